@@ -1,0 +1,1 @@
+//! Sampling a device: LabJacks, the simulator, the clock and recovery from faults.

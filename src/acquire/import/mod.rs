@@ -1,0 +1,1 @@
+//! Reading a CSV recording as loggers and spreadsheets save it.

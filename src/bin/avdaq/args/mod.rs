@@ -1,0 +1,22 @@
+//! Flags that several commands share.
+
+pub mod nats;
+pub mod select;
+pub mod source;
+
+use std::env;
+
+/// An environment variable that no flag stands for. A blank one counts as unset.
+pub fn variable(name: &str) -> Option<String> {
+    env::var(name).ok().filter(|value| !value.trim().is_empty())
+}
+
+/// Makes clap, too, take a blank variable as unset, and keeps values out of the help.
+pub fn without_blank_variables(command: clap::Command) -> clap::Command {
+    let is_blank = |value: std::ffi::OsString| value.as_encoded_bytes().trim_ascii().is_empty();
+    command.mut_subcommands(without_blank_variables).mut_args(|arg| match arg.get_env() {
+        Some(name) if env::var_os(name).is_some_and(is_blank) => arg.env(None),
+        Some(_) => arg.hide_env_values(true),
+        None => arg,
+    })
+}

@@ -1,0 +1,1 @@
+//! NATS: which server to use.

@@ -1,0 +1,1 @@
+//! ROOT and SELECT: which samples of which archive.

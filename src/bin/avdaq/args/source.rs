@@ -1,0 +1,1 @@
+//! SOURCE: which device on which box, and how it is sampled.

@@ -1,0 +1,15 @@
+//! What a command shows. Results go to stdout; the log and progress bars go to stderr.
+
+mod log;
+mod output;
+mod table;
+
+pub use log::{Bar, init};
+pub use output::{Output, Stdout, stdout_was_closed};
+pub use table::{Table, json_line};
+
+/// `1 part`, `14,400,000 samples`.
+pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
+    let count = count.try_into().unwrap_or(u64::MAX);
+    format!("{} {noun}{}", indicatif::HumanCount(count), if count == 1 { "" } else { "s" })
+}

@@ -1,0 +1,49 @@
+//! How a command ends, and the exit code that says so.
+
+use std::io;
+use std::process::ExitCode;
+
+use avdaq::internal::durable::Held;
+
+use crate::console;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[must_use]
+pub enum Outcome {
+    Done,
+    /// It finished, and has said on stderr what someone should look at.
+    NeedsAttention,
+}
+
+impl Outcome {
+    pub fn attention_if(needed: bool) -> Self {
+        if needed { Self::NeedsAttention } else { Self::Done }
+    }
+}
+
+/// A mistake on the command line that clap could not see.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Usage(String);
+
+pub fn usage(message: impl ToString) -> anyhow::Error {
+    Usage(message.to_string()).into()
+}
+
+pub fn exit_code(result: anyhow::Result<Outcome>) -> ExitCode {
+    let error = match result {
+        Ok(Outcome::Done) => return ExitCode::SUCCESS,
+        Ok(Outcome::NeedsAttention) => return ExitCode::from(3),
+        Err(_) if console::stdout_was_closed() => return ExitCode::SUCCESS,
+        Err(error) => error,
+    };
+    tracing::error!("{error:#}");
+    let mut io_errors = error.chain().filter_map(|cause| cause.downcast_ref::<io::Error>());
+    if error.is::<Usage>() {
+        ExitCode::from(2)
+    } else if io_errors.any(Held::caused) {
+        ExitCode::from(4)
+    } else {
+        ExitCode::FAILURE
+    }
+}

@@ -1,0 +1,12 @@
+//! `avdaq import`
+
+use crate::outcome::Outcome;
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+impl Args {
+    pub fn run(self) -> anyhow::Result<Outcome> {
+        anyhow::bail!("`import` is not built yet")
+    }
+}

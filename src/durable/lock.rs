@@ -1,0 +1,67 @@
+//! Advisory locks. The kernel drops them with their process, so none outlives a crash.
+
+use std::fs::{File, OpenOptions, TryLockError};
+use std::io::{self, ErrorKind};
+use std::path::Path;
+
+use super::{AtPath, IoError};
+
+/// The cause inside the error of [`Lock::acquire`] when another process has the lock.
+#[derive(Debug, thiserror::Error)]
+#[error("another avdaq holds it; wait for that one to end, or stop it")]
+pub struct Held;
+
+impl Held {
+    /// Whether `error` is a refused lock.
+    pub fn caused(error: &io::Error) -> bool {
+        error.get_ref().is_some_and(|cause| cause.is::<Self>())
+    }
+}
+
+/// Released when dropped.
+#[derive(Debug)]
+#[must_use]
+pub struct Lock(File);
+
+impl Lock {
+    /// Takes the lock file at `path` for this process alone, without waiting.
+    pub fn acquire(path: &Path) -> Result<Self, IoError> {
+        let mut options = OpenOptions::new();
+        let file = options.append(true).create(true).open(path).at("lock", path)?;
+        match file.try_lock() {
+            Ok(()) => Ok(Self(file)),
+            Err(TryLockError::WouldBlock) => Err(io::Error::new(ErrorKind::WouldBlock, Held)),
+            Err(TryLockError::Error(error)) => Err(error),
+        }
+        .at("lock", path)
+    }
+
+    /// Like [`Self::acquire`], but a lock that is held elsewhere is no error.
+    pub fn try_acquire(path: &Path) -> Result<Option<Self>, IoError> {
+        match Self::acquire(path) {
+            Err(error) if Held::caused(&error.source) => Ok(None),
+            acquired => acquired.map(Some),
+        }
+    }
+
+    /// Waits until no one swaps files in `folder`, and keeps it so. Needs no right to write.
+    pub fn folder_shared(folder: &Path) -> Result<Self, IoError> {
+        Self::folder(folder, File::lock_shared)
+    }
+
+    /// Waits until no one lists or changes `folder`, and keeps it so.
+    pub fn folder_exclusive(folder: &Path) -> Result<Self, IoError> {
+        Self::folder(folder, File::lock)
+    }
+
+    fn folder(folder: &Path, lock: fn(&File) -> io::Result<()>) -> Result<Self, IoError> {
+        File::open(folder).and_then(|file| lock(&file).map(|()| Self(file))).at("lock", folder)
+    }
+}
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        // Closing is not enough while a child that was just forked shares the descriptor.
+        let _ = self.0.unlock();
+    }
+}

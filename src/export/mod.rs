@@ -1,0 +1,1 @@
+//! Turning samples into answers: tables, coverage and plots.

@@ -1,0 +1,1 @@
+//! Artifacts with JSON sidecars, laid out as TesterKit lays them out.

@@ -1,0 +1,119 @@
+//! How volts become a physical quantity.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use super::ParseError;
+
+/// A curve from volts to a unit, as stored with each part.
+///
+/// It parses from and displays as JSON, such as `{"type":"linear","a":70.25,"b":-9.1,"unit":"kPa"}`.
+/// The default leaves volts as they are.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Calibration {
+    /// The name that its owner gave it.
+    #[serde(default)]
+    pub id: Option<String>,
+    /// The arithmetic.
+    #[serde(flatten)]
+    pub curve: Curve,
+    /// The unit of calibrated values.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unit: Option<String>,
+}
+
+/// The arithmetic of a [`Calibration`].
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Curve {
+    /// Volts stay volts.
+    #[default]
+    Identity,
+    /// `a * volts + b`.
+    Linear {
+        /// The gain.
+        a: f64,
+        /// The offset.
+        b: f64,
+    },
+    /// The sum of `coeffs[i] * volts^i`.
+    Polynomial {
+        /// The constant term first.
+        coeffs: Vec<f64>,
+    },
+}
+
+impl Calibration {
+    /// The calibrated value of a raw reading.
+    #[inline]
+    pub fn apply(&self, volts: f64) -> f64 {
+        // The order of operations is avena-rs's: a fused multiply-add or Horner's rule would
+        // change the last digits of an export.
+        match &self.curve {
+            Curve::Identity => volts,
+            Curve::Linear { a, b } => a * volts + b,
+            Curve::Polynomial { coeffs } => {
+                coeffs.iter().zip(0..).map(|(coeff, power)| coeff * volts.powi(power)).sum()
+            }
+        }
+    }
+
+    /// Whether it leaves volts as they are.
+    pub fn is_identity(&self) -> bool {
+        self.curve == Curve::Identity
+    }
+
+    /// Its id, or else the name of its curve.
+    pub fn name(&self) -> &str {
+        self.id.as_deref().unwrap_or(match self.curve {
+            Curve::Identity => "identity",
+            Curve::Linear { .. } => "linear",
+            Curve::Polynomial { .. } => "polynomial",
+        })
+    }
+}
+
+impl fmt::Display for Calibration {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&serde_json::to_string(self).map_err(|_| fmt::Error)?)
+    }
+}
+
+impl FromStr for Calibration {
+    type Err = ParseError;
+
+    fn from_str(json: &str) -> Result<Self, ParseError> {
+        serde_json::from_str(json)
+            .map_err(|error| ParseError(format!("the calibration does not parse: {error}")))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn json_keeps_the_stored_key_order() {
+        let json = r#"{"id":null,"type":"linear","a":70.25,"b":-9.1068,"unit":"kPa"}"#;
+        assert_eq!(json.parse::<Calibration>().unwrap().to_string(), json);
+        assert_eq!(Calibration::default().to_string(), r#"{"id":null,"type":"identity"}"#);
+    }
+
+    #[test]
+    fn key_order_and_unknown_keys_do_not_matter() {
+        let calibration: Calibration =
+            r#"{"coeffs":[1,2,3],"note":"x","type":"polynomial"}"#.parse().unwrap();
+        assert_eq!(calibration.apply(2.0), 17.0);
+        assert_eq!(calibration.name(), "polynomial");
+    }
+
+    #[test]
+    fn an_unknown_curve_is_named() {
+        let error = r#"{"type":"spline"}"#.parse::<Calibration>().unwrap_err();
+        assert!(error.to_string().contains("spline"), "{error}");
+    }
+}

@@ -1,0 +1,1 @@
+//! The config document that describes one source.

@@ -1,0 +1,36 @@
+//! The vocabulary that every other module shares. Nothing here does I/O.
+
+mod calibration;
+mod channel;
+mod config;
+mod samples;
+mod scan;
+mod time;
+
+pub use calibration::{Calibration, Curve};
+pub use channel::{Asset, Channel, ChannelId, Channels};
+#[allow(unused_imports)]
+pub use config::*;
+#[cfg(test)]
+pub(crate) use samples::tests as sample_tests;
+pub use samples::{Batch, Run, Samples, SamplesBuilder, Values};
+pub(crate) use samples::{TimesBuilder, ValuesBuilder, row_order};
+pub use scan::{InvalidScan, Label, Scan};
+pub use time::{
+    Day, Nanos, Rfc3339, SECOND, TimeRange, TypedTime, Window, now, parse_duration, parse_zone,
+    timestamp,
+};
+
+/// Told how much of a job is done, and how much there is in all.
+pub type Progress<'a> = &'a (dyn Fn(u64, u64) + Sync);
+
+/// Text that does not say what it had to say. The message names the cause.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct ParseError(pub(crate) String);
+
+/// An error with its causes, on one line: `cannot sync x: No space left on device`.
+pub fn explain(error: &dyn std::error::Error) -> String {
+    let causes = std::iter::successors(Some(error), |error| error.source());
+    causes.map(ToString::to_string).collect::<Vec<_>>().join(": ")
+}

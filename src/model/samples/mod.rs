@@ -1,0 +1,270 @@
+//! Many samples of one channel, held the way a converter makes them.
+//!
+//! Times tick evenly and a 16-bit converter yields few distinct values, so times are kept as runs
+//! and values as codes into a dictionary: about two bytes a sample. Code that wants speed works on
+//! [`Run`]s and [`Values`]; [`Samples::iter`] is the plain view that tests hold it to.
+
+mod times;
+mod values;
+
+use std::cmp::Ordering;
+use std::ops::Range;
+use std::sync::Arc;
+
+pub use times::Run;
+use times::Times;
+pub(crate) use times::TimesBuilder;
+use values::StoredValues;
+pub use values::Values;
+pub(crate) use values::ValuesBuilder;
+
+use super::{Calibration, Nanos, TimeRange};
+
+/// Samples, with the calibration that applies to them.
+#[derive(Debug, Clone)]
+pub struct Batch {
+    pub samples: Samples,
+    pub calibration: Arc<Calibration>,
+}
+
+/// Rows of time and raw value, sorted by time and then by value, each once.
+///
+/// Cloning and slicing share the storage.
+#[derive(Clone, Default)]
+pub struct Samples {
+    columns: Arc<Columns>,
+    rows: Range<usize>,
+}
+
+#[derive(Default)]
+struct Columns {
+    times: Times,
+    values: StoredValues,
+}
+
+/// The order of rows. Two rows are the same sample only if their values have the same bits.
+pub(crate) fn row_order(a: (Nanos, f64), b: (Nanos, f64)) -> Ordering {
+    a.0.cmp(&b.0).then(a.1.total_cmp(&b.1))
+}
+
+impl Samples {
+    pub fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.rows.is_empty()
+    }
+
+    pub fn get(&self, row: usize) -> Option<(Nanos, f64)> {
+        (row < self.len())
+            .then(|| (self.columns.times.at(self.rows.start + row), self.values().get(row)))
+    }
+
+    pub fn first(&self) -> Option<(Nanos, f64)> {
+        self.get(0)
+    }
+
+    pub fn last(&self) -> Option<(Nanos, f64)> {
+        self.get(self.len().checked_sub(1)?)
+    }
+
+    /// From the first row's time to the last's.
+    pub fn span(&self) -> Option<TimeRange> {
+        Some(TimeRange::inclusive(self.first()?.0, self.last()?.0))
+    }
+
+    pub fn runs(&self) -> impl Iterator<Item = Run> + '_ {
+        self.columns.times.runs(self.rows.clone())
+    }
+
+    pub fn times(&self) -> impl Iterator<Item = Nanos> + '_ {
+        self.runs().flat_map(Run::times)
+    }
+
+    pub fn values(&self) -> Values<'_> {
+        self.columns.values.view().slice(self.rows.clone())
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (Nanos, f64)> + '_ {
+        self.times().zip(self.values().iter())
+    }
+
+    /// # Panics
+    /// If `rows` reaches past the end.
+    pub fn slice(&self, rows: Range<usize>) -> Self {
+        assert!(rows.start <= rows.end && rows.end <= self.len(), "rows out of range");
+        let rows = self.rows.start + rows.start..self.rows.start + rows.end;
+        Self { columns: Arc::clone(&self.columns), rows }
+    }
+
+    /// Removes and returns the first `count` rows.
+    pub fn take_front(&mut self, count: usize) -> Self {
+        let front = self.slice(0..count);
+        self.rows.start += count;
+        front
+    }
+
+    /// How many rows are earlier than `time`.
+    pub fn rows_before(&self, time: Nanos) -> usize {
+        self.columns.times.rows_before(time).clamp(self.rows.start, self.rows.end) - self.rows.start
+    }
+
+    pub fn within(&self, range: TimeRange) -> Self {
+        let start = self.rows_before(range.start);
+        self.slice(start..self.rows_before(range.end).max(start))
+    }
+
+    /// How many rows at the front are the same here and in `other`.
+    pub fn common_prefix(&self, other: &Self) -> usize {
+        // Growing steps keep the cost in proportion to the answer, whichever column differs first.
+        let limit = self.len().min(other.len());
+        let mut same = 0;
+        while same < limit {
+            let rows = same..limit.min(same * 8 + 16);
+            let (ours, theirs) = (self.slice(rows.clone()), other.slice(rows.clone()));
+            let timed = times::common_prefix(ours.runs(), theirs.runs());
+            same += ours.values().slice(0..timed).common_prefix(theirs.values());
+            if same < rows.end {
+                break;
+            }
+        }
+        same
+    }
+
+    /// The rows that `other` does not hold.
+    pub fn without(&self, other: &Self) -> Self {
+        let (mut rest, mut other) = (self.clone(), other.clone());
+        let mut kept = Vec::new();
+        while let (Some(ours), Some(theirs)) = (rest.first(), other.first()) {
+            match row_order(ours, theirs) {
+                Ordering::Less => kept.push(rest.take_front(rest.rows_before(theirs.0).max(1))),
+                Ordering::Greater => other.rows.start += other.rows_before(ours.0).max(1),
+                Ordering::Equal => {
+                    let same = rest.common_prefix(&other);
+                    rest.rows.start += same;
+                    other.rows.start += same;
+                }
+            }
+            // Rows that interleave would otherwise pile up as one slice each.
+            if kept.len() > 4096 {
+                return Self::without_row_by_row(&kept, &rest, &other);
+            }
+        }
+        kept.push(rest);
+        Self::concat(&kept)
+    }
+
+    fn without_row_by_row(kept: &[Self], rest: &Self, other: &Self) -> Self {
+        let mut builder = SamplesBuilder::default();
+        kept.iter().for_each(|slice| builder.append(slice));
+        let mut theirs = other.iter().peekable();
+        for row in rest.iter() {
+            while theirs.next_if(|&their| row_order(their, row).is_lt()).is_some() {}
+            if theirs.peek().is_none_or(|&their| row_order(their, row).is_ne()) {
+                builder.push(row.0, row.1);
+            }
+        }
+        builder.finish()
+    }
+
+    /// All the rows of `slices`, sorted, each once.
+    pub fn concat(slices: &[Self]) -> Self {
+        let filled: Vec<_> = slices.iter().filter(|slice| !slice.is_empty()).collect();
+        if let [only] = filled[..] {
+            return only.clone();
+        }
+        let mut builder = SamplesBuilder::default();
+        filled.into_iter().for_each(|slice| builder.append(slice));
+        builder.finish()
+    }
+
+    /// Joins two columns of one length, sorting the rows and dropping copies if need be.
+    pub(crate) fn from_columns(times: TimesBuilder, values: ValuesBuilder) -> Self {
+        assert_eq!(times.len(), values.len(), "columns of different lengths");
+        let (times, values) = (times.finish(), values.finish());
+        let rows = 0..times.len();
+        let increasing = times.strictly_increasing();
+        let unchecked = Self { columns: Arc::new(Columns { times, values }), rows };
+        if increasing || unchecked.iter().is_sorted_by(|&a, &b| row_order(a, b).is_lt()) {
+            return unchecked;
+        }
+        let mut rows = Vec::with_capacity(unchecked.len());
+        rows.extend(unchecked.iter());
+        drop(unchecked);
+        rows.sort_unstable_by(|&a, &b| row_order(a, b));
+        rows.dedup_by(|a, b| row_order(*a, *b).is_eq());
+        rows.into_iter().collect()
+    }
+
+    /// The memory that this keeps alive.
+    pub fn bytes(&self) -> usize {
+        self.columns.times.bytes() + self.columns.values.bytes()
+    }
+}
+
+impl PartialEq for Samples {
+    fn eq(&self, other: &Self) -> bool {
+        self.len() == other.len() && self.common_prefix(other) == self.len()
+    }
+}
+
+impl std::fmt::Debug for Samples {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} samples from ", self.len())?;
+        f.debug_list().entries(self.iter().take(8)).finish()
+    }
+}
+
+impl FromIterator<(Nanos, f64)> for Samples {
+    fn from_iter<I: IntoIterator<Item = (Nanos, f64)>>(rows: I) -> Self {
+        let mut builder = SamplesBuilder::default();
+        rows.into_iter().for_each(|(time, value)| builder.push(time, value));
+        builder.finish()
+    }
+}
+
+/// Collects rows in any order, copies included. Times must not be negative.
+#[derive(Clone, Default)]
+pub struct SamplesBuilder {
+    times: TimesBuilder,
+    values: ValuesBuilder,
+}
+
+impl SamplesBuilder {
+    pub fn len(&self) -> usize {
+        self.times.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    pub fn push(&mut self, time: Nanos, value: f64) {
+        self.times.push(time);
+        self.values.extend(&[value]);
+    }
+
+    /// Adds `values`, the first at `first` and each further one `step` later.
+    pub fn push_run(&mut self, first: Nanos, step: Nanos, values: &[f64]) {
+        self.times.push_run(Run { first, step, count: values.len() });
+        self.values.extend(values);
+    }
+
+    pub fn append(&mut self, samples: &Samples) {
+        samples.runs().for_each(|run| self.times.push_run(run));
+        self.values.append(samples.values());
+    }
+
+    /// The memory that the rows take so far.
+    pub fn bytes(&self) -> usize {
+        self.times.bytes() + self.values.bytes()
+    }
+
+    pub fn finish(self) -> Samples {
+        Samples::from_columns(self.times, self.values)
+    }
+}
+
+#[cfg(test)]
+pub(crate) mod tests;

@@ -1,0 +1,1 @@
+//! The receiving end of JetStream: messages into the archive, each sample once.

@@ -1,0 +1,1 @@
+//! What every user of NATS shares: connecting, subjects, headers and the config bucket.

@@ -1,0 +1,1 @@
+//! The sending end of JetStream: a spool on disk, and the publisher that drains it.

@@ -1,0 +1,1 @@
+//! Looking after the archive: one rewrite engine, and the jobs built on it.

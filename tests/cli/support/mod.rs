@@ -1,0 +1,160 @@
+//! Runs `avdaq` as a user would: from a shell, in an empty folder, with a clean environment.
+
+pub mod nats;
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+
+pub const AVDAQ: &str = env!("CARGO_BIN_EXE_avdaq");
+
+/// Long enough for a busy machine. Only a failing test waits this long.
+const PATIENCE: Duration = Duration::from_secs(90);
+
+pub fn wait_until(what: &str, mut done: impl FnMut() -> bool) {
+    let began = Instant::now();
+    while !done() {
+        assert!(began.elapsed() < PATIENCE, "gave up waiting until {what}");
+        std::thread::sleep(Duration::from_millis(5));
+    }
+}
+
+/// A temporary folder that is both the working folder and `$HOME`.
+pub struct Sandbox(tempfile::TempDir);
+
+impl Sandbox {
+    pub fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    pub fn path(&self, relative: impl AsRef<Path>) -> PathBuf {
+        self.0.path().join(relative)
+    }
+
+    pub fn write(&self, relative: &str, content: impl AsRef<[u8]>) {
+        let path = self.path(relative);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
+    }
+
+    pub fn read(&self, relative: &str) -> Vec<u8> {
+        fs::read(self.path(relative)).unwrap_or_else(|error| panic!("{relative}: {error}"))
+    }
+
+    /// The paths that match, relative and sorted.
+    pub fn glob(&self, pattern: &str) -> Vec<String> {
+        let matches = glob::glob(self.path(pattern).to_str().unwrap()).unwrap().flatten();
+        matches.map(|path| path.strip_prefix(&self.0).unwrap().display().to_string()).collect()
+    }
+
+    /// Runs a bash script with `avdaq` on its path and `pipefail` set.
+    pub fn sh(&self, script: &str) -> Finished {
+        self.spawn(script).wait()
+    }
+
+    /// Starts a script. One that begins with `exec` can be signalled on its own.
+    pub fn spawn(&self, script: &str) -> Running {
+        use std::os::unix::process::CommandExt;
+        let logs = tempfile::tempdir().unwrap();
+        let log = |name| File::create(logs.path().join(name)).unwrap();
+        let bin = Path::new(AVDAQ).parent().unwrap().display();
+        let child = Command::new("bash")
+            .args(["-o", "pipefail", "-c", script])
+            .current_dir(&self.0)
+            .env_clear()
+            .env("PATH", format!("{bin}:/usr/local/bin:/usr/bin:/bin"))
+            .env("HOME", self.0.path())
+            .stdin(Stdio::null())
+            .stdout(log("stdout"))
+            .stderr(log("stderr"))
+            .process_group(0)
+            .spawn()
+            .unwrap();
+        Running { script: script.to_owned(), child, logs }
+    }
+}
+
+/// Killed, with all that it started, when dropped.
+pub struct Running {
+    script: String,
+    child: Child,
+    logs: tempfile::TempDir,
+}
+
+impl Running {
+    pub fn stdout(&self) -> String {
+        self.log("stdout")
+    }
+
+    pub fn stderr(&self) -> String {
+        self.log("stderr")
+    }
+
+    fn log(&self, name: &str) -> String {
+        String::from_utf8_lossy(&fs::read(self.logs.path().join(name)).unwrap()).into_owned()
+    }
+
+    pub fn wait_for_stderr(&self, text: &str) {
+        wait_until(&format!("`{}` says {text:?}", self.script), || self.stderr().contains(text));
+    }
+
+    pub fn signal(&self, signal: Signal) {
+        kill_process(Pid::from_child(&self.child), signal).unwrap();
+    }
+
+    /// Signals the whole pipeline, as Ctrl-C does.
+    pub fn signal_all(&self, signal: Signal) {
+        kill_process_group(Pid::from_child(&self.child), signal).unwrap();
+    }
+
+    pub fn wait(mut self) -> Finished {
+        let what = format!("`{}` ends", self.script);
+        wait_until(&what, || self.child.try_wait().unwrap().is_some());
+        let (status, script) = (self.child.wait().unwrap(), self.script.clone());
+        Finished { script, status, stdout: self.stdout(), stderr: self.stderr() }
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = kill_process_group(Pid::from_child(&self.child), Signal::KILL);
+        let _ = self.child.wait();
+        if std::thread::panicking() {
+            eprintln!("stderr of `{}`:\n{}", self.script, self.stderr());
+        }
+    }
+}
+
+#[must_use = "check the exit code"]
+pub struct Finished {
+    script: String,
+    pub status: ExitStatus,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Finished {
+    /// Asserts success, and returns stdout.
+    #[track_caller]
+    pub fn ok(self) -> String {
+        self.exits(0, &[])
+    }
+
+    /// Asserts the exit code and that stderr mentions each of `causes`, and returns stdout.
+    #[track_caller]
+    pub fn exits(self, code: i32, causes: &[&str]) -> String {
+        let Self { script, status, stdout, stderr } = self;
+        assert_eq!(status.code(), Some(code), "`{script}` said:\n{stderr}");
+        for cause in causes {
+            assert!(stderr.contains(cause), "`{script}` did not say {cause:?}, but:\n{stderr}");
+        }
+        stdout
+    }
+}
+
+pub fn json_lines(text: &str) -> Vec<serde_json::Value> {
+    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}

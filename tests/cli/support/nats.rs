@@ -1,0 +1,1 @@
+//! A real nats-server on 127.0.0.1.

@@ -1,0 +1,39 @@
+"""Fixtures for the tests that set avdaq beside other programs."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+PROJECT = Path(__file__).parents[2]
+
+
+@pytest.fixture(scope="session")
+def avdaq():
+    return Path(os.environ.get("AVDAQ", PROJECT / "target/debug/avdaq")).resolve(strict=True)
+
+
+@pytest.fixture
+def environment(avdaq, tmp_path):
+    return {"PATH": f"{avdaq.parent}:/usr/bin:/bin", "HOME": str(tmp_path)}
+
+
+@pytest.fixture
+def sh(environment, tmp_path):
+    """Runs a bash script in tmp_path, checks its exit code and returns its stdout as bytes."""
+
+    def run(script, code=0, stdin=b""):
+        done = subprocess.run(
+            ["bash", "-o", "pipefail", "-c", script],
+            cwd=tmp_path,
+            env=environment,
+            input=stdin,
+            capture_output=True,
+            timeout=120,
+            check=False,
+        )
+        assert done.returncode == code, done.stderr.decode()
+        return done.stdout
+
+    return run
