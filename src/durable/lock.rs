@@ -2,6 +2,7 @@
 
 use std::fs::{File, OpenOptions, TryLockError};
 use std::io::{self, ErrorKind};
+use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use super::{AtPath, IoError};
@@ -27,7 +28,13 @@ impl Lock {
     /// Takes the lock file at `path` for this process alone, without waiting.
     pub fn acquire(path: &Path) -> Result<Self, IoError> {
         let mut options = OpenOptions::new();
-        let file = options.append(true).create(true).open(path).at("lock", path)?;
+        let file = options
+            .read(true)
+            .write(true)
+            .create(true)
+            .truncate(false)
+            .open(path)
+            .at("lock", path)?;
         match file.try_lock() {
             Ok(()) => Ok(Self(file)),
             Err(TryLockError::WouldBlock) => Err(io::Error::new(ErrorKind::WouldBlock, Held)),
@@ -42,6 +49,16 @@ impl Lock {
             Err(error) if Held::caused(&error.source) => Ok(None),
             acquired => acquired.map(Some),
         }
+    }
+
+    /// Leaves a number for the next holder. A hint only: it is not synced, and may not be written.
+    pub fn leave_hint(&self, hint: u64) {
+        let _ = self.0.write_all_at(&hint.to_le_bytes(), 0);
+    }
+
+    pub fn hint(&self) -> Option<u64> {
+        let mut hint = [0; 8];
+        self.0.read_exact_at(&mut hint, 0).ok().map(|()| u64::from_le_bytes(hint))
     }
 
     /// Waits until no one swaps files in `folder`, and keeps it so. Needs no right to write.

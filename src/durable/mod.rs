@@ -29,6 +29,13 @@ impl IoError {
     pub fn kind(&self) -> ErrorKind {
         self.source.kind()
     }
+
+    /// Whether trying again later could work, as when the disk is full.
+    pub fn may_pass(&self) -> bool {
+        use ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
+        matches!(self.kind(), StorageFull | QuotaExceeded | FileTooLarge)
+            || rustix::io::Errno::from_io_error(&self.source) == Some(rustix::io::Errno::IO)
+    }
 }
 
 /// Names the path in an I/O error: `fs::read(path).at("read", path)?`.

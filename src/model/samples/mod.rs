@@ -82,6 +82,15 @@ impl Samples {
         self.runs().flat_map(Run::times)
     }
 
+    /// The differences between neighbouring times, each with how often it repeats.
+    pub fn steps(&self) -> impl Iterator<Item = (Nanos, usize)> + '_ {
+        let mut previous = None;
+        self.runs().flat_map(move |run| {
+            let between = previous.replace(run.last()).map(|last| (run.first - last, 1));
+            between.into_iter().chain((run.count > 1).then_some((run.step, run.count - 1)))
+        })
+    }
+
     pub fn values(&self) -> Values<'_> {
         self.columns.values.view().slice(self.rows.clone())
     }

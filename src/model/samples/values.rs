@@ -39,6 +39,17 @@ impl<'a> Values<'a> {
         (0..self.len()).map(move |row| self.get(row))
     }
 
+    pub fn count_nan(self) -> usize {
+        match self {
+            Self::Coded { dictionary, codes } => (0..=u16::MAX)
+                .zip(dictionary)
+                .filter(|(_, value)| value.is_nan())
+                .map(|(nan, _)| codes.iter().filter(|&&code| code == nan).count())
+                .sum(),
+            Self::Plain(values) => values.iter().filter(|value| value.is_nan()).count(),
+        }
+    }
+
     pub fn slice(self, rows: Range<usize>) -> Self {
         match self {
             Self::Coded { dictionary, codes } => Self::Coded { dictionary, codes: &codes[rows] },

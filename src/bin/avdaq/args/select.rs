@@ -1,1 +1,112 @@
 //! ROOT and SELECT: which samples of which archive.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::anyhow;
+use avdaq::internal::archive::{Archive, Selection};
+use avdaq::internal::durable::Disk;
+use avdaq::internal::model::{
+    Asset, Channels, Nanos, Rfc3339, TimeRange, TypedTime, explain, now, parse_duration, parse_zone,
+};
+use jiff::tz::TimeZone;
+
+use crate::outcome::usage;
+
+#[derive(clap::Args)]
+pub struct RootArg {
+    /// The archive's folder
+    #[arg(env = "PARQUET_DIR", default_value = "parquet")]
+    pub root: PathBuf,
+}
+
+impl RootArg {
+    pub fn open(&self) -> anyhow::Result<Archive> {
+        Archive::open(&self.root, Disk::default()).map_err(|error| {
+            anyhow!("{}; name its folder as an argument or in $PARQUET_DIR", explain(&error))
+        })
+    }
+
+    pub fn create(&self) -> anyhow::Result<Archive> {
+        Ok(Archive::create(&self.root, Disk::default())?)
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Select")]
+pub struct SelectArgs {
+    /// Only this asset
+    #[arg(long, value_name = "N")]
+    pub asset: Option<Asset>,
+
+    /// Only these channels, as in 8,10-12 or ch08
+    #[arg(long, value_name = "LIST")]
+    pub channels: Option<Channels>,
+
+    /// From this time on: RFC 3339, "2026-09-23 12:00[:00]" or a date
+    #[arg(long, value_name = "T")]
+    pub start: Option<TypedTime>,
+
+    /// Up to and including this time; a date means that whole day
+    #[arg(long, value_name = "T")]
+    pub end: Option<TypedTime>,
+
+    /// Up to, but not including, this time
+    #[arg(long, value_name = "T", conflicts_with = "end")]
+    pub before: Option<TypedTime>,
+
+    /// The stretch that ends now, as in 90s, 2h or 7d
+    #[arg(long, value_name = "D", value_parser = parse_duration)]
+    #[arg(conflicts_with_all = ["start", "end", "before"])]
+    pub last: Option<Duration>,
+
+    /// The zone of the times typed and printed, as in Europe/Berlin, -05:00 or local
+    #[arg(long, value_name = "ZONE", value_parser = parse_zone, default_value = "UTC")]
+    #[arg(allow_hyphen_values = true)]
+    pub tz: TimeZone,
+}
+
+impl SelectArgs {
+    /// An end that was not given is that of [`TimeRange::ALL`].
+    pub fn selection(&self) -> anyhow::Result<Selection> {
+        let channels = self.channels.as_ref().map(Channels::sorted);
+        Ok(Selection { asset: self.asset, channels, range: self.range()? })
+    }
+
+    /// For a result that has no column for the asset: `--asset` is needed if there are several.
+    pub fn selection_of_one_asset(&self, archive: &Archive) -> anyhow::Result<Selection> {
+        let selection = self.selection()?;
+        match (selection.asset, &archive.assets()?[..]) {
+            (Some(_), _) | (None, []) => Ok(selection),
+            (None, &[only]) => Ok(Selection { asset: Some(only), ..selection }),
+            (None, several) => {
+                let numbers: Vec<_> = several.iter().map(|asset| asset.0.to_string()).collect();
+                let (root, numbers) = (archive.root().display(), numbers.join(", "));
+                Err(usage(format!("{root} holds the assets {numbers}; choose one with --asset")))
+            }
+        }
+    }
+
+    fn range(&self) -> anyhow::Result<TimeRange> {
+        if let Some(last) = self.last {
+            let now = now();
+            return Ok(TimeRange::inclusive((now - last.as_nanos() as Nanos).max(0), now));
+        }
+        let resolve = |flag: &str, typed: Option<TypedTime>, pick: fn(_, _) -> Result<Nanos, _>| {
+            let time = typed.map(|typed| pick(typed, &self.tz)).transpose();
+            time.map_err(|cause| usage(format!("{flag}: {cause}")))
+        };
+        let start = resolve("--start", self.start, TypedTime::first)?;
+        let end = resolve("--end", self.end, TypedTime::last)?;
+        let before = resolve("--before", self.before, TypedTime::first)?;
+        if let (Some(start), Some(limit)) = (start, end.or(before))
+            && limit < start
+        {
+            let flag = if end.is_some() { "--end" } else { "--before" };
+            let (limit, start) = (Rfc3339(limit), Rfc3339(start));
+            return Err(usage(format!("{flag} ({limit}) is before --start ({start})")));
+        }
+        let end = end.map(|last| last.saturating_add(1)).or(before);
+        Ok(TimeRange { start: start.unwrap_or(0).max(0), end: end.unwrap_or(Nanos::MAX) })
+    }
+}

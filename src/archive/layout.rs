@@ -1,0 +1,192 @@
+//! What the folders and files of an archive are called.
+
+use std::fmt::Display;
+use std::fs::{self, DirEntry};
+use std::io::ErrorKind;
+use std::os::unix::fs::DirEntryExt;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use crate::durable::{AtPath, Disk, IoError};
+use crate::model::{Channel, ChannelId, Day, now};
+
+/// The files of one channel on one UTC day: `asset1001/2026-09-23/ch08`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Folder {
+    pub channel: ChannelId,
+    pub day: Day,
+    pub kind: FolderKind,
+    pub path: PathBuf,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum FolderKind {
+    Parts,
+    /// The originals, moved aside by avena-rs's `dedupe`. They can be the only copy of the day.
+    DedupeOld,
+    /// What avena-rs's `dedupe` had written when it was interrupted.
+    DedupeTmp,
+}
+
+impl FolderKind {
+    fn suffix(self) -> &'static str {
+        match self {
+            Self::Parts => "",
+            Self::DedupeOld => ".dedupe-old",
+            Self::DedupeTmp => ".dedupe-tmp",
+        }
+    }
+
+    pub(super) fn parse(name: &str) -> Option<(Channel, Self)> {
+        [Self::Parts, Self::DedupeOld, Self::DedupeTmp]
+            .into_iter()
+            .find_map(|kind| Some((spelled_exactly(name.strip_suffix(kind.suffix())?)?, kind)))
+    }
+}
+
+impl Folder {
+    pub(super) fn new(root: &Path, channel: ChannelId, day: Day, kind: FolderKind) -> Self {
+        let path =
+            root.join(format!("{}/{day}/{}{}", channel.asset, channel.channel, kind.suffix()));
+        Self { channel, day, kind, path }
+    }
+
+    pub fn part(&self, number: u64) -> PathBuf {
+        self.path.join(format!("part-{number:04}.parquet"))
+    }
+
+    pub fn in_progress(&self, number: u64) -> PathBuf {
+        self.part(number).with_added_extension("inprogress")
+    }
+
+    /// The files, by number. A folder that is not there has none.
+    ///
+    /// Upkeep swaps files under an exclusive lock on the folder, so hold a shared one for a
+    /// listing that must be of one moment.
+    pub fn list(&self) -> Result<Listing, IoError> {
+        let mut files: Vec<_> = entries(&self.path)?.iter().map(File::new).collect();
+        files.sort_unstable_by(|a, b| (a.number, &a.path).cmp(&(b.number, &b.path)));
+        Ok(Listing(files))
+    }
+}
+
+pub struct Listing(pub Vec<File>);
+
+impl Listing {
+    pub fn of_kind(&self, kind: FileKind) -> impl DoubleEndedIterator<Item = &File> {
+        self.0.iter().filter(move |file| file.kind == kind)
+    }
+
+    /// One more than any file has, whatever its kind.
+    pub fn next_number(&self) -> u64 {
+        self.0.last().and_then(|file| file.number).map_or(1, |highest| highest + 1)
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct File {
+    pub path: PathBuf,
+    pub kind: FileKind,
+    pub number: Option<u64>,
+    pub inode: u64,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum FileKind {
+    /// Anything that the glob `*.parquet` matches.
+    Part,
+    InProgress,
+    Quarantined,
+    /// Left by avena-rs's `recompress`, and disposable.
+    RecompressTmp,
+    Other,
+}
+
+impl File {
+    fn new(entry: &DirEntry) -> Self {
+        let path = entry.path();
+        let kind = match entry.file_name().to_string_lossy() {
+            name if name.starts_with('.') => FileKind::Other,
+            name if name.contains(".quarantined-") => FileKind::Quarantined,
+            name if name.ends_with(".parquet") => FileKind::Part,
+            name if name.ends_with(".parquet.inprogress") => FileKind::InProgress,
+            name if name.ends_with(".parquet.recompress-tmp") => FileKind::RecompressTmp,
+            _ => FileKind::Other,
+        };
+        Self { number: part_number(&path), path, kind, inode: entry.ino() }
+    }
+}
+
+/// The `N` of any name that starts with `part-N.`.
+pub fn part_number(path: &Path) -> Option<u64> {
+    let (digits, _) = path.file_name()?.to_str()?.strip_prefix("part-")?.split_once('.')?;
+    digits.parse().ok().filter(|&number| number < u64::MAX / 2)
+}
+
+/// Why a file is set aside. It becomes part of the name.
+#[derive(Debug, Clone, Copy)]
+pub enum Quarantine {
+    Unfinished,
+    Corrupt,
+}
+
+impl Quarantine {
+    /// Renames `path` for good, and returns its new name.
+    pub fn set_aside(self, disk: &Disk, path: &Path) -> Result<PathBuf, IoError> {
+        let reason = match self {
+            Self::Unfinished => "unfinished",
+            Self::Corrupt => "corrupt",
+        };
+        let millis = now() / 1_000_000;
+        let mut attempt = 0;
+        loop {
+            let aside =
+                path.with_added_extension(format!("{reason}.quarantined-{millis}-{attempt}"));
+            match disk.rename_new(path, &aside) {
+                Err(error) if error.kind() == ErrorKind::AlreadyExists => attempt += 1,
+                renamed => {
+                    renamed?;
+                    return disk.sync_dir(crate::durable::parent(path)).map(|()| aside);
+                }
+            }
+        }
+    }
+}
+
+/// `asset001-ch08`, the name of a channel's lock and of its journal.
+pub fn state_name(channel: ChannelId) -> String {
+    format!("{}-{}", channel.asset, channel.channel)
+}
+
+/// The channels that have a file called `<state_name>.<extension>` in `folder`.
+pub fn channels_with_state(folder: &Path, extension: &str) -> Result<Vec<ChannelId>, IoError> {
+    named_entries(folder, |name| {
+        let (asset, channel) = name.strip_suffix(extension)?.strip_suffix('.')?.split_once('-')?;
+        Some(ChannelId { asset: spelled_exactly(asset)?, channel: spelled_exactly(channel)? })
+    })
+}
+
+/// What `name` stands for, if it is the very name that we would give that.
+pub(super) fn spelled_exactly<T: FromStr + Display>(name: &str) -> Option<T> {
+    name.parse().ok().filter(|parsed: &T| parsed.to_string() == name)
+}
+
+/// The entries of `folder` whose names `parse` understands, sorted.
+pub(super) fn named_entries<T: Ord>(
+    folder: &Path,
+    parse: impl Fn(&str) -> Option<T>,
+) -> Result<Vec<T>, IoError> {
+    let named = |entry: &DirEntry| parse(entry.file_name().to_str()?);
+    let mut found: Vec<_> = entries(folder)?.iter().filter_map(named).collect();
+    found.sort_unstable();
+    Ok(found)
+}
+
+fn entries(folder: &Path) -> Result<Vec<DirEntry>, IoError> {
+    match fs::read_dir(folder) {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            Ok(Vec::new())
+        }
+        entries => entries.and_then(Iterator::collect).at("list", folder),
+    }
+}

@@ -1,0 +1,304 @@
+//! Pages into [`Samples`].
+//!
+//! The general path has the parquet crate decode every value, and reads any valid file. The direct
+//! path reads the three encodings that archives really use without leaving runs and codes, which
+//! is several times faster. Tests hold it to the general one.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use parquet::basic::Encoding;
+use parquet::column::page::{Page, PageReader};
+use parquet::column::reader::ColumnReaderImpl;
+use parquet::data_type::{DataType, DoubleType, Int64Type};
+use parquet::file::metadata::RowGroupMetaData;
+use parquet::file::reader::ChunkReader;
+use parquet::file::serialized_reader::SerializedPageReader;
+
+use super::delta::{self, checked_time};
+use super::footer::Footer;
+use super::{Fault, hybrid};
+use crate::model::{Samples, TimeRange, TimesBuilder, ValuesBuilder};
+
+pub(super) fn rows<R: ChunkReader + 'static>(
+    file: &Arc<R>,
+    footer: &Footer,
+    rows: Range<usize>,
+) -> Result<Samples, Fault> {
+    let direct = if rows.len() == footer.rows { direct(file, footer)? } else { None };
+    direct.map_or_else(|| general(file, footer, rows), Ok)
+}
+
+/// The span of each stretch of `stretch` rows.
+pub(super) fn spans<R: ChunkReader + 'static>(
+    file: &Arc<R>,
+    footer: &Footer,
+    stretch: usize,
+) -> Result<Vec<TimeRange>, Fault> {
+    let (mut spans, mut room) = (Vec::<TimeRange>::new(), 0);
+    read_column::<Int64Type, R>(file, footer, footer.time_column, 0..footer.rows, -1, |times| {
+        for &time in times {
+            let time = checked_time(time)?;
+            match spans.last_mut().filter(|_| room > 0) {
+                Some(span) => {
+                    (span.start, span.end) = (span.start.min(time), span.end.max(time + 1))
+                }
+                None => {
+                    spans.push(TimeRange::inclusive(time, time));
+                    room = stretch;
+                }
+            }
+            room -= 1;
+        }
+        Ok(())
+    })?;
+    Ok(spans)
+}
+
+fn pages<R: ChunkReader>(
+    file: &Arc<R>,
+    group: &RowGroupMetaData,
+    column: usize,
+) -> Result<SerializedPageReader<R>, Fault> {
+    let rows = group.num_rows() as usize;
+    Ok(SerializedPageReader::new(Arc::clone(file), group.column(column), rows, None)?)
+}
+
+fn wrong_row_count() -> Fault {
+    Fault::damaged("its pages hold another number of rows than its footer says")
+}
+
+pub(super) fn general<R: ChunkReader + 'static>(
+    file: &Arc<R>,
+    footer: &Footer,
+    rows: Range<usize>,
+) -> Result<Samples, Fault> {
+    let (mut times, mut values) =
+        (TimesBuilder::default(), ValuesBuilder::with_capacity(rows.len()));
+    read_column::<Int64Type, R>(file, footer, footer.time_column, rows.clone(), -1, |block| {
+        block.iter().try_for_each(|&time| checked_time(time).map(|time| times.push(time)))
+    })?;
+    // pandas stores NaN as null.
+    read_column::<DoubleType, R>(file, footer, footer.value_column, rows, f64::NAN, |block| {
+        values.extend(block);
+        Ok(())
+    })?;
+    Ok(Samples::from_columns(times, values))
+}
+
+/// Hands `emit` the given rows of a column, block by block, with `null` for each null.
+fn read_column<T: DataType<T: Copy>, R: ChunkReader + 'static>(
+    file: &Arc<R>,
+    footer: &Footer,
+    column: usize,
+    rows: Range<usize>,
+    null: T::T,
+    mut emit: impl FnMut(&[T::T]) -> Result<(), Fault>,
+) -> Result<(), Fault> {
+    let (mut skip, mut wanted) = (rows.start, rows.len());
+    let (mut block, mut levels) = (Vec::new(), Vec::new());
+    for group in footer.metadata.row_groups() {
+        let skipped = skip.min(group.num_rows() as usize);
+        let mut left = wanted.min(group.num_rows() as usize - skipped);
+        (skip, wanted) = (skip - skipped, wanted - left);
+        if left == 0 {
+            continue;
+        }
+        let descriptor = group.column(column).column_descr_ptr();
+        let mut reader =
+            ColumnReaderImpl::<T>::new(descriptor, Box::new(pages(file, group, column)?));
+        reader.skip_records(skipped)?;
+        while left > 0 {
+            let (read, ..) =
+                reader.read_records(left.min(8192), Some(&mut levels), None, &mut block)?;
+            if read == 0 {
+                return Err(wrong_row_count());
+            }
+            if block.len() < read {
+                let mut present = std::mem::take(&mut block).into_iter();
+                let value = |&level| if level > 0 { present.next().unwrap_or(null) } else { null };
+                block = levels.iter().map(value).collect();
+            }
+            emit(&block)?;
+            block.clear();
+            levels.clear();
+            left -= read;
+        }
+    }
+    Ok(())
+}
+
+/// `None` if the file uses something that only the general path reads.
+pub(super) fn direct<R: ChunkReader>(
+    file: &Arc<R>,
+    footer: &Footer,
+) -> Result<Option<Samples>, Fault> {
+    let (mut times, mut values) = (TimePages::default(), ValuePages::with_capacity(footer.rows));
+    for group in footer.metadata.row_groups().iter().filter(|group| group.num_rows() > 0) {
+        if !read_chunk(file, group, footer.time_column, &mut times)?
+            || !read_chunk(file, group, footer.value_column, &mut values)?
+        {
+            return Ok(None);
+        }
+    }
+    Ok(Some(Samples::from_columns(times.column, values.column)))
+}
+
+fn read_chunk<R: ChunkReader>(
+    file: &Arc<R>,
+    group: &RowGroupMetaData,
+    column: usize,
+    decoder: &mut impl PageDecoder,
+) -> Result<bool, Fault> {
+    let nullable = group.column(column).column_descr().max_def_level() > 0;
+    let (mut pages, mut left) = (pages(file, group, column)?, group.num_rows() as usize);
+    decoder.dictionary(&[]);
+    while let Some(page) = pages.get_next_page()? {
+        let count = page.num_values() as usize;
+        if page.is_dictionary_page() {
+            decoder.dictionary(words(page.buffer(), count)?);
+            continue;
+        }
+        left = left.checked_sub(count).ok_or_else(wrong_row_count)?;
+        let Some(body) = body_without_nulls(&page, nullable) else { return Ok(false) };
+        if !decoder.data(page.encoding(), body, count)? {
+            return Ok(false);
+        }
+    }
+    if left == 0 { Ok(true) } else { Err(wrong_row_count()) }
+}
+
+/// What follows a data page's levels, if they say that every value is present.
+fn body_without_nulls(page: &Page, nullable: bool) -> Option<&[u8]> {
+    match page {
+        Page::DataPage { buf, .. } if !nullable => Some(buf),
+        Page::DataPage { buf, num_values, def_level_encoding: Encoding::RLE, .. } => {
+            let (length, rest) = buf.split_first_chunk()?;
+            let (levels, body) = rest.split_at_checked(u32::from_le_bytes(*length) as usize)?;
+            let mut all = 1;
+            let meet = |block: &[u32]| {
+                all = block.iter().fold(all, |all, level| all & level);
+                Ok(())
+            };
+            hybrid::decode(levels, 1, *num_values as usize, meet).ok()?;
+            (all == 1).then_some(body)
+        }
+        Page::DataPageV2 {
+            buf, num_nulls: 0, def_levels_byte_len, rep_levels_byte_len: 0, ..
+        } => buf.get(*def_levels_byte_len as usize..),
+        _ => None,
+    }
+}
+
+/// The first `count` plain values in the body of a page.
+pub(crate) fn words(body: &[u8], count: usize) -> Result<&[[u8; 8]], Fault> {
+    body.as_chunks().0.get(..count).ok_or_else(hybrid::cut_short)
+}
+
+/// Decodes the uncompressed pages of one column, in order.
+pub(crate) trait PageDecoder {
+    /// Sets the dictionary for the pages that follow.
+    fn dictionary(&mut self, entries: &[[u8; 8]]);
+
+    /// Adds the `count` rows of a data page, or says `false` for an encoding that it lacks.
+    fn data(&mut self, encoding: Encoding, body: &[u8], count: usize) -> Result<bool, Fault>;
+}
+
+/// Hands `emit` the indices in the body of a page, once they are seen to be below `entries`.
+fn indices(
+    body: &[u8],
+    count: usize,
+    entries: usize,
+    mut emit: impl FnMut(&[u32]) -> Result<(), Fault>,
+) -> Result<(), Fault> {
+    let (&width, runs) = body.split_first().ok_or_else(hybrid::cut_short)?;
+    hybrid::decode(runs, width.into(), count, |block| {
+        let beyond = block.iter().fold(false, |beyond, &index| beyond | (index >= entries as u32));
+        if beyond {
+            Err(Fault::damaged("a page points outside its dictionary"))
+        } else {
+            emit(block)
+        }
+    })
+}
+
+#[derive(Default)]
+pub(crate) struct TimePages {
+    pub column: TimesBuilder,
+    dictionary: Vec<i64>,
+}
+
+impl PageDecoder for TimePages {
+    fn dictionary(&mut self, entries: &[[u8; 8]]) {
+        self.dictionary.clear();
+        self.dictionary.extend(entries.iter().map(|&word| i64::from_le_bytes(word)));
+    }
+
+    fn data(&mut self, encoding: Encoding, body: &[u8], count: usize) -> Result<bool, Fault> {
+        let mut push = |time| checked_time(time).map(|time| self.column.push(time));
+        match encoding {
+            Encoding::DELTA_BINARY_PACKED => delta::decode(body, count, &mut self.column)?,
+            Encoding::PLAIN => {
+                words(body, count)?.iter().try_for_each(|&word| push(i64::from_le_bytes(word)))?;
+            }
+            Encoding::RLE_DICTIONARY | Encoding::PLAIN_DICTIONARY => {
+                indices(body, count, self.dictionary.len(), |block| {
+                    block.iter().try_for_each(|&index| push(self.dictionary[index as usize]))
+                })?;
+            }
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct ValuePages {
+    pub column: ValuesBuilder,
+    dictionary: Vec<f64>,
+    /// The column's code for each entry of the dictionary, while it has codes.
+    codes: Vec<u16>,
+}
+
+impl ValuePages {
+    fn with_capacity(rows: usize) -> Self {
+        Self { column: ValuesBuilder::with_capacity(rows), ..Self::default() }
+    }
+}
+
+impl PageDecoder for ValuePages {
+    fn dictionary(&mut self, entries: &[[u8; 8]]) {
+        self.dictionary.clear();
+        self.dictionary.extend(entries.iter().map(|&word| f64::from_le_bytes(word)));
+        match self.column.adopt(&self.dictionary) {
+            Some((codes, _)) => self.codes = codes,
+            None => _ = self.column.plain(),
+        }
+    }
+
+    fn data(&mut self, encoding: Encoding, body: &[u8], count: usize) -> Result<bool, Fault> {
+        match encoding {
+            Encoding::PLAIN => {
+                let values = words(body, count)?.iter().map(|&word| f64::from_le_bytes(word));
+                self.column.extend(&values.collect::<Vec<_>>());
+            }
+            Encoding::RLE_DICTIONARY | Encoding::PLAIN_DICTIONARY => {
+                let unchanged =
+                    self.codes.iter().zip(0..=u16::MAX).all(|(&code, index)| code == index);
+                indices(body, count, self.dictionary.len(), |block| {
+                    let block = block.iter().map(|&index| index as usize);
+                    match self.column.codes() {
+                        Some(column) if unchanged => column.extend(block.map(|index| index as u16)),
+                        Some(column) => column.extend(block.map(|index| self.codes[index])),
+                        None => {
+                            self.column.plain().extend(block.map(|index| self.dictionary[index]))
+                        }
+                    }
+                    Ok(())
+                })?;
+            }
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+}

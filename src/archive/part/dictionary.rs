@@ -1,0 +1,130 @@
+//! Choosing a dictionary order and page widths that zstd can compress.
+//!
+//! Stock writers pack indices at 7 to 13 bits, which smears each over two bytes and hides its
+//! statistics from zstd's byte-wise entropy coder. Parquet lets every page choose its width. So the
+//! 256 commonest values come first, most pages spend one whole byte a row, and the few rows with
+//! rare values get short two-byte pages of their own.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use super::hybrid::width_of;
+
+/// Pages are cut only at multiples of this, so only the last one is padded.
+const GRAIN: usize = 16;
+/// A narrow stretch that is shorter saves less than two more pages cost.
+const SHORTEST_NARROW_PAGE: usize = 768;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Layout {
+    /// Commonest first, whole bytes: the best for a sensor that mostly rests.
+    Commonest,
+    /// By value, whole bytes: for a signal that roams.
+    Ascending,
+    /// By value, no spare bits: for noise over very many values.
+    AscendingTight,
+    /// What stock writers do, so that a part is never much larger than theirs.
+    FirstSeenTight,
+}
+
+pub(super) struct Plan {
+    /// The dictionary page: only values that occur.
+    pub entries: Vec<f64>,
+    /// Where each code's value is in `entries`.
+    pub index_of: Vec<u32>,
+    /// The rows of each data page, and its width in bits.
+    pub pages: Vec<(Range<usize>, usize)>,
+}
+
+impl Plan {
+    pub fn new<C: Copy + Into<u32>>(
+        layout: Layout,
+        dictionary: &[f64],
+        codes: &[C],
+        page_rows: usize,
+    ) -> Self {
+        let order = order(layout, dictionary, codes);
+        let mut index_of = vec![0; dictionary.len()];
+        order.iter().zip(0..).for_each(|(&code, index)| index_of[code] = index);
+        let pages = match layout {
+            Layout::Commonest | Layout::Ascending => {
+                let bits =
+                    |rows: &[C]| rows.iter().fold(0, |all, &c| all | index_of[c.into() as usize]);
+                aligned_pages(&codes.chunks(GRAIN).map(bits).collect::<Vec<_>>(), page_rows)
+            }
+            Layout::AscendingTight | Layout::FirstSeenTight => {
+                let width = width_of(order.len() as u64 - 1).max(1);
+                (0..codes.len())
+                    .step_by(page_rows)
+                    .map(|row| (row..row + page_rows, width))
+                    .collect()
+            }
+        };
+        let clip =
+            |(rows, width): (Range<usize>, _)| (rows.start..rows.end.min(codes.len()), width);
+        Self {
+            entries: order.iter().map(|&code| dictionary[code]).collect(),
+            index_of,
+            pages: pages.into_iter().map(clip).collect(),
+        }
+    }
+
+    /// How many rows take more than a byte.
+    pub fn wide_rows(&self) -> usize {
+        self.pages.iter().filter(|(_, width)| *width > 8).map(|(rows, _)| rows.len()).sum()
+    }
+}
+
+/// The codes that occur, in the order that their values are stored.
+fn order<C: Copy + Into<u32>>(layout: Layout, dictionary: &[f64], codes: &[C]) -> Vec<usize> {
+    let (mut counts, mut order) = (vec![0_u32; dictionary.len()], Vec::new());
+    for code in codes.iter().map(|&code| code.into() as usize) {
+        if counts[code] == 0 {
+            order.push(code);
+        }
+        counts[code] += 1;
+    }
+    let by_value = |a: &usize, b: &usize| dictionary[*a].total_cmp(&dictionary[*b]);
+    match layout {
+        Layout::FirstSeenTight => {}
+        Layout::Ascending | Layout::AscendingTight => order.sort_unstable_by(by_value),
+        Layout::Commonest => {
+            order.sort_by_key(|&code| Reverse(counts[code]));
+            // Only the width of an index matters to the pages, and sorted values compress better.
+            for class in [0..16, 16..256, 256..usize::MAX] {
+                let class = class.start.min(order.len())..class.end.min(order.len());
+                order[class].sort_unstable_by(by_value);
+            }
+        }
+    }
+    order
+}
+
+/// `grains` holds, for each [`GRAIN`] rows, the bits that their indices use.
+fn aligned_pages(grains: &[u32], page_rows: usize) -> Vec<(Range<usize>, usize)> {
+    let is_wide = |bits: &u32| *bits > 0xff;
+    let mut stretches: Vec<(Range<usize>, bool)> = Vec::new();
+    for stretch in grains.chunk_by(|a, b| is_wide(a) == is_wide(b)) {
+        let wide = is_wide(&stretch[0]) || stretch.len() * GRAIN < SHORTEST_NARROW_PAGE;
+        match stretches.last_mut() {
+            Some((last, true)) if wide => last.end += stretch.len(),
+            last => {
+                let start = last.map_or(0, |(last, _)| last.end);
+                stretches.push((start..start + stretch.len(), wide));
+            }
+        }
+    }
+    let pages = stretches.into_iter().flat_map(|(stretch, _)| {
+        let length = stretch.len().div_ceil(stretch.len().div_ceil(page_rows / GRAIN));
+        stretch.clone().step_by(length).map(move |start| start..stretch.end.min(start + length))
+    });
+    let with_width = |page: Range<usize>| {
+        let bits =
+            width_of(grains[page.clone()].iter().fold(0, |all, &bits| all | u64::from(bits)));
+        (
+            page.start * GRAIN..page.end * GRAIN,
+            if bits > 16 { bits } else { bits.next_power_of_two() },
+        )
+    };
+    pages.map(with_width).collect()
+}

@@ -1,0 +1,255 @@
+//! [`Samples`] into a sealed part: plain Parquet, one row group, checksummed zstd pages.
+
+use std::sync::{Arc, LazyLock};
+
+use parquet::basic::{Compression, Encoding, Type};
+use parquet::column::page::{CompressedPage, Page, PageWriter};
+use parquet::errors::Result;
+use parquet::file::metadata::{
+    ColumnChunkMetaData, ColumnChunkMetaDataBuilder, FileMetaData, KeyValue, ParquetMetaData,
+    ParquetMetaDataWriter, RowGroupMetaData,
+};
+use parquet::file::statistics::Statistics;
+use parquet::file::writer::{SerializedPageWriter, TrackedWrite};
+use parquet::schema::types::{SchemaDescPtr, SchemaDescriptor};
+use serde::{Deserialize, Serialize};
+use zstd::zstd_safe::CParameter;
+
+use super::dictionary::{Layout, Plan};
+use super::footer::{CALIBRATION_KEY, MAGIC, SUMMARY_KEY, TIME_COLUMN, VALUE_COLUMN, WRITER};
+use super::seal::Seal;
+use super::{MAX_ROWS, Summary, delta, hybrid};
+use crate::model::{Calibration, Samples, Values, Window};
+
+/// Long pages compress better; short ones lose less to a damaged sector.
+const PAGE_ROWS: usize = 1 << 17;
+const SHORT_PAGE_ROWS: usize = 1 << 15;
+/// A dictionary page of 1 MiB, at which stock writers give up on theirs too.
+const MAX_DICTIONARY: usize = 1 << 17;
+
+static SCHEMA: LazyLock<SchemaDescPtr> = LazyLock::new(|| {
+    let columns = [(TIME_COLUMN, Type::INT64), (VALUE_COLUMN, Type::DOUBLE)];
+    let fields = columns.map(|(name, physical)| format!("required {physical} {name};")).concat();
+    let root = parquet::schema::parser::parse_message_type(&format!("message schema {{{fields}}}"));
+    Arc::new(SchemaDescriptor::new(Arc::new(root.expect("the schema above is valid"))))
+});
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Effort {
+    Standard,
+    /// Tries every layout at a high zstd level, and keeps the smallest.
+    Best,
+}
+
+/// What goes into a part beside its rows.
+#[derive(Debug, Clone, Copy)]
+pub struct Description<'a> {
+    pub calibration: &'a Calibration,
+    pub window: Option<Window>,
+    pub other_metadata: &'a [(String, Option<String>)],
+    pub effort: Effort,
+}
+
+/// The bytes of a part. The same rows and description always give the same bytes.
+///
+/// # Panics
+/// If there are no rows, or more than [`MAX_ROWS`].
+pub fn encode(samples: &Samples, description: Description<'_>) -> Vec<u8> {
+    assert!((1..=MAX_ROWS).contains(&samples.len()), "a part of {} rows", samples.len());
+    assemble(samples, description).expect("writing to memory does not fail")
+}
+
+fn assemble(samples: &Samples, description: Description<'_>) -> Result<Vec<u8>> {
+    let levels: &[i32] = if description.effort == Effort::Best { &[1, 19] } else { &[1] };
+    let compressors = levels.iter().map(|&level| compressor(level)).collect::<Result<_>>()?;
+    let mut encoder = Encoder { compressors, body: Vec::new(), effort: description.effort };
+    let (times, values) = (encoder.times(samples)?, encoder.values(samples.values())?);
+
+    let mut file = MAGIC.to_vec();
+    let span = samples.first().zip(samples.last());
+    let (first, last) = span.map(|((first, _), (last, _))| (first, last)).unzip();
+    let statistics = Statistics::int64(first, last, None, Some(0), false);
+    let columns = vec![
+        times.append_to(&mut file, 0, samples.len())?.set_statistics(statistics).build()?,
+        values.append_to(&mut file, 1, samples.len())?.build()?,
+    ];
+    let group = RowGroupMetaData::builder(SCHEMA.clone())
+        .set_num_rows(samples.len() as i64)
+        .set_total_byte_size(columns.iter().map(ColumnChunkMetaData::uncompressed_size).sum())
+        .set_column_metadata(columns)
+        .build()?;
+
+    let summary = Summary::of(samples, description.window, description.effort);
+    let ours = [
+        (CALIBRATION_KEY.into(), Some(description.calibration.to_string())),
+        (SUMMARY_KEY.into(), serde_json::to_string(&summary).ok()),
+    ];
+    let keys = ours.into_iter().chain(description.other_metadata.iter().cloned());
+    let keys = keys.map(|(key, value)| KeyValue { key, value }).collect();
+    let writer = format!("{WRITER}{}", env!("CARGO_PKG_VERSION"));
+    let stated =
+        FileMetaData::new(1, group.num_rows(), Some(writer), Some(keys), SCHEMA.clone(), None);
+    let mut footer = Vec::new();
+    ParquetMetaDataWriter::new(&mut footer, &ParquetMetaData::new(stated, vec![group])).finish()?;
+    Seal::append(&mut file, &footer);
+    Ok(file)
+}
+
+fn compressor(level: i32) -> Result<zstd::bulk::Compressor<'static>> {
+    let mut compressor = zstd::bulk::Compressor::new(level)?;
+    // With this, any reader notices a damaged page, and not only ours.
+    compressor.include_checksum(true)?;
+    if level == 1 {
+        // In noise, short matches are chance, and cost more than the bytes that they stand for.
+        compressor.set_parameter(CParameter::MinMatch(7))?;
+    }
+    Ok(compressor)
+}
+
+/// The compressed pages of one column.
+#[derive(Default)]
+struct Chunk(Vec<CompressedPage>);
+
+impl Chunk {
+    fn bytes(&self) -> usize {
+        const PAGE_HEADER: usize = 20;
+        self.0.iter().map(|page| PAGE_HEADER + page.compressed_size()).sum()
+    }
+
+    fn append_to(
+        self,
+        file: &mut Vec<u8>,
+        column: usize,
+        rows: usize,
+    ) -> Result<ColumnChunkMetaDataBuilder> {
+        file.reserve(self.bytes() + 1024);
+        let start = file.len() as i64;
+        let has_dictionary = self.0[0].compressed_page().is_dictionary_page();
+        let encodings =
+            self.0.iter().map(CompressedPage::encoding).chain([Encoding::RLE]).collect();
+        let mut sink = TrackedWrite::new(file);
+        let mut writer = SerializedPageWriter::new(&mut sink);
+        let written = self.0.into_iter().map(|page| writer.write_page(page));
+        let written = written.collect::<Result<Vec<_>>>()?;
+        writer.close()?;
+        Ok(ColumnChunkMetaData::builder(SCHEMA.column(column))
+            .set_compression(Compression::ZSTD(Default::default()))
+            .set_encodings(encodings)
+            .set_num_values(rows as i64)
+            .set_dictionary_page_offset(has_dictionary.then_some(start))
+            .set_data_page_offset(start + written[usize::from(has_dictionary)].offset as i64)
+            .set_total_compressed_size(written.iter().map(|page| page.compressed_size as i64).sum())
+            .set_total_uncompressed_size(
+                written.iter().map(|page| page.uncompressed_size as i64).sum(),
+            ))
+    }
+}
+
+struct Encoder {
+    /// Each page keeps the smallest of their results.
+    compressors: Vec<zstd::bulk::Compressor<'static>>,
+    body: Vec<u8>,
+    effort: Effort,
+}
+
+impl Encoder {
+    fn times(&mut self, samples: &Samples) -> Result<Chunk> {
+        let pages = (0..samples.len()).step_by(8 * PAGE_ROWS).map(|row| {
+            let rows = samples.slice(row..samples.len().min(row + 8 * PAGE_ROWS));
+            delta::encode(&rows, &mut self.body);
+            self.page(Some(Encoding::DELTA_BINARY_PACKED), rows.len())
+        });
+        pages.collect::<Result<_>>().map(Chunk)
+    }
+
+    fn values(&mut self, values: Values<'_>) -> Result<Chunk> {
+        match values {
+            Values::Coded { dictionary, codes } => self.smallest_layout(dictionary, codes),
+            Values::Plain(values) => match wide_dictionary(values) {
+                Some((dictionary, codes)) => self.smallest_layout(&dictionary, &codes),
+                None => {
+                    let pages = values.chunks(PAGE_ROWS);
+                    let pages = pages.map(|page| self.plain_page(Some(Encoding::PLAIN), page));
+                    pages.collect::<Result<_>>().map(Chunk)
+                }
+            },
+        }
+    }
+
+    fn smallest_layout<C: Copy + Into<u32>>(
+        &mut self,
+        dictionary: &[f64],
+        codes: &[C],
+    ) -> Result<Chunk> {
+        let best = self.effort == Effort::Best;
+        let page_rows = if best { PAGE_ROWS } else { SHORT_PAGE_ROWS };
+        let plan = Plan::new(Layout::Commonest, dictionary, codes, page_rows);
+        let mut smallest = self.indexed(&plan, codes)?;
+        if best || plan.wide_rows() > codes.len() / 4 {
+            for layout in [Layout::Ascending, Layout::AscendingTight, Layout::FirstSeenTight] {
+                let other =
+                    self.indexed(&Plan::new(layout, dictionary, codes, page_rows), codes)?;
+                smallest = std::cmp::min_by_key(smallest, other, Chunk::bytes);
+            }
+        }
+        Ok(smallest)
+    }
+
+    fn indexed<C: Copy + Into<u32>>(&mut self, plan: &Plan, codes: &[C]) -> Result<Chunk> {
+        let mut pages = vec![self.plain_page(None, &plan.entries)?];
+        for (rows, width) in &plan.pages {
+            let indices =
+                codes[rows.clone()].iter().map(|&code| plan.index_of[code.into() as usize]);
+            hybrid::encode(indices, *width, &mut self.body);
+            pages.push(self.page(Some(Encoding::RLE_DICTIONARY), rows.len())?);
+        }
+        Ok(Chunk(pages))
+    }
+
+    fn plain_page(&mut self, encoding: Option<Encoding>, values: &[f64]) -> Result<CompressedPage> {
+        self.body.extend(values.iter().flat_map(|value| value.to_le_bytes()));
+        self.page(encoding, values.len())
+    }
+
+    /// Turns `self.body` into a data page, or with no encoding into a dictionary page.
+    fn page(&mut self, encoding: Option<Encoding>, count: usize) -> Result<CompressedPage> {
+        let tried = self.compressors.iter_mut().map(|zstd| zstd.compress(&self.body));
+        let tried = tried.collect::<Result<Vec<_>, _>>()?;
+        let buf = tried.into_iter().min_by_key(Vec::len).unwrap_or_default().into();
+        let num_values = count as u32;
+        let page = match encoding {
+            Some(encoding) => Page::DataPage {
+                buf,
+                num_values,
+                encoding,
+                def_level_encoding: Encoding::RLE,
+                rep_level_encoding: Encoding::RLE,
+                statistics: None,
+            },
+            None => Page::DictionaryPage {
+                buf,
+                num_values,
+                encoding: Encoding::PLAIN,
+                is_sorted: false,
+            },
+        };
+        let page = CompressedPage::new(page, self.body.len());
+        self.body.clear();
+        Ok(page)
+    }
+}
+
+/// A dictionary for values that are too varied for 16-bit codes, unless it would be too large.
+fn wide_dictionary(values: &[f64]) -> Option<(Vec<f64>, Vec<u32>)> {
+    let (mut dictionary, mut code_of) = (Vec::new(), foldhash::HashMap::default());
+    let codes = values.iter().map(|&value| {
+        let code = *code_of.entry(value.to_bits()).or_insert_with(|| {
+            dictionary.push(value);
+            dictionary.len() as u32 - 1
+        });
+        (dictionary.len() <= MAX_DICTIONARY).then_some(code)
+    });
+    let codes = codes.collect::<Option<_>>()?;
+    Some((dictionary, codes))
+}

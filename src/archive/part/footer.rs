@@ -1,0 +1,166 @@
+//! Reading a footer, and judging whether it is that of an archive part.
+
+use std::io::{BufRead, BufReader, Read};
+
+use parquet::basic::{Compression, ConvertedType, LogicalType, TimeUnit, Type};
+use parquet::file::metadata::{KeyValue, ParquetMetaData, ParquetMetaDataReader};
+use parquet::file::reader::ChunkReader;
+use parquet::file::statistics::Statistics;
+use parquet::schema::types::SchemaDescriptor;
+
+use super::seal::{self, Seal};
+use super::{Fault, Format};
+use crate::model::{Calibration, TimeRange};
+
+pub(crate) const MAGIC: &[u8; 4] = b"PAR1";
+pub(crate) const TIME_COLUMN: &str = "timestamp_unix_ns";
+pub(crate) const VALUE_COLUMN: &str = "value";
+pub(crate) const CALIBRATION_KEY: &str = "calibration";
+pub(super) const SUMMARY_KEY: &str = "avdaq.summary";
+/// How `created_by` starts in a part that was written with a seal.
+pub(super) const WRITER: &str = "avdaq version ";
+
+/// Room for 200,000 row groups, where a legacy part has some hundreds.
+const MAX_FOOTER_BYTES: u64 = 64 << 20;
+
+pub(crate) struct Footer {
+    pub metadata: ParquetMetaData,
+    pub rows: usize,
+    pub time_column: usize,
+    pub value_column: usize,
+    pub seal: Option<Seal>,
+    /// Where the seal starts, or would.
+    pub body_bytes: u64,
+}
+
+impl Footer {
+    pub fn read(file: &impl ChunkReader) -> Result<Self, Fault> {
+        let (size, length) = (file.len(), footer_length(file)?);
+        let body_bytes = (size - length - 8).saturating_sub(seal::BYTES as u64);
+        let tail = file.get_bytes(body_bytes, (size - body_bytes) as usize)?;
+        let seal = Seal::check(&tail)?;
+        let thrift = &tail[tail.len() - 8 - length as usize..tail.len() - 8];
+        let metadata = ParquetMetaDataReader::decode_metadata(thrift)?;
+
+        let stated = metadata.file_metadata();
+        if seal.is_none() && stated.created_by().is_some_and(|by| by.starts_with(WRITER)) {
+            return Err(Fault::damaged("its seal is missing"));
+        }
+        let (time_column, value_column) = find_columns(stated.schema_descr())?;
+        let rows = count_rows(&metadata, size)?;
+        Ok(Self { metadata, rows, time_column, value_column, seal, body_bytes })
+    }
+
+    /// Checks every byte before the seal, if there is one.
+    pub fn check_body(&self, file: &impl ChunkReader) -> Result<(), Fault> {
+        let Some(seal) = self.seal else { return Ok(()) };
+        let mut body = BufReader::with_capacity(64 << 10, file.get_read(0)?.take(self.body_bytes));
+        let mut crc = crc32fast::Hasher::new();
+        while let block @ [_, ..] = body.fill_buf()? {
+            crc.update(block);
+            let length = block.len();
+            body.consume(length);
+        }
+        if crc.finalize() != seal.body_crc {
+            return Err(Fault::damaged("its pages do not match their checksum"));
+        }
+        Ok(())
+    }
+
+    /// The range of times by the statistics, if there are rows and every row group has some.
+    pub fn stated_span(&self) -> Option<TimeRange> {
+        let groups = self.metadata.row_groups().iter().filter(|group| group.num_rows() > 0);
+        let extremes = groups.map(|group| match group.column(self.time_column).statistics()? {
+            Statistics::Int64(stated) => Some((*stated.min_opt()?, *stated.max_opt()?)),
+            _ => None,
+        });
+        let (first, last) = extremes.reduce(|a, b| Some((a?.0.min(b?.0), a?.1.max(b?.1))))??;
+        (0 <= first && first <= last).then(|| TimeRange::inclusive(first, last))
+    }
+
+    fn keys(&self) -> impl Iterator<Item = &KeyValue> {
+        self.metadata.file_metadata().key_value_metadata().into_iter().flatten()
+    }
+
+    fn value_of(&self, key: &str) -> Option<&str> {
+        self.keys().find(|pair| pair.key == key)?.value.as_deref()
+    }
+
+    pub fn calibration(&self) -> Result<Calibration, Fault> {
+        let parsed = self.value_of(CALIBRATION_KEY).map(str::parse).transpose();
+        parsed.map(Option::unwrap_or_default).map_err(Fault::Calibration)
+    }
+
+    pub fn other_metadata(&self) -> Vec<(String, Option<String>)> {
+        let other =
+            self.keys().filter(|pair| ![CALIBRATION_KEY, SUMMARY_KEY].contains(&&*pair.key));
+        other.map(|pair| (pair.key.clone(), pair.value.clone())).collect()
+    }
+
+    pub fn format(&self) -> Format {
+        let summary = self.seal.filter(|seal| seal.is_understood()).and(self.value_of(SUMMARY_KEY));
+        let mut chunks = self.metadata.row_groups().iter().flat_map(|group| group.columns());
+        match summary.and_then(|json| serde_json::from_str(json).ok()) {
+            Some(summary) => Format::Sealed(summary),
+            None if chunks.any(|c| c.compression() == Compression::UNCOMPRESSED) => Format::Legacy,
+            None => Format::Compressed,
+        }
+    }
+}
+
+fn footer_length(file: &impl ChunkReader) -> Result<u64, Fault> {
+    let size = file.len();
+    if size == 0 {
+        return Err(Fault::Empty);
+    }
+    let ending = file.get_bytes(size.saturating_sub(8), size.min(8) as usize)?;
+    match ending.as_chunks().0 {
+        [length, magic] if magic == MAGIC && size >= 12 => match u32::from_le_bytes(*length).into()
+        {
+            length if length <= MAX_FOOTER_BYTES.min(size - 12) => Ok(length),
+            _ => Err(Fault::damaged("the length of its footer is impossible")),
+        },
+        _ if MAGIC.starts_with(&file.get_bytes(0, size.min(4) as usize)?) => Err(Fault::NoFooter),
+        _ => Err(Fault::NotParquet),
+    }
+}
+
+fn find_columns(schema: &SchemaDescriptor) -> Result<(usize, usize), Fault> {
+    let find = |name: &str, physical| {
+        schema.columns().iter().position(|column| {
+            let in_nanoseconds = match column.logical_type_ref() {
+                Some(LogicalType::Timestamp(stated)) => stated.unit == TimeUnit::NANOS,
+                _ => matches!(
+                    column.converted_type(),
+                    ConvertedType::NONE | ConvertedType::INT_64 | ConvertedType::UINT_64
+                ),
+            };
+            let flat = column.path().parts() == [name] && column.max_rep_level() == 0;
+            flat && column.physical_type() == physical && in_nanoseconds
+        })
+    };
+    let columns = find(TIME_COLUMN, Type::INT64).zip(find(VALUE_COLUMN, Type::DOUBLE));
+    columns.filter(|_| schema.num_columns() == 2).ok_or_else(|| {
+        let found = schema.columns().iter().take(8);
+        let found: Vec<_> = found.map(|c| format!("{} {}", c.name(), c.physical_type())).collect();
+        Fault::Schema(format!(
+            "its columns are {}, not {TIME_COLUMN} INT64 and {VALUE_COLUMN} DOUBLE",
+            found.join(", ")
+        ))
+    })
+}
+
+/// The number of rows, once the row groups are seen to add up to it and to lie inside the file.
+fn count_rows(metadata: &ParquetMetaData, size: u64) -> Result<usize, Fault> {
+    let rows = metadata.row_groups().iter().try_fold(0_usize, |rows, group| {
+        let sound = group.num_columns() == 2
+            && group.columns().iter().all(|chunk| {
+                let start = chunk.dictionary_page_offset().unwrap_or(chunk.data_page_offset());
+                let end = start.saturating_add(chunk.compressed_size());
+                0 <= start && start <= end && end as u64 <= size
+            });
+        rows.checked_add(group.num_rows().try_into().ok().filter(|_| sound)?)
+    });
+    rows.filter(|&rows| Ok(rows) == metadata.file_metadata().num_rows().try_into())
+        .ok_or_else(|| Fault::damaged("its footer contradicts itself"))
+}

@@ -1,0 +1,87 @@
+use std::collections::BTreeMap;
+
+use parquet::file::properties::WriterProperties;
+
+use super::*;
+use crate::archive::testing::{CHANNEL, foreign, linear, put, sealed};
+use crate::durable::Disk;
+use crate::model::sample_tests::random_rows;
+use crate::model::{Day, Samples, row_order};
+
+fn empty() -> (tempfile::TempDir, Archive) {
+    let folder = tempfile::tempdir().unwrap();
+    let archive = Archive::open(folder.path(), Disk::default()).unwrap();
+    (folder, archive)
+}
+
+fn part_of(times: impl IntoIterator<Item = Nanos>) -> Vec<u8> {
+    sealed(&times.into_iter().map(|time| (time, 1.0)).collect(), &linear(1.0))
+}
+
+fn times(batches: impl Iterator<Item = Result<Batch, PartError>>) -> Vec<Nanos> {
+    batches.flat_map(|batch| batch.unwrap().samples.times().collect::<Vec<_>>()).collect()
+}
+
+#[test]
+fn overlapping_parts_give_each_sample_once_with_the_winning_calibration() {
+    for seed in 0..300 {
+        let rng = &mut fastrand::Rng::with_seed(seed);
+        let (_folder, archive) = empty();
+        let range = TimeRange { start: rng.i64(0..100), end: rng.i64(100..700) };
+        let mut winners = BTreeMap::new();
+        for number in 1..rng.u64(2..8) {
+            let rows = random_rows(rng);
+            let calibration = if rng.bool() { linear(number as f64) } else { Arc::default() };
+            let content = if rows.is_empty() || rng.bool() {
+                foreign(&rows, &calibration, WriterProperties::builder(), false)
+            } else {
+                sealed(&Samples::from_iter(rows.clone()), &calibration)
+            };
+            put(&archive, Day::of(0), number, &content);
+            for (time, value) in rows.into_iter().filter(|row| range.contains(row.0)) {
+                let winner = winners.entry((time, value.to_bits())).or_insert(calibration.clone());
+                if winner.is_identity() {
+                    *winner = calibration.clone();
+                }
+            }
+        }
+
+        let (mut rows, mut read) = (Vec::new(), BTreeMap::new());
+        for batch in archive.readers(&Selection { range, ..Selection::ALL }).unwrap().remove(0) {
+            let Batch { samples, calibration } = batch.unwrap();
+            rows.extend(samples.iter());
+            read.extend(
+                samples.iter().map(|(t, value)| ((t, value.to_bits()), calibration.clone())),
+            );
+        }
+        assert!(rows.is_sorted_by(|&a, &b| row_order(a, b).is_lt()), "seed {seed}");
+        assert_eq!(read, winners, "seed {seed}");
+    }
+}
+
+#[test]
+fn a_swap_under_the_reader_changes_nothing() {
+    let ((_folder, archive), day) = (empty(), Day::of(0));
+    for number in 0..20 {
+        put(&archive, day, number + 1, &part_of((0..10).map(|row| number as Nanos * 10 + row)));
+    }
+    let mut reader = archive.readers(&Selection::ALL).unwrap().remove(0);
+    let first = reader.next();
+    std::fs::remove_dir_all(archive.folder(CHANNEL, day).path).unwrap();
+    put(&archive, day, 15, &part_of(0..200));
+    assert_eq!(times(first.into_iter().chain(reader)), Vec::from_iter(0..200));
+}
+
+#[test]
+fn rows_in_the_wrong_folder_are_merged_where_they_can_be_and_else_named() {
+    let (_folder, archive) = empty();
+    let midnight = Day::of(0).range().end;
+    put(&archive, Day::of(0), 1, &part_of([5, midnight + 2]));
+    put(&archive, Day::of(midnight), 1, &part_of([7, midnight + 1, midnight + 2]));
+    let reader = || archive.readers(&Selection::ALL).unwrap().remove(0);
+    assert_eq!(times(reader()), [5, 7, midnight + 1, midnight + 2]);
+
+    put(&archive, Day::of(midnight), 2, &part_of([3]));
+    let problems: Vec<_> = reader().filter_map(Result::err).collect();
+    assert!(matches!(problems[..], [PartError { fault: Fault::Misplaced, .. }]), "{problems:?}");
+}

@@ -1,0 +1,12 @@
+//! The one way in. [`Windows`] sorts scans into windows; a [`ChannelWriter`] stores each as a part.
+//!
+//! Storing is idempotent: rows that the folder holds already are dropped. So any replay is
+//! harmless, and whatever remembers how far a recorder got only saves time.
+
+mod leftovers;
+mod windows;
+mod writer;
+
+pub use leftovers::set_leftovers_aside;
+pub use windows::{Filled, OpenWindow, Windows};
+pub use writer::{ChannelWriter, MAX_CHANNELS, Stored};

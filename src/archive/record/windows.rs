@@ -1,0 +1,145 @@
+//! Cutting scans into the windows that become parts. No I/O.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use crate::archive::part::MAX_ROWS;
+use crate::model::{ChannelId, Label, Run, Samples, SamplesBuilder, Scan, TimeRange};
+
+/// Past this, the fullest window is closed early. It holds five minutes of a T7 at its top rate.
+const MAX_OPEN_BYTES: usize = 64 << 20;
+
+/// The rows of one future part: one channel, one window, one calibration. Never empty.
+#[derive(Debug, Clone)]
+pub struct Filled {
+    pub label: Label,
+    pub samples: Samples,
+    /// The mark of the first scan that has rows here.
+    pub mark: u64,
+}
+
+/// A window that is still being filled.
+#[derive(Clone)]
+pub struct OpenWindow {
+    pub label: Label,
+    pub range: TimeRange,
+    /// The mark of the first scan that has rows here.
+    pub mark: u64,
+    rows: SamplesBuilder,
+}
+
+impl OpenWindow {
+    pub fn into_filled(self) -> Filled {
+        Filled { label: self.label, samples: self.rows.finish(), mark: self.mark }
+    }
+}
+
+/// One open window for each channel, and the closed ones that wait to be stored.
+///
+/// A window closes when its channel's next sample belongs to another window or has another
+/// label, when it has [`MAX_ROWS`] rows, or when memory runs short.
+#[derive(Default)]
+pub struct Windows {
+    open: BTreeMap<ChannelId, OpenWindow>,
+    open_bytes: usize,
+    closed: VecDeque<Filled>,
+}
+
+impl Windows {
+    /// `mark` is the caller's name for this scan, such as its place in a stream.
+    pub fn push(&mut self, label: &Label, scan: &Scan, mark: u64) {
+        let mut rest =
+            Run { first: scan.first, step: scan.interval, count: scan.values.len() }.skip(0);
+        while let Some(run) = rest {
+            let fits = |open: &OpenWindow| {
+                open.range.contains(run.first) && open.label == *label && open.rows.len() < MAX_ROWS
+            };
+            if self.open.get(&label.channel).is_some_and(|open| !fits(open)) {
+                self.close(label.channel);
+            }
+            let open = self.open.entry(label.channel).or_insert_with(|| OpenWindow {
+                label: label.clone(),
+                range: label.window.around(run.first),
+                mark,
+                rows: SamplesBuilder::default(),
+            });
+            let count = run.rows_before(open.range.end).min(MAX_ROWS - open.rows.len());
+            let values = &scan.values[scan.values.len() - run.count..][..count];
+            self.open_bytes -= open.rows.bytes();
+            open.rows.push_run(run.first, run.step, values);
+            self.open_bytes += open.rows.bytes();
+            rest = run.skip(count);
+        }
+        if self.open_bytes > MAX_OPEN_BYTES
+            && let Some(fullest) = self.open.values().max_by_key(|open| open.rows.bytes())
+        {
+            self.close(fullest.label.channel);
+        }
+    }
+
+    pub fn open_window(&self, channel: ChannelId) -> Option<&OpenWindow> {
+        self.open.get(&channel)
+    }
+
+    pub fn open_windows(&self) -> impl Iterator<Item = &OpenWindow> {
+        self.open.values()
+    }
+
+    pub fn close(&mut self, channel: ChannelId) {
+        if let Some(open) = self.open.remove(&channel) {
+            self.open_bytes -= open.rows.bytes();
+            self.closed.push_back(open.into_filled());
+        }
+    }
+
+    pub fn close_all(&mut self) {
+        while let Some(&channel) = self.open.keys().next() {
+            self.close(channel);
+        }
+    }
+
+    /// The closed windows, oldest first. Take each out once it is stored or handed on.
+    pub fn closed(&mut self) -> &mut VecDeque<Filled> {
+        &mut self.closed
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::archive::testing::{linear, scan};
+    use crate::model::{SECOND, Window};
+
+    fn label(window_secs: u32, gain: f64) -> Label {
+        let window = Window::from_secs(window_secs).unwrap();
+        Label { channel: ChannelId::new(1, 8), window, calibration: linear(gain) }
+    }
+
+    fn rows_and_marks(mut windows: Windows) -> Vec<(usize, u64)> {
+        windows.close_all();
+        windows.closed().iter().map(|filled| (filled.samples.len(), filled.mark)).collect()
+    }
+
+    #[test]
+    fn a_scan_is_cut_at_windows_and_at_midnight() {
+        let mut windows = Windows::default();
+        // Seven-second windows end at 86,394 and 86,401; midnight comes between.
+        windows.push(&label(7, 1.0), &scan(86_390 * SECOND, SECOND, 15), 5);
+        assert_eq!(rows_and_marks(windows), [(4, 5), (6, 5), (1, 5), (4, 5)]);
+    }
+
+    #[test]
+    fn another_calibration_starts_another_part() {
+        let mut windows = Windows::default();
+        for (mark, gain) in [(0, 1.0), (1, 1.0), (2, 2.0)] {
+            windows.push(&label(300, gain), &scan(mark * 10, 1, 10), mark as u64);
+        }
+        assert_eq!(rows_and_marks(windows), [(20, 0), (10, 2)]);
+    }
+
+    #[test]
+    fn no_part_outgrows_the_row_limit() {
+        let mut windows = Windows::default();
+        windows.push(&label(300, 1.0), &scan(0, 1, MAX_ROWS + 3), 0);
+        assert_eq!(rows_and_marks(windows), [(MAX_ROWS, 0), (3, 0)]);
+    }
+}

@@ -1,0 +1,213 @@
+//! Storing one channel's windows as parts, each sample once.
+
+use std::collections::HashMap;
+use std::io::ErrorKind;
+use std::ops::AddAssign;
+use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::{Filled, leftovers};
+use crate::archive::Archive;
+use crate::archive::layout::{FileKind, Folder, Listing, part_number, state_name};
+use crate::archive::part::{self, Description, Effort, Part};
+use crate::durable::{IoError, Lock, Staged};
+use crate::model::{ChannelId, Day, Samples, Window};
+
+/// The most channels that one recorder takes. Each keeps three files open.
+pub const MAX_CHANNELS: usize = 256;
+
+/// What storing did.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Stored {
+    pub samples: u64,
+    /// Samples that the archive held already.
+    pub copies: u64,
+    pub parts: u64,
+    pub bytes: u64,
+}
+
+impl AddAssign for Stored {
+    fn add_assign(&mut self, other: Self) {
+        self.samples += other.samples;
+        self.copies += other.copies;
+        self.parts += other.parts;
+        self.bytes += other.bytes;
+    }
+}
+
+/// The right to add parts to one channel. Any call that fails can be made again.
+pub struct ChannelWriter {
+    archive: Archive,
+    channel: ChannelId,
+    /// The folder that is known to be on disk for good.
+    entered: Option<Folder>,
+    in_progress: Option<Staged>,
+    /// By path and inode, so that a day's footers are read once and not for every window.
+    footers: HashMap<(PathBuf, u64), Arc<Part>>,
+    // Last, so that the in-progress file is gone before another writer can come.
+    lock: Lock,
+}
+
+impl ChannelWriter {
+    /// Takes the channel's lock, or fails with [`Held`](crate::durable::Held).
+    pub fn open(archive: &Archive, channel: ChannelId) -> Result<Self, IoError> {
+        let locks = archive.state_dir("locks")?;
+        let _no_borrowers = Lock::folder_shared(&locks)?;
+        let lock = Lock::acquire(&locks.join(state_name(channel)))?;
+        Ok(Self::holding(lock, archive, channel))
+    }
+
+    /// Lends `tidy` the writer of a channel that no one is recording; `None` if someone is.
+    /// A recorder that starts meanwhile waits, instead of finding its channel taken.
+    pub fn borrow<T, E: From<IoError>>(
+        archive: &Archive,
+        channel: ChannelId,
+        tidy: impl FnOnce(&mut Self) -> Result<T, E>,
+    ) -> Result<Option<T>, E> {
+        let locks = archive.state_dir("locks")?;
+        let _no_starters = Lock::folder_exclusive(&locks)?;
+        let lock = Lock::try_acquire(&locks.join(state_name(channel)))?;
+        lock.map(|lock| tidy(&mut Self::holding(lock, archive, channel))).transpose()
+    }
+
+    fn holding(lock: Lock, archive: &Archive, channel: ChannelId) -> Self {
+        let (archive, footers) = (archive.clone(), HashMap::new());
+        Self { archive, channel, entered: None, in_progress: None, footers, lock }
+    }
+
+    pub fn channel(&self) -> ChannelId {
+        self.channel
+    }
+
+    /// Shows that a window is being recorded, with the empty in-progress file that will become
+    /// its part. Optional, and cheap to repeat. The file goes when the writer is dropped.
+    pub fn announce(&mut self, day: Day, window: Window) -> Result<(), IoError> {
+        let folder = self.enter(day, window)?;
+        if self.in_progress.is_none() {
+            let _no_swaps = Lock::folder_shared(&folder.path)?;
+            self.in_progress = Some(self.claim(&folder, folder.list()?.next_number())?);
+        }
+        Ok(())
+    }
+
+    /// When this returns, every row of `filled` is in a part that will outlive a power cut.
+    pub fn store(&mut self, filled: &Filled) -> Result<Stored, IoError> {
+        let Some((first, _)) = filled.samples.first() else { return Ok(Stored::default()) };
+        let folder = self.enter(Day::of(first), filled.label.window)?;
+        let _no_swaps = Lock::folder_shared(&folder.path)?;
+        let listing = folder.list()?;
+        let fresh = self.lacking(&folder, &listing, &filled.samples)?;
+        let copies = (filled.samples.len() - fresh.len()) as u64;
+        let announced = self.in_progress.take().filter(|file| file.path().exists());
+        if fresh.is_empty() {
+            return Ok(Stored { copies, ..Stored::default() });
+        }
+
+        let (calibration, window) = (&*filled.label.calibration, Some(filled.label.window));
+        let description =
+            Description { calibration, window, other_metadata: &[], effort: Effort::Standard };
+        let content = part::encode(&fresh, description);
+        let mut file = announced.map_or_else(|| self.claim(&folder, listing.next_number()), Ok)?;
+        file.append(&content)?;
+        let mut number = part_number(file.path()).unwrap_or_default();
+        while unless_taken(file.publish_new(&folder.part(number)))?.is_none() {
+            number = folder.list()?.next_number();
+        }
+        self.lock.leave_hint(0);
+        Ok(Stored { samples: fresh.len() as u64, copies, parts: 1, bytes: content.len() as u64 })
+    }
+
+    /// Whether every one of `samples` is in an undamaged part, for good.
+    pub fn holds(&mut self, samples: &Samples) -> Result<bool, IoError> {
+        let mut rest = samples.clone();
+        while let Some((first, _)) = rest.first() {
+            let folder = self.archive.folder(self.channel, Day::of(first));
+            let that_day = rest.take_front(rest.rows_before(folder.day.range().end));
+            if !folder.path.is_dir() {
+                return Ok(false);
+            }
+            let _no_swaps = Lock::folder_shared(&folder.path)?;
+            if !self.lacking(&folder, &folder.list()?, &that_day)?.is_empty() {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// Quarantines what a crash left in one of this channel's folders.
+    pub(super) fn set_leftovers_aside(
+        &self,
+        folder: &Folder,
+        window: Window,
+    ) -> Result<(), IoError> {
+        leftovers::in_folder(self.archive.disk(), folder, window, self.lock.hint())
+    }
+
+    fn enter(&mut self, day: Day, window: Window) -> Result<Folder, IoError> {
+        let folder = self.archive.folder(self.channel, day);
+        if self.entered.as_ref() != Some(&folder) || !folder.path.is_dir() {
+            (self.entered, self.in_progress) = (None, None);
+            self.archive.disk().create_dirs(self.archive.root(), &folder.path)?;
+            self.set_leftovers_aside(&folder, window)?;
+            self.entered = Some(folder.clone());
+        }
+        Ok(folder)
+    }
+
+    /// Creates the in-progress file. avena-rs takes no lock, so a number can be taken any time.
+    fn claim(&self, folder: &Folder, mut number: u64) -> Result<Staged, IoError> {
+        loop {
+            if let Some(file) =
+                unless_taken(self.archive.disk().stage(&folder.in_progress(number)))?
+            {
+                // The next holder of the lock then knows this file for a leftover, however new.
+                self.lock.leave_hint(file.path().metadata().map_or(0, |created| created.ino()));
+                return Ok(file);
+            }
+            number += 1;
+        }
+    }
+
+    /// The rows that no undamaged part in the folder holds.
+    fn lacking(
+        &mut self,
+        folder: &Folder,
+        listing: &Listing,
+        samples: &Samples,
+    ) -> Result<Samples, IoError> {
+        let mut known = std::mem::take(&mut self.footers);
+        let mut lacking = samples.clone();
+        for file in listing.of_kind(FileKind::Part) {
+            let key = (file.path.clone(), file.inode);
+            let open = || Part::open(&file.path).ok().map(Arc::new);
+            let Some(mut part) = known.remove(&key).or_else(open) else { continue };
+            if let Some(span) = lacking.span().filter(|&span| part.overlaps(span)) {
+                if !part.is_unchanged() {
+                    part = open().unwrap_or(part);
+                }
+                let pieces = part.pieces().unwrap_or_default().into_iter();
+                for held in pieces.filter(|piece| piece.span.overlaps(span)).flat_map(|p| p.read())
+                {
+                    lacking = lacking.without(&held);
+                }
+                // It may have been copied here a moment ago.
+                self.archive.disk().sync_file(&part.path)?;
+            }
+            self.footers.insert(key, part);
+        }
+        if lacking.len() < samples.len() {
+            // A killed run may have renamed a part without syncing its folder.
+            self.archive.disk().sync_dir(&folder.path)?;
+        }
+        Ok(lacking)
+    }
+}
+
+/// `None` if the name was taken.
+fn unless_taken<T>(claimed: Result<T, IoError>) -> Result<Option<T>, IoError> {
+    match claimed {
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(None),
+        claimed => claimed.map(Some),
+    }
+}
