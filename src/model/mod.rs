@@ -9,8 +9,7 @@ mod time;
 
 pub use calibration::{Calibration, Curve};
 pub use channel::{Asset, Channel, ChannelId, Channels};
-#[allow(unused_imports)]
-pub use config::*;
+pub use config::{Config, Identity, Overrides};
 #[cfg(test)]
 pub(crate) use samples::tests as sample_tests;
 pub use samples::{Batch, Run, Samples, SamplesBuilder, Values};

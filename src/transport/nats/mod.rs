@@ -1,1 +1,20 @@
-//! What every user of NATS shares: connecting, subjects, headers and the config bucket.
+//! What publishers and readers share: the connection, subjects, headers, the stream and the
+//! config in its key-value bucket.
+
+mod connect;
+mod error;
+mod header;
+mod key;
+mod mirror;
+mod stream;
+mod subjects;
+mod urls;
+
+pub use connect::{Connection, Patience, Server};
+pub use error::{Complaints, NatsError, Problem};
+pub use header::{LABEL_HEADER, decode_label, encode_label};
+pub use key::{ConfigKey, History, Origin, Revision};
+pub use mirror::Mirror;
+pub use stream::{Lookup, StoredMessage, StreamSpec, StreamState};
+pub use subjects::Subjects;
+pub use urls::Urls;

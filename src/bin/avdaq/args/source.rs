@@ -1,1 +1,139 @@
 //! SOURCE: which device on which box, and how it is sampled.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use avdaq::internal::model::{Asset, Channels, Config, Overrides, Window};
+use avdaq::internal::transport::nats::{ConfigKey, Origin};
+
+use super::variable;
+use crate::outcome::usage;
+
+// The flags that name a source.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Source")]
+pub struct IdentityArgs {
+    /// The source's config document, in JSON
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+
+    /// The key of that document in the key-value bucket [env, with --nats: CFG_KEY]
+    #[arg(long, value_name = "KEY", conflicts_with = "config")]
+    config_key: Option<String>,
+
+    /// The key-value bucket
+    #[arg(long, value_name = "NAME", env = "CFG_BUCKET", default_value = "avenabox")]
+    config_bucket: String,
+
+    /// The site, in NATS subjects
+    #[arg(long, value_name = "NAME", env = "SITE_ID")]
+    site: Option<String>,
+
+    /// The box, in NATS subjects [env: BOX_ID]
+    #[arg(long = "box", value_name = "NAME")]
+    box_id: Option<String>,
+
+    /// The device, in NATS subjects [default: the document's labjack_name, else assetNNN]
+    #[arg(long, value_name = "NAME", env = "SOURCE_ID")]
+    source: Option<String>,
+
+    /// The first token of NATS subjects [default: avenars]
+    #[arg(long, value_name = "NAME", env = "NATS_SUBJECT")]
+    subject_root: Option<String>,
+
+    /// The JetStream stream [default: labjacks]
+    #[arg(long, value_name = "NAME", value_parser = Config::check_name)]
+    stream: Option<String>,
+}
+
+impl IdentityArgs {
+    /// Where the document comes from. `$CFG_KEY` counts only `with_nats`.
+    pub fn origin(&self, with_nats: bool) -> anyhow::Result<Origin> {
+        let key = self.config_key.clone().or(variable("CFG_KEY").filter(|_| with_nats));
+        match (&self.config, key) {
+            (Some(path), _) => Ok(Origin::Fixed(Box::new(read_config(path)?))),
+            (None, Some(key)) => ConfigKey::new(self.config_bucket.trim(), key.trim())
+                .map(Origin::Key)
+                .map_err(|cause| usage(format!("--config-key: {cause}"))),
+            (None, None) => Ok(Origin::Fixed(Box::default())),
+        }
+    }
+
+    /// What flags and variables put over the document.
+    pub fn overrides(&self) -> Overrides {
+        Overrides {
+            stream: self.stream.clone(),
+            subject_root: self.subject_root.clone(),
+            site: self.site.clone(),
+            box_id: self.box_id.clone().or(variable("BOX_ID")),
+            source: self.source.clone(),
+            ..Overrides::default()
+        }
+    }
+
+    /// The same for export over NATS, where `$EXPORT_BOX_ID` beats `$BOX_ID`.
+    pub fn export_overrides(&self) -> Overrides {
+        let box_id = self.box_id.clone().or(variable("EXPORT_BOX_ID")).or(variable("BOX_ID"));
+        Overrides { box_id, ..self.overrides() }
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Source")]
+pub struct SourceArgs {
+    #[command(flatten)]
+    pub identity: IdentityArgs,
+
+    /// The number of the monitored structure [default: 1]
+    #[arg(long, value_name = "N")]
+    pub asset: Option<Asset>,
+
+    /// The channels, as in 8,10-12 or ch08 [default: 0-3 to sample, all to archive or print]
+    #[arg(long, value_name = "LIST")]
+    pub channels: Option<Channels>,
+
+    /// Samples a second on each channel [default: 2000]
+    #[arg(long, value_name = "HZ", value_parser = rate, allow_negative_numbers = true)]
+    pub rate: Option<f64>,
+
+    /// Samples of each channel in one read [default: 100]
+    #[arg(long, value_name = "N", value_parser = scans_per_read)]
+    pub scans_per_read: Option<u32>,
+
+    /// Seconds of one channel in one part [default: 300]
+    #[arg(long, value_name = "N")]
+    pub rotate_secs: Option<Window>,
+}
+
+impl SourceArgs {
+    /// What flags and variables put over the document.
+    pub fn overrides(&self) -> Overrides {
+        Overrides {
+            asset: self.asset,
+            window: self.rotate_secs,
+            channels: self.channels.clone().map(|channels| channels.0),
+            rate_hz: self.rate,
+            scans_per_read: self.scans_per_read,
+            ..self.identity.overrides()
+        }
+    }
+}
+
+fn rate(text: &str) -> anyhow::Result<f64> {
+    Ok(Config::check_rate(text.trim().parse().context("give a number of hertz, such as 2000")?)?)
+}
+
+fn scans_per_read(text: &str) -> anyhow::Result<u32> {
+    Ok(Config::check_scans_per_read(text.trim().parse().context("give a whole number")?)?)
+}
+
+pub fn read_config(path: &Path) -> anyhow::Result<Config> {
+    let read = || {
+        let mut json = Vec::new();
+        File::open(path)?.take(Config::MAX_BYTES as u64 + 1).read_to_end(&mut json)?;
+        anyhow::Ok(Config::parse(&json)?)
+    };
+    read().with_context(|| format!("cannot use the config {}", path.display()))
+}

@@ -1,0 +1,69 @@
+//! What can go wrong with a server, in plain words.
+
+use std::fmt::Display;
+use std::path::PathBuf;
+
+use async_nats::jetstream::{self, ErrorCode};
+
+/// A failure, and the server that it concerns. It never holds a secret.
+#[derive(Debug, thiserror::Error)]
+#[error("{server}: {problem}")]
+pub struct NatsError {
+    pub server: String,
+    pub problem: Problem,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Problem {
+    #[error("cannot connect ({0}); check the address, and that nats-server is running")]
+    Unreachable(String),
+    #[error("the server refused the login; check the credentials (--creds, or those in the URL)")]
+    LoginRefused,
+    #[error("TLS failed ({0}); name the authority that signed its certificate with --tls-ca")]
+    Tls(String),
+    #[error("cannot use {}: {cause}", path.display())]
+    File { path: PathBuf, cause: String },
+    #[error("JetStream does not answer; start nats-server with -js, and check --js-domain")]
+    NoJetStream,
+    #[error("the server did not answer in time")]
+    TimedOut,
+    #[error("JetStream refused {request}: {cause}")]
+    Refused { request: String, cause: jetstream::Error },
+    #[error("there is no stream {0}; `avdaq stream --nats` creates it, and --stream names another")]
+    NoStream(String),
+    #[error("there is no key-value bucket {0}; check --config-bucket or $CFG_BUCKET")]
+    NoBucket(String),
+    #[error("there is no config under {0}; check --config-key or $CFG_KEY")]
+    NoConfig(String),
+    #[error("{0}")]
+    Other(String),
+}
+
+impl NatsError {
+    /// Whether JetStream refused a request for this reason.
+    pub fn is(&self, code: ErrorCode) -> bool {
+        matches!(&self.problem, Problem::Refused { cause, .. } if cause.error_code() == code)
+    }
+}
+
+/// Keeps a loop that retries from saying the same thing every time round.
+#[derive(Default)]
+pub struct Complaints {
+    last: Option<String>,
+}
+
+impl Complaints {
+    /// Warns, unless that was the last complaint too.
+    pub fn warn(&mut self, complaint: impl Display) {
+        let complaint = complaint.to_string();
+        if self.last.as_ref() != Some(&complaint) {
+            tracing::warn!("{complaint}");
+            self.last = Some(complaint);
+        }
+    }
+
+    /// Notes that all is well, and tells whether it was not before.
+    pub fn clear(&mut self) -> bool {
+        self.last.take().is_some()
+    }
+}

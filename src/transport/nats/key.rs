@@ -1,0 +1,214 @@
+//! The config document in its key-value bucket.
+
+use std::convert::Infallible;
+use std::fmt;
+use std::pin::pin;
+use std::time::Duration;
+
+use async_nats::jetstream::kv::{Operation, Store};
+use bytes::Bytes;
+use futures_util::StreamExt;
+use tokio::sync::mpsc;
+
+use super::{Complaints, Connection, Lookup, NatsError, Problem};
+use crate::model::{Config, Nanos, ParseError};
+
+/// A watch does not notice that its bucket was made anew, so the key is also read this often.
+const REREAD: Duration = Duration::from_secs(30);
+
+/// Where a source's config comes from.
+#[derive(Debug, Clone)]
+pub enum Origin {
+    /// A file, or the defaults.
+    Fixed(Box<Config>),
+    Key(ConfigKey),
+}
+
+impl Origin {
+    /// The config that is in force now.
+    pub async fn read(&self, connection: &Connection) -> Result<Config, NatsError> {
+        match self {
+            Self::Fixed(config) => Ok(Config::clone(config)),
+            Self::Key(key) => key.read(connection).await,
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct ConfigKey {
+    pub(super) bucket: String,
+    pub(super) key: String,
+}
+
+/// A good document, and when it was put.
+#[derive(Debug, Clone)]
+pub struct Revision {
+    pub time: Nanos,
+    pub config: Config,
+    pub(super) document: Bytes,
+}
+
+/// The good revisions that the bucket still has, oldest first. Never empty.
+#[derive(Debug, Clone)]
+pub struct History {
+    pub revisions: Vec<Revision>,
+    /// Why what was put last is not in force, if it is not.
+    pub complaint: Option<String>,
+}
+
+impl History {
+    pub fn latest(&self) -> &Revision {
+        self.revisions.last().expect("a history is never empty")
+    }
+}
+
+impl fmt::Display for ConfigKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "the key {} of the bucket {}", self.key, self.bucket)
+    }
+}
+
+impl ConfigKey {
+    pub fn new(bucket: &str, key: &str) -> Result<Self, ParseError> {
+        let made_of = |text: &str, marks: &str| {
+            (1..=255).contains(&text.len())
+                && text.chars().all(|c| c.is_ascii_alphanumeric() || marks.contains(c))
+        };
+        if !made_of(bucket, "-_") {
+            return Err(ParseError(format!(
+                "{bucket:?} is not a bucket: use letters, digits, - _"
+            )));
+        }
+        if !key.split('.').all(|token| made_of(token, "-_/=")) {
+            return Err(ParseError(format!("{key:?} is not a key such as a7.box1.lj2.config")));
+        }
+        Ok(Self { bucket: bucket.into(), key: key.into() })
+    }
+
+    pub fn bucket(&self) -> &str {
+        &self.bucket
+    }
+
+    pub fn key(&self) -> &str {
+        &self.key
+    }
+
+    /// The last good document. A later one that does not parse is reported.
+    pub async fn read(&self, connection: &Connection) -> Result<Config, NatsError> {
+        let history = self.history(connection).await?;
+        history.complaint.iter().for_each(|complaint| tracing::warn!("{complaint}"));
+        Ok(history.latest().config.clone())
+    }
+
+    pub async fn history(&self, connection: &Connection) -> Result<History, NatsError> {
+        let store = self.store(connection).await?;
+        let subject = format!("{}{}", store.prefix, self.key);
+        let (mut revisions, mut unusable, mut from) = (Vec::new(), None, 1);
+        while let Some(message) =
+            connection.message(&store.stream_name, Lookup::From(from, &subject)).await?
+        {
+            from = message.sequence + 1;
+            if message.headers.is_some_and(|headers| headers.get("KV-Operation").is_some()) {
+                continue;
+            }
+            let (time, document) = (message.time, message.payload);
+            let revision =
+                Config::parse(&document).map(|config| Revision { time, config, document });
+            unusable = revision.map(|revision| revisions.push(revision)).err();
+        }
+        match (revisions.is_empty(), unusable) {
+            (true, None) => Err(connection.error(Problem::NoConfig(self.to_string()))),
+            (true, Some(cause)) => Err(connection.failed(&format!("use {self}"), cause)),
+            (false, cause) => {
+                Ok(History { revisions, complaint: cause.map(|cause| self.ignoring(&cause)) })
+            }
+        }
+    }
+
+    /// The document that is in force, then each good one that differs from the one before.
+    /// It outlives any outage, and ends when the receiver is dropped.
+    pub fn watch(&self, connection: &Connection) -> mpsc::UnboundedReceiver<Config> {
+        let (configs, receiver) = mpsc::unbounded_channel();
+        let (key, connection) = (self.clone(), connection.clone());
+        tokio::spawn(async move {
+            let mut last = None;
+            let follow = key.follow(&connection, Duration::from_secs(1), |_, config| {
+                if last.replace(config.clone()).as_ref() != Some(&config) {
+                    let _ = configs.send(config);
+                }
+            });
+            tokio::select! { _ = follow => {}, () = configs.closed() => {} }
+        });
+        receiver
+    }
+
+    /// Hands over every good document, some of them more than once.
+    pub(super) async fn follow(
+        &self,
+        connection: &Connection,
+        retry_delay: Duration,
+        mut take: impl FnMut(Bytes, Config),
+    ) -> Infallible {
+        let (mut outages, mut refusals) = (Complaints::default(), Complaints::default());
+        let mut offer = |document: Bytes| match Config::parse(&document) {
+            Ok(config) => {
+                refusals.clear();
+                take(document, config);
+            }
+            Err(cause) => refusals.warn(self.ignoring(&cause)),
+        };
+        loop {
+            let broke = pin!(connection.next_break());
+            tokio::select! {
+                Err(error) = self.follow_unbroken(connection, &mut offer, &mut outages) => {
+                    outages.warn(format_args!("{error}; still trying to follow {self}"));
+                }
+                () = broke => {}
+            }
+            tokio::time::sleep(retry_delay).await;
+        }
+    }
+
+    async fn follow_unbroken(
+        &self,
+        connection: &Connection,
+        offer: &mut impl FnMut(Bytes),
+        outages: &mut Complaints,
+    ) -> Result<Infallible, NatsError> {
+        let failed = |cause: &dyn fmt::Display| connection.failed("watch the config", cause);
+        let store = self.store(connection).await?;
+        let mut watch = store.watch_with_history(&self.key).await.map_err(|e| failed(&e))?;
+        outages.clear();
+        loop {
+            let entry = match tokio::time::timeout(REREAD, watch.next()).await {
+                Ok(Some(entry)) => Some(entry.map_err(|error| failed(&error))?),
+                Ok(None) => return Err(failed(&"the watch ended")),
+                Err(_) => store.entry(&self.key).await.map_err(|error| failed(&error))?,
+            };
+            if let Some(entry) = entry.filter(|entry| entry.operation == Operation::Put) {
+                offer(entry.value);
+            }
+        }
+    }
+
+    pub(super) async fn store(&self, connection: &Connection) -> Result<Store, NatsError> {
+        // Asked first, because the errors of `get_key_value` do not tell the causes apart.
+        if let Err(error) = connection.stream_state(&self.stream_name(), "").await {
+            let missing = matches!(error.problem, Problem::NoStream(_));
+            let bucket = Problem::NoBucket(self.bucket.clone());
+            return Err(if missing { connection.error(bucket) } else { error });
+        }
+        let store = connection.jetstream.get_key_value(&self.bucket).await;
+        store.map_err(|cause| connection.failed(&format!("open {self}"), cause))
+    }
+
+    pub(super) fn stream_name(&self) -> String {
+        format!("KV_{}", self.bucket)
+    }
+
+    fn ignoring(&self, cause: &ParseError) -> String {
+        format!(
+            "the config under {self} does not parse ({cause}); the last good one stays in force"
+        )
+    }
+}
