@@ -41,7 +41,7 @@ pub(super) fn spans<R: ChunkReader + 'static>(
             let time = checked_time(time)?;
             match spans.last_mut().filter(|_| room > 0) {
                 Some(span) => {
-                    (span.start, span.end) = (span.start.min(time), span.end.max(time + 1))
+                    (span.start, span.end) = (span.start.min(time), span.end.max(time + 1));
                 }
                 None => {
                     spans.push(TimeRange::inclusive(time, time));
@@ -291,7 +291,7 @@ impl PageDecoder for ValuePages {
                         Some(column) if unchanged => column.extend(block.map(|index| index as u16)),
                         Some(column) => column.extend(block.map(|index| self.codes[index])),
                         None => {
-                            self.column.plain().extend(block.map(|index| self.dictionary[index]))
+                            self.column.plain().extend(block.map(|index| self.dictionary[index]));
                         }
                     }
                     Ok(())

@@ -2,7 +2,7 @@
 
 use super::Fault;
 use super::hybrid::{cut_short, pack, read_varint, unpack_one, width_of, write_varint};
-use crate::model::{Nanos, Run, Samples, TimesBuilder};
+use crate::model::{Nanos, Run, Samples, TimeRange, TimesBuilder};
 
 /// The sizes that every writer uses, and so the ones that every reader has been tried with.
 const BLOCK: usize = 128;
@@ -98,9 +98,10 @@ pub(super) fn decode(
 
 #[inline]
 pub(super) fn checked_time(time: i64) -> Result<Nanos, Fault> {
-    match time {
-        0..Nanos::MAX => Ok(time),
-        _ => Err(Fault::damaged("it holds a time outside the years 1970 to 2262")),
+    if TimeRange::ALL.contains(time) {
+        Ok(time)
+    } else {
+        Err(Fault::damaged("it holds a time outside the years 1970 to 2262"))
     }
 }
 

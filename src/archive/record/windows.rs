@@ -28,6 +28,16 @@ pub struct OpenWindow {
 }
 
 impl OpenWindow {
+    /// How many rows it has been given, copies included.
+    pub fn row_count(&self) -> usize {
+        self.rows.len()
+    }
+
+    /// The rows that it was given after the first `row`.
+    pub fn rows_from(&self, row: usize) -> Samples {
+        self.rows.rows_from(row)
+    }
+
     pub fn into_filled(self) -> Filled {
         Filled { label: self.label, samples: self.rows.finish(), mark: self.mark }
     }

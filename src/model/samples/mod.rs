@@ -107,6 +107,12 @@ impl Samples {
         Self { columns: Arc::clone(&self.columns), rows }
     }
 
+    /// Slices of `rows` rows, and a shorter one for the rest.
+    pub fn chunks(&self, rows: usize) -> impl Iterator<Item = Self> + use<> {
+        let all = self.clone();
+        (0..all.len()).step_by(rows).map(move |row| all.slice(row..all.len().min(row + rows)))
+    }
+
     /// Removes and returns the first `count` rows.
     pub fn take_front(&mut self, count: usize) -> Self {
         let front = self.slice(0..count);
@@ -263,6 +269,14 @@ impl SamplesBuilder {
     pub fn append(&mut self, samples: &Samples) {
         samples.runs().for_each(|run| self.times.push_run(run));
         self.values.append(samples.values());
+    }
+
+    /// A copy of the rows that were added after the first `row`.
+    pub fn rows_from(&self, row: usize) -> Samples {
+        let mut copy = Self::default();
+        self.times.runs(row..self.len()).for_each(|run| copy.times.push_run(run));
+        copy.values.append(self.values.view().slice(row..self.len()));
+        copy.finish()
     }
 
     /// The memory that the rows take so far.

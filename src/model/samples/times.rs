@@ -139,6 +139,10 @@ impl TimesBuilder {
         self.0.len()
     }
 
+    pub(super) fn runs(&self, rows: Range<usize>) -> impl Iterator<Item = Run> + '_ {
+        self.0.runs(rows)
+    }
+
     #[inline]
     pub fn push(&mut self, time: Nanos) {
         if let Some(open) = self.0.0.last_mut() {

@@ -119,6 +119,10 @@ impl ValuesBuilder {
         self.stored.view().len()
     }
 
+    pub(super) fn view(&self) -> Values<'_> {
+        self.stored.view()
+    }
+
     pub fn extend(&mut self, values: &[f64]) {
         let before = self.len();
         if let StoredValues::Coded { dictionary, codes } = &mut self.stored {
