@@ -1,1 +1,95 @@
-//! Turning samples into answers: tables, coverage and plots.
+//! Samples out of the archive, as CSV, JSON Lines, Arrow or Parquet.
+//!
+//! A [`Source`] answers a [`Query`] with [`Block`]s. They are the same whether they come from this
+//! machine or from another, and [`write`] arranges them into a table and encodes that.
+
+mod buckets;
+mod columnar;
+mod source;
+mod table;
+#[cfg(test)]
+mod tests;
+mod text;
+mod wide;
+mod write;
+
+use std::num::NonZeroU64;
+
+pub use buckets::{Bucket, Bucketer};
+use jiff::tz::TimeZone;
+use serde::{Deserialize, Serialize};
+pub use source::{Block, Content, Outline, Source};
+pub use text::CsvRows;
+pub use write::{Outputs, Single, write};
+
+use crate::archive::Selection;
+use crate::model::Nanos;
+
+/// Which rows and columns an export has.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Shape {
+    /// A row for each time and columns for each channel, instead of a channel after another.
+    pub wide: bool,
+    /// The length of a bucket, above zero, if samples are to be summed up.
+    pub every: Option<Nanos>,
+    /// Volts instead of calibrated values, where there is room for only one of the two.
+    pub raw: bool,
+}
+
+#[derive(Debug, Clone)]
+pub struct Query {
+    /// Of one asset: an export has no column for it.
+    pub selection: Selection,
+    pub shape: Shape,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Format {
+    #[default]
+    Csv,
+    JsonLines,
+    ArrowStream,
+    ArrowFile,
+    Parquet,
+}
+
+impl Format {
+    pub fn is_text(self) -> bool {
+        matches!(self, Self::Csv | Self::JsonLines)
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum TimeStyle {
+    #[default]
+    Rfc3339,
+    UnixNanos,
+    /// Seconds from the earliest row.
+    Elapsed,
+}
+
+/// How an export is spelled. The default is avena-rs's CSV.
+#[derive(Debug, Clone)]
+pub struct Style {
+    pub format: Format,
+    pub time: TimeStyle,
+    /// For RFC 3339 times in text.
+    pub zone: TimeZone,
+    pub zstd: bool,
+    /// The most rows in one output.
+    pub split_rows: Option<NonZeroU64>,
+}
+
+impl Default for Style {
+    fn default() -> Self {
+        let (format, time) = Default::default();
+        Self { format, time, zone: TimeZone::UTC, zstd: false, split_rows: None }
+    }
+}
+
+impl Style {
+    /// Whether an export cannot begin without the whole [`Outline`], which takes some reading.
+    pub fn needs_outline(&self, shape: Shape) -> bool {
+        shape.wide || self.time == TimeStyle::Elapsed || !self.format.is_text()
+    }
+}

@@ -113,6 +113,13 @@ impl Samples {
         (0..all.len()).step_by(rows).map(move |row| all.slice(row..all.len().min(row + rows)))
     }
 
+    /// A copy that keeps no other rows alive.
+    pub fn detached(&self) -> Self {
+        let mut copy = SamplesBuilder::default();
+        copy.append(self);
+        copy.finish()
+    }
+
     /// Removes and returns the first `count` rows.
     pub fn take_front(&mut self, count: usize) -> Self {
         let front = self.slice(0..count);

@@ -1,0 +1,164 @@
+//! Where an export goes, and what the name of that says about its format.
+
+use std::ffi::{OsStr, OsString};
+use std::io;
+use std::num::NonZeroU64;
+use std::path::{Path, PathBuf};
+
+use avdaq::internal::export::{Format, Outputs, Style, TimeStyle};
+use clap::ValueEnum;
+use jiff::tz::TimeZone;
+
+use crate::console::{Output, counted};
+use crate::outcome::usage;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Output")]
+pub struct OutputArgs {
+    /// Write this file; its ending chooses the format, and .zst compresses it
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+
+    /// The format [default: by the ending of -o, else csv]
+    #[arg(long, ignore_case = true)]
+    format: Option<FormatName>,
+
+    /// How times are written; elapsed is seconds from the earliest row
+    #[arg(long, value_name = "STYLE", default_value = "rfc3339", ignore_case = true)]
+    time: TimeName,
+
+    /// Start a new file after this many rows: -o x.csv gives x-0001.csv, x-0002.csv and so on
+    #[arg(long, value_name = "N", requires = "output")]
+    split_rows: Option<NonZeroU64>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum FormatName {
+    Csv,
+    Jsonl,
+    Arrow,
+    Parquet,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum TimeName {
+    Rfc3339,
+    UnixNs,
+    Elapsed,
+}
+
+/// The last ending of `path`, in lower case.
+fn ending(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+/// `x.csv` for `x.csv.zst`.
+fn uncompressed(path: &Path) -> PathBuf {
+    if ending(path) == "zst" { path.with_extension("") } else { path.to_owned() }
+}
+
+impl OutputArgs {
+    pub fn style(&self, zone: TimeZone) -> anyhow::Result<Style> {
+        let path = self.output.as_deref().unwrap_or(Path::new("-"));
+        let is_file = path != "-" && (path.is_file() || !path.exists());
+        let (zstd, ending) = (ending(path) == "zst", ending(&uncompressed(path)));
+        let implied = match &*ending {
+            "csv" => Some(FormatName::Csv),
+            "jsonl" | "ndjson" | "json" => Some(FormatName::Jsonl),
+            "arrow" | "arrows" | "feather" | "ipc" => Some(FormatName::Arrow),
+            "parquet" => Some(FormatName::Parquet),
+            "gz" | "bz2" | "xz" | "zip" | "xlsx" | "xls" | "ods" | "tsv" => {
+                let known = ".csv, .jsonl, .arrow or .parquet, and .zst to compress";
+                return Err(usage(format!("-o cannot write .{ending}; it takes {known}")));
+            }
+            _ => None,
+        };
+        if self.format.zip(implied).is_some_and(|(given, implied)| given != implied) {
+            return Err(usage(format!("--format contradicts the ending .{ending} of -o")));
+        }
+        let format = match self.format.or(implied).unwrap_or(FormatName::Csv) {
+            FormatName::Csv => Format::Csv,
+            FormatName::Jsonl => Format::JsonLines,
+            FormatName::Arrow if is_file && ending != "arrows" => Format::ArrowFile,
+            FormatName::Arrow => Format::ArrowStream,
+            FormatName::Parquet if zstd => {
+                return Err(usage("Parquet is compressed already; leave .zst out of -o"));
+            }
+            FormatName::Parquet => Format::Parquet,
+        };
+        if self.split_rows.is_some() && !is_file {
+            return Err(usage("--split-rows needs -o with the name of a file"));
+        }
+        let time = match self.time {
+            TimeName::Rfc3339 => TimeStyle::Rfc3339,
+            TimeName::UnixNs => TimeStyle::UnixNanos,
+            TimeName::Elapsed => TimeStyle::Elapsed,
+        };
+        Ok(Style { format, time, zone, zstd, split_rows: self.split_rows })
+    }
+}
+
+pub struct Destination {
+    path: Option<PathBuf>,
+    is_text: bool,
+    is_split: bool,
+    /// Opened ahead, so that a bad name is an error before any work is done.
+    first: Option<Output>,
+    closed: usize,
+}
+
+impl Destination {
+    pub fn new(args: &OutputArgs, style: &Style) -> anyhow::Result<Self> {
+        let (is_text, is_split) =
+            (style.format.is_text() && !style.zstd, args.split_rows.is_some());
+        let mut this =
+            Self { path: args.output.clone(), is_text, is_split, first: None, closed: 0 };
+        this.first = Some(this.create()?);
+        Ok(this)
+    }
+
+    fn create(&self) -> anyhow::Result<Output> {
+        let path = self.numbered(self.closed + 1);
+        if self.is_text { Output::text(path.as_deref()) } else { Output::binary(path.as_deref()) }
+    }
+
+    /// `x-0002.csv.zst` for `x.csv.zst`, if the export is split.
+    fn numbered(&self, number: usize) -> Option<PathBuf> {
+        let path = self.path.as_ref()?;
+        if !self.is_split {
+            return Some(path.clone());
+        }
+        let inner = uncompressed(path);
+        let mut name = OsString::from(inner.file_stem()?);
+        name.push(format!("-{number:04}"));
+        let endings = [inner.extension(), path.extension().filter(|_| inner != *path)];
+        name.extend(endings.into_iter().flatten().flat_map(|ending| [OsStr::new("."), ending]));
+        Some(path.with_file_name(name))
+    }
+
+    pub fn summarize(&self, rows: u64) {
+        let Some((first, next)) = self.numbered(1).zip(self.numbered(self.closed + 1)) else {
+            return;
+        };
+        let others =
+            (self.closed > 1).then(|| format!(" and {}", counted(self.closed - 1, "other")));
+        let (rows, others) = (counted(rows, "row"), others.unwrap_or_default());
+        tracing::info!("wrote {rows} to {}{others}", first.display());
+        if self.is_split && next.exists() {
+            tracing::warn!("{} is left from an earlier, longer export", next.display());
+        }
+    }
+}
+
+impl Outputs for Destination {
+    type Output = Output;
+
+    fn open(&mut self) -> io::Result<Output> {
+        self.first.take().map_or_else(|| self.create(), Ok).map_err(io::Error::other)
+    }
+
+    fn close(&mut self, output: Output) -> io::Result<()> {
+        self.closed += 1;
+        output.finish().map_err(io::Error::other)
+    }
+}

@@ -1,0 +1,100 @@
+//! `avdaq export`
+
+mod destination;
+
+use std::time::Duration;
+
+use avdaq::internal::export::{self, Outline, Query, Shape, Source, Style};
+use avdaq::internal::model::{Channel, Nanos, parse_duration};
+use destination::{Destination, OutputArgs};
+
+use crate::args::select::{RootArg, SelectArgs};
+use crate::console::Bar;
+use crate::outcome::{Outcome, usage};
+
+const EXAMPLES: &str = "\
+Examples:
+  avdaq export --channels 8 --last 1h > ch08.csv
+  avdaq export --wide --tz Europe/Berlin --start '2026-09-23 14:03' --before '2026-09-23 14:04' -o truck.csv
+  avdaq export --every 1s --start 2026-09-23 --end 2026-09-23 -o day.parquet
+
+Rows are sorted, and each sample appears once. A spreadsheet holds 1,048,575 rows below its header:
+use --every or --split-rows for more. Memory stays near 50 MiB, however long the range.";
+
+/// Write samples as CSV, JSON Lines, Arrow or Parquet
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    #[command(flatten)]
+    root: RootArg,
+
+    /// One row for each time, and one column for each channel
+    #[arg(long)]
+    wide: bool,
+
+    /// Count, min, max, mean and RMS for each stretch of this length, as in 100ms, 1s or 10m
+    #[arg(long, value_name = "D", value_parser = bucket_length)]
+    every: Option<Duration>,
+
+    /// Volts instead of calibrated values, with --wide or --every
+    #[arg(long)]
+    raw: bool,
+
+    #[command(flatten)]
+    output: OutputArgs,
+
+    #[command(flatten)]
+    select: SelectArgs,
+}
+
+/// How an export went, apart from errors.
+struct Exported {
+    rows: u64,
+    skipped_files: bool,
+    missing_channels: Vec<Channel>,
+}
+
+impl Args {
+    pub fn run(self) -> anyhow::Result<Outcome> {
+        if self.raw && !self.wide && self.every.is_none() {
+            return Err(usage("--raw goes with --wide or --every; plain rows have both values"));
+        }
+        let every = self.every.map(|every| every.as_nanos() as Nanos);
+        let shape = Shape { wide: self.wide, every, raw: self.raw };
+        let style = self.output.style(self.select.tz.clone())?;
+        let Exported { rows, skipped_files, missing_channels } = self.local(shape, &style)?;
+
+        for channel in &missing_channels {
+            tracing::warn!("{channel} has no samples in that range");
+        }
+        if rows == 0 && missing_channels.is_empty() {
+            tracing::warn!("the selection holds no samples; `avdaq ls` shows what there is");
+        }
+        Ok(Outcome::attention_if(rows == 0 || skipped_files || !missing_channels.is_empty()))
+    }
+
+    fn local(&self, shape: Shape, style: &Style) -> anyhow::Result<Exported> {
+        let archive = self.root.open()?;
+        let query = Query { selection: self.select.selection_of_one_asset(&archive)?, shape };
+        let mut destination = Destination::new(&self.output, style)?;
+        let outline = style.needs_outline(shape).then(|| Outline::of(&archive, &query));
+        let outline = outline.transpose()?.unwrap_or_default();
+
+        let (mut source, bar) = (Source::new(&archive, &query)?, Bar::percent("exporting"));
+        let blocks = std::iter::from_fn(|| {
+            bar.set(source.permille(), 1000);
+            source.next().map(Ok)
+        });
+        let rows = export::write(blocks, shape, &outline, style, &mut destination)?;
+        destination.summarize(rows);
+        let (skipped_files, missing_channels) =
+            (!source.skipped.is_empty(), source.missing_channels());
+        Ok(Exported { rows, skipped_files, missing_channels })
+    }
+}
+
+fn bucket_length(text: &str) -> anyhow::Result<Duration> {
+    let length = parse_duration(text)?;
+    anyhow::ensure!(!length.is_zero(), "a bucket must be longer than zero");
+    Ok(length)
+}

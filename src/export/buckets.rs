@@ -1,0 +1,155 @@
+//! Count, extremes, mean and RMS for each stretch of time, so that peaks survive downsampling.
+
+use crate::model::{Batch, Nanos, Values};
+
+/// Values are summed in groups that are counted from the start of their bucket. So the last digits
+/// do not depend on how the samples were cut into parts, and rounding errors grow slowly.
+const GROUP: usize = 1024;
+const LANES: usize = 8;
+
+/// The samples of one epoch-aligned stretch that are not NaN. There is at least one.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Bucket {
+    pub start: Nanos,
+    pub count: u64,
+    pub min: f64,
+    pub max: f64,
+    pub mean: f64,
+    pub rms: f64,
+}
+
+#[derive(Clone, Copy)]
+struct Totals {
+    count: u64,
+    min: f64,
+    max: f64,
+    sum: f64,
+    squares: f64,
+}
+
+impl Totals {
+    const NONE: Self =
+        Self { count: 0, min: f64::INFINITY, max: f64::NEG_INFINITY, sum: 0.0, squares: 0.0 };
+
+    fn of_one(value: f64) -> Self {
+        Self { count: 1, min: value, max: value, sum: value, squares: value * value }
+    }
+
+    fn and(self, other: Self) -> Self {
+        Self {
+            count: self.count + other.count,
+            min: lesser(self.min, other.min),
+            max: greater(self.max, other.max),
+            sum: self.sum + other.sum,
+            squares: self.squares + other.squares,
+        }
+    }
+
+    fn one_by_one(values: &[f64]) -> Self {
+        let numbers = values.iter().filter(|value| !value.is_nan());
+        numbers.map(|&value| Self::of_one(value)).fold(Self::NONE, Self::and)
+    }
+
+    /// Independent lanes, which the compiler turns into vector instructions.
+    fn of(values: &[f64]) -> Self {
+        let (rounds, rest) = values.as_chunks::<LANES>();
+        let (mut min, mut max) = ([Self::NONE.min; LANES], [Self::NONE.max; LANES]);
+        let (mut sum, mut squares) = ([0.0; LANES], [0.0; LANES]);
+        for round in rounds {
+            min = std::array::from_fn(|lane| lesser(min[lane], round[lane]));
+            max = std::array::from_fn(|lane| greater(max[lane], round[lane]));
+            sum = std::array::from_fn(|lane| sum[lane] + round[lane]);
+            squares = std::array::from_fn(|lane| squares[lane] + round[lane] * round[lane]);
+        }
+        let totals = Self {
+            count: (rounds.len() * LANES) as u64,
+            min: min.into_iter().fold(Self::NONE.min, lesser),
+            max: max.into_iter().fold(Self::NONE.max, greater),
+            sum: sum.iter().sum(),
+            squares: squares.iter().sum(),
+        };
+        if totals.sum.is_nan() {
+            Self::one_by_one(values)
+        } else {
+            totals.and(Self::one_by_one(rest))
+        }
+    }
+}
+
+// One instruction each, where `f64::min` and `f64::max` spend more on NaN.
+fn lesser(a: f64, b: f64) -> f64 {
+    if a < b { a } else { b }
+}
+
+fn greater(a: f64, b: f64) -> f64 {
+    if a > b { a } else { b }
+}
+
+/// Sums up one channel's samples, which must come in order.
+pub struct Bucketer {
+    every: Nanos,
+    raw: bool,
+    start: Nanos,
+    totals: Totals,
+    group: Vec<f64>,
+}
+
+impl Bucketer {
+    /// `every` must be above zero.
+    pub fn new(every: Nanos, raw: bool) -> Self {
+        Self { every, raw, start: 0, totals: Totals::NONE, group: Vec::with_capacity(GROUP) }
+    }
+
+    /// Takes rows from the front of `batch` until none is left or they have closed `limit` buckets.
+    pub fn take_from(&mut self, batch: &mut Batch, limit: usize) -> Vec<Bucket> {
+        let Batch { samples, calibration } = batch;
+        let convert = |volts| if self.raw { volts } else { calibration.apply(volts) };
+        let converted: Option<Vec<f64>> = match samples.values() {
+            Values::Coded { dictionary, codes } if codes.len() >= dictionary.len() => {
+                Some(dictionary.iter().map(|&volts| convert(volts)).collect())
+            }
+            _ => None,
+        };
+        let mut closed = Vec::new();
+        while let Some((time, _)) = samples.first().filter(|_| closed.len() < limit) {
+            if time - self.start >= self.every {
+                closed.extend(self.close());
+                self.start = time - time % self.every;
+            }
+            let in_bucket = samples.rows_before(self.start.saturating_add(self.every));
+            let rows = samples.take_front(in_bucket.min(GROUP - self.group.len()));
+            match (rows.values(), &converted) {
+                (Values::Coded { codes, .. }, Some(converted)) => {
+                    self.group.extend(codes.iter().map(|&code| converted[usize::from(code)]));
+                }
+                (values, _) if self.raw => self.group.extend(values.iter()),
+                (values, _) => self.group.extend(values.iter().map(|v| calibration.apply(v))),
+            }
+            if self.group.len() == GROUP {
+                self.add_group();
+            }
+        }
+        closed
+    }
+
+    /// The bucket that is still open.
+    pub fn finish(mut self) -> Option<Bucket> {
+        self.close()
+    }
+
+    fn add_group(&mut self) {
+        self.totals = self.totals.and(Totals::of(&self.group));
+        self.group.clear();
+    }
+
+    fn close(&mut self) -> Option<Bucket> {
+        self.add_group();
+        let Totals { count, min, max, sum, squares } =
+            std::mem::replace(&mut self.totals, Totals::NONE);
+        // Rounding must not put the mean of equal values beside them.
+        let mean = sum / count as f64;
+        let mean = if mean.is_nan() { mean } else { lesser(greater(mean, min), max) };
+        let rms = (squares / count as f64).sqrt();
+        (count > 0).then_some(Bucket { start: self.start, count, min, max, mean, rms })
+    }
+}

@@ -1,0 +1,131 @@
+//! Arrow and Parquet, with nanosecond UTC timestamps and the units in the metadata.
+
+use std::collections::{BTreeMap, HashMap};
+use std::io::{self, BufWriter, Write};
+use std::sync::Arc;
+
+use arrow_array::{
+    ArrayRef, Float64Array, Int64Array, RecordBatch, RecordBatchWriter, StringArray,
+    TimestampNanosecondArray,
+};
+use arrow_ipc::writer::{FileWriter, StreamWriter};
+use arrow_schema::{ArrowError, DataType, Field, Schema, SchemaRef};
+use parquet::arrow::ArrowWriter;
+use parquet::basic::{Compression, Encoding};
+use parquet::file::metadata::KeyValue;
+use parquet::file::properties::WriterProperties;
+
+use super::table::{self, Cells, Chunk, Heading, Kind, Rows, TIME_HEADING};
+use super::{Format, Outline, Shape, Style, TimeStyle};
+use crate::model::Nanos;
+
+/// A row group is held in memory until it is this large.
+const ROW_GROUP_BYTES: usize = 16 << 20;
+
+pub(super) fn write(
+    chunks: &mut dyn Iterator<Item = Chunk>,
+    headings: &[Heading],
+    shape: Shape,
+    outline: &Outline,
+    style: &Style,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let schema = schema(headings, shape, outline, style.time)?;
+    let batches = chunks.map(|chunk| {
+        let Rows { times, columns } = chunk.into_rows();
+        let rows = times.len();
+        let times = time_array(times, style.time, outline.origin);
+        let others = columns.into_iter().map(|cells| array(cells, rows));
+        RecordBatch::try_new(Arc::clone(&schema), [times].into_iter().chain(others).collect())
+    });
+    let mut out = BufWriter::with_capacity(256 << 10, out);
+    match style.format {
+        Format::Parquet => write_parquet(batches, &schema, style.time, &mut out),
+        Format::ArrowFile => FileWriter::try_new(&mut out, &schema).and_then(|w| pour(batches, w)),
+        _ => StreamWriter::try_new(&mut out, &schema).and_then(|writer| pour(batches, writer)),
+    }
+    .map_err(|error| match error {
+        ArrowError::IoError(_, cause) => cause,
+        other => io::Error::other(other),
+    })?;
+    out.flush()
+}
+
+fn schema(
+    headings: &[Heading],
+    shape: Shape,
+    outline: &Outline,
+    time: TimeStyle,
+) -> io::Result<SchemaRef> {
+    let time = Field::new(TIME_HEADING, time_array(Vec::new(), time, 0).data_type().clone(), false);
+    let others = headings.iter().map(|Heading { name, kind, unit }| {
+        let data_type = match kind {
+            Kind::Text => DataType::Utf8,
+            Kind::Number => DataType::Float64,
+            Kind::Count => DataType::Int64,
+        };
+        let unit = unit.iter().map(|unit| ("unit".to_owned(), unit.clone()));
+        Field::new(name, data_type, shape.wide).with_metadata(unit.collect::<HashMap<_, _>>())
+    });
+    let units = table::units(shape, outline).into_iter();
+    let units: BTreeMap<_, _> = units.map(|(channel, unit)| (channel.to_string(), unit)).collect();
+    let metadata = HashMap::from([("units".to_owned(), serde_json::to_string(&units)?)]);
+    let fields: Vec<_> = [time].into_iter().chain(others).collect();
+    Ok(Arc::new(Schema::new_with_metadata(fields, metadata)))
+}
+
+fn time_array(times: Vec<Nanos>, style: TimeStyle, origin: Nanos) -> ArrayRef {
+    match style {
+        TimeStyle::Rfc3339 => Arc::new(TimestampNanosecondArray::from(times).with_timezone("UTC")),
+        TimeStyle::UnixNanos => Arc::new(Int64Array::from(times)),
+        TimeStyle::Elapsed => Arc::new(Float64Array::from_iter_values(
+            times.into_iter().map(|time| (time - origin) as f64 / 1e9),
+        )),
+    }
+}
+
+fn array(cells: Cells, rows: usize) -> ArrayRef {
+    match cells {
+        Cells::Text(text) => Arc::new(StringArray::new_repeated(text, rows)),
+        Cells::Numbers(numbers) => Arc::new(Float64Array::from(numbers)),
+        Cells::Counts(counts) => {
+            Arc::new(Int64Array::from_iter(counts.into_iter().map(|c| c.map(u64::cast_signed))))
+        }
+    }
+}
+
+fn pour(
+    mut batches: impl Iterator<Item = Result<RecordBatch, ArrowError>>,
+    mut writer: impl RecordBatchWriter,
+) -> Result<(), ArrowError> {
+    batches.try_for_each(|batch| writer.write(&batch?))?;
+    writer.close()
+}
+
+fn write_parquet(
+    batches: impl Iterator<Item = Result<RecordBatch, ArrowError>>,
+    schema: &SchemaRef,
+    time: TimeStyle,
+    out: &mut impl Write,
+) -> Result<(), ArrowError> {
+    // DuckDB shows these keys, and not the Arrow schema's.
+    let keys = schema.metadata().iter().map(|(key, text)| KeyValue::new(key.clone(), text.clone()));
+    let encoding =
+        if time == TimeStyle::Elapsed { Encoding::PLAIN } else { Encoding::DELTA_BINARY_PACKED };
+    let properties = WriterProperties::builder()
+        .set_compression(Compression::ZSTD(Default::default()))
+        .set_column_dictionary_enabled(TIME_HEADING.into(), false)
+        .set_column_encoding(TIME_HEADING.into(), encoding)
+        .set_key_value_metadata(Some(keys.collect()))
+        .build();
+    // The writer wants an output that it could send to another thread, so it gets a buffer.
+    let mut writer = ArrowWriter::try_new(Vec::new(), Arc::clone(schema), Some(properties))?;
+    for batch in batches {
+        writer.write(&batch?)?;
+        if writer.memory_size() > ROW_GROUP_BYTES {
+            writer.flush()?;
+        }
+        out.write_all(&std::mem::take(writer.inner_mut()))?;
+    }
+    Ok(out.write_all(&writer.into_inner()?)?)
+}

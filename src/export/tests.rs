@@ -1,0 +1,150 @@
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::*;
+use crate::archive::testing::linear;
+use crate::model::{Batch, Calibration, Channel, SECOND, Samples, parse_zone};
+
+/// 2026-10-25T00:59:58Z, two seconds before Berlin's clocks go back.
+const AUTUMN: Nanos = 1_792_889_998 * SECOND;
+
+fn block(channel: u8, samples: Samples, calibration: &Arc<Calibration>) -> Block {
+    let batch = Batch { samples, calibration: Arc::clone(calibration) };
+    Block { channel: Channel(channel), content: Content::Samples(batch) }
+}
+
+fn text(blocks: Vec<Block>, shape: Shape, style: &Style) -> String {
+    let units = blocks.iter().map(|block| (block.channel, Default::default())).collect();
+    let origin = blocks.iter().filter_map(|block| block.content.first_time()).min().unwrap_or(0);
+    let mut out = Vec::new();
+    let (blocks, outline) = (blocks.into_iter().map(Ok), Outline { units, origin });
+    write(blocks, shape, &outline, style, &mut Single::new(&mut out)).unwrap();
+    String::from_utf8(out).unwrap()
+}
+
+fn first_column(times: &[Nanos], style: Style) -> Vec<String> {
+    let samples = times.iter().map(|&time| (time, 1.0)).collect();
+    let csv = text(vec![block(8, samples, &linear(1.0))], Shape::default(), &style);
+    csv.lines().skip(1).map(|row| row.split(',').next().unwrap().to_owned()).collect()
+}
+
+/// Runs of all kinds of steps, with few distinct values and some NaN.
+fn random_samples(rng: &mut fastrand::Rng, mut time: Nanos) -> Samples {
+    let mut rows = Vec::new();
+    for _ in 0..rng.usize(1..8) {
+        let step = rng.choice([0, 1, 1000, 454_545, 500_000, SECOND / 4, 3 * SECOND]).unwrap();
+        for _ in 0..rng.usize(1..900) {
+            let value = rng.choice([f64::NAN, -0.0, 0.1, 3.0, -1e-7, 0.473_708_659_410_476_7]);
+            rows.push((time, value.unwrap()));
+            time += step;
+        }
+    }
+    rows.into_iter().collect()
+}
+
+#[test]
+fn the_fast_path_prints_what_the_general_one_prints() {
+    for seed in 0..60 {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let start = rng.choice([0, AUTUMN]).unwrap();
+        let samples = random_samples(&mut rng, start);
+        let id = Some("x".repeat(rng.usize(..250)));
+        let calibration = Arc::new(Calibration { id, ..(*linear(70.25)).clone() });
+        let style = Style {
+            format: rng.choice([Format::Csv, Format::JsonLines]).unwrap(),
+            time: rng
+                .choice([TimeStyle::Rfc3339, TimeStyle::UnixNanos, TimeStyle::Elapsed])
+                .unwrap(),
+            zone: parse_zone(rng.choice(["UTC", "Europe/Berlin", "-03:30"]).unwrap()).unwrap(),
+            ..Style::default()
+        };
+        // A batch of one row is too short for a table of tails.
+        let row_by_row = samples.chunks(1).map(|row| block(8, row, &calibration)).collect();
+        let general = text(row_by_row, Shape::default(), &style);
+        let fast = text(vec![block(8, samples, &calibration)], Shape::default(), &style);
+        assert!(fast == general, "seed {seed}");
+    }
+}
+
+#[test]
+fn a_fraction_has_no_more_groups_of_digits_than_it_needs() {
+    let times = [0, 1, 500_000, 250_000_000].map(|nanos| AUTUMN + nanos);
+    let fractions = ["", ".000000001", ".000500", ".250"];
+    let utc = fractions.map(|fraction| format!("2026-10-25T00:59:58{fraction}+00:00"));
+    assert_eq!(first_column(&times, Style::default()), utc);
+    let elapsed = Style { time: TimeStyle::Elapsed, ..Style::default() };
+    assert_eq!(first_column(&times, elapsed), fractions.map(|fraction| format!("0{fraction}")));
+    let counted = Style { time: TimeStyle::UnixNanos, ..Style::default() };
+    let times = [7, SECOND, AUTUMN + 5];
+    assert_eq!(first_column(&times, counted), times.map(|time| time.to_string()));
+}
+
+#[test]
+fn the_offset_changes_with_the_clocks() {
+    let style = Style { zone: parse_zone("Europe/Berlin").unwrap(), ..Style::default() };
+    assert_eq!(
+        first_column(&[AUTUMN + 2 * SECOND - 1, AUTUMN + 2 * SECOND], style),
+        ["2026-10-25T02:59:59.999999999+02:00", "2026-10-25T02:00:00+01:00"]
+    );
+}
+
+#[test]
+fn an_id_stays_text() {
+    for (id, cell) in [("a,\"b\"", "\"a,\"\"b\"\"\""), ("=1+1", "'=1+1"), (" @a,", "\"' @a,\"")] {
+        let calibration = Arc::new(Calibration { id: Some(id.into()), ..Calibration::default() });
+        let blocks = vec![block(8, Samples::from_iter([(0, 1.0)]), &calibration)];
+        let csv = text(blocks, Shape::default(), &Style::default());
+        assert!(csv.ends_with(&format!(",ch08,1,1,{cell}\n")), "{csv}");
+    }
+}
+
+#[test]
+fn wide_rows_leave_cells_empty_and_give_unequal_values_a_row_each() {
+    let rows = |rows: &[(Nanos, f64)]| rows.iter().copied().collect();
+    let blocks = vec![
+        block(8, rows(&[(1, 1.0), (2, 2.0)]), &linear(10.0)),
+        block(9, rows(&[(2, f64::NAN), (3, 5.0)]), &linear(1.0)),
+        block(8, rows(&[(2, 3.0)]), &linear(10.0)),
+    ];
+    let style = Style { time: TimeStyle::UnixNanos, ..Style::default() };
+    let csv = text(blocks, Shape { wide: true, ..Shape::default() }, &style);
+    assert_eq!(csv, "timestamp,ch08,ch09\n1,10,\n2,20,NaN\n2,30,\n3,,5\n");
+}
+
+fn buckets(batches: impl Iterator<Item = Samples>, every: Nanos) -> Vec<Bucket> {
+    let (mut bucketer, mut buckets) = (Bucketer::new(every, false), Vec::new());
+    for samples in batches {
+        let mut batch = Batch { samples, calibration: linear(-2.5) };
+        while !batch.samples.is_empty() {
+            buckets.extend(bucketer.take_from(&mut batch, 3));
+        }
+    }
+    buckets.into_iter().chain(bucketer.finish()).collect()
+}
+
+#[test]
+fn buckets_agree_with_plain_arithmetic_however_the_samples_are_cut() {
+    for seed in 0..60 {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let samples = random_samples(&mut rng, AUTUMN);
+        let every = rng.choice([1, 7_000_000, SECOND, 86_400 * SECOND]).unwrap();
+        let whole = buckets([samples.clone()].into_iter(), every);
+        assert_eq!(whole, buckets(samples.chunks(rng.usize(1..50)), every), "seed {seed}");
+
+        let mut plain = BTreeMap::<Nanos, Vec<f64>>::new();
+        for (time, volts) in samples.iter().filter(|(_, volts)| !volts.is_nan()) {
+            plain.entry(time / every * every).or_default().push(-2.5 * volts);
+        }
+        assert_eq!(whole.len(), plain.len(), "seed {seed}");
+        for (bucket, (start, values)) in whole.into_iter().zip(plain) {
+            let (count, all) = (values.len() as f64, || values.iter().copied());
+            let extremes = (all().reduce(f64::min).unwrap(), all().reduce(f64::max).unwrap());
+            assert_eq!((bucket.start, bucket.count as f64), (start, count));
+            assert_eq!((bucket.min, bucket.max), extremes);
+            assert!((bucket.mean - all().sum::<f64>() / count).abs() < 1e-12);
+            assert!(
+                (bucket.rms - (all().map(|v| v * v).sum::<f64>() / count).sqrt()).abs() < 1e-12
+            );
+        }
+    }
+}

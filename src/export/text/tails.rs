@@ -1,0 +1,114 @@
+//! The fast path: all of a row after its time depends only on its value, and a converter yields few
+//! distinct values. So each tail is formatted once, and a row is a handful of fixed-size copies.
+
+use std::sync::OnceLock;
+
+use super::clock::{self, Clock};
+use super::{Buffer, CellWriter, Syntax};
+use crate::export::table::Rows;
+use crate::model::{Batch, Channel, Run, Samples, Values};
+
+/// The row's tail for each entry in the dictionary of one batch, made by the first chunk to ask.
+pub(in crate::export) struct Tails(OnceLock<Option<Table>>);
+
+/// Copying a size that the compiler knows is several times faster than copying the exact length.
+enum Table {
+    Short(Vec<Tail<63>>),
+    Medium(Vec<Tail<127>>),
+    Long(Vec<Tail<255>>),
+}
+
+#[derive(Clone, Copy)]
+#[repr(C, align(64))]
+struct Tail<const N: usize> {
+    text: [u8; N],
+    length: u8,
+}
+
+impl Tails {
+    pub fn new(batch: &Batch) -> Self {
+        match batch.samples.values() {
+            Values::Coded { dictionary, codes } if codes.len() >= 2 * dictionary.len() => {
+                Self(OnceLock::new())
+            }
+            _ => Self(OnceLock::from(None)),
+        }
+    }
+
+    /// Appends the rows of `batch`, or returns `false` if they are for the general path.
+    pub(super) fn write(
+        &self,
+        syntax: &Syntax,
+        channel: Channel,
+        batch: &Batch,
+        out: &mut Buffer,
+    ) -> bool {
+        let (Values::Coded { dictionary, codes }, Some((first, _))) =
+            (batch.samples.values(), batch.samples.first())
+        else {
+            return false;
+        };
+        let table = self.0.get_or_init(|| {
+            let (values, unused_times) = (Values::Plain(dictionary), vec![0; dictionary.len()]);
+            Table::new(syntax, &Rows::of_samples(channel, values, &batch.calibration, unused_times))
+        });
+        let (clock, samples) = (syntax.clock.clone(), &batch.samples);
+        match table.as_ref().filter(|_| clock.is_regular_from(first)) {
+            Some(Table::Short(tails)) => write_rows(tails, clock, samples, codes, out),
+            Some(Table::Medium(tails)) => write_rows(tails, clock, samples, codes, out),
+            Some(Table::Long(tails)) => write_rows(tails, clock, samples, codes, out),
+            None => return false,
+        }
+        true
+    }
+}
+
+impl Table {
+    fn new(syntax: &Syntax, entries: &Rows) -> Option<Self> {
+        let short = || tails(syntax, entries).map(Self::Short);
+        let medium = || tails(syntax, entries).map(Self::Medium);
+        short().or_else(medium).or_else(|| tails(syntax, entries).map(Self::Long))
+    }
+}
+
+/// `None` if one is longer than `N`.
+fn tails<const N: usize>(syntax: &Syntax, entries: &Rows) -> Option<Vec<Tail<N>>> {
+    let (mut cells, mut text) = (CellWriter::new(syntax, entries), Vec::new());
+    let tail = |row| {
+        text.clear();
+        cells.push(row, &mut text);
+        let mut tail = Tail { text: [0; N], length: text.len() as u8 };
+        tail.text.get_mut(..text.len())?.copy_from_slice(&text);
+        Some(tail)
+    };
+    (0..entries.times.len()).map(tail).collect()
+}
+
+fn write_rows<const N: usize>(
+    tails: &[Tail<N>],
+    mut clock: Clock,
+    samples: &Samples,
+    mut codes: &[u16],
+    out: &mut Buffer,
+) {
+    let spare = out.spare((codes.len() + 1) * (clock::ROOM + N));
+    let mut filled = 0;
+    for run in samples.runs() {
+        let mut rest = Some(run);
+        while let Some(run @ Run { first, step, .. }) = rest {
+            let second = *clock.second_of(first).expect("the times were seen to be regular");
+            let count = run.rows_before(second.range.end);
+            let mut time = first;
+            for &code in codes.split_off(..count).expect("a code for each time") {
+                let (row, tail) =
+                    (&mut spare[filled..][..clock::ROOM + N], &tails[usize::from(code)]);
+                let length = second.write(time, row.first_chunk_mut().expect("room for a time"));
+                row[length..][..N].copy_from_slice(&tail.text);
+                filled += length + usize::from(tail.length);
+                time = time.wrapping_add(step);
+            }
+            rest = run.skip(count);
+        }
+    }
+    out.filled += filled;
+}
