@@ -35,6 +35,11 @@ impl Stdout {
         }
         Ok(Self::new()?)
     }
+
+    /// For a command that must not end quietly when its reader has gone.
+    pub fn into_file(self) -> File {
+        self.0
+    }
 }
 
 impl Write for Stdout {

@@ -1,0 +1,211 @@
+//! Clock discipline: gives samples their times, from nothing but when their reads arrived.
+//!
+//! The first read of a run is stamped with the system clock, and the timeline counts on from
+//! there. Once a minute it is compared with the system clock again. Reads only ever arrive late,
+//! so all that counts is the promptest read of each few seconds.
+
+mod drift;
+#[cfg(test)]
+mod tests;
+mod trail;
+
+use crate::model::{Nanos, SECOND};
+use drift::{Arrival, Arrivals};
+use trail::Trail;
+
+const MILLISECOND: Nanos = SECOND / 1000;
+/// A little over a minute, so that no minute holds the nudges of two reviews.
+const REVIEW_EVERY: Nanos = 60 * SECOND + 10 * MILLISECOND;
+/// The nudges of one review. It leaves room for the nanoseconds that [`Trail`] adds.
+const NUDGE_BUDGET: Nanos = MILLISECOND - 1000;
+/// A smaller error is left alone: regular times compress best.
+const WORTH_A_NUDGE: Nanos = MILLISECOND;
+const WORTH_A_JUMP: Nanos = 5 * MILLISECOND;
+/// Two seconds, less what the timeline itself may be off by when the system clock steps.
+const STEP: Nanos = 2 * SECOND - 10 * MILLISECOND;
+const STEP_LASTS: Nanos = 180 * SECOND;
+/// The promptest read is picked from each stretch of this length.
+const WINDOW: Nanos = 10 * SECOND;
+
+/// The times of one read.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Stamp {
+    pub first: Nanos,
+    pub interval: Nanos,
+    /// Set if the timeline jumped just before this read.
+    pub jump: Option<Jump>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Jump {
+    /// The first read of the run turned out to have been late.
+    Anchor(Nanos),
+    /// The system clock was set.
+    Step(Nanos),
+}
+
+/// Outlives the runs of a device, so that a new run keeps clear of the times of the last.
+#[derive(Default)]
+pub struct Clock {
+    run: Option<Run>,
+    trail: Trail,
+}
+
+impl Clock {
+    /// The next read is the first of a new run.
+    pub fn restart(&mut self) {
+        self.run = None;
+    }
+
+    /// Stamps a read of `scans` scans, which the device says are `reported` apart.
+    pub fn stamp(&mut self, scans: usize, reported: Nanos, arrived: Nanos) -> Stamp {
+        let scans = scans as Nanos;
+        let run = self.run.get_or_insert_with(|| {
+            let first = (arrived - (scans - 1) * reported).max(0);
+            // If the last run's anchor was late, its times reach past this start, though its
+            // samples came first.
+            let after_last_run = self.trail.end().map(|end| end + reported);
+            let after_last_run = after_last_run.filter(|after| after - first < STEP);
+            Run::new(first.max(after_last_run.unwrap_or(0)), reported)
+        });
+        let jump = run.discipline(scans, arrived);
+        let first = self.trail.claim(run.next.max(0), run.interval, scans);
+        run.advance(first, scans);
+        Stamp { first, interval: run.interval, jump }
+    }
+}
+
+struct Run {
+    reported: Nanos,
+    interval: Nanos,
+    /// The time of the next scan.
+    next: Nanos,
+    /// How far into the run that scan is, at the reported interval.
+    elapsed: Nanos,
+    /// Where the open window began, and its promptest read.
+    window: Option<(Nanos, Arrival)>,
+    arrivals: Arrivals,
+    /// Arrivals so far off that the system clock may have been set, with no others since.
+    strays: Vec<Arrival>,
+    /// None until the first review.
+    reviewed: Option<Nanos>,
+    /// What is still to be nudged before the next review.
+    owed: Nanos,
+}
+
+impl Run {
+    fn new(first: Nanos, reported: Nanos) -> Self {
+        Self {
+            reported,
+            interval: reported,
+            next: first,
+            elapsed: 0,
+            window: None,
+            arrivals: Arrivals::new(reported),
+            strays: Vec::new(),
+            reviewed: None,
+            owed: 0,
+        }
+    }
+
+    /// Learns from a read, and moves `next` and `interval` to what they should be for it.
+    fn discipline(&mut self, scans: Nanos, arrived: Nanos) -> Option<Jump> {
+        let elapsed = self.elapsed + (scans - 1) * self.reported;
+        let review_is_due = elapsed - self.reviewed.unwrap_or(0) >= REVIEW_EVERY;
+        let arrival = Arrival { elapsed, offset: arrived - elapsed };
+        let (began, promptest) = self.window.get_or_insert((self.elapsed, arrival));
+        if arrival.offset <= promptest.offset {
+            *promptest = arrival;
+        }
+        let (began, promptest) = (*began, *promptest);
+        let mut jump = None;
+        if elapsed + self.reported - began >= WINDOW {
+            self.window = None;
+            jump = self.weigh(promptest, elapsed);
+        }
+        if review_is_due {
+            jump = self.review(elapsed, scans).or(jump);
+        }
+        if jump.is_none() {
+            let nudge = self.owed.clamp(-self.interval / 2, self.interval / 2);
+            (self.next, self.owed) = (self.next + nudge, self.owed - nudge);
+        }
+        jump
+    }
+
+    fn advance(&mut self, first: Nanos, scans: Nanos) {
+        self.next = first + scans * self.interval;
+        self.elapsed += scans * self.reported;
+    }
+
+    /// How far the timeline is behind a system clock that is `offset` ahead of the run's time.
+    fn behind(&self, offset: Nanos) -> Nanos {
+        offset - (self.next - self.elapsed)
+    }
+
+    /// How far it is behind by the best of recent arrivals.
+    fn error(&self) -> Nanos {
+        self.arrivals.offset_at(self.elapsed).map_or(0, |offset| self.behind(offset))
+    }
+
+    /// Keeps the promptest arrival of a window, and follows a step that has lasted.
+    fn weigh(&mut self, arrival: Arrival, elapsed: Nanos) -> Option<Jump> {
+        if self.reviewed.is_none() || self.behind(arrival.offset).abs() < STEP {
+            self.strays.clear();
+            self.arrivals.push(arrival);
+            return None;
+        }
+        // A backlog of reads, or a second step, is not one step that lasts.
+        if self.strays.first().is_some_and(|first| (first.offset - arrival.offset).abs() >= STEP) {
+            self.strays.clear();
+        }
+        self.strays.push(arrival);
+        if elapsed - self.strays[0].elapsed < STEP_LASTS {
+            return None;
+        }
+        self.arrivals.start_over(self.strays.drain(..));
+        Some(Jump::Step(self.jump()))
+    }
+
+    fn jump(&mut self) -> Nanos {
+        let error = self.error();
+        (self.next, self.owed) = (self.next + error, 0);
+        error
+    }
+
+    /// Plans the next minute.
+    fn review(&mut self, elapsed: Nanos, scans: Nanos) -> Option<Jump> {
+        let Some(last_review) = self.reviewed.replace(elapsed) else {
+            return (self.error().abs() >= WORTH_A_JUMP).then(|| Jump::Anchor(self.jump()));
+        };
+        self.arrivals.measure_drift();
+        let error = self.error();
+        self.owed = if error.abs() < WORTH_A_NUDGE { 0 } else { error };
+        self.owed = self.owed.clamp(-NUDGE_BUDGET, NUDGE_BUDGET);
+
+        // Nudges make up for a drift until the budget runs out, or the reads do.
+        let by_budget = NUDGE_BUDGET as f64 / (elapsed - last_review) as f64;
+        self.interval = self.best_interval(error, by_budget.min(0.5 / scans as f64));
+        None
+    }
+
+    /// The reported interval while nudges, which make up for a drift of `reach`, can keep up.
+    fn best_interval(&self, error: Nanos, reach: f64) -> Nanos {
+        let drift = self.arrivals.drift();
+        let measured = self.reported as f64 * (1.0 + drift);
+        let keep = if self.interval == self.reported {
+            let is_losing = error.abs() > 3 * WORTH_A_NUDGE && (error > 0) == (drift > 0.0);
+            drift.abs() < 0.95 * reach || !is_losing
+        } else if drift.abs() < 0.75 * reach {
+            return self.reported;
+        } else {
+            (measured / self.interval as f64 - 1.0).abs() < 0.25 * reach
+        };
+        match keep {
+            true => self.interval,
+            // At high rates a nanosecond is more than nudges make up for, so this alternates.
+            false if error > 0 => measured.ceil() as Nanos,
+            false => measured.floor() as Nanos,
+        }
+    }
+}

@@ -1,0 +1,202 @@
+//! Strain gauges under a road, as a T7 would read them.
+
+use std::time::{Duration, Instant};
+
+use fastrand::Rng;
+
+use super::{Device, DeviceError, Model, Plan};
+use crate::model::Channel;
+
+/// One step of a T7's 16-bit converter, in volts.
+const STEP: f64 = 0.000_315_8;
+const TOP_RATE_HZ: f64 = 100_000.0;
+/// The most scans from one skipped scan to the next.
+const SKIP_WITHIN: u32 = 80_000;
+/// How long after its last scan a read arrives.
+const LATENCY: Duration = Duration::from_millis(1);
+
+/// Its values depend on the seed, the rate and the channel, but not on how they are read.
+pub struct Simulator {
+    seed: u64,
+    model: Option<Model>,
+    paced: bool,
+    run: Option<Run>,
+}
+
+impl Simulator {
+    /// Keeps to the limits of `model`, if there is one. Unless `paced`, reads do not wait.
+    pub fn new(seed: u64, model: Option<Model>, paced: bool) -> Self {
+        Self { seed, model, paced, run: None }
+    }
+}
+
+impl Device for Simulator {
+    fn check(&self, plan: &Plan) -> Result<(), DeviceError> {
+        match self.model {
+            Some(model) => model.check(plan, None),
+            None if plan.rate_hz > TOP_RATE_HZ => Err(DeviceError::Unsupported(format!(
+                "the simulator cannot scan at {} Hz; lower --rate to {TOP_RATE_HZ} or less",
+                plan.rate_hz
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    fn start(&mut self, plan: &Plan) -> Result<f64, DeviceError> {
+        let mut skips = Rng::with_seed(!self.seed);
+        self.run = Some(Run {
+            road: Road::new(self.seed, plan.rate_hz),
+            gauges: plan.channels.iter().map(|&channel| Gauge::new(self.seed, channel)).collect(),
+            until_skip: skips.u32(SKIP_WITHIN / 8..SKIP_WITHIN),
+            skips,
+            scans_per_read: plan.scans_per_read,
+            scans: 0,
+            began: Instant::now(),
+        });
+        Ok(plan.rate_hz)
+    }
+
+    fn read(&mut self) -> Result<Vec<f64>, DeviceError> {
+        let stopped = || DeviceError::Fault("the simulator has not been started".into());
+        let run = self.run.as_mut().ok_or_else(stopped)?;
+        let values = run.read();
+        if self.paced {
+            let due = Duration::from_secs_f64(run.scans as f64 / run.road.rate_hz) + LATENCY;
+            std::thread::sleep(due.saturating_sub(run.began.elapsed()));
+        }
+        Ok(values)
+    }
+
+    fn stop(&mut self) {
+        self.run = None;
+    }
+}
+
+struct Run {
+    road: Road,
+    gauges: Vec<Gauge>,
+    skips: Rng,
+    until_skip: u32,
+    scans_per_read: usize,
+    scans: u64,
+    began: Instant,
+}
+
+impl Run {
+    fn read(&mut self) -> Vec<f64> {
+        let mut values = vec![f64::NAN; self.scans_per_read * self.gauges.len()];
+        for scan in values.chunks_exact_mut(self.gauges.len()) {
+            let load = self.road.next_load();
+            if self.until_skip == 0 {
+                self.until_skip = self.skips.u32(SKIP_WITHIN / 8..SKIP_WITHIN);
+                continue;
+            }
+            self.until_skip -= 1;
+            for (value, gauge) in scan.iter_mut().zip(&mut self.gauges) {
+                *value = gauge.volts(load);
+            }
+        }
+        self.scans += self.scans_per_read as u64;
+        values
+    }
+}
+
+/// Vehicles some seconds apart, each a few axles that press on the road in turn.
+struct Road {
+    rng: Rng,
+    rate_hz: f64,
+    /// The vehicle's load on an axle, from 0 to 1.
+    weight: f64,
+    axles_to_come: u32,
+    /// Where the axle is: it presses from -1 to 1.
+    position: f64,
+    /// How far it moves in one scan.
+    speed: f64,
+}
+
+impl Road {
+    fn new(seed: u64, rate_hz: f64) -> Self {
+        let rng = Rng::with_seed(seed);
+        let mut road = Self { rng, rate_hz, weight: 0., axles_to_come: 0, position: 0., speed: 0. };
+        road.await_vehicle(0.5);
+        road
+    }
+
+    fn await_vehicle(&mut self, seconds: f64) {
+        let is_truck = self.rng.u32(..3) == 0;
+        let (weight, axles) = if is_truck { (0.6, self.rng.u32(3..=5)) } else { (0.2, 2) };
+        let contact_seconds = 0.03 + 0.03 * self.rng.f64();
+        self.weight = weight * (1.0 + 0.6 * self.rng.f64());
+        self.axles_to_come = axles - 1;
+        self.speed = (2.0 / (contact_seconds * self.rate_hz)).min(0.5);
+        self.position = -1.0 - seconds * self.rate_hz * self.speed;
+    }
+
+    fn next_load(&mut self) -> f64 {
+        self.position += self.speed;
+        if self.position >= 1.0 {
+            let chance = self.rng.f64();
+            match self.axles_to_come.checked_sub(1) {
+                Some(rest) => (self.axles_to_come, self.position) = (rest, -3.0 - 6.0 * chance),
+                None => self.await_vehicle(1.0 + 6.0 * chance),
+            }
+        }
+        let bell = (1.0 - self.position * self.position).max(0.0);
+        self.weight * bell * bell
+    }
+}
+
+/// All of its figures are in steps of the converter.
+struct Gauge {
+    rng: Rng,
+    baseline: f64,
+    gain: f64,
+}
+
+impl Gauge {
+    fn new(seed: u64, Channel(input): Channel) -> Self {
+        let mut rng = Rng::with_seed(seed ^ Rng::with_seed(input.into()).u64(..));
+        Self { baseline: 400.0 + 3000.0 * rng.f64(), gain: 400.0 + 300.0 * rng.f64(), rng }
+    }
+
+    fn volts(&mut self, load: f64) -> f64 {
+        // Counting random bits gives a bell curve, here with a deviation of 4 steps.
+        let noise = f64::from(self.rng.u64(..).count_ones()) - 32.0;
+        f64::from((self.baseline + self.gain * load + noise) as i16) * STEP
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A minute of the last of `channels`, as bits.
+    fn minute(seed: u64, channels: &[u8], scans_per_read: usize) -> Vec<u64> {
+        let channels: Vec<_> = channels.iter().copied().map(Channel).collect();
+        let (width, mut simulator) = (channels.len(), Simulator::new(seed, None, false));
+        simulator.start(&Plan { channels, rate_hz: 2000.0, scans_per_read }).unwrap();
+        let values = std::iter::repeat_with(|| simulator.read().unwrap()).flatten();
+        values.skip(width - 1).step_by(width).take(120_000).map(f64::to_bits).collect()
+    }
+
+    #[test]
+    fn values_depend_on_the_seed_and_the_channel_alone() {
+        let values = minute(1, &[8], 100);
+        assert!(values == minute(1, &[3, 8], 77));
+        assert!(values != minute(2, &[8], 100) && values != minute(1, &[9], 100));
+    }
+
+    #[test]
+    fn a_gauge_has_steps_noise_pulses_and_a_rare_skip() {
+        let values = minute(1, &[0], 100).into_iter().map(f64::from_bits);
+        let (skipped, read): (Vec<_>, Vec<_>) = values.partition(|volts| volts.is_nan());
+        assert!((1..=12).contains(&skipped.len()), "{} skipped", skipped.len());
+        assert!(read.iter().all(|volts| (volts / STEP).round() * STEP == *volts));
+
+        let mut steps: Vec<_> = read.iter().map(|volts| (volts / STEP).round() as i32).collect();
+        steps.sort_unstable();
+        let percentile = |percent: usize| steps[(steps.len() - 1) * percent / 100];
+        assert!((4..12).contains(&(percentile(75) - percentile(25))));
+        assert!(percentile(100) - percentile(50) > 200);
+    }
+}

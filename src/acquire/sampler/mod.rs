@@ -1,0 +1,255 @@
+//! Keeps a device sampling, through its faults and through changes of the config.
+
+mod stamper;
+
+use std::sync::mpsc::Receiver;
+use std::time::{Duration, Instant};
+
+use super::device::{Device, DeviceError, Plan};
+use crate::model::{Config, Nanos, Overrides, Scan};
+use stamper::Stamper;
+
+/// Even with no delay between tries, a device that fails at once must not cost a whole core.
+const SHORTEST_PAUSE: Duration = Duration::from_millis(10);
+
+/// Where reads go.
+pub trait Sink {
+    type Error: From<SamplingError>;
+
+    /// From now on reads are taken under `config`, which is `document` with the overrides.
+    fn configure(&mut self, config: &Config, document: &Config) -> Result<(), Self::Error>;
+
+    /// One read: a scan for each of the config's channels, in their order.
+    fn push(&mut self, scans: &[Scan]) -> Result<(), Self::Error>;
+
+    /// No read will come for a while, or ever.
+    fn rest(&mut self) -> Result<(), Self::Error>;
+}
+
+pub enum Command {
+    Stop,
+    /// A new revision of the config document.
+    Configure(Box<Config>),
+}
+
+pub struct Options {
+    pub overrides: Overrides,
+    /// Wall time from the first read; with `start`, the time that the samples span.
+    pub duration: Option<Duration>,
+    /// Counts sample times from here, and leaves the system clock out of it.
+    pub start: Option<Nanos>,
+    /// Whether to keep trying a device that has never worked.
+    pub wait: bool,
+    pub retry_delay: Duration,
+    pub max_failures: Option<u64>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum SamplingError {
+    #[error(transparent)]
+    Device(#[from] DeviceError),
+    #[error("gave up after {count} device failures in a row (--max-failures)")]
+    GaveUp { count: u64, source: DeviceError },
+    #[error("sample times must lie between the years 1970 and 2262")]
+    TimeOverflow,
+}
+
+#[derive(Debug, Default)]
+pub struct Summary {
+    pub samples: u64,
+    pub failures: u64,
+}
+
+/// Why a run of the device, or a wait, ended.
+enum End {
+    Finished,
+    /// It is time for a new run.
+    Restart,
+    Failed(DeviceError),
+}
+
+pub struct Sampler<'a, S> {
+    device: &'a mut dyn Device,
+    sink: &'a mut S,
+    commands: &'a Receiver<Command>,
+    options: Options,
+    config: Config,
+    stamper: Stamper,
+    deadline: Option<Instant>,
+    has_started: bool,
+    has_read: bool,
+    /// The failures since the last good read: how many, and the latest.
+    failing: Option<(u64, DeviceError)>,
+    summary: Summary,
+}
+
+impl<'a, S: Sink> Sampler<'a, S> {
+    /// Samples until it is told to stop or the duration is over. `commands` must stay connected.
+    pub fn run(
+        device: &'a mut dyn Device,
+        sink: &'a mut S,
+        commands: &'a Receiver<Command>,
+        document: &Config,
+        options: Options,
+    ) -> Result<Summary, S::Error> {
+        let config = options.overrides.apply(document.clone());
+        sink.configure(&config, document)?;
+        let mut sampler = Self {
+            stamper: Stamper::new(options.start, options.duration)?,
+            device,
+            sink,
+            commands,
+            options,
+            config,
+            deadline: None,
+            has_started: false,
+            has_read: false,
+            failing: None,
+            summary: Summary::default(),
+        };
+        while !matches!(sampler.run_once()?, End::Finished) {}
+        Ok(sampler.summary)
+    }
+
+    fn run_once(&mut self) -> Result<End, S::Error> {
+        if let Some(end) = self.obey()? {
+            return Ok(end);
+        }
+        if !self.config.switched_on {
+            tracing::info!("labjack_on_off is false, so the device is closed; waiting");
+            self.deadline = self.deadline.or(self.deadline_from(Instant::now()));
+            return self.wait(None);
+        }
+        let end = self.sample();
+        self.device.stop();
+        let end = end?;
+        self.hand_over(Stamper::rest)?;
+        self.sink.rest()?;
+        let End::Failed(error) = end else { return Ok(end) };
+        self.note_failure(error)?;
+        self.wait(Some(Instant::now() + self.options.retry_delay.max(SHORTEST_PAUSE)))
+    }
+
+    fn sample(&mut self) -> Result<End, S::Error> {
+        let plan = plan(&self.config);
+        let rate_hz = match self.start(&plan) {
+            Ok(rate_hz) => rate_hz,
+            Err(error) => return Ok(End::Failed(error)),
+        };
+        self.has_started = true;
+        self.stamper.begin(plan.channels.len(), self.config.scans_per_read as usize, rate_hz);
+        loop {
+            let asked = Instant::now();
+            match self.device.read() {
+                Ok(values) => self.stamper.add(&values),
+                Err(error) => return Ok(End::Failed(error)),
+            }
+            if !std::mem::replace(&mut self.has_read, true) {
+                self.deadline = self.deadline_from(asked);
+            }
+            if let Some((count, _)) = self.failing.take() {
+                tracing::info!("the device is sampling again; failures in a row: {count}");
+            }
+            self.hand_over(Stamper::whole_read)?;
+            if let Some(end) = self.obey()? {
+                return Ok(end);
+            }
+        }
+    }
+
+    fn start(&mut self, plan: &Plan) -> Result<f64, DeviceError> {
+        self.device.check(plan)?;
+        let rate_hz = self.device.start(plan)?;
+        Config::check_rate(rate_hz)
+            .map_err(|cause| DeviceError::Fault(format!("the device reports nonsense: {cause}")))
+    }
+
+    fn hand_over(
+        &mut self,
+        take: fn(&mut Stamper) -> Result<Option<Vec<Scan>>, SamplingError>,
+    ) -> Result<(), S::Error> {
+        while let Some(scans) = take(&mut self.stamper)? {
+            self.summary.samples += scans.iter().map(|scan| scan.values.len() as u64).sum::<u64>();
+            self.sink.push(&scans)?;
+        }
+        Ok(())
+    }
+
+    fn deadline_from(&self, began: Instant) -> Option<Instant> {
+        let by_wall_time = self.options.start.is_none() || !self.config.switched_on;
+        self.options.duration.filter(|_| by_wall_time).map(|duration| began + duration)
+    }
+
+    fn note_failure(&mut self, error: DeviceError) -> Result<(), SamplingError> {
+        let may_pass = self.options.wait && matches!(error, DeviceError::Fault(_));
+        if !self.has_started && !may_pass {
+            return Err(error.into());
+        }
+        let (earlier, last) = self.failing.take().unzip();
+        let count = earlier.unwrap_or(0) + 1;
+        if self.options.max_failures.is_some_and(|most| count >= most) {
+            return Err(SamplingError::GaveUp { count, source: error });
+        }
+        if last.as_ref() != Some(&error) {
+            tracing::warn!("{error}; trying again every {:?}", self.options.retry_delay);
+        }
+        self.summary.failures += 1;
+        self.failing = Some((count, error));
+        Ok(())
+    }
+
+    /// Acts on the commands that have come, and on the duration.
+    fn obey(&mut self) -> Result<Option<End>, S::Error> {
+        if self.stamper.is_finished() || self.deadline.is_some_and(|end| Instant::now() >= end) {
+            return Ok(Some(End::Finished));
+        }
+        while let Ok(command) = self.commands.try_recv() {
+            if let Some(end) = self.act_on(command)? {
+                return Ok(Some(end));
+            }
+        }
+        Ok(None)
+    }
+
+    fn wait(&mut self, until: Option<Instant>) -> Result<End, S::Error> {
+        let until = until.into_iter().chain(self.deadline).min();
+        loop {
+            let left = until.map(|until| until.saturating_duration_since(Instant::now()));
+            let Ok(command) = self.commands.recv_timeout(left.unwrap_or(Duration::MAX)) else {
+                return Ok(End::Restart);
+            };
+            if let Some(end) = self.act_on(command)? {
+                return Ok(end);
+            }
+        }
+    }
+
+    fn act_on(&mut self, command: Command) -> Result<Option<End>, S::Error> {
+        let Command::Configure(document) = command else { return Ok(Some(End::Finished)) };
+        let config = self.options.overrides.apply(Config::clone(&document));
+        if config.switched_on
+            && let Err(error) = self.device.check(&plan(&config))
+        {
+            tracing::warn!("the last good config stays in force, because {error}");
+            return Ok(None);
+        }
+        let restart = !config.samples_like(&self.config);
+        if config != self.config {
+            self.hand_over(Stamper::rest)?;
+            let change = if restart { "sampling restarts" } else { "only calibrations differ" };
+            tracing::info!("a new config is in force: {change}");
+        }
+        self.sink.configure(&config, &document)?;
+        self.config = config;
+        Ok(restart.then_some(End::Restart))
+    }
+}
+
+/// A device cannot be interrupted in a read, so a long one is fetched a second at a time.
+pub fn plan(config: &Config) -> Plan {
+    let scans = f64::from(config.scans_per_read);
+    let seconds = scans / config.rate_hz;
+    let pieces = if seconds > 2.0 { seconds.ceil() } else { 1.0 };
+    let scans_per_read = (scans / pieces).ceil() as usize;
+    Plan { channels: config.channels.clone(), rate_hz: config.rate_hz, scans_per_read }
+}
