@@ -1,0 +1,65 @@
+//! The flags that say which store is meant.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use avdaq::internal::filestore::{Access, Location, Store, Surroundings};
+use clap::builder::{BoolishValueParser, NonEmptyStringValueParser};
+
+use crate::args::variable;
+use crate::outcome::usage;
+
+#[derive(clap::Args)]
+#[group(id = "store")]
+#[command(next_help_heading = "Store")]
+pub struct Args {
+    /// TesterKit's data folder; the store is its files/ [default: `data_dir` in the nearest
+    /// testerkit.yaml, else $TESTERKIT_HOME/data, else ~/.local/share/testerkit/data]
+    #[arg(long, global = true, value_name = "DIR")]
+    data_dir: Option<PathBuf>,
+
+    /// Another root for the store: s3://BUCKET/PREFIX, with the usual AWS_* variables, or a folder
+    /// [default without --data-dir: $TESTERKIT_FILES_BACKEND, else `files.backend` in
+    /// testerkit.yaml]
+    #[arg(long, global = true, value_name = "URI", value_parser = NonEmptyStringValueParser::new())]
+    backend: Option<String>,
+
+    /// With no S3 keys set, ask the cloud for those of this machine's or container's role
+    #[arg(long, global = true, env = "AVDAQ_INSTANCE_CREDENTIALS")]
+    #[arg(value_parser = BoolishValueParser::new())]
+    instance_credentials: bool,
+}
+
+impl Args {
+    pub fn open(&self) -> anyhow::Result<(Store, Location)> {
+        let names = env::vars_os().filter_map(|(name, _)| name.into_string().ok());
+        let variables = names
+            .filter(|name| name.starts_with("AWS_"))
+            .filter_map(|name| variable(&name).map(|value| (name, value)))
+            .collect();
+        let access = Access { variables, instance_credentials: self.instance_credentials };
+        let location = self.location()?;
+        Ok((Store::open(&location, &access)?, location))
+    }
+
+    fn location(&self) -> anyhow::Result<Location> {
+        if let Some(backend) = &self.backend {
+            // Not left to clap, which would repeat a URI that may hold keys.
+            return Location::parse(backend, Path::new(""))
+                .map_err(|cause| usage(format!("--backend: {cause}")));
+        }
+        if let Some(data_dir) = &self.data_dir {
+            return Ok(Location::in_data_dir(data_dir));
+        }
+        let folder = |name| variable(name).map(PathBuf::from);
+        let data_home =
+            || folder("XDG_DATA_HOME").or_else(|| Some(env::home_dir()?.join(".local/share")));
+        Ok(Location::find(&Surroundings {
+            working_dir: env::current_dir().context("cannot find the working folder")?,
+            backend: variable("TESTERKIT_FILES_BACKEND"),
+            testerkit_home: folder("TESTERKIT_HOME")
+                .or_else(|| Some(data_home()?.join("testerkit"))),
+        })?)
+    }
+}

@@ -1,0 +1,236 @@
+"""The file store in a real S3 server, SeaweedFS, on 127.0.0.1."""
+
+import contextlib
+import json
+import os
+import random
+import socket
+import subprocess
+import time
+import uuid
+
+import pytest
+from pyarrow import fs
+from testerkit.data.files import FileStore
+
+KEY, SECRET = "test-key", "test-secret"
+MIB = 1 << 20
+
+
+def free_ports(count):
+    with contextlib.ExitStack() as stack:
+        servers = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
+        return [server.getsockname()[1] for server in servers]
+
+
+def wait_until(what, done):
+    deadline = time.monotonic() + 120
+    while True:
+        with contextlib.suppress(OSError):
+            if done():
+                return
+        assert time.monotonic() < deadline, f"gave up waiting until {what}"
+        time.sleep(0.1)
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    """The address of a server with the bucket `lab`, and an independent client for it."""
+    # pyarrow's AWS library would otherwise look for a region at the cloud's metadata address.
+    os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+    folder = tmp_path_factory.mktemp("seaweedfs")
+    credentials = [{"accessKey": KEY, "secretKey": SECRET}]
+    identity = {"name": "test", "credentials": credentials, "actions": ["Admin"]}
+    (folder / "keys.json").write_text(json.dumps({"identities": [identity]}))
+    services = ["s3", "master", "volume", "filer"]
+    names = [f"{service}.{port}" for service in services for port in ["port", "port.grpc"]]
+    ports = dict(zip(names, free_ports(len(names)), strict=True))
+    command = ["weed", "server", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-s3"]
+    command += ["-master.telemetry=false", "-s3.port.iceberg=0", "-s3.config=keys.json"]
+    command += ["-volume.max=30"]  # Each bucket takes seven.
+    command += [f"-{name}={port}" for name, port in ports.items()]
+    address = f"127.0.0.1:{ports['s3.port']}"
+    client = fs.S3FileSystem(
+        access_key=KEY,
+        secret_key=SECRET,
+        region="us-east-1",
+        endpoint_override=f"http://{address}",
+        allow_bucket_creation=True,
+    )
+
+    def takes_a_write():
+        client.create_dir("lab")
+        write(client, "lab/ready", b"ready")
+        return True
+
+    with (
+        (folder / "log").open("w") as log,
+        subprocess.Popen(command, cwd=folder, stdout=log, stderr=log) as weed,
+    ):
+        try:
+            wait_until("SeaweedFS takes a write", takes_a_write)
+            yield address, client
+        finally:
+            weed.kill()
+
+
+@pytest.fixture
+def client(server):
+    return server[1]
+
+
+@pytest.fixture
+def root(server, environment):
+    """Points avdaq at a new prefix."""
+    root = f"lab/{uuid.uuid4().hex}/files"
+    environment["TESTERKIT_FILES_BACKEND"] = f"s3://{root}"
+    environment["AWS_ENDPOINT_URL"] = f"http://{server[0]}"
+    environment["AWS_ACCESS_KEY_ID"] = KEY
+    environment["AWS_SECRET_ACCESS_KEY"] = SECRET
+    return root
+
+
+def write(client, key, content):
+    with client.open_output_stream(key) as stream:
+        stream.write(content)
+
+
+def read(client, key):
+    with client.open_input_file(key) as stream:
+        return stream.read()
+
+
+def files(client, root):
+    found = client.get_file_info(fs.FileSelector(root, recursive=True, allow_not_found=True))
+    return sorted(info.base_name for info in found if info.is_file)
+
+
+def key_of(root, uri):
+    return uri.replace("file:/", root, 1)
+
+
+def lines(output):
+    return output.decode().splitlines()
+
+
+@contextlib.contextmanager
+def stalled_upload(environment, client, root):
+    """A put of `x.bin` that has claimed its name and waits for the rest of its input."""
+    command = ["avdaq", "filestore", "put", "-", "--session", "s", "--name", "x"]
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with subprocess.Popen(command, env=environment, **pipes) as put:
+        put.stdin.write(bytes(17 * MIB))
+        put.stdin.flush()
+        assert files(client, root) == ["x.bin.part-00000000"]
+        yield put
+
+
+def test_keys_are_the_uris_unescaped(sh, client, root):
+    put = "avdaq filestore put - --session 's #1' --name '50%41 ?+&温'"
+    uris = lines(sh(f"printf one | {put}; {put} < /dev/null"))
+    assert [read(client, key_of(root, uri)) for uri in uris] == [b"one", b""]
+    assert files(client, root) == [
+        f"50%41 ?+&温{number}.bin{ending}" for number in ["", "_2"] for ending in ["", ".meta.json"]
+    ]
+    assert lines(sh("avdaq filestore ls --verify --session 's #1'")) == uris
+    assert sh(f"avdaq filestore get '{uris[0]}'") == b"one"
+    assert sh("avdaq filestore ls --session s; avdaq filestore ls --until 2000-01-01") == b""
+
+
+def test_a_whole_bucket_can_be_the_store(sh, client, root):
+    client.create_dir("whole")
+    uris = sh("avdaq filestore put - --backend s3://whole", stdin=b"top")
+    assert read(client, key_of("whole", uris.decode().strip())) == b"top"
+    assert sh("avdaq filestore ls --backend s3://whole/") == uris
+
+
+def test_testerkit_shares_the_bucket_by_its_own_uri(sh, server, root, environment, tmp_path):
+    options = f"region=us-east-1&scheme=http&endpoint_override={server[0]}"
+    backend = f"s3://{KEY}:{SECRET}@{root}?{options}"
+    environment["TESTERKIT_FILES_BACKEND"] = backend
+    testerkit = FileStore(_data_dir=tmp_path, backend_uri=backend)
+    theirs = testerkit.write("x", b"theirs", session_id="s")
+    [ours] = lines(sh("avdaq filestore put - --name x --session s", stdin=b"ours"))
+    assert (testerkit.read(ours), testerkit.read_attributes(ours).size_bytes) == (b"ours", 4)
+    assert lines(sh("avdaq filestore ls --verify")) == [theirs, ours]
+    assert sh(f"avdaq filestore get {theirs}") == b"theirs"
+
+
+def test_a_copied_store_keeps_its_uris_over_several_pages(sh, client, root, tmp_path):
+    sh("echo blob > x; avdaq filestore put $(yes x | head -520) --session s --backend disk")
+    on_disk = sh("avdaq filestore ls --json --backend disk")
+    for path in (tmp_path / "disk").glob("*/*/*"):
+        write(client, f"{root}/{path.relative_to(tmp_path / 'disk')}", path.read_bytes())
+    assert sh("avdaq filestore ls --json --verify") == on_disk
+    [uri] = lines(sh("avdaq filestore put x --session s"))
+    assert uri.endswith("/s/x_521.bin")
+    fs.copy_files(root, str(tmp_path / "back"), source_filesystem=client)
+    assert sh("avdaq filestore ls --verify --backend back") == sh("avdaq filestore ls")
+
+
+def test_all_of_400_racing_puts_of_one_name_come_back(sh, client, root):
+    script = """for p in {0..7}; do
+        for n in {0..49}; do
+            echo $p $n | avdaq filestore put - --session s --name x
+        done > uris-$p &
+    done; wait; cat uris-*"""
+    contents = [read(client, key_of(root, uri)) for uri in lines(sh(script))]
+    assert contents == [f"{p} {n}\n".encode() for p in range(8) for n in range(50)]
+    assert len(files(client, root)) == 800
+
+
+@pytest.mark.parametrize("size", [8 * MIB, 41 * MIB + 1])
+def test_a_large_blob_goes_in_parts(sh, client, root, size):
+    content = random.Random(size).randbytes(size)
+    [uri] = lines(sh("avdaq filestore put -", stdin=content))
+    assert sh(f"avdaq filestore get {uri}") == content
+    assert files(client, root) == ["stdin.bin", "stdin.bin.meta.json"]
+
+
+def test_a_running_upload_keeps_its_name(sh, client, root, environment):
+    with stalled_upload(environment, client, root) as put:
+        [small] = lines(sh("avdaq filestore put - --session s --name x"))
+        [large] = lines(put.communicate()[0])
+    assert large.endswith("/x.bin")
+    assert lines(sh("avdaq filestore ls --verify")) == [large, small]
+
+
+def test_an_upload_does_not_replace_what_another_program_wrote_meanwhile(client, root, environment):
+    with stalled_upload(environment, client, root) as put:
+        [day] = client.get_file_info(fs.FileSelector(root))
+        write(client, f"{day.path}/s/x.bin", b"theirs")
+        printed, complaint = put.communicate()
+    assert (put.returncode, printed) == (1, b"")
+    assert b"another program" in complaint
+    assert read(client, f"{day.path}/s/x.bin") == b"theirs"
+    assert files(client, root) == ["x.bin"]
+
+
+def test_a_killed_upload_leaves_no_blob(sh, client, root, environment):
+    with stalled_upload(environment, client, root) as put:
+        put.kill()
+    assert files(client, root) == ["x.bin.part-00000000"]
+    assert sh("avdaq filestore ls") == b""
+
+
+def test_damage_is_noticed(sh, client, root, tmp_path):
+    good, flipped, torn = lines(sh("echo right > x; avdaq filestore put x x x"))
+    write(client, key_of(root, flipped), b"wrong\n")
+    write(client, key_of(root, torn) + ".meta.json", b"{")
+    assert b"sha256" in sh(f"avdaq filestore get {flipped} -o out 2>&1", code=1)
+    assert not (tmp_path / "out").exists()
+    assert lines(sh("avdaq filestore ls", code=3)) == [good, flipped]
+    assert lines(sh("avdaq filestore ls --verify", code=3)) == [good]
+    assert b"there is no" in sh(f"avdaq filestore get {good}x 2>&1", code=1)
+
+
+@pytest.mark.parametrize("verb", ["put -", "get file://d/s/f", "ls"])
+def test_a_bucket_that_cannot_be_used_is_named_with_the_cause(sh, root, verb):
+    command = f"avdaq filestore {verb} 2>&1"
+    assert b"AWS_SECRET_ACCESS_KEY" in sh(f"AWS_SECRET_ACCESS_KEY=wrong {command}", code=1)
+    assert b"NoSuchBucket" in sh(f"{command} --backend s3://absent", code=1)
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        endpoint = f"http://127.0.0.1:{closed.getsockname()[1]}"
+        complaint = sh(f"AWS_ENDPOINT_URL={endpoint} {command}", code=1).decode()
+    assert f"s3://{root} at {endpoint}: Connection refused" in complaint
