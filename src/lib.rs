@@ -7,6 +7,7 @@ mod export;
 mod filestore;
 mod model;
 mod parallel;
+mod remote;
 mod transport;
 mod upkeep;
 
@@ -21,5 +22,5 @@ pub mod internal {
             }
         )*};
     }
-    expose!(acquire, archive, durable, export, filestore, model, transport, upkeep);
+    expose!(acquire, archive, durable, export, filestore, model, remote, transport, upkeep);
 }

@@ -31,6 +31,14 @@ impl Selection {
     }
 }
 
+#[derive(Debug, thiserror::Error)]
+pub enum WhichAsset {
+    #[error("the archive holds the assets {0:?}; choose one with --asset")]
+    Several(Vec<u32>),
+    #[error(transparent)]
+    Io(#[from] IoError),
+}
+
 /// An archive's root folder. Cheap to clone; it holds nothing open.
 #[derive(Clone)]
 pub struct Archive {
@@ -71,6 +79,15 @@ impl Archive {
 
     pub fn assets(&self) -> Result<Vec<Asset>, IoError> {
         named_entries(&self.root, layout::spelled_exactly)
+    }
+
+    /// The asset that is meant where none is named; `None` if there is none at all.
+    pub fn only_asset(&self) -> Result<Option<Asset>, WhichAsset> {
+        match self.assets()?[..] {
+            [] => Ok(None),
+            [only] => Ok(Some(only)),
+            ref several => Err(WhichAsset::Several(several.iter().map(|asset| asset.0).collect())),
+        }
     }
 
     /// The days that have a folder, oldest first.

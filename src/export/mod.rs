@@ -20,7 +20,7 @@ use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 pub use source::{Block, Content, Outline, Source};
 pub use text::CsvRows;
-pub use write::{Outputs, Single, write};
+pub use write::{Outputs, Single, copy_csv, write};
 
 use crate::archive::Selection;
 use crate::model::Nanos;
@@ -88,6 +88,12 @@ impl Default for Style {
 }
 
 impl Style {
+    /// Whether it is the default, compression aside.
+    pub fn is_plain_csv(&self) -> bool {
+        let is_utc = self.zone.to_fixed_offset().is_ok_and(|offset| offset.is_zero());
+        (self.format, self.time, self.split_rows) == Default::default() && is_utc
+    }
+
     /// Whether an export cannot begin without the whole [`Outline`], which takes some reading.
     pub fn needs_outline(&self, shape: Shape) -> bool {
         shape.wide || self.time == TimeStyle::Elapsed || !self.format.is_text()

@@ -1,7 +1,7 @@
 //! From blocks to finished outputs.
 
 use std::cell::Cell;
-use std::io::{self, Write};
+use std::io::{self, BufRead, Write};
 
 use super::table::{self, Chunk};
 use super::text::TextEncoder;
@@ -67,14 +67,7 @@ pub fn write(
     loop {
         let mut output = outputs.open()?;
         let mut chunks = splitter.up_to(style.split_rows.map_or(u64::MAX, u64::from));
-        if style.zstd {
-            let mut zstd = zstd::Encoder::new(&mut output, zstd::DEFAULT_COMPRESSION_LEVEL)?;
-            zstd.include_checksum(true)?;
-            encode(&mut chunks, &mut zstd)?;
-            zstd.finish()?;
-        } else {
-            encode(&mut chunks, &mut output)?;
-        }
+        compressing_if(style.zstd, &mut output, |out| encode(&mut chunks, out))?;
         drop(chunks);
         let more = splitter.has_more();
         failure.take().map_or_else(|| outputs.close(output), Err)?;
@@ -82,6 +75,40 @@ pub fn write(
             return Ok(splitter.rows);
         }
     }
+}
+
+/// Passes on an export that another program has written in [`Style::is_plain_csv`]. Returns how
+/// many lines follow its header.
+pub fn copy_csv(
+    mut csv: impl BufRead,
+    style: &Style,
+    outputs: &mut impl Outputs,
+) -> io::Result<u64> {
+    let (mut output, mut lines) = (outputs.open()?, 0_u64);
+    compressing_if(style.zstd, &mut output, |out| {
+        while let text @ [_, ..] = csv.fill_buf()? {
+            out.write_all(text)?;
+            lines += memchr::memchr_iter(b'\n', text).count() as u64;
+            let length = text.len();
+            csv.consume(length);
+        }
+        Ok(())
+    })?;
+    outputs.close(output).map(|()| lines.saturating_sub(1))
+}
+
+fn compressing_if(
+    compress: bool,
+    output: &mut impl Write,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
+    if !compress {
+        return write(output);
+    }
+    let mut zstd = zstd::Encoder::new(output, zstd::DEFAULT_COMPRESSION_LEVEL)?;
+    zstd.include_checksum(true)?;
+    write(&mut zstd)?;
+    zstd.finish().map(drop)
 }
 
 struct Splitter<I> {

@@ -17,7 +17,7 @@ pub(crate) use samples::{TimesBuilder, ValuesBuilder, row_order};
 pub use scan::{InvalidScan, Label, Scan};
 pub use time::{
     Day, Nanos, Rfc3339, SECOND, TimeRange, TypedTime, Window, now, parse_duration, parse_zone,
-    timestamp,
+    saturating_nanos, timestamp,
 };
 
 /// Told how much of a job is done, and how much there is in all.

@@ -28,7 +28,7 @@ pub fn timestamp(time: Nanos) -> Timestamp {
     Timestamp::from_nanosecond(time.into()).expect("jiff's range covers 64 bits of nanoseconds")
 }
 
-fn saturating_nanos(time: Timestamp) -> Nanos {
+pub fn saturating_nanos(time: Timestamp) -> Nanos {
     time.as_nanosecond().clamp(Nanos::MIN.into(), Nanos::MAX.into()) as Nanos
 }
 

@@ -45,7 +45,7 @@ enum Command {
     #[command(flatten)]
     Keep(keep::Command),
     #[command(flatten)]
-    Files(files::Command),
+    Files(Box<files::Command>),
     Generate(generate::Args),
 }
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::anyhow;
-use avdaq::internal::archive::{Archive, Selection};
+use avdaq::internal::archive::{Archive, Selection, WhichAsset};
 use avdaq::internal::durable::Disk;
 use avdaq::internal::model::{
     Asset, Channels, Nanos, Rfc3339, TimeRange, TypedTime, explain, now, parse_duration, parse_zone,
@@ -76,14 +76,9 @@ impl SelectArgs {
     /// For a result that has no column for the asset: `--asset` is needed if there are several.
     pub fn selection_of_one_asset(&self, archive: &Archive) -> anyhow::Result<Selection> {
         let selection = self.selection()?;
-        match (selection.asset, &archive.assets()?[..]) {
-            (Some(_), _) | (None, []) => Ok(selection),
-            (None, &[only]) => Ok(Selection { asset: Some(only), ..selection }),
-            (None, several) => {
-                let numbers: Vec<_> = several.iter().map(|asset| asset.0.to_string()).collect();
-                let (root, numbers) = (archive.root().display(), numbers.join(", "));
-                Err(usage(format!("{root} holds the assets {numbers}; choose one with --asset")))
-            }
+        match selection.asset.map_or_else(|| archive.only_asset(), |asset| Ok(Some(asset))) {
+            Err(several @ WhichAsset::Several(_)) => Err(usage(several)),
+            asset => Ok(Selection { asset: asset?, ..selection }),
         }
     }
 

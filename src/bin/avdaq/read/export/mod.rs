@@ -1,12 +1,14 @@
 //! `avdaq export`
 
 mod destination;
+mod remote;
 
 use std::time::Duration;
 
 use avdaq::internal::export::{self, Outline, Query, Shape, Source, Style};
 use avdaq::internal::model::{Channel, Nanos, parse_duration};
 use destination::{Destination, OutputArgs};
+use remote::RemoteArgs;
 
 use crate::args::select::{RootArg, SelectArgs};
 use crate::console::Bar;
@@ -15,8 +17,9 @@ use crate::outcome::{Outcome, usage};
 const EXAMPLES: &str = "\
 Examples:
   avdaq export --channels 8 --last 1h > ch08.csv
-  avdaq export --wide --tz Europe/Berlin --start '2026-09-23 14:03' --before '2026-09-23 14:04' -o truck.csv
+  avdaq export --wide --tz Europe/Berlin --start '2026-09-23 14:03' --end '2026-09-23 14:04'
   avdaq export --every 1s --start 2026-09-23 --end 2026-09-23 -o day.parquet
+  avdaq export --nats --site i69 --box mu1 --source lj2 --channels 8 --last 10m -o ch08.csv
 
 Rows are sorted, and each sample appears once. A spreadsheet holds 1,048,575 rows below its header:
 use --every or --split-rows for more. Memory stays near 50 MiB, however long the range.";
@@ -45,6 +48,9 @@ pub struct Args {
 
     #[command(flatten)]
     select: SelectArgs,
+
+    #[command(flatten)]
+    remote: RemoteArgs,
 }
 
 /// How an export went, apart from errors.
@@ -62,7 +68,14 @@ impl Args {
         let every = self.every.map(|every| every.as_nanos() as Nanos);
         let shape = Shape { wide: self.wide, every, raw: self.raw };
         let style = self.output.style(self.select.tz.clone())?;
-        let Exported { rows, skipped_files, missing_channels } = self.local(shape, &style)?;
+        let Exported { rows, skipped_files, missing_channels } =
+            match self.remote.nats.selected()? {
+                Some(server) => {
+                    let query = Query { selection: self.select.selection()?, shape };
+                    self.remote.export(&server, query, &style, &self.output)?
+                }
+                None => self.local(shape, &style)?,
+            };
 
         for channel in &missing_channels {
             tracing::warn!("{channel} has no samples in that range");

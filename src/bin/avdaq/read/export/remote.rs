@@ -1,0 +1,72 @@
+//! `avdaq export --nats`
+
+use std::time::Duration;
+
+use avdaq::internal::export::{Query, Style};
+use avdaq::internal::model::{Config, Overrides, parse_duration};
+use avdaq::internal::remote::Fetch;
+use avdaq::internal::transport::nats::{NatsError, Patience, Server};
+
+use super::Exported;
+use super::destination::{Destination, OutputArgs};
+use crate::args::nats::{NatsArgs, runtime};
+use crate::args::source::IdentityArgs;
+use crate::console::{Bar, counted};
+
+#[derive(clap::Args)]
+pub struct RemoteArgs {
+    #[command(flatten)]
+    identity: IdentityArgs,
+
+    #[command(flatten)]
+    pub nats: NatsArgs,
+
+    /// Give up on a box that sends nothing for this long
+    #[arg(long, value_name = "D", value_parser = parse_duration, default_value = "30s")]
+    #[arg(help_heading = "NATS")]
+    timeout: Duration,
+}
+
+impl RemoteArgs {
+    pub(super) fn export(
+        &self,
+        server: &Server,
+        mut query: Query,
+        style: &Style,
+        output: &OutputArgs,
+    ) -> anyhow::Result<Exported> {
+        let (origin, runtime) = (self.identity.origin(true)?, runtime()?);
+        let mut destination = Destination::new(output, style)?;
+        let (connection, document) = runtime.block_on(async {
+            let connection = server.connect(Patience::FailFast).await?;
+            let document = origin.read(&connection).await?;
+            Ok::<_, NatsError>((connection, document))
+        })?;
+        let stated = Some(document.asset).filter(|_| document != Config::default());
+        query.selection.asset = query.selection.asset.or(stated);
+        let overrides =
+            Overrides { asset: query.selection.asset, ..self.identity.export_overrides() };
+
+        let bar = Bar::percent("fetching");
+        let fetch = Fetch {
+            runtime: runtime.handle(),
+            connection: &connection,
+            config: &overrides.apply(document),
+            timeout: self.timeout,
+            progress: &|done, total| bar.set(done, total),
+        };
+        let fetched = fetch.export(&query, style, &mut destination)?;
+        drop(bar);
+        tracing::info!(
+            "fetched {} in {}",
+            counted(fetched.rows, "row"),
+            counted(fetched.bytes, "byte")
+        );
+        destination.summarize(fetched.rows);
+        for file in &fetched.skipped_files {
+            tracing::warn!("the box skipped {file}; run `avdaq verify` on it");
+        }
+        let (rows, skipped_files) = (fetched.rows, !fetched.skipped_files.is_empty());
+        Ok(Exported { rows, skipped_files, missing_channels: fetched.missing_channels })
+    }
+}

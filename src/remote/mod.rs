@@ -1,0 +1,14 @@
+//! Export over NATS, in avena-rs's protocol: both the box's side and the asking one.
+//!
+//! Between two avdaqs the chunks hold compressed samples or buckets instead of CSV, and the asking
+//! side does the formatting. That takes a hundredth of the bytes, and every export option works.
+
+mod answer;
+mod chunks;
+mod fetch;
+mod packed;
+mod protocol;
+mod serve;
+
+pub use fetch::{Fetch, Fetched};
+pub use serve::Responder;
