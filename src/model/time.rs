@@ -75,6 +75,11 @@ impl TimeRange {
         Self { start: self.start.max(other.start), end: self.end.min(other.end) }
     }
 
+    /// From the earlier start to the later end, with whatever lies between the two.
+    pub fn union(self, other: Self) -> Self {
+        Self { start: self.start.min(other.start), end: self.end.max(other.end) }
+    }
+
     pub fn overlaps(self, other: Self) -> bool {
         !self.intersect(other).is_empty()
     }

@@ -1,1 +1,77 @@
-//! The import commands.
+//! `import`, with `archive` behind it.
+
+use avdaq::internal::archive::{Archive, Selection};
+use avdaq::internal::durable::Disk;
+use avdaq::internal::model::Rfc3339;
+
+use crate::support::Sandbox;
+
+/// Each archived sample as `asset001/ch08 TIME CALIBRATED`.
+fn archived(sandbox: &Sandbox) -> Vec<String> {
+    let archive = Archive::open(&sandbox.path("parquet"), Disk::default()).unwrap();
+    let mut rows = Vec::new();
+    for reader in archive.readers(&Selection::ALL).unwrap() {
+        let channel = reader.channel();
+        for batch in reader.map(Result::unwrap) {
+            rows.extend(batch.samples.iter().map(|(time, volts)| {
+                format!("{channel} {} {}", Rfc3339(time), batch.calibration.apply(volts))
+            }));
+        }
+    }
+    rows
+}
+
+#[test]
+fn a_spreadsheet_in_local_time_is_archived_under_its_config() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "box.json",
+        r#"{"asset_number": 5, "rotate_secs": 1,
+            "sensor_settings": {"calibrations": {"8": {"type": "linear", "a": 2, "b": 1}}}}"#,
+    );
+    sandbox.write(
+        "a.csv",
+        "\u{feff}Brücke 7\r\n\r\nZeit;AIN8;ain9\r\n\
+         2026-09-23 14:00:00,5;0,25;\r\n2026-09-23 14:00:01;1;-3\r\n",
+    );
+    sandbox
+        .sh("avdaq import a.csv --tz Europe/Berlin --config box.json --asset 7 | avdaq archive")
+        .exits(0, &["3 samples of ch08, ch09"]);
+    assert_eq!(
+        archived(&sandbox),
+        [
+            "asset007/ch08 2026-09-23T12:00:00.5Z 1.5",
+            "asset007/ch08 2026-09-23T12:00:01Z 3",
+            "asset007/ch09 2026-09-23T12:00:01Z -3",
+        ]
+    );
+    assert_eq!(sandbox.glob("parquet/asset007/*/ch08/*.parquet").len(), 2);
+}
+
+#[test]
+fn a_broken_line_is_named_and_the_rest_is_kept() {
+    let sandbox = Sandbox::new();
+    let import = "avdaq import -q - --channels 2 --start '2026-09-23 12:00'";
+    sandbox
+        .sh(&format!("printf '0,1\\n0.5,oops\\n1,3\\n' | {import} | avdaq archive"))
+        .exits(3, &["stdin, line 2", "\"oops\""]);
+    assert_eq!(
+        archived(&sandbox),
+        ["asset001/ch02 2026-09-23T12:00:00Z 1", "asset001/ch02 2026-09-23T12:00:01Z 3"]
+    );
+}
+
+#[test]
+fn what_cannot_be_imported_is_named() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.csv", "time,ch0\n01/02/2026 12:00,1\n");
+    for (arguments, code, causes) in [
+        ("a.csv", 1, ["a.csv: line 2", "--date-order"]),
+        ("none.csv", 1, ["none.csv", "No such file"]),
+        ("a.csv --config a.csv", 1, ["config a.csv", "JSON"]),
+        ("a.csv --tz Europe/Berlin --start '2026-10-25 02:30'", 2, ["--start", "twice"]),
+        ("a.csv --date-order dmy > /dev/full", 1, ["stdout", "No space"]),
+    ] {
+        assert_eq!(sandbox.sh(&format!("avdaq import {arguments}")).exits(code, &causes), "");
+    }
+}

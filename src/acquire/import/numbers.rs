@@ -1,0 +1,206 @@
+//! Numbers, with a decimal point or a decimal comma.
+
+use std::str::FromStr;
+
+use super::{Fault, quoted};
+use crate::model::ParseError;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum DecimalMark {
+    Point,
+    Comma,
+}
+
+impl FromStr for DecimalMark {
+    type Err = ParseError;
+
+    fn from_str(text: &str) -> Result<Self, ParseError> {
+        match text {
+            "point" | "." => Ok(Self::Point),
+            "comma" | "," => Ok(Self::Comma),
+            _ => Err(ParseError("give point or comma".into())),
+        }
+    }
+}
+
+impl DecimalMark {
+    /// The mark of the first number in which it cannot be a thousands separator.
+    pub(super) fn proven_by<'a>(cells: impl Iterator<Item = &'a [u8]>) -> Option<Self> {
+        cells.filter(|cell| !could_be_thousands(cell)).find_map(Self::of)
+    }
+
+    /// `None` if `cell` has no mark, or is no number.
+    fn of(cell: &[u8]) -> Option<Self> {
+        let mark = match cell[memchr::memchr2(b'.', b',', cell)?] {
+            b'.' => Self::Point,
+            _ => Self::Comma,
+        };
+        float(mark.to_point(cell, &mut Vec::new())).map(|_| mark)
+    }
+
+    /// `cell` as it would be written with a point. The other mark makes it unreadable.
+    #[inline]
+    fn to_point<'a>(self, cell: &'a [u8], scratch: &'a mut Vec<u8>) -> &'a [u8] {
+        if self == Self::Point {
+            return cell;
+        }
+        let swap = |&byte: &u8| match byte {
+            b',' => b'.',
+            b'.' => b',',
+            other => other,
+        };
+        scratch.clear();
+        scratch.extend(cell.iter().map(swap));
+        scratch
+    }
+}
+
+/// Like `1,234` or `-12.500`.
+fn could_be_thousands(cell: &[u8]) -> bool {
+    match split_sign(cell).1 {
+        [whole @ .., b'.' | b',', a, b, c] => {
+            matches!(whole, [b'1'..=b'9', ..] if whole.len() <= 3)
+                && whole.iter().chain([a, b, c]).all(u8::is_ascii_digit)
+        }
+        _ => false,
+    }
+}
+
+/// Reads the numbers of one kind in a file, and holds them to one mark.
+pub struct Numbers {
+    mark: Option<DecimalMark>,
+    /// Semicolons are chosen as delimiters to free the comma for decimals.
+    expects_commas: bool,
+    scratch: Vec<u8>,
+}
+
+impl Numbers {
+    pub fn new(mark: Option<DecimalMark>, delimiter: u8) -> Self {
+        Self { mark, expects_commas: delimiter == b';', scratch: Vec::new() }
+    }
+
+    /// `parse` is given the cell with a decimal point.
+    #[inline]
+    pub fn read<T>(&mut self, cell: &[u8], parse: impl Fn(&[u8]) -> Option<T>) -> Result<T, Fault> {
+        if self.mark.is_none() {
+            self.settle_mark(cell)?;
+        }
+        let mark = self.mark.unwrap_or(DecimalMark::Point);
+        parse(mark.to_point(cell, &mut self.scratch)).ok_or_else(|| diagnose(cell, mark))
+    }
+
+    fn settle_mark(&mut self, cell: &[u8]) -> Result<(), Fault> {
+        self.mark = DecimalMark::of(cell);
+        if self.mark == Some(DecimalMark::Comma) && could_be_thousands(cell) && !self.expects_commas
+        {
+            return Err(Fault::Ambiguous(format!(
+                "the comma in {} could mark decimals or thousands; \
+                 give --decimal comma, or save the file without thousands separators",
+                quoted(cell)
+            )));
+        }
+        Ok(())
+    }
+}
+
+#[cold]
+fn diagnose(cell: &[u8], mark: DecimalMark) -> Fault {
+    let (found, usual) = match DecimalMark::of(cell) {
+        Some(DecimalMark::Point) if mark == DecimalMark::Comma => ("point", "comma"),
+        Some(DecimalMark::Comma) if mark == DecimalMark::Point => ("comma", "point"),
+        _ => return Fault::Broken(format!("{} is not a number such as -1.25", quoted(cell))),
+    };
+    Fault::Ambiguous(format!(
+        "{} has a {found}, where the decimal mark is a {usual}; \
+         save the file with one mark and no thousands separators",
+        quoted(cell)
+    ))
+}
+
+/// The nearest double. `NaN` and `inf` are read as `export` writes them.
+#[inline]
+pub fn float(cell: &[u8]) -> Option<f64> {
+    let value: f64 = str::from_utf8(cell).ok()?.parse().ok()?;
+    let overflowed = value.is_infinite() && cell.iter().any(u8::is_ascii_digit);
+    (!overflowed).then_some(value)
+}
+
+/// A number that has lost no digit: `digits` times ten to the `exponent`.
+#[derive(Debug, Clone, Copy)]
+pub struct Decimal {
+    digits: i128,
+    pub exponent: i32,
+}
+
+impl Decimal {
+    #[inline]
+    pub fn parse(cell: &[u8]) -> Option<Self> {
+        let (negative, rest) = split_sign(cell);
+        let (whole, rest) = split_digits(rest);
+        let (fraction, rest) = rest.strip_prefix(b".").map_or((&[][..], rest), split_digits);
+        let exponent: i16 = match rest {
+            _ if whole.is_empty() && fraction.is_empty() || whole.len() > 19 => return None,
+            [] => 0,
+            [b'e' | b'E', exponent @ ..] => str::from_utf8(exponent).ok()?.parse().ok()?,
+            _ => return None,
+        };
+        // Digits past these lie far below a nanosecond, and could overflow.
+        let fraction = &fraction[..fraction.len().min(19)];
+        let digits =
+            i128::from(integer(whole)) * POWERS[fraction.len()] + i128::from(integer(fraction));
+        let exponent = i32::from(exponent) - fraction.len() as i32;
+        Some(Self { digits: if negative { -digits } else { digits }, exponent })
+    }
+
+    #[inline]
+    pub fn times(self, factor: i64) -> Option<Self> {
+        Some(Self { digits: self.digits.checked_mul(factor.into())?, ..self })
+    }
+
+    /// Times ten to the `power`, to the nearest whole number.
+    #[inline]
+    pub fn scaled(self, power: i32) -> Option<i64> {
+        let shift = self.exponent + power;
+        let scaled = match POWERS.get(shift.unsigned_abs() as usize) {
+            Some(&factor) if shift >= 0 => self.digits.checked_mul(factor)?,
+            Some(&divisor) => self.digits.checked_add(divisor / 2)?.div_euclid(divisor),
+            None if shift < 0 || self.digits == 0 => 0,
+            None => return None,
+        };
+        scaled.try_into().ok()
+    }
+}
+
+const POWERS: [i128; 39] = {
+    let (mut powers, mut index) = ([1; 39], 1);
+    while index < powers.len() {
+        powers[index] = powers[index - 1] * 10;
+        index += 1;
+    }
+    powers
+};
+
+fn split_sign(cell: &[u8]) -> (bool, &[u8]) {
+    match cell {
+        [sign @ (b'-' | b'+'), rest @ ..] => (*sign == b'-', rest),
+        _ => (false, cell),
+    }
+}
+
+#[inline]
+pub fn split_digits(text: &[u8]) -> (&[u8], &[u8]) {
+    text.split_at(text.iter().position(|byte| !byte.is_ascii_digit()).unwrap_or(text.len()))
+}
+
+/// Of at most 19 digits.
+#[inline]
+pub fn integer(digits: &[u8]) -> u64 {
+    digits.iter().fold(0, |number, digit| number * 10 + u64::from(digit - b'0'))
+}
+
+/// Whether `cell` looks like a number or a time, as opposed to a word.
+pub fn is_figure(cell: &[u8]) -> bool {
+    let belongs = |byte: &u8| b"0123456789+-.,:/ ETZAPMUCG".contains(&byte.to_ascii_uppercase());
+    let numeric = matches!(split_sign(cell).1, [b'0'..=b'9', ..] | [b'.' | b',', b'0'..=b'9', ..]);
+    numeric && cell.iter().all(belongs) || cell.eq_ignore_ascii_case(b"nan")
+}
