@@ -6,8 +6,10 @@ use crate::model::Nanos;
 
 /// A quarter of an hour of windows.
 const KEPT: usize = 90;
-/// Three minutes of them.
-const ENOUGH: usize = 18;
+/// Two minutes of them.
+const ENOUGH: usize = 12;
+/// How many must be on a line for it to be believed.
+const WITNESSES: usize = 8;
 /// No two working crystals differ by more.
 const CRYSTALS: f64 = 300e-6;
 /// A device rounds its interval to this, and may not report that it did.
@@ -87,17 +89,14 @@ impl Arrivals {
         chords.min_by_key(|&(from, slope)| from.offset_at(middle, slope))
     }
 
-    /// Whether only their own scatter keeps them off a line. A small step of the system clock,
-    /// or minutes of late reads, bends them away from it.
+    /// Whether enough of them are as near to a line as their own scatter allows. A line that a
+    /// small step of the system clock or minutes of late reads have tilted touches only a few.
     fn rest_on(&self, from: Arrival, slope: f64) -> bool {
         let height = |at: &Arrival| (at.offset - from.offset_at(at.elapsed, slope)) as f64;
         let heights: Vec<_> = self.recent.iter().map(height).collect();
-        let scatter = median(heights.windows(2).map(|pair| (pair[1] - pair[0]).abs()).collect());
-        median(heights) <= 2.0 * scatter + ON_THE_LINE
+        let steps = heights.windows(2).map(|pair| (pair[1] - pair[0]).abs());
+        let mut steps: Vec<_> = steps.collect();
+        let scatter = *steps.select_nth_unstable_by(WITNESSES / 2, f64::total_cmp).1;
+        heights.iter().filter(|&&height| height <= 2.0 * scatter + ON_THE_LINE).count() >= WITNESSES
     }
-}
-
-fn median(mut values: Vec<f64>) -> f64 {
-    let middle = values.len() / 2;
-    *values.select_nth_unstable_by(middle, f64::total_cmp).1
 }

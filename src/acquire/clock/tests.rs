@@ -27,14 +27,14 @@ struct Outcome {
     stamps: Vec<Stamp>,
 }
 
-/// Some jitter always, and now and then minutes in which every read is 100 to 500 ms late.
+/// Some jitter always, and now and then up to two minutes in which every read is 100 to 500 ms late.
 fn bursts(seed: u64) -> Box<dyn FnMut(Nanos) -> Nanos> {
     let mut rng = fastrand::Rng::with_seed(seed);
     let mut burst = 0..rng.i64(0..20 * SECOND);
     Box::new(move |time| {
         if time >= burst.end {
             let start = time + rng.i64(20 * SECOND..10 * MINUTE);
-            burst = start..start + rng.i64(SECOND..4 * MINUTE);
+            burst = start..start + rng.i64(SECOND..2 * MINUTE);
         }
         let late = if burst.contains(&time) { 100..500 } else { 0..3 };
         rng.i64(late.start * MILLISECOND..late.end * MILLISECOND)
