@@ -8,7 +8,6 @@ from pathlib import Path
 import duckdb
 import jsonschema
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pytest
 from testerkit.data.files import FileArtifactMetadata, FileStore, catalog
@@ -82,7 +81,6 @@ def test_we_list_and_read_what_testerkit_wrote(filestore, testerkit, tmp_path):
         ("bin", b""),
         ("npy", np.zeros(1)),
         ("json", FileArtifactMetadata(mime="", extension="", size_bytes=0)),
-        ("parquet", pd.DataFrame({"a": [1]})),
         ("arrow", pa.table({"a": [1]})),
         ("pkl", {1}),
     ],

@@ -19,7 +19,9 @@ MIB = 1 << 20
 
 def free_ports(count):
     with contextlib.ExitStack() as stack:
-        servers = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
+        servers = [
+            stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)
+        ]
         return [server.getsockname()[1] for server in servers]
 
 
@@ -173,8 +175,9 @@ def test_all_of_400_racing_puts_of_one_name_come_back(sh, client, root):
         for n in {0..49}; do
             echo $p $n | avdaq filestore put - --session s --name x
         done > uris-$p &
-    done; wait; cat uris-*"""
+    done 2> errors; wait; cat uris-*"""
     contents = [read(client, key_of(root, uri)) for uri in lines(sh(script))]
+    assert sh("cat errors") == b""
     assert contents == [f"{p} {n}\n".encode() for p in range(8) for n in range(50)]
     assert len(files(client, root)) == 800
 

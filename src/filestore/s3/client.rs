@@ -12,6 +12,8 @@ use crate::model::ParseError;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(4);
 const QUICK_TIMEOUT: Duration = Duration::from_secs(10);
+/// SeaweedFS makes racing conditional writes queue, for some seconds each.
+const STEADY_TIMEOUT: Duration = Duration::from_secs(120);
 /// The clock runs while a part goes up, so this allows for a link of about 60 kbit/s.
 const PATIENT_TIMEOUT: Duration = Duration::from_secs(3600);
 
@@ -66,21 +68,23 @@ impl Settings {
         self.client(ClientOptions::new().with_read_timeout(QUICK_TIMEOUT), retry)
     }
 
+    pub fn steady(&self) -> object_store::Result<AmazonS3> {
+        // A download may break and resume long after it began, so only the count limits retries.
+        let retry = RetryConfig { retry_timeout: Duration::MAX, ..Default::default() };
+        self.client(ClientOptions::new().with_read_timeout(STEADY_TIMEOUT), retry)
+    }
+
     pub fn patient(&self) -> object_store::Result<AmazonS3> {
-        self.patient_with(HeaderMap::new())
+        let retry = RetryConfig { retry_timeout: PATIENT_TIMEOUT, ..Default::default() };
+        self.client(ClientOptions::new().with_read_timeout(PATIENT_TIMEOUT), retry)
     }
 
     /// For completing a multipart upload only if its key is still free. object_store has no
     /// option for that, but signs and sends a client's default headers.
     pub fn never_replacing(&self) -> object_store::Result<AmazonS3> {
-        self.patient_with(HeaderMap::from_iter([(IF_NONE_MATCH, HeaderValue::from_static("*"))]))
-    }
-
-    fn patient_with(&self, headers: HeaderMap) -> object_store::Result<AmazonS3> {
+        let headers = HeaderMap::from_iter([(IF_NONE_MATCH, HeaderValue::from_static("*"))]);
         let options = ClientOptions::new().with_read_timeout(PATIENT_TIMEOUT);
-        // A download may break and resume long after it began, so only the count limits retries.
-        let retry = RetryConfig { retry_timeout: Duration::MAX, ..Default::default() };
-        self.client(options.with_default_headers(headers), retry)
+        self.client(options.with_default_headers(headers), RetryConfig::default())
     }
 
     fn client(&self, options: ClientOptions, retry: RetryConfig) -> object_store::Result<AmazonS3> {

@@ -40,8 +40,8 @@ pub fn create(s3: &S3, names: &mut Candidates, incoming: &mut Incoming<'_>) -> R
     } else {
         put_in_parts(s3, &keys.blob, first_part, incoming)
     };
-    let described = stored
-        .and_then(|()| s3.run(put_new(&s3.patient, &keys.sidecar, incoming.sidecar().into())));
+    let described =
+        stored.and_then(|()| s3.run(put_new(&s3.steady, &keys.sidecar, incoming.sidecar().into())));
     s3.runtime.block_on(release(s3, &keys));
     described.map(|()| keys.uri)
 }
@@ -80,12 +80,12 @@ async fn keys_starting_with(s3: &S3, start: &str) -> object_store::Result<HashSe
 }
 
 async fn claim(s3: &S3, keys: &Keys) -> object_store::Result<bool> {
-    match put_new(&s3.quick, &keys.claim, PutPayload::new()).await {
+    match put_new(&s3.steady, &keys.claim, PutPayload::new()).await {
         Err(object_store::Error::AlreadyExists { .. }) => return Ok(false),
         claimed => claimed?,
     }
     // Since our listing, another put may have claimed this name, used it and let go.
-    match s3.quick.head(&keys.blob).await {
+    match s3.steady.head(&keys.blob).await {
         Err(object_store::Error::NotFound { .. }) => Ok(true),
         found => {
             release(s3, keys).await;
@@ -121,7 +121,7 @@ fn put_in_parts(
     first_part: PutPayload,
     incoming: &mut Incoming<'_>,
 ) -> Result<(), Error> {
-    let id = s3.run(s3.patient.create_multipart(key))?;
+    let id = s3.run(s3.steady.create_multipart(key))?;
     let mut upload = Upload { s3, key, id, sending: VecDeque::new(), sent: Vec::new() };
     let completed = upload.send_all(first_part, incoming);
     if completed.is_err() {

@@ -21,9 +21,11 @@ use client::Settings;
 const PARALLEL_REQUESTS: usize = 16;
 
 pub(super) struct S3 {
-    /// For small requests. Every command starts with one, so a dead server shows within seconds.
+    /// For a command's first request, so that a dead server shows within seconds.
     quick: AmazonS3,
-    /// For blobs, which may crawl through a modem.
+    /// For the rest.
+    steady: AmazonS3,
+    /// For sending blobs, which may crawl through a modem.
     patient: AmazonS3,
     settings: Settings,
     prefix: Path,
@@ -39,6 +41,7 @@ impl S3 {
             let mut runtime = tokio::runtime::Builder::new_multi_thread();
             Ok(Self {
                 quick: settings.quick()?,
+                steady: settings.steady()?,
                 patient: settings.patient()?,
                 prefix: Path::parse(&bucket.prefix)?,
                 place: format!("{bucket} at {}", settings.server()),
@@ -69,8 +72,12 @@ impl S3 {
         }
     }
 
-    async fn read_sidecar(&self, uri: &Uri) -> object_store::Result<Option<Vec<u8>>> {
-        let Some(found) = self.open(&self.quick, &uri.sidecar_key()).await? else {
+    async fn read_sidecar(
+        &self,
+        client: &AmazonS3,
+        uri: &Uri,
+    ) -> object_store::Result<Option<Vec<u8>>> {
+        let Some(found) = self.open(client, &uri.sidecar_key()).await? else {
             return Ok(None);
         };
         let (mut chunks, mut json) = (found.into_stream(), Vec::new());
@@ -93,7 +100,7 @@ impl S3 {
             let wanted = filter.enters_session(session) && !file.contains('/');
             filter.blob_of(file).filter(|_| wanted).map(|blob| Uri::new(date, session, blob))
         };
-        let objects = self.quick.list(Some(session.as_ref().unwrap_or(&day)));
+        let objects = self.steady.list(Some(session.as_ref().unwrap_or(&day)));
         objects.try_filter_map(async |object| Ok(uri(&object.location))).try_collect().await
     }
 }
@@ -104,7 +111,7 @@ impl Backend for S3 {
     }
 
     fn blob(&self, uri: &Uri) -> Result<Option<Blob<'_>>, Error> {
-        Ok(self.run(self.open(&self.patient, uri.key()))?.map(|found| {
+        Ok(self.run(self.open(&self.steady, uri.key()))?.map(|found| {
             let size = found.meta.size;
             let download = Download { s3: self, chunks: found.into_stream(), chunk: Bytes::new() };
             Blob { size, content: Box::new(download) }
@@ -112,7 +119,7 @@ impl Backend for S3 {
     }
 
     fn sidecar(&self, uri: &Uri) -> Result<Option<Vec<u8>>, Error> {
-        self.run(self.read_sidecar(uri))
+        self.run(self.read_sidecar(&self.quick, uri))
     }
 
     fn scan(&self, filter: &Filter) -> Result<Vec<Result<Artifact, Error>>, Error> {
@@ -122,7 +129,7 @@ impl Backend for S3 {
         let uris = self.run(listed.buffer_unordered(PARALLEL_REQUESTS).try_concat())?;
 
         let findings = stream::iter(uris).map(async |uri| {
-            let json = self.read_sidecar(&uri).await?;
+            let json = self.read_sidecar(&self.steady, &uri).await?;
             Ok(json.and_then(|json| filter.select(uri, &json).transpose()))
         });
         let findings = findings.buffer_unordered(PARALLEL_REQUESTS);

@@ -51,6 +51,7 @@ fn ext_and_mime_beat_as_which_beats_the_suffix() {
     sandbox.write("a.dat", "");
     for (flags, extension, mime) in [
         ("--as png", ".png", "image/png"),
+        ("--as parquet", ".parquet", "application/vnd.apache.parquet"),
         ("--as png --ext apng", ".apng", "image/png"),
         ("--as png --mime a/b", ".png", "a/b"),
         ("--mime a/b", ".dat", "a/b"),
