@@ -100,6 +100,11 @@ impl Config {
         }
     }
 
+    /// The label of each channel, in scan order.
+    pub fn labels(&self) -> Vec<Label> {
+        self.channels.iter().map(|&channel| self.label(channel)).collect()
+    }
+
     /// Whether the two differ in calibrations at most, so that sampling can go on.
     pub fn samples_like(&self, other: &Self) -> bool {
         *self == Self { calibrations: self.calibrations.clone(), ..other.clone() }

@@ -44,6 +44,14 @@ pub struct Options {
     pub max_failures: Option<u64>,
 }
 
+impl Options {
+    /// Refuses a config document that `device` is known not to manage.
+    pub fn check(&self, device: &dyn Device, document: &Config) -> Result<(), DeviceError> {
+        let config = self.overrides.apply(document.clone());
+        if config.switched_on { device.check(&plan(&config)) } else { Ok(()) }
+    }
+}
+
 #[derive(Debug, thiserror::Error)]
 pub enum SamplingError {
     #[error(transparent)]
@@ -226,13 +234,11 @@ impl<'a, S: Sink> Sampler<'a, S> {
 
     fn act_on(&mut self, command: Command) -> Result<Option<End>, S::Error> {
         let Command::Configure(document) = command else { return Ok(Some(End::Finished)) };
-        let config = self.options.overrides.apply(Config::clone(&document));
-        if config.switched_on
-            && let Err(error) = self.device.check(&plan(&config))
-        {
+        if let Err(error) = self.options.check(self.device, &document) {
             tracing::warn!("the last good config stays in force, because {error}");
             return Ok(None);
         }
+        let config = self.options.overrides.apply(Config::clone(&document));
         let restart = !config.samples_like(&self.config);
         if config != self.config {
             self.hand_over(Stamper::rest)?;
@@ -246,7 +252,7 @@ impl<'a, S: Sink> Sampler<'a, S> {
 }
 
 /// A device cannot be interrupted in a read, so a long one is fetched a second at a time.
-pub fn plan(config: &Config) -> Plan {
+fn plan(config: &Config) -> Plan {
     let scans = f64::from(config.scans_per_read);
     let seconds = scans / config.rate_hz;
     let pieces = if seconds > 2.0 { seconds.ceil() } else { 1.0 };

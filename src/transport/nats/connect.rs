@@ -70,6 +70,12 @@ impl Server {
         patience.attempt(|| async { self.connect_once().await.map_err(named) }).await
     }
 
+    /// Refuses unusable credentials or certificates, without waiting for the server.
+    pub async fn check_files(&self) -> Result<(), NatsError> {
+        let named = |problem| NatsError { server: self.urls.to_string(), problem };
+        self.options().await.map(drop).map_err(named)
+    }
+
     async fn connect_once(&self) -> Result<Connection, Problem> {
         let server: Arc<str> = self.urls.to_string().into();
         let (broke, breaks) = watch::channel(0);

@@ -1,21 +1,26 @@
 //! `avdaq stream`
 
 mod device;
+mod follow;
 mod pipe;
+mod publish;
 
-use std::sync::mpsc::{self, Sender};
+use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 
-use avdaq::internal::acquire::sampler::{Command, Options, Sampler, Summary};
-use avdaq::internal::model::parse_duration;
-use avdaq::internal::transport::nats::Origin;
+use avdaq::internal::acquire::device::Device;
+use avdaq::internal::acquire::sampler::{Command, Options, Sampler, SamplingError, Summary};
+use avdaq::internal::model::{Config, parse_duration};
+use avdaq::internal::transport::nats::{Origin, Patience, Server};
 
+use crate::args::nats::NatsArgs;
 use crate::args::source::SourceArgs;
 use crate::console::counted;
 use crate::outcome::{Outcome, usage};
 use crate::signals;
 use device::DeviceArgs;
 use pipe::Pipe;
+use publish::{PublishArgs, Spooled};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -26,6 +31,7 @@ Examples:
 /// Sample a LabJack or the simulator, into a pipe or NATS JetStream
 ///
 /// It runs until SIGINT, SIGTERM or --duration, and opens the device again after any fault.
+/// With --nats, reads wait in a spool on disk until the server has them.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -51,19 +57,64 @@ pub struct Args {
 
     #[command(flatten)]
     source: SourceArgs,
+
+    #[command(flatten)]
+    nats: NatsArgs,
+
+    #[command(flatten)]
+    publish: PublishArgs,
 }
 
 impl Args {
     pub fn run(self) -> anyhow::Result<Outcome> {
         let (mut device, options) = (self.device.device()?, self.options()?);
-        let (sender, commands) = mpsc::channel();
-        stop_on_signal(sender.clone())?;
-        let Origin::Fixed(document) = self.source.identity.origin(false)? else {
-            return Err(usage("--config-key goes with --nats; add that"));
+        let server = self.nats.selected()?;
+        let origin = self.source.identity.origin(server.is_some())?;
+        if let Origin::Fixed(document) = &origin {
+            options.check(&*device, document)?;
+        }
+        match (server, origin) {
+            (Some(server), origin) => self.to_jetstream(&mut *device, options, server, origin),
+            (None, Origin::Fixed(document)) => to_pipe(&mut *device, options, &document),
+            (None, Origin::Key(_)) => Err(usage("--config-key goes with --nats; add that")),
+        }
+    }
+
+    fn to_jetstream(
+        &self,
+        device: &mut dyn Device,
+        options: Options,
+        server: Server,
+        origin: Origin,
+    ) -> anyhow::Result<Outcome> {
+        let patience = if self.wait { Patience::KeepTrying } else { Patience::FailFast };
+        let folder = self.publish.lock_spool(&origin, &options.overrides)?;
+        let (sender, commands) = commands_from_signals()?;
+        let document = match &origin {
+            Origin::Fixed(document) => Some(Config::clone(document)),
+            Origin::Key(key) => {
+                follow::start(server.clone(), patience, key.clone(), sender)?;
+                let is_possible = |document: &_| options.check(device, document).is_ok();
+                follow::first(&commands, folder.remembered(key), is_possible)
+            }
         };
-        let mut pipe = Pipe::new(options.start.is_none())?;
-        report(&Sampler::run(&mut *device, &mut pipe, &commands, &document, options)?);
-        Ok(Outcome::Done)
+        let Some(document) = document else { return Ok(Outcome::Done) };
+        options.check(device, &document)?;
+
+        let config = options.overrides.apply(document.clone());
+        let spool = self.publish.open_spool(folder, &config)?;
+        let (publishing, live) = (self.publish.options(server, patience), options.start.is_none());
+        let mut spooled = Spooled::start(spool, publishing, &config, origin, live)?;
+        match Sampler::run(device, &mut spooled, &commands, &document, options) {
+            Ok(summary) => {
+                report(&summary);
+                spooled.finish()
+            }
+            Err(error) if matches!(error.downcast_ref(), Some(SamplingError::GaveUp { .. })) => {
+                spooled.finish().and(Err(error))
+            }
+            Err(error) => Err(error),
+        }
     }
 
     fn options(&self) -> anyhow::Result<Options> {
@@ -78,17 +129,30 @@ impl Args {
     }
 }
 
-/// A second signal is for a device, a pipe or a server that hangs.
-fn stop_on_signal(commands: Sender<Command>) -> anyhow::Result<()> {
-    let mut first = None;
+fn to_pipe(
+    device: &mut dyn Device,
+    options: Options,
+    document: &Config,
+) -> anyhow::Result<Outcome> {
+    let mut pipe = Pipe::new(options.start.is_none())?;
+    let (_, commands) = commands_from_signals()?;
+    report(&Sampler::run(device, &mut pipe, &commands, document, options)?);
+    Ok(Outcome::Done)
+}
+
+/// The first signal stops sampling. A second is for a device, a pipe or a server that hangs.
+fn commands_from_signals() -> anyhow::Result<(Sender<Command>, Receiver<Command>)> {
+    let (sender, commands) = mpsc::channel();
+    let (stop, mut first) = (sender.clone(), None);
     signals::on_stop(move |_| {
-        let _ = commands.send(Command::Stop);
+        let _ = stop.send(Command::Stop);
         // timeout(1) sends its one signal twice.
         if first.get_or_insert_with(Instant::now).elapsed() > Duration::from_millis(200) {
             tracing::warn!("stopped by a second signal, before all reads were passed on");
             std::process::exit(3);
         }
-    })
+    })?;
+    Ok((sender, commands))
 }
 
 fn report(summary: &Summary) {

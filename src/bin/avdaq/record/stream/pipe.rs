@@ -35,7 +35,7 @@ impl Sink for Pipe {
     type Error = anyhow::Error;
 
     fn configure(&mut self, config: &Config, _: &Config) -> anyhow::Result<()> {
-        self.labels = config.channels.iter().map(|&channel| config.label(channel)).collect();
+        self.labels = config.labels();
         Ok(())
     }
 

@@ -1,0 +1,179 @@
+//! Reads as messages in JetStream, by way of the spool.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Context;
+use avdaq::internal::acquire::sampler::Sink;
+use avdaq::internal::durable::Disk;
+use avdaq::internal::model::{Config, Identity, Overrides, Scan, explain};
+use avdaq::internal::transport::nats::{Origin, Patience, Server, Subjects};
+use avdaq::internal::transport::publish::{
+    Destination, Publisher, PublisherOptions, Spool, SpoolFolder, SpoolWriter,
+};
+use bytesize::ByteSize;
+
+use crate::args::variable;
+use crate::console::counted;
+use crate::outcome::{Outcome, usage};
+
+const DEFAULT_SPOOL: ByteSize = ByteSize::gib(2);
+const SMALLEST_SPOOL: ByteSize = ByteSize::kb(4);
+const DRAIN_LIMIT: Duration = Duration::from_secs(30);
+/// Most drains are over before anyone needs to hear of them.
+const QUIET_DRAIN: Duration = Duration::from_secs(2);
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "NATS")]
+pub struct PublishArgs {
+    /// The folder where this source's reads wait for the server [default:
+    /// ~/.local/state/avdaq/spool/SOURCE]
+    #[arg(long, value_name = "DIR", requires = "nats")]
+    spool_dir: Option<PathBuf>,
+
+    /// The most that the spool holds before it drops the oldest reads [default: 2GiB]
+    #[arg(long, value_name = "SIZE", value_parser = spool_size, requires = "nats")]
+    spool_max: Option<ByteSize>,
+
+    /// Keep the stream on this many servers of a cluster [default: as it is, or 1]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=5))]
+    #[arg(requires = "nats")]
+    replicas: Option<u8>,
+
+    /// The most that the stream holds, or -1 for no limit [default: as it is, or no limit]
+    #[arg(long, value_name = "SIZE", env = "STREAM_MAX_BYTES", value_parser = stream_size)]
+    #[arg(allow_negative_numbers = true)]
+    stream_max_bytes: Option<i64>,
+}
+
+const SIZE_ADVICE: &str = "give a size such as 500MB or 2GiB";
+
+fn spool_size(text: &str) -> Result<ByteSize, String> {
+    let size = text.trim().parse().ok().filter(|&size| size >= SMALLEST_SPOOL);
+    size.ok_or(format!("{SIZE_ADVICE}, of at least 4kB"))
+}
+
+fn stream_size(text: &str) -> Result<i64, &'static str> {
+    let with_unit = || text.trim().parse::<ByteSize>().ok()?.as_u64().try_into().ok();
+    text.trim().parse().ok().or_else(with_unit).ok_or(SIZE_ADVICE)
+}
+
+impl PublishArgs {
+    pub fn lock_spool(&self, origin: &Origin, over: &Overrides) -> anyhow::Result<SpoolFolder> {
+        let path = match &self.spool_dir {
+            Some(path) => path.clone(),
+            None => state_folder()?.join("avdaq/spool").join(source_name(origin, over)),
+        };
+        SpoolFolder::lock(Disk::default(), &path)
+            .with_context(|| format!("cannot use the spool {} (--spool-dir)", path.display()))
+    }
+
+    pub fn open_spool(&self, folder: SpoolFolder, config: &Config) -> anyhow::Result<Spool> {
+        let max_bytes = self.spool_max.unwrap_or(DEFAULT_SPOOL).as_u64();
+        Ok(Spool::open(folder, max_bytes, &Destination::of(config))?)
+    }
+
+    pub fn options(&self, server: Server, patience: Patience) -> PublisherOptions {
+        PublisherOptions {
+            server,
+            patience,
+            max_bytes: self.stream_max_bytes,
+            replicas: self.replicas,
+        }
+    }
+}
+
+fn state_folder() -> anyhow::Result<PathBuf> {
+    let under_home = || std::env::home_dir().map(|home| home.join(".local/state"));
+    let folder = variable("XDG_STATE_HOME").map(PathBuf::from).or_else(under_home);
+    folder.ok_or_else(|| usage("there is no home folder for the spool; give --spool-dir"))
+}
+
+/// `site.box.source`, whether that comes from a conventional key or from the subjects.
+fn source_name(origin: &Origin, overrides: &Overrides) -> String {
+    match origin {
+        Origin::Key(key) => key.key().trim_end_matches(".config").replace('/', "_"),
+        Origin::Fixed(config) => {
+            let subjects = Subjects::of(&overrides.apply(Config::clone(config))).all_live();
+            let name = subjects.trim_end_matches(".*").trim_end_matches(".live");
+            name.strip_prefix(&format!("{}.", Identity::DEFAULT_ROOT)).unwrap_or(name).to_owned()
+        }
+    }
+}
+
+pub struct Spooled {
+    spool: Arc<Spool>,
+    writer: SpoolWriter,
+    publisher: Arc<Publisher>,
+    origin: Origin,
+    live: bool,
+}
+
+impl Sink for Spooled {
+    type Error = anyhow::Error;
+
+    fn configure(&mut self, config: &Config, document: &Config) -> anyhow::Result<()> {
+        self.writer.configure(config);
+        if let Origin::Key(key) = &self.origin
+            && let Err(error) = self.spool.folder().remember(key, document)
+        {
+            tracing::warn!("the config is not remembered for the next start: {}", explain(&error));
+        }
+        Ok(())
+    }
+
+    fn push(&mut self, scans: &[Scan]) -> anyhow::Result<()> {
+        self.writer.push(scans)?;
+        if !self.live {
+            if self.writer.is_stalled() {
+                self.writer.flush()?;
+            }
+            self.publisher.pace();
+        }
+        Ok(())
+    }
+
+    fn rest(&mut self) -> anyhow::Result<()> {
+        Ok(self.writer.rest()?)
+    }
+}
+
+impl Spooled {
+    /// A source that is not `live` can wait for the server.
+    pub fn start(
+        spool: Spool,
+        options: PublisherOptions,
+        config: &Config,
+        origin: Origin,
+        live: bool,
+    ) -> anyhow::Result<Self> {
+        let spool = Arc::new(spool);
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+        let runtime = runtime.context("cannot start the network runtime")?;
+        let publisher = Publisher::start(runtime, Arc::clone(&spool), config, options)?;
+        let writer = SpoolWriter::new(Arc::clone(&spool), config);
+        Ok(Self { spool, writer, publisher, origin, live })
+    }
+
+    /// Delivers what it can in the time allowed, and says what is missing.
+    pub fn finish(mut self) -> anyhow::Result<Outcome> {
+        let flushed = self.writer.flush();
+        if !self.publisher.drain(QUIET_DRAIN) {
+            tracing::info!("trying for up to {DRAIN_LIMIT:?} to deliver the rest of the spool");
+            self.publisher.drain(DRAIN_LIMIT - QUIET_DRAIN);
+        }
+        let (report, path) = (self.spool.report(), self.spool.folder().path().display());
+        if report.dropped_samples > 0 {
+            let samples = counted(report.dropped_samples, "sample");
+            tracing::warn!("the spool was full: {samples} were dropped undelivered, and are lost");
+        }
+        if report.undelivered_bytes > 0 {
+            let size = ByteSize(report.undelivered_bytes);
+            tracing::warn!("{size} is undelivered; the next `avdaq stream` on {path} sends it");
+        }
+        let unsaved = counted(self.writer.unsynced_samples(), "sample");
+        flushed.with_context(|| format!("{unsaved} did not reach the spool"))?;
+        Ok(Outcome::attention_if(report != Default::default()))
+    }
+}

@@ -1,0 +1,89 @@
+//! Finds out how much of the spool a server has.
+//!
+//! Reads are sent in order and a server loses only its tail. So the receipts that still hold come
+//! first, and the last of them is where sending goes on. A sequence alone would prove nothing:
+//! after a power cut the server gives the same ones to other messages.
+
+use std::collections::HashMap;
+
+use super::spool::{Receipt, Segment, Spool, Stored};
+use crate::durable::IoError;
+use crate::transport::nats::Lookup;
+
+/// Each costs a request. Any more are sent again, and at worst the archive drops them as copies.
+const MAX_UNRECEIPTED: usize = 20_000;
+
+/// Looks into a server's streams.
+pub trait Streams {
+    type Error: From<IoError>;
+
+    async fn find(&self, stream: &str, lookup: Lookup<'_>) -> Result<Option<Stored>, Self::Error>;
+}
+
+#[derive(Default)]
+pub struct Resumed {
+    /// The stream and the message of the last receipt that holds.
+    pub newest: Option<(String, Stored)>,
+    /// By id, the sequences of messages that were stored though no ack came, or none was noted.
+    /// A server's own memory of ids is too short for a long outage.
+    pub unreceipted: HashMap<String, u64>,
+    /// How many bytes were acknowledged, and must be sent again.
+    pub forgotten: u64,
+}
+
+/// Winds `spool` to what the server lacks.
+pub async fn resume<S: Streams>(spool: &Spool, streams: &S) -> Result<Resumed, S::Error> {
+    let segments = spool.segments();
+    for (index, segment) in segments.iter().enumerate().rev() {
+        let stream = &segment.destination.stream;
+        if let Some(receipt) =
+            last_that_holds(spool.receipts(segment.name)?, stream, streams).await?
+        {
+            return Ok(Resumed {
+                unreceipted: unreceipted(&receipt, &segments[index..], streams).await?,
+                forgotten: spool.resume_after(Some((segment.name, &receipt))),
+                newest: Some((stream.clone(), receipt.message)),
+            });
+        }
+    }
+    Ok(Resumed { forgotten: spool.resume_after(None), ..Resumed::default() })
+}
+
+/// A binary search of `receipts`, the latest first, that tries the likeliest one first.
+async fn last_that_holds<S: Streams>(
+    receipts: Vec<Receipt>,
+    stream: &str,
+    streams: &S,
+) -> Result<Option<Receipt>, S::Error> {
+    let (mut unknown, mut probe) = (0..receipts.len(), 0);
+    while !unknown.is_empty() {
+        let message = &receipts[probe].message;
+        if streams.find(stream, Lookup::At(message.sequence)).await?.as_ref() == Some(message) {
+            unknown.end = probe;
+        } else {
+            unknown.start = probe + 1;
+        }
+        probe = unknown.start.midpoint(unknown.end);
+    }
+    Ok(receipts.into_iter().nth(unknown.start))
+}
+
+/// The messages of `segments` that follow a receipt from the first of them.
+async fn unreceipted<S: Streams>(
+    receipt: &Receipt,
+    segments: &[Segment],
+    streams: &S,
+) -> Result<HashMap<String, u64>, S::Error> {
+    let (mut found, mut after) = (HashMap::new(), receipt.message.sequence);
+    let destination = &segments[0].destination;
+    while found.len() < MAX_UNRECEIPTED
+        && let Some(Stored { sequence, id }) = streams
+            .find(&destination.stream, Lookup::From(after + 1, &destination.subjects))
+            .await?
+        && segments.iter().any(|segment| segment.name.shares_run_with(&id))
+    {
+        found.insert(id, sequence);
+        after = sequence;
+    }
+    Ok(found)
+}

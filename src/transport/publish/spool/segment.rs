@@ -1,0 +1,143 @@
+//! One file of the spool, and how much of it the server has.
+
+use std::io::ErrorKind;
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::SpoolError;
+use super::format::{self, Destination, SegmentName};
+use crate::durable::{AtPath, IoError};
+use crate::model::{Label, Scan, now};
+use crate::transport::wire::{Frame, FrameError};
+
+/// The server acknowledges before it syncs, and syncs every two minutes.
+pub const KEEP_AFTER_ACK: Duration = Duration::from_secs(300);
+/// A batch ends with the message that takes it past this.
+const BATCH_BYTES: u64 = 1 << 20;
+
+#[derive(Clone)]
+pub struct Segment {
+    pub name: SegmentName,
+    pub destination: Arc<Destination>,
+    pub(super) frames: Range<u64>,
+    /// Where the frames begin that have no ack.
+    pub(super) delivered: u64,
+    pub(super) receipt_bytes: u64,
+    pub(super) keep_until: Instant,
+}
+
+/// The next messages of one segment.
+pub struct Batch {
+    pub segment: SegmentName,
+    pub destination: Arc<Destination>,
+    pub messages: Vec<Message>,
+    /// Where they end in the segment.
+    pub(super) end: u64,
+    /// What could not be read among them.
+    pub(super) damage: Option<Damage>,
+}
+
+pub struct Message {
+    pub id: String,
+    pub label: Label,
+    pub scan: Scan,
+}
+
+pub(super) enum Damage {
+    /// What a power cut or a full disk leaves of the last write.
+    TornEnd,
+    Lost(String),
+}
+
+impl Segment {
+    pub(super) fn new(
+        name: SegmentName,
+        destination: Arc<Destination>,
+        frames: Range<u64>,
+    ) -> Self {
+        let (delivered, keep_until) = (frames.start, Instant::now() + KEEP_AFTER_ACK);
+        Self { name, destination, frames, delivered, receipt_bytes: 0, keep_until }
+    }
+
+    /// A segment that no longer says where it belongs goes where the spool's source publishes.
+    pub(super) fn load(
+        folder: &Path,
+        name: SegmentName,
+        source: &Destination,
+    ) -> Result<Self, SpoolError> {
+        let (destination, frames) = format::read_header(&name.frames(folder))?;
+        let mut segment = Self::new(name, destination.unwrap_or(source.clone()).into(), frames);
+        let receipts = format::read_receipts(&name.receipts(folder))?;
+        segment.receipt_bytes = receipts.len() as u64;
+        if let Some(receipt) = format::standing_receipts(&receipts).next() {
+            let age = Duration::from_nanos(now().saturating_sub(receipt.time).max(0) as u64);
+            segment.keep_until = Instant::now() + KEEP_AFTER_ACK.saturating_sub(age);
+            segment.set_delivered(receipt.end);
+        }
+        Ok(segment)
+    }
+
+    /// A receipt can reach past the end, since reads are sent before they are synced.
+    pub(super) fn set_delivered(&mut self, end: u64) {
+        self.delivered = end.clamp(self.frames.start, self.frames.end);
+    }
+
+    pub(super) fn bytes(&self) -> u64 {
+        self.frames.end + self.receipt_bytes
+    }
+
+    pub(super) fn undelivered_bytes(&self) -> u64 {
+        self.frames.end - self.delivered
+    }
+
+    pub(super) fn undelivered_samples(&self, folder: &Path) -> u64 {
+        let frames =
+            format::read_frames(&self.name.frames(folder), self.delivered..self.frames.end);
+        let scans = frames.into_iter().flatten().flatten().flat_map(|frame| frame.scans);
+        scans.map(|scan| scan.values.len() as u64).sum()
+    }
+
+    pub(super) fn read_batch(&self, folder: &Path, limit: usize) -> Result<Batch, IoError> {
+        let (path, unread) = (self.name.frames(folder), self.delivered..self.frames.end);
+        let (segment, destination) = (self.name, Arc::clone(&self.destination));
+        let mut batch =
+            Batch { segment, destination, messages: Vec::new(), end: unread.end, damage: None };
+        let mut frames = match format::read_frames(&path, unread.clone()) {
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                return Ok(Batch { damage: Some(Damage::Lost("it was deleted".into())), ..batch });
+            }
+            opened => opened.at("read", &path)?,
+        };
+        while let Some(frame) = frames.next() {
+            match frame {
+                Ok(frame) => batch.add(frame),
+                Err(FrameError::Io(error)) => return Err(error).at("read", &path),
+                Err(FrameError::Skipped { offset, bytes, cause }) => {
+                    let from = unread.start + offset;
+                    if from + bytes < unread.end {
+                        let cause = format!("skipped {bytes} bytes from byte {from}: {cause}");
+                        batch.damage = Some(Damage::Lost(cause));
+                    }
+                    batch.damage.get_or_insert(Damage::TornEnd);
+                    continue;
+                }
+            }
+            if batch.messages.len() >= limit || frames.offset() >= BATCH_BYTES {
+                batch.end = unread.start + frames.offset();
+                break;
+            }
+        }
+        Ok(batch)
+    }
+}
+
+impl Batch {
+    fn add(&mut self, Frame { label, scans }: Frame) {
+        for scan in scans {
+            let id = self.segment.message_id(label.channel.channel, &scan);
+            self.messages.push(Message { id, label: label.clone(), scan });
+        }
+    }
+}
