@@ -8,6 +8,7 @@ mod filestore;
 mod model;
 mod parallel;
 mod remote;
+mod survey;
 mod transport;
 mod upkeep;
 
@@ -22,5 +23,5 @@ pub mod internal {
             }
         )*};
     }
-    expose!(acquire, archive, durable, export, filestore, model, remote, transport, upkeep);
+    expose!(acquire, archive, durable, export, filestore, model, remote, survey, transport, upkeep);
 }

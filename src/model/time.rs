@@ -36,6 +36,17 @@ pub fn saturating_nanos(time: Timestamp) -> Nanos {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Rfc3339(pub Nanos);
 
+impl Rfc3339 {
+    /// The same with the offset of `zone`.
+    pub fn in_zone(self, zone: &TimeZone) -> String {
+        let time = timestamp(self.0);
+        match zone.to_offset(time) {
+            Offset::UTC => time.to_string(),
+            offset => time.display_with_offset(offset).to_string(),
+        }
+    }
+}
+
 impl fmt::Display for Rfc3339 {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         timestamp(self.0).fmt(f)
@@ -61,6 +72,10 @@ impl TimeRange {
 
     pub fn inclusive(first: Nanos, last: Nanos) -> Self {
         Self { start: first, end: last.saturating_add(1) }
+    }
+
+    pub fn length(self) -> Nanos {
+        self.end - self.start
     }
 
     pub fn is_empty(self) -> bool {

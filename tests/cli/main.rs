@@ -7,3 +7,4 @@ mod keep;
 mod read;
 mod stream;
 mod support;
+mod survey;

@@ -75,3 +75,21 @@ fn what_cannot_be_imported_is_named() {
         assert_eq!(sandbox.sh(&format!("avdaq import {arguments}")).exits(code, &causes), "");
     }
 }
+
+#[test]
+fn an_export_imports_to_the_same_samples() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "a.csv",
+        "t,ch0,ch1\n0,-0,NaN\n0.000000001,,1e-300\n1,0.1,-inf\n1,0.30000000000000004,\n7,5e22,\n",
+    );
+    sandbox.sh("avdaq import a.csv --start '2026-10-25 00:59:59' | avdaq archive").ok();
+    let original = sandbox.sh("avdaq export").ok();
+    assert_eq!(original.lines().count(), 8);
+    for (number, flags) in
+        ["", "--wide --raw --tz Europe/Berlin", "--time unix-ns"].iter().enumerate()
+    {
+        let copy = format!("avdaq export {flags} | avdaq import - | avdaq archive {number}");
+        assert_eq!(sandbox.sh(&format!("{copy} && avdaq export {number}")).ok(), original);
+    }
+}

@@ -1,0 +1,132 @@
+use std::ops::Range;
+
+use parquet::file::properties::WriterProperties;
+
+use super::*;
+use crate::archive::testing::{CHANNEL, foreign, put, sealed};
+use crate::durable::Disk;
+use crate::model::{Calibration, Day, SECOND, Samples};
+
+/// Tests count in seconds from 1,000 s before a midnight.
+const ORIGIN: Nanos = 20_000 * 86_400 - 1000;
+
+type Row = (Nanos, f64);
+type Found = (Kind, Nanos, Nanos, u64);
+
+fn time(second: Nanos) -> Nanos {
+    (ORIGIN + second) * SECOND
+}
+
+fn rows(seconds: Range<Nanos>) -> Vec<Row> {
+    seconds.map(|second| (time(second), (second % 7) as f64)).collect()
+}
+
+fn archive_of(parts: &[Vec<Row>], encode: fn(&[Row]) -> Vec<u8>) -> (tempfile::TempDir, Archive) {
+    let folder = tempfile::tempdir().unwrap();
+    let archive = Archive::open(folder.path(), Disk::default()).unwrap();
+    for (number, rows) in (1..).zip(parts) {
+        put(&archive, Day::of(rows[0].0), number, &encode(rows));
+    }
+    (folder, archive)
+}
+
+fn ours(rows: &[Row]) -> Vec<u8> {
+    sealed(&Samples::from_iter(rows.iter().copied()), &Calibration::default())
+}
+
+fn theirs(rows: &[Row]) -> Vec<u8> {
+    foreign(rows, &Calibration::default(), WriterProperties::builder(), false)
+}
+
+fn check(archive: &Archive, range: TimeRange) -> (Vec<Found>, Coverage) {
+    let [channel] = &watched(archive, &Selection { range, ..Selection::ALL }).unwrap()[..] else {
+        panic!("there is one channel")
+    };
+    let (mut found, mut skipped) = (Vec::new(), Skipped::default());
+    let second = |time| time / SECOND - ORIGIN;
+    let coverage =
+        channel.check(&mut skipped, &|_, _| (), &mut |Finding { kind, range, samples }| {
+            found.push((kind, second(range.start), second(range.end), samples.unwrap()));
+            Ok(())
+        });
+    assert!(skipped.is_empty(), "{skipped:?}");
+    (found, coverage.unwrap())
+}
+
+/// What is found, which must be the same whether or not the footers have summaries.
+fn found(parts: &[Vec<Row>], range: TimeRange) -> (Vec<Found>, Coverage) {
+    let [fast, slow] = [ours, theirs].map(|encode| check(&archive_of(parts, encode).1, range));
+    assert_eq!(fast, slow);
+    fast
+}
+
+#[test]
+fn parts_and_midnight_are_no_gaps_and_a_missing_part_is_one() {
+    let (findings, coverage) = found(
+        &[rows(900..1000), rows(800..900), rows(1000..1100), rows(1200..1300)],
+        TimeRange::ALL,
+    );
+    assert_eq!(findings, [(Kind::Gap, 1100, 1200, 100)]);
+    assert_eq!((coverage.share(), coverage.longest_gap), (0.8, 100 * SECOND));
+}
+
+#[test]
+fn time_missing_at_an_end_that_was_given_is_a_gap() {
+    let within =
+        |first, last| found(&[rows(100..200)], TimeRange::inclusive(time(first), time(last))).0;
+    assert_eq!(within(50, 260), [(Kind::Gap, 50, 100, 50), (Kind::Gap, 200, 260, 60)]);
+    assert_eq!(within(100, 200), []);
+    assert_eq!(within(199, 202), [(Kind::Gap, 200, 202, 2)]);
+    assert_eq!(within(5000, 5060), [(Kind::Gap, 5000, 5060, 60)]);
+}
+
+#[test]
+fn a_run_of_skipped_samples_goes_on_across_parts_but_not_across_a_gap() {
+    let mut parts = [rows(0..100), rows(100..200), [rows(200..250), rows(260..300)].concat()];
+    for (at, value) in parts.iter_mut().flatten() {
+        if [10, 12, 98, 99, 100, 101, 102, 249, 260].map(time).contains(at) {
+            *value = f64::NAN;
+        }
+    }
+    let skipped = |start, count| (Kind::Skipped, start, start + count, count as u64);
+    let gap = (Kind::Gap, 250, 260, 10);
+    assert_eq!(
+        found(&parts, TimeRange::ALL).0,
+        [skipped(10, 1), skipped(12, 1), skipped(98, 5), skipped(249, 1), gap, skipped(260, 1)]
+    );
+}
+
+#[test]
+fn a_replay_is_one_overlap_and_a_filled_gap_is_none() {
+    let replayed = [rows(0..100), rows(100..200), rows(50..130), rows(130..180), rows(60..70)];
+    assert_eq!(found(&replayed, TimeRange::ALL).0, [(Kind::Overlap, 50, 180, 140)]);
+    let filled = [[rows(0..40), rows(60..100)].concat(), rows(40..60)];
+    assert_eq!(found(&filled, TimeRange::ALL).0, []);
+}
+
+#[test]
+fn two_timelines_at_once_are_an_overlap_without_gaps() {
+    let shifted = rows(50..150).iter().map(|&(time, value)| (time + SECOND / 10, value)).collect();
+    assert_eq!(found(&[rows(0..100), shifted], TimeRange::ALL).0, [(Kind::Overlap, 50, 99, 49)]);
+}
+
+#[test]
+fn rows_that_one_part_repeats_are_an_overlap() {
+    let (_folder, archive) = archive_of(&[[rows(0..100), rows(20..50)].concat()], theirs);
+    assert_eq!(check(&archive, TimeRange::ALL).0, [(Kind::Overlap, 0, 100, 30)]);
+}
+
+#[test]
+fn a_channel_that_stopped_is_missed_for_seven_recorded_days() {
+    let (_folder, archive) = archive_of(&[rows(0..20)], ours);
+    let other = ChannelId::new(1, 9);
+    for days in 1..=7 {
+        let today = rows(days * 864_000..days * 864_000 + 20);
+        let folder = archive.folder(other, Day::of(today[0].0));
+        std::fs::create_dir_all(&folder.path).unwrap();
+        std::fs::write(folder.part(1), ours(&today)).unwrap();
+        let selection = Selection { range: folder.day.range(), ..Selection::ALL };
+        let channels = watched(&archive, &selection).unwrap();
+        assert_eq!(channels.iter().any(|watched| watched.channel == CHANNEL), days < 7);
+    }
+}

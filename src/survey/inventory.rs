@@ -1,0 +1,110 @@
+//! What an archive holds, from footers alone.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::path::PathBuf;
+
+use super::{rounded, step_of, unit_of};
+use crate::archive::layout::Folder;
+use crate::archive::part::Part;
+use crate::archive::read::Skipped;
+use crate::model::{ChannelId, Day, Progress, SECOND, TimeRange};
+use crate::parallel;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Grouping {
+    Channel,
+    Day,
+    File,
+}
+
+/// Some parts of one channel, each counted whole.
+#[derive(Debug, Clone)]
+pub struct Holding {
+    pub channel: ChannelId,
+    /// Unless grouped by channel.
+    pub day: Option<Day>,
+    /// If grouped by file.
+    pub path: Option<PathBuf>,
+    pub span: Option<TimeRange>,
+    /// As stored, copies included.
+    pub rows: u64,
+    pub files: u64,
+    pub bytes: u64,
+    /// That of the latest part.
+    pub unit: Option<String>,
+    /// The rows at each rate. Positive doubles sort as their bits do.
+    rates: BTreeMap<u64, u64>,
+}
+
+impl Holding {
+    fn of(folder: &Folder, part: Part, grouping: Grouping) -> Self {
+        let rate = step_of(&part).map(|step| rounded(SECOND as f64 / step));
+        Self {
+            channel: folder.channel,
+            day: (grouping != Grouping::Channel).then_some(folder.day),
+            span: part.span,
+            rows: part.rows as u64,
+            files: 1,
+            bytes: part.bytes,
+            unit: unit_of(&part.calibration).map(str::to_owned),
+            rates: rate.map(|rate| (rate.to_bits(), part.rows as u64)).into_iter().collect(),
+            path: (grouping == Grouping::File).then_some(part.path),
+        }
+    }
+
+    fn belongs_with(&self, other: &Self) -> bool {
+        (self.channel, self.day, &self.path) == (other.channel, other.day, &other.path)
+    }
+
+    fn absorb(&mut self, other: Self) {
+        if other.span.map(|span| span.end) > self.span.map(|span| span.end) {
+            self.unit = other.unit;
+        }
+        self.span = self.span.into_iter().chain(other.span).reduce(TimeRange::union);
+        self.rows += other.rows;
+        self.files += other.files;
+        self.bytes += other.bytes;
+        for (rate, rows) in other.rates {
+            *self.rates.entry(rate).or_default() += rows;
+        }
+    }
+
+    /// The rate of the median row.
+    pub fn rate_hz(&self) -> Option<f64> {
+        let (all, mut passed) = (self.rates.values().sum::<u64>(), 0);
+        let (&bits, _) = self.rates.iter().find(|&(_, rows)| {
+            passed += rows;
+            2 * passed > all
+        })?;
+        Some(f64::from_bits(bits))
+    }
+}
+
+/// Gives `emit` each group of the parts that reach into `range`, in the order of `folders`.
+pub fn list(
+    folders: &[Folder],
+    range: TimeRange,
+    grouping: Grouping,
+    progress: Progress,
+    mut emit: impl FnMut(Holding) -> io::Result<()>,
+) -> io::Result<Skipped> {
+    let jobs = folders.iter().cloned().map(|folder| move || folder.parts());
+    let listings = folders.iter().zip(parallel::in_order(jobs, 2 * parallel::cores()));
+    let (mut skipped, mut open) = (Skipped::default(), None::<Holding>);
+    for (done, (folder, parts)) in listings.enumerate() {
+        progress(done as u64, folders.len() as u64);
+        let parts = parts.into_iter().filter_map(|part| skipped.note(part));
+        // A part without rows has no times but those of its folder.
+        let is_selected = |part: &Part| {
+            part.span.map_or(range.covers(folder.day.range()), |span| span.overlaps(range))
+        };
+        for holding in parts.filter(is_selected).map(|part| Holding::of(folder, part, grouping)) {
+            match &mut open {
+                Some(open) if open.belongs_with(&holding) => open.absorb(holding),
+                _ => open.replace(holding).map_or(Ok(()), &mut emit)?,
+            }
+        }
+    }
+    open.map_or(Ok(()), emit).map(|()| skipped)
+}

@@ -1,0 +1,116 @@
+//! Round times and round values to label the axes with.
+
+use jiff::tz::{Offset, TimeZone};
+
+use crate::model::{Nanos, SECOND, TimeRange, timestamp};
+use crate::survey::rounded;
+
+const MINUTE: Nanos = 60 * SECOND;
+const HOUR: Nanos = 60 * MINUTE;
+const DAY: Nanos = 24 * HOUR;
+
+/// Round times in `zone` with their labels, as many as fit side by side in `room` characters.
+pub fn time_ticks(range: TimeRange, zone: &TimeZone, room: usize) -> Vec<(Nanos, String)> {
+    let decades = |powers: std::ops::Range<u32>, unit: Nanos| {
+        powers.flat_map(move |power| [1, 2, 5].map(|digit| digit * 10_i64.pow(power) * unit))
+    };
+    let sixtieths =
+        [SECOND, MINUTE].into_iter().flat_map(|unit| [1, 2, 5, 10, 15, 30].map(|n| n * unit));
+    let hours = [1, 2, 3, 6, 12].map(|count| count * HOUR);
+    let mut steps = decades(0..9, 1).chain(sixtieths).chain(hours).chain(decades(0..5, DAY));
+    let fits = |&step: &Nanos| {
+        let label = time_label(range.start, step, zone).len().max("Sep 23".len());
+        step as f64 / range.length() as f64 * room as f64 >= (label + 3) as f64
+    };
+    let Some(step) = steps.find(fits) else { return Vec::new() };
+
+    let offset_at = |time| Nanos::from(zone.to_offset(timestamp(time)).seconds()) * SECOND;
+    let offset = offset_at(range.start);
+    let first = range.start - (range.start % step + offset).rem_euclid(step);
+    let evenly =
+        (0..=range.length() / step + 2).filter_map(|n| first.checked_add(n.checked_mul(step)?));
+    // Longer steps follow the wall clock across a change to or from summer time.
+    let on_the_wall = |time: Nanos| {
+        let wall = Offset::UTC.to_datetime(timestamp(time.checked_add(offset)?));
+        zone.to_timestamp(wall).ok()?.as_nanosecond().try_into().ok()
+    };
+    let times = evenly.filter_map(|time| if step > HOUR { on_the_wall(time) } else { Some(time) });
+    let times = times.filter(|&time| range.contains(time));
+    times.map(|time| (time, time_label(time, step, zone))).collect()
+}
+
+fn time_label(time: Nanos, step: Nanos, zone: &TimeZone) -> String {
+    let wall = zone.to_datetime(timestamp(time));
+    let format = match step {
+        DAY.. => "%Y-%m-%d".to_owned(),
+        MINUTE.. if wall.time() == jiff::civil::Time::midnight() => "%b %-d".to_owned(),
+        MINUTE.. => "%H:%M".to_owned(),
+        SECOND.. => "%H:%M:%S".to_owned(),
+        _ => format!("%H:%M:%S%.{}f", 9 - step.ilog10()),
+    };
+    wall.strftime(&format).to_string()
+}
+
+/// The values from the bottom of a panel to its top.
+#[derive(Debug, Clone, Copy)]
+pub struct Scale {
+    low: f64,
+    high: f64,
+}
+
+impl Scale {
+    /// Leaves `margin`, as a share of the height, free at each end.
+    pub fn new(min: f64, max: f64, margin: f64) -> Self {
+        let room = if max - min >= f64::MIN_POSITIVE {
+            max * margin - min * margin
+        } else {
+            (max.abs() / 10.0).max(1e-3)
+        };
+        Self { low: (min - room).max(f64::MIN), high: (max + room).min(f64::MAX) }
+    }
+
+    /// From 0 at the bottom to 1 at the top. The halves keep the difference of any two finite.
+    pub fn height_of(self, value: f64) -> f64 {
+        (value / 2.0 - self.low / 2.0) / (self.high / 2.0 - self.low / 2.0)
+    }
+
+    pub fn value_at(self, height: f64) -> f64 {
+        self.low * (1.0 - height) + self.high * height
+    }
+
+    /// Three to seven round values, with labels that have the same number of decimals.
+    pub fn ticks(self) -> Vec<(f64, String)> {
+        let least = self.high / 7.0 - self.low / 7.0;
+        let decade = 10_f64.powf(least.log10().floor());
+        let step =
+            [1.0, 2.0, 5.0].into_iter().find(|digit| digit * decade >= least).unwrap_or(10.0)
+                * decade;
+        let decimals = (-step.log10() - 1e-9).ceil().max(0.0) as usize;
+        let label = |value: f64| match format!("{value:.decimals$}") {
+            plain if plain.len() <= 10 => plain,
+            _ => number(rounded(value)),
+        };
+        // Adding zero turns -0 into 0.
+        let values = (0..8).map(|n| ((self.low / step).ceil() + f64::from(n)) * step + 0.0);
+        values.filter(|&value| value <= self.high).map(|value| (value, label(value))).collect()
+    }
+}
+
+/// With an exponent if it would otherwise be mostly zeros.
+pub fn number(value: f64) -> String {
+    if value == 0.0 || (1e-4..1e9).contains(&value.abs()) {
+        value.to_string()
+    } else {
+        format!("{value:e}")
+    }
+}
+
+/// With as many digits, up to four, as fit in `room` characters.
+pub fn short_number(value: f64, room: usize) -> String {
+    let spell = |decimals: usize| number(format!("{value:.decimals$e}").parse().unwrap_or(value));
+    (1..4)
+        .rev()
+        .map(spell)
+        .find(|text| text.len() <= room)
+        .unwrap_or_else(|| format!("{value:.0e}"))
+}

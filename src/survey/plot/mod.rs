@@ -1,0 +1,139 @@
+//! A picture of each channel: the lowest and highest value in every column, so no spike is lost.
+
+mod axes;
+mod envelope;
+pub mod svg;
+pub mod terminal;
+#[cfg(test)]
+mod tests;
+
+use jiff::tz::TimeZone;
+
+use self::envelope::Envelopes;
+use super::rounded;
+use crate::archive::layout::Folder;
+use crate::archive::read::{Reader, Skipped};
+use crate::archive::{Archive, Selection};
+use crate::durable::IoError;
+use crate::model::{ChannelId, Nanos, Progress, Rfc3339, SECOND, TimeRange};
+
+#[derive(Debug)]
+pub struct Figure {
+    grid: Grid,
+    pub panels: Vec<Panel>,
+}
+
+/// One channel in one unit.
+#[derive(Debug)]
+pub struct Panel {
+    pub channel: ChannelId,
+    unit: Option<String>,
+    /// The columns that have values, in stretches that nothing missing interrupts.
+    stretches: Vec<Vec<Column>>,
+    lowest: (Nanos, f64),
+    highest: (Nanos, f64),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+struct Column {
+    index: usize,
+    min: f64,
+    max: f64,
+}
+
+/// A range of time, cut into equal columns.
+#[derive(Debug, Clone, Copy)]
+struct Grid {
+    range: TimeRange,
+    columns: usize,
+}
+
+impl Grid {
+    fn column_of(self, time: Nanos) -> usize {
+        let offset = (time - self.range.start) as u128;
+        (offset * self.columns as u128 / self.range.length() as u128) as usize
+    }
+
+    fn start_of(self, column: usize) -> Nanos {
+        let offset = (column as u128 * self.range.length() as u128).div_ceil(self.columns as u128);
+        self.range.start + offset as Nanos
+    }
+}
+
+impl Figure {
+    /// A channel without a finite value gets no panel.
+    pub fn read(
+        archive: &Archive,
+        selection: &Selection,
+        columns: usize,
+        raw: bool,
+        progress: Progress,
+    ) -> Result<(Self, Skipped), IoError> {
+        let readers = archive.readers(selection)?;
+        let grid = Grid { range: shown_range(&readers, selection.range), columns };
+        let (mut panels, mut skipped, channels) = (Vec::new(), Skipped::default(), readers.len());
+        for (done, mut reader) in readers.into_iter().enumerate() {
+            let mut envelopes = Envelopes::new(grid, raw);
+            while let Some(batch) = reader.next() {
+                envelopes.extend(skipped.note(batch));
+                progress(((done as f64 + reader.progress()) * 1e3) as u64, channels as u64 * 1000);
+            }
+            panels.extend(envelopes.into_panels(reader.channel()));
+        }
+        Ok((Self { grid, panels }, skipped))
+    }
+
+    /// The range in words.
+    fn caption(&self, zone: &TimeZone) -> [String; 2] {
+        let TimeRange { start, end } = self.grid.range;
+        // An end that was typed is rounder than the nanosecond beside it.
+        let end = end - Nanos::from(end % 1000 == 1);
+        let name = zone.iana_name().filter(|&name| name != "UTC").map(|name| format!(" ({name})"));
+        let [start, end] = [start, end].map(|time| Rfc3339(time).in_zone(zone));
+        [start, format!("to {end}{}", name.unwrap_or_default())]
+    }
+}
+
+/// The range that was asked for, with the data's own end for each that was not given.
+fn shown_range(readers: &[Reader], asked: TimeRange) -> TimeRange {
+    let span = |folder: &Folder| {
+        let spans = folder.parts().into_iter().flatten().filter_map(|part| part.span);
+        spans.filter(|span| span.overlaps(asked)).reduce(TimeRange::union)
+    };
+    let channels = || readers.iter().map(|reader| reader.folders().iter());
+    let mut shown = asked;
+    if asked.start == TimeRange::ALL.start {
+        let firsts = channels().filter_map(|mut folders| folders.find_map(span));
+        shown.start = firsts.map(|first| first.start).min().unwrap_or(asked.start);
+    }
+    if asked.end == TimeRange::ALL.end {
+        let lasts = channels().filter_map(|folders| folders.rev().find_map(span));
+        shown.end = lasts.map(|last| last.end).max().unwrap_or(asked.end);
+    }
+    if shown.length() <= 1 {
+        shown = TimeRange::inclusive(shown.start - SECOND, shown.start.saturating_add(SECOND));
+    }
+    shown
+}
+
+impl Panel {
+    /// `asset001/ch08 (kPa)`
+    fn title(&self) -> String {
+        let channel = self.channel;
+        self.shown_unit().map_or(channel.to_string(), |unit| format!("{channel} ({unit})"))
+    }
+
+    /// The unit, short and without what would upset a terminal or an XML parser.
+    fn shown_unit(&self) -> Option<String> {
+        let is_unfit = |c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}');
+        let chars = self.unit.as_ref()?.chars().take(60);
+        Some(chars.map(|c| if is_unfit(c) { char::REPLACEMENT_CHARACTER } else { c }).collect())
+    }
+
+    /// Where to look next.
+    fn extremes(&self, zone: &TimeZone) -> [String; 2] {
+        [("min", self.lowest), ("max", self.highest)].map(|(name, (time, value))| {
+            format!("{name} {} at {}", axes::number(rounded(value)), Rfc3339(time).in_zone(zone))
+        })
+    }
+}

@@ -1,0 +1,105 @@
+use std::sync::Arc;
+
+use proptest::prelude::*;
+use unicode_width::UnicodeWidthStr;
+
+use super::*;
+use crate::archive::testing::CHANNEL;
+use crate::model::{Batch, Calibration, TypedTime, parse_zone};
+
+fn batch(rows: impl IntoIterator<Item = (Nanos, f64)>, calibration: &str) -> Batch {
+    let calibration = Arc::new(calibration.parse::<Calibration>().unwrap());
+    Batch { samples: rows.into_iter().collect(), calibration }
+}
+
+fn figure(batches: impl IntoIterator<Item = Batch>, end: Nanos, columns: usize) -> Figure {
+    let grid = Grid { range: TimeRange { start: 0, end }, columns };
+    let mut envelopes = Envelopes::new(grid, false);
+    envelopes.extend(batches);
+    Figure { grid, panels: envelopes.into_panels(CHANNEL).collect() }
+}
+
+const VOLTS: &str = r#"{"type":"identity"}"#;
+
+#[test]
+fn one_sample_in_a_hundred_thousand_reaches_the_top() {
+    let rows = (0..100_000).map(|time| (time, if time == 54_321 { 9.0 } else { 1.0 }));
+    let figure = figure([batch(rows, VOLTS)], 100_000, terminal::columns(61));
+    assert_eq!(figure.panels[0].highest, (54_321, 9.0));
+    let picture = terminal::render(&figure, &TimeZone::UTC);
+    let top = picture.lines().find(|line| line.contains("9 ┤")).unwrap();
+    assert_eq!(top, format!("        9 ┤{}⡇", " ".repeat(27)));
+}
+
+#[test]
+fn sparse_samples_are_joined_except_across_a_gap_or_a_skipped_sample() {
+    let times = (0..20).chain(30..50).map(|step| step * 10);
+    let rows = times.map(|time| (time, if time == 400 { f64::NAN } else { 1.0 }));
+    let figure = figure([batch(rows, VOLTS)], 500, 500);
+    let ends = |stretch: &Vec<Column>| (stretch[0].index, stretch[stretch.len() - 1].index);
+    let stretches: Vec<_> = figure.panels[0].stretches.iter().map(ends).collect();
+    assert_eq!(stretches, [(0, 190), (300, 390), (410, 490)]);
+}
+
+#[test]
+fn each_unit_gets_a_panel_and_stays_text() {
+    let odd = r#"{"type":"linear","a":2,"b":0,"unit":"<b>&\u001b"}"#;
+    let figure = figure([batch([(1, 1.0)], VOLTS), batch([(2, 1.0)], odd)], 10, 600);
+    let titles: Vec<_> = figure.panels.iter().map(Panel::title).collect();
+    assert_eq!(titles, ["asset001/ch08 (V)", "asset001/ch08 (<b>&\u{fffd})"]);
+    assert!(svg::render(&figure, &TimeZone::UTC).contains(">&lt;b&gt;&amp;\u{fffd}<"));
+}
+
+#[test]
+fn time_labels_stay_round_across_a_clock_change() {
+    let zone = parse_zone("Europe/Berlin").unwrap();
+    let labels = |first: &str, last: &str| {
+        let [first, last] =
+            [first, last].map(|time| time.parse::<TypedTime>().unwrap().first(&zone).unwrap());
+        let ticks = axes::time_ticks(TimeRange::inclusive(first, last), &zone, 48);
+        ticks.into_iter().map(|(_, label)| label).collect::<Vec<_>>().join(" ")
+    };
+    assert_eq!(labels("2026-10-24 17:00", "2026-10-25 13:00"), "18:00 Oct 25 06:00 12:00");
+    assert_eq!(labels("2026-10-25 00:50", "2026-10-25 03:10"), "01:00 02:00 02:00 03:00");
+    assert_eq!(
+        labels("2026-09-23 12:00", "2026-09-23 12:00:01"),
+        "12:00:00.0 12:00:00.5 12:00:01.0"
+    );
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 64, failure_persistence: None, ..<_>::default() })]
+
+    #[test]
+    fn columns_have_the_extremes_of_their_calibrated_samples(
+        codes in prop::collection::vec(-8..8_i8, 1..400),
+        columns in 1..30_usize,
+    ) {
+        let rows = (0..).zip(codes.iter().map(|&code| f64::from(code)));
+        let batch = batch(rows, r#"{"type":"polynomial","coeffs":[1,3,-1]}"#);
+        let figure = figure([batch.clone()], codes.len() as Nanos, columns);
+        let mut expected = Vec::<Column>::new();
+        for (time, volts) in batch.samples.iter() {
+            let (index, value) = (time as usize * columns / codes.len(), batch.calibration.apply(volts));
+            match expected.last_mut().filter(|last| last.index == index) {
+                Some(last) => (last.min, last.max) = (last.min.min(value), last.max.max(value)),
+                None => expected.push(Column { index, min: value, max: value }),
+            }
+        }
+        prop_assert_eq!(figure.panels[0].stretches.concat(), expected);
+    }
+
+    #[test]
+    fn any_values_and_times_are_drawn_within_the_width(
+        values in prop::collection::vec(prop_oneof![any::<f64>(), Just(f64::MAX), Just(f64::MIN), Just(5e-324)], 1..4),
+        end in (0..63_u32).prop_map(|bits| Nanos::MAX >> bits),
+        width in 24..200_usize,
+    ) {
+        let rows = (0..).map(|row| end / 4 * row).zip(values);
+        let figure = figure([batch(rows, VOLTS)], end, terminal::columns(width));
+        let zone = parse_zone("Asia/Kolkata").unwrap();
+        prop_assert!(terminal::render(&figure, &zone).lines().all(|line| line.width() <= width));
+        let svg = svg::render(&figure, &zone);
+        prop_assert!(!svg.contains("NaN") && !svg.contains("inf"), "{svg}");
+    }
+}
