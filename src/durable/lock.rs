@@ -27,6 +27,15 @@ pub struct Lock(File);
 impl Lock {
     /// Takes the lock file at `path` for this process alone, without waiting.
     pub fn acquire(path: &Path) -> Result<Self, IoError> {
+        Self::file(path, File::try_lock)
+    }
+
+    /// Like [`Self::acquire`], but beside others who take it this way.
+    pub fn acquire_shared(path: &Path) -> Result<Self, IoError> {
+        Self::file(path, File::try_lock_shared)
+    }
+
+    fn file(path: &Path, try_lock: fn(&File) -> Result<(), TryLockError>) -> Result<Self, IoError> {
         let mut options = OpenOptions::new();
         let file = options
             .read(true)
@@ -35,7 +44,7 @@ impl Lock {
             .truncate(false)
             .open(path)
             .at("lock", path)?;
-        match file.try_lock() {
+        match try_lock(&file) {
             Ok(()) => Ok(Self(file)),
             Err(TryLockError::WouldBlock) => Err(io::Error::new(ErrorKind::WouldBlock, Held)),
             Err(TryLockError::Error(error)) => Err(error),

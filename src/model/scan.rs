@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Calibration, ChannelId, Nanos, Window};
+use super::{Calibration, ChannelId, Nanos, Samples, SamplesBuilder, Window};
 
 /// Evenly spaced readings of one channel: the `Scan` of `schema/scan.fbs`.
 ///
@@ -45,6 +45,12 @@ impl Scan {
     /// The time of `values[index]`.
     pub fn time(&self, index: usize) -> Nanos {
         self.first + index as Nanos * self.interval
+    }
+
+    pub fn samples(&self) -> Samples {
+        let mut rows = SamplesBuilder::default();
+        rows.push_run(self.first, self.interval, &self.values);
+        rows.finish()
     }
 
     /// The time of the last value.

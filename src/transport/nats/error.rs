@@ -5,6 +5,8 @@ use std::path::PathBuf;
 
 use async_nats::jetstream::{self, ErrorCode};
 
+use crate::model::ParseError;
+
 /// A failure, and the server that it concerns. It never holds a secret.
 #[derive(Debug, thiserror::Error)]
 #[error("{server}: {problem}")]
@@ -27,19 +29,37 @@ pub enum Problem {
     NoJetStream,
     #[error("the server did not answer in time")]
     TimedOut,
+    #[error("the connection is down")]
+    Down,
     #[error("JetStream refused {request}: {cause}")]
     Refused { request: String, cause: jetstream::Error },
     #[error("there is no stream {0}; `avdaq stream --nats` creates it, and --stream names another")]
     NoStream(String),
+    #[error(
+        "the stream {stream} holds {captured}, and not {subject}; name the source as its publisher \
+         does, with --config or with --site, --box, --source and --asset"
+    )]
+    NotCaptured { stream: String, subject: String, captured: String },
     #[error("there is no key-value bucket {0}; check --config-bucket or $CFG_BUCKET")]
     NoBucket(String),
     #[error("there is no config under {0}; check --config-key or $CFG_KEY")]
     NoConfig(String),
+    #[error("the config under {0} does not parse: {1}")]
+    BadConfig(String, ParseError),
     #[error("{0}")]
     Other(String),
 }
 
 impl NatsError {
+    /// Whether the server is well, but does not have the stream or the config that was asked for.
+    pub fn is_absence(&self) -> bool {
+        use Problem::{BadConfig, NoBucket, NoConfig, NoStream, NotCaptured};
+        matches!(
+            self.problem,
+            NoStream(_) | NotCaptured { .. } | NoBucket(_) | NoConfig(_) | BadConfig(..)
+        ) || self.is(ErrorCode::STREAM_NOT_FOUND)
+    }
+
     /// Whether JetStream refused a request for this reason.
     pub fn is(&self, code: ErrorCode) -> bool {
         matches!(&self.problem, Problem::Refused { cause, .. } if cause.error_code() == code)

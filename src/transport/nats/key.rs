@@ -54,6 +54,10 @@ pub struct History {
     pub revisions: Vec<Revision>,
     /// Why what was put last is not in force, if it is not.
     pub complaint: Option<String>,
+    /// When the key was last put or deleted, and where to see whether that has happened again.
+    pub(crate) changed: Nanos,
+    pub(crate) stream: String,
+    pub(crate) subject: String,
 }
 
 impl History {
@@ -103,11 +107,11 @@ impl ConfigKey {
     pub async fn history(&self, connection: &Connection) -> Result<History, NatsError> {
         let store = self.store(connection).await?;
         let subject = format!("{}{}", store.prefix, self.key);
-        let (mut revisions, mut unusable, mut from) = (Vec::new(), None, 1);
+        let (mut revisions, mut unusable, mut from, mut changed) = (Vec::new(), None, 1, 0);
         while let Some(message) =
             connection.message(&store.stream_name, Lookup::From(from, &subject)).await?
         {
-            from = message.sequence + 1;
+            (from, changed) = (message.sequence + 1, message.time);
             if message.headers.is_some_and(|headers| headers.get("KV-Operation").is_some()) {
                 continue;
             }
@@ -118,9 +122,12 @@ impl ConfigKey {
         }
         match (revisions.is_empty(), unusable) {
             (true, None) => Err(connection.error(Problem::NoConfig(self.to_string()))),
-            (true, Some(cause)) => Err(connection.failed(&format!("use {self}"), cause)),
+            (true, Some(cause)) => {
+                Err(connection.error(Problem::BadConfig(self.to_string(), cause)))
+            }
             (false, cause) => {
-                Ok(History { revisions, complaint: cause.map(|cause| self.ignoring(&cause)) })
+                let complaint = cause.map(|cause| self.ignoring(&cause));
+                Ok(History { revisions, complaint, changed, stream: store.stream_name, subject })
             }
         }
     }

@@ -33,6 +33,16 @@ pub struct StreamState {
     pub last: u64,
     /// How many messages each subject has, of those that were asked about.
     pub subjects: BTreeMap<String, u64>,
+    /// The subjects in its settings. A mirror has none.
+    pub captured: Vec<String>,
+}
+
+impl StreamState {
+    /// Whether messages that match `filter` can get into the stream.
+    pub fn may_capture(&self, filter: &str) -> bool {
+        let meets = |subject: &String| covers(subject, filter) || covers(filter, subject);
+        self.captured.is_empty() || self.captured.iter().any(meets)
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -106,13 +116,14 @@ impl Connection {
     /// Fails with [`Problem::NoStream`] if there is none. `subjects` may have wildcards.
     pub async fn stream_state(&self, name: &str, subjects: &str) -> Result<StreamState, NatsError> {
         let info = self.info(name, json!({"subjects_filter": subjects})).await?;
-        let Info { created, state, .. } =
+        let Info { config, created, state } =
             info.ok_or_else(|| self.error(Problem::NoStream(name.into())))?;
         Ok(StreamState {
             created: created.as_nanosecond() as Nanos,
             first: state.first_seq,
             last: state.last_seq,
             subjects: state.subjects.unwrap_or_default(),
+            captured: subjects_in(&config),
         })
     }
 
@@ -151,8 +162,7 @@ impl Connection {
 
 impl StreamSpec {
     fn applied_to(&self, mut config: Map<String, Value>) -> Map<String, Value> {
-        let listed = config.get("subjects").and_then(Value::as_array).into_iter().flatten();
-        let mut subjects: Vec<_> = listed.filter_map(Value::as_str).map(String::from).collect();
+        let mut subjects = subjects_in(&config);
         if !subjects.iter().any(|subject| covers(subject, &self.subject)) {
             // The subjects of one stream may not overlap.
             subjects.retain(|subject| !covers(&self.subject, subject));
@@ -165,6 +175,11 @@ impl StreamSpec {
         config.extend(self.replicas.map(|replicas| ("num_replicas".into(), replicas.into())));
         config
     }
+}
+
+fn subjects_in(config: &Map<String, Value>) -> Vec<String> {
+    let listed = config.get("subjects").and_then(Value::as_array).into_iter().flatten();
+    listed.filter_map(Value::as_str).map(String::from).collect()
 }
 
 /// Whether every subject that `inner` matches is matched by `outer`.

@@ -6,8 +6,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use avdaq::internal::model::{Asset, Channels, Config, Overrides, Window};
+use avdaq::internal::transport::consume::Request;
 use avdaq::internal::transport::nats::{ConfigKey, Origin};
 
+use super::nats::NatsArgs;
 use super::variable;
 use crate::outcome::usage;
 
@@ -108,6 +110,28 @@ pub struct SourceArgs {
 }
 
 impl SourceArgs {
+    /// What to read from JetStream, or `None` for the pipe, whose frames say all of this themselves.
+    pub fn request(&self, nats: &NatsArgs) -> anyhow::Result<Option<Request>> {
+        let Some(server) = nats.selected()? else {
+            let IdentityArgs { config, config_key, .. } = &self.identity;
+            let given = [
+                ("--config", config.is_some()),
+                ("--config-key", config_key.is_some()),
+                ("--asset", self.asset.is_some()),
+                ("--rotate-secs", self.rotate_secs.is_some()),
+            ];
+            return given.iter().find(|(_, given)| *given).map_or(Ok(None), |(flag, _)| {
+                let advice = "on a pipe, give it to `avdaq stream` or `avdaq import`";
+                Err(usage(format!("{flag} goes with --nats; {advice}")))
+            });
+        };
+        Ok(Some(Request {
+            server,
+            origin: self.identity.origin(true)?,
+            overrides: self.overrides(),
+        }))
+    }
+
     /// What flags and variables put over the document.
     pub fn overrides(&self) -> Overrides {
         Overrides {

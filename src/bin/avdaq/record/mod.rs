@@ -1,6 +1,7 @@
 //! The commands that bring samples in.
 
 mod archive;
+mod archive_nats;
 mod checkpoint;
 mod import;
 mod stream;
