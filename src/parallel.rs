@@ -1,7 +1,7 @@
 //! Work done ahead on other cores and collected in order.
 
-use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, mpsc};
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::{Arc, Condvar, Mutex, mpsc};
 
 type Work<T> = Box<dyn FnOnce() -> T + Send>;
 
@@ -54,6 +54,67 @@ where
     })
 }
 
+/// Has every core turn `jobs` into buffers, which are drained in the order of their jobs.
+///
+/// A buffer is drained by the thread that filled it and then filled again, unless that would mean
+/// waiting. So it stays in one core's cache, and threads seldom have to wake each other.
+pub(crate) fn relay<J, B: Default + Send, E: Send>(
+    jobs: impl Iterator<Item = J> + Send,
+    fill: impl Fn(J, &mut B) + Sync,
+    drain: impl FnMut(&B) -> Result<(), E> + Send,
+) -> Result<(), E> {
+    const POISONED: &str = "another thread has panicked";
+    let jobs = Mutex::new(jobs.fuse().enumerate());
+    let line = Line { next: 0, filled: BTreeMap::new(), spare: Vec::new(), drain, outcome: Ok(()) };
+    let (line, moved, most_ahead) = (Mutex::new(line), Condvar::new(), 4 * cores());
+    let next_job = || jobs.lock().expect(POISONED).next();
+    let work = || {
+        let mut buffer = B::default();
+        while let Some((number, job)) = next_job() {
+            fill(job, &mut buffer);
+            let too_early =
+                |line: &mut Line<_, _, E>| line.outcome.is_ok() && number > line.next + most_ahead;
+            let mut line =
+                moved.wait_while(line.lock().expect(POISONED), too_early).expect(POISONED);
+            buffer = line.exchange(number, buffer);
+            moved.notify_all();
+            if line.outcome.is_err() {
+                break;
+            }
+        }
+    };
+    std::thread::scope(|scope| {
+        (1..cores()).for_each(|_| _ = scope.spawn(work));
+        work();
+    });
+    line.into_inner().expect(POISONED).outcome
+}
+
+/// The buffers of a [`relay`] that wait for their turn.
+struct Line<B, D, E> {
+    next: usize,
+    filled: BTreeMap<usize, B>,
+    spare: Vec<B>,
+    drain: D,
+    outcome: Result<(), E>,
+}
+
+impl<B: Default, D: FnMut(&B) -> Result<(), E>, E> Line<B, D, E> {
+    /// Takes a full buffer, drains all whose turn has come, and gives a spare one.
+    fn exchange(&mut self, number: usize, buffer: B) -> B {
+        self.filled.insert(number, buffer);
+        let first_drained = self.spare.len();
+        while self.outcome.is_ok()
+            && let Some(buffer) = self.filled.remove(&self.next)
+        {
+            self.outcome = (self.drain)(&buffer);
+            self.spare.insert(first_drained, buffer);
+            self.next += 1;
+        }
+        self.spare.pop().unwrap_or_default()
+    }
+}
+
 /// How many cores one job spreads over. Capped, because memory grows with it.
 pub(crate) fn cores() -> usize {
     rayon::current_num_threads().min(4)
@@ -67,6 +128,14 @@ mod tests {
     fn results_keep_their_order() {
         let squares: Vec<u64> = in_order((0..1000).map(|n| move || n * n), 4).collect();
         assert_eq!(squares, (0..1000).map(|n| n * n).collect::<Vec<_>>());
+    }
+
+    #[test]
+    fn a_relay_drains_in_order_until_it_fails() {
+        let mut drained = Vec::new();
+        let drain = |&n: &u32| (n < 5000).then(|| drained.push(n)).ok_or(n);
+        assert_eq!(relay(0.., |n, buffer| *buffer = n, drain), Err(5000));
+        assert!(drained.into_iter().eq(0..5000));
     }
 
     #[test]

@@ -28,7 +28,7 @@ pub(super) fn write(
     shape: Shape,
     outline: &Outline,
     style: &Style,
-    out: &mut dyn Write,
+    out: &mut (dyn Write + Send),
 ) -> io::Result<()> {
     let schema = schema(headings, shape, outline, style.time)?;
     let batches = chunks.map(|chunk| {
@@ -106,7 +106,7 @@ fn write_parquet(
     batches: impl Iterator<Item = Result<RecordBatch, ArrowError>>,
     schema: &SchemaRef,
     time: TimeStyle,
-    out: &mut impl Write,
+    out: &mut (impl Write + Send),
 ) -> Result<(), ArrowError> {
     // DuckDB shows these keys, and not the Arrow schema's.
     let keys = schema.metadata().iter().map(|(key, text)| KeyValue::new(key.clone(), text.clone()));
@@ -116,16 +116,8 @@ fn write_parquet(
         .set_compression(Compression::ZSTD(Default::default()))
         .set_column_dictionary_enabled(TIME_HEADING.into(), false)
         .set_column_encoding(TIME_HEADING.into(), encoding)
+        .set_max_row_group_bytes(Some(ROW_GROUP_BYTES))
         .set_key_value_metadata(Some(keys.collect()))
         .build();
-    // The writer wants an output that it could send to another thread, so it gets a buffer.
-    let mut writer = ArrowWriter::try_new(Vec::new(), Arc::clone(schema), Some(properties))?;
-    for batch in batches {
-        writer.write(&batch?)?;
-        if writer.memory_size() > ROW_GROUP_BYTES {
-            writer.flush()?;
-        }
-        out.write_all(&std::mem::take(writer.inner_mut()))?;
-    }
-    Ok(out.write_all(&writer.into_inner()?)?)
+    pour(batches, ArrowWriter::try_new(out, Arc::clone(schema), Some(properties))?)
 }

@@ -9,7 +9,7 @@ use super::{Block, Content, Outline, Shape};
 use crate::model::{Batch, Calibration, Channel, Nanos, Values};
 
 /// What a chunk takes as text, roughly: it should stay in a core's cache while it is formatted.
-pub(super) const CHUNK_BYTES: usize = 768 << 10;
+pub(super) const CHUNK_BYTES: usize = 384 << 10;
 pub(super) const TIME_HEADING: &str = "timestamp";
 const VOLTS: &str = "V";
 

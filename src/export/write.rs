@@ -1,16 +1,15 @@
 //! From blocks to finished outputs.
 
-use std::cell::Cell;
 use std::io::{self, BufRead, Write};
+use std::sync::Mutex;
 
 use super::table::{self, Chunk};
-use super::text::TextEncoder;
 use super::wide::Widener;
-use super::{Block, Outline, Shape, Style, columnar};
+use super::{Block, Outline, Shape, Style, columnar, text};
 
 /// Where an export goes: one output, or one after another if it is split.
 pub trait Outputs {
-    type Output: Write;
+    type Output: Write + Send;
 
     fn open(&mut self) -> io::Result<Self::Output>;
 
@@ -27,7 +26,7 @@ impl<W> Single<W> {
     }
 }
 
-impl<W: Write> Outputs for Single<W> {
+impl<W: Write + Send> Outputs for Single<W> {
     type Output = W;
 
     fn open(&mut self) -> io::Result<W> {
@@ -43,15 +42,16 @@ impl<W: Write> Outputs for Single<W> {
 ///
 /// `outline` may be the default one unless [`Style::needs_outline`].
 pub fn write(
-    blocks: impl Iterator<Item = io::Result<Block>>,
+    blocks: impl Iterator<Item = io::Result<Block>> + Send,
     shape: Shape,
     outline: &Outline,
     style: &Style,
     outputs: &mut impl Outputs,
 ) -> io::Result<u64> {
-    let failure = Cell::new(None);
-    let blocks = blocks.map_while(|block| block.map_err(|e| failure.set(Some(e))).ok()).fuse();
-    let chunks: Box<dyn Iterator<Item = Chunk>> = if shape.wide {
+    let failure = Mutex::new(None);
+    let swap_failure = |error| std::mem::replace(&mut *failure.lock().expect("no panic"), error);
+    let blocks = blocks.map_while(|block| block.map_err(|e| swap_failure(Some(e))).ok()).fuse();
+    let chunks: Box<dyn Iterator<Item = Chunk> + Send> = if shape.wide {
         Box::new(Widener::new(blocks, shape, outline))
     } else {
         Box::new(blocks.flat_map(Chunk::all_of))
@@ -59,18 +59,19 @@ pub fn write(
     let mut splitter = Splitter { chunks, held: None, rows: 0 };
 
     let headings = table::headings(shape, outline);
-    let text = TextEncoder::new(&headings, style, outline.origin);
-    let encode = |chunks: &mut dyn Iterator<Item = Chunk>, out: &mut dyn Write| match &text {
-        Some(text) => text.write(chunks, out),
-        None => columnar::write(chunks, &headings, shape, outline, style, out),
-    };
     loop {
         let mut output = outputs.open()?;
         let mut chunks = splitter.up_to(style.split_rows.map_or(u64::MAX, u64::from));
-        compressing_if(style.zstd, &mut output, |out| encode(&mut chunks, out))?;
+        compressing_if(style.zstd, &mut output, |out| {
+            if style.format.is_text() {
+                text::write(&mut chunks, &headings, outline.origin, style, out)
+            } else {
+                columnar::write(&mut chunks, &headings, shape, outline, style, out)
+            }
+        })?;
         drop(chunks);
         let more = splitter.has_more();
-        failure.take().map_or_else(|| outputs.close(output), Err)?;
+        swap_failure(None).map_or_else(|| outputs.close(output), Err)?;
         if !more {
             return Ok(splitter.rows);
         }
@@ -99,8 +100,8 @@ pub fn copy_csv(
 
 fn compressing_if(
     compress: bool,
-    output: &mut impl Write,
-    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    output: &mut (impl Write + Send),
+    write: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<()>,
 ) -> io::Result<()> {
     if !compress {
         return write(output);

@@ -99,7 +99,7 @@ struct Replies<'a> {
     subject: String,
     ack_subject: String,
     inbox: Subscriber,
-    broke: Pin<Box<dyn Future<Output = ()>>>,
+    broke: Pin<Box<dyn Future<Output = ()> + Send>>,
     unread: Bytes,
     chunks: u64,
     bytes: u64,

@@ -76,7 +76,7 @@ pub(super) fn general<R: ChunkReader + 'static>(
     let (mut times, mut values) =
         (TimesBuilder::default(), ValuesBuilder::with_capacity(rows.len()));
     read_column::<Int64Type, R>(file, footer, footer.time_column, rows.clone(), -1, |block| {
-        block.iter().try_for_each(|&time| checked_time(time).map(|time| times.push(time)))
+        extend_checked(&mut times, block)
     })?;
     // pandas stores NaN as null.
     read_column::<DoubleType, R>(file, footer, footer.value_column, rows, f64::NAN, |block| {
@@ -222,6 +222,12 @@ fn indices(
     })
 }
 
+fn extend_checked(column: &mut TimesBuilder, times: &[i64]) -> Result<(), Fault> {
+    // The sign bit is set for a negative time, and for the one past the range.
+    let signs = times.iter().fold(0, |signs, &time| signs | time | time.wrapping_add(1));
+    checked_time(signs.min(0)).map(|_| column.extend(times))
+}
+
 #[derive(Default)]
 pub(crate) struct TimePages {
     pub column: TimesBuilder,
@@ -235,15 +241,23 @@ impl PageDecoder for TimePages {
     }
 
     fn data(&mut self, encoding: Encoding, body: &[u8], count: usize) -> Result<bool, Fault> {
-        let mut push = |time| checked_time(time).map(|time| self.column.push(time));
         match encoding {
             Encoding::DELTA_BINARY_PACKED => delta::decode(body, count, &mut self.column)?,
             Encoding::PLAIN => {
-                words(body, count)?.iter().try_for_each(|&word| push(i64::from_le_bytes(word)))?;
+                let times = words(body, count)?.iter().map(|&word| i64::from_le_bytes(word));
+                extend_checked(&mut self.column, &times.collect::<Vec<_>>())?;
             }
             Encoding::RLE_DICTIONARY | Encoding::PLAIN_DICTIONARY => {
                 indices(body, count, self.dictionary.len(), |block| {
-                    block.iter().try_for_each(|&index| push(self.dictionary[index as usize]))
+                    // No time comes twice, so the dictionary is nearly always the column itself.
+                    let from = block[0];
+                    let strays = block.iter().zip(from..).fold(0, |all, (a, b)| all | (a ^ b));
+                    if strays == 0 {
+                        let times = &self.dictionary[from as usize..][..block.len()];
+                        return extend_checked(&mut self.column, times);
+                    }
+                    let times = block.iter().map(|&index| self.dictionary[index as usize]);
+                    extend_checked(&mut self.column, &times.collect::<Vec<_>>())
                 })?;
             }
             _ => return Ok(false),

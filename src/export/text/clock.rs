@@ -43,7 +43,10 @@ impl Second {
         let (millis, micros, nanos) = (nanos / 1_000_000, nanos / 1000 % 1000, nanos % 1000);
         // The mask changes nothing. It lets the compiler drop every bounds check below.
         let digits = usize::from(self.head_length & 63);
-        out[..HEAD].copy_from_slice(&self.head);
+        out[..32].copy_from_slice(&self.head[..32]);
+        if digits > 32 {
+            out[32..HEAD].copy_from_slice(&self.head[32..]);
+        }
         out[digits..][..4].copy_from_slice(&TRIPLES[millis as usize]);
         out[digits + 3..][..4].copy_from_slice(&TRIPLES[micros as usize]);
         out[digits + 6..][..4].copy_from_slice(&TRIPLES[nanos as usize]);

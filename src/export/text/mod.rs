@@ -7,9 +7,7 @@ mod clock;
 mod number;
 mod tails;
 
-use std::cell::RefCell;
 use std::io::{self, Write};
-use std::sync::Arc;
 
 use clock::Clock;
 use number::Numbers;
@@ -154,43 +152,28 @@ impl Buffer {
     }
 }
 
-pub(super) struct TextEncoder(Arc<Syntax>);
-
-impl TextEncoder {
-    /// `None` for a format that is not text.
-    pub fn new(headings: &[Heading], style: &Style, origin: Nanos) -> Option<Self> {
-        style.format.is_text().then(|| Self(Arc::new(Syntax::new(headings, style, origin))))
-    }
-
-    pub fn write(
-        &self,
-        chunks: &mut dyn Iterator<Item = Chunk>,
-        out: &mut dyn Write,
-    ) -> io::Result<()> {
-        out.write_all(&self.0.header)?;
-        let written = RefCell::new(Vec::new());
-        let jobs = std::iter::from_fn(|| {
-            let (job, syntax) = (next_job(chunks)?, Arc::clone(&self.0));
-            let mut buffer: Buffer = written.borrow_mut().pop().unwrap_or_default();
-            Some(move || {
-                buffer.filled = 0;
-                job.into_iter().for_each(|chunk| syntax.write_chunk(chunk, &mut buffer));
-                buffer
-            })
-        });
-        for buffer in parallel::in_order(jobs, 2 * parallel::cores()) {
-            out.write_all(buffer.text())?;
-            written.borrow_mut().push(buffer);
-        }
-        Ok(())
-    }
+pub(super) fn write(
+    chunks: &mut (dyn Iterator<Item = Chunk> + Send),
+    headings: &[Heading],
+    origin: Nanos,
+    style: &Style,
+    out: &mut (dyn Write + Send),
+) -> io::Result<()> {
+    let syntax = Syntax::new(headings, style, origin);
+    out.write_all(&syntax.header)?;
+    let format = |job: Vec<Chunk>, buffer: &mut Buffer| {
+        buffer.filled = 0;
+        job.into_iter().for_each(|chunk| syntax.write_chunk(chunk, buffer));
+    };
+    let jobs = std::iter::from_fn(|| next_job(chunks));
+    parallel::relay(jobs, format, |buffer| out.write_all(buffer.text()))
 }
 
 /// One chunk or, as from parts whose rows interleave, many short ones.
 fn next_job(chunks: &mut dyn Iterator<Item = Chunk>) -> Option<Vec<Chunk>> {
     let mut job = vec![chunks.next()?];
     let mut rows = job[0].len();
-    while rows < CHUNK_BYTES / 8192
+    while rows < CHUNK_BYTES / 4096
         && let Some(chunk) = chunks.next()
     {
         rows += chunk.len();

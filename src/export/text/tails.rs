@@ -13,17 +13,14 @@ pub(in crate::export) struct Tails(OnceLock<Option<Table>>);
 
 /// Copying a size that the compiler knows is several times faster than copying the exact length.
 enum Table {
-    Short(Vec<Tail<63>>),
-    Medium(Vec<Tail<127>>),
-    Long(Vec<Tail<255>>),
+    Short(Vec<Tail<64>>),
+    Medium(Vec<Tail<128>>),
+    Long(Vec<Tail<256>>),
 }
 
-#[derive(Clone, Copy)]
-#[repr(C, align(64))]
-struct Tail<const N: usize> {
-    text: [u8; N],
-    length: u8,
-}
+/// The text, then padding, and in the last byte the length of the text.
+#[repr(align(64))]
+struct Tail<const N: usize>([u8; N]);
 
 impl Tails {
     pub fn new(batch: &Batch) -> Self {
@@ -71,15 +68,15 @@ impl Table {
     }
 }
 
-/// `None` if one is longer than `N`.
+/// `None` if one does not fit.
 fn tails<const N: usize>(syntax: &Syntax, entries: &Rows) -> Option<Vec<Tail<N>>> {
     let (mut cells, mut text) = (CellWriter::new(syntax, entries), Vec::new());
     let tail = |row| {
         text.clear();
         cells.push(row, &mut text);
-        let mut tail = Tail { text: [0; N], length: text.len() as u8 };
-        tail.text.get_mut(..text.len())?.copy_from_slice(&text);
-        Some(tail)
+        let mut tail = [text.len() as u8; N];
+        tail[..N - 1].get_mut(..text.len())?.copy_from_slice(&text);
+        Some(Tail(tail))
     };
     (0..entries.times.len()).map(tail).collect()
 }
@@ -103,8 +100,8 @@ fn write_rows<const N: usize>(
                 let (row, tail) =
                     (&mut spare[filled..][..clock::ROOM + N], &tails[usize::from(code)]);
                 let length = second.write(time, row.first_chunk_mut().expect("room for a time"));
-                row[length..][..N].copy_from_slice(&tail.text);
-                filled += length + usize::from(tail.length);
+                row[length..][..N].copy_from_slice(&tail.0);
+                filled += length + usize::from(tail.0[N - 1]);
                 time = time.wrapping_add(step);
             }
             rest = run.skip(count);

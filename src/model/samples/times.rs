@@ -156,6 +156,19 @@ impl TimesBuilder {
         self.open(Run { first: time, step: 0, count: 1 });
     }
 
+    /// Like pushing each, but a stretch that keeps its step costs one comparison a row.
+    pub fn extend(&mut self, times: &[Nanos]) {
+        for block in times.chunks(64) {
+            let step = block[block.len().min(2) - 1] - block[0];
+            let steps = block.iter().zip(&block[1..]).map(|(before, after)| after - before);
+            if steps.fold(0, |strays, other| strays | (other ^ step)) == 0 {
+                self.push_run(Run { first: block[0], step, count: block.len() });
+            } else {
+                block.iter().for_each(|&time| self.push(time));
+            }
+        }
+    }
+
     pub fn push_run(&mut self, run: Run) {
         if run.count == 0 {
             return;
