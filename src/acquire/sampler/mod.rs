@@ -84,7 +84,8 @@ pub struct Sampler<'a, S> {
     config: Config,
     stamper: Stamper,
     deadline: Option<Instant>,
-    has_started: bool,
+    /// From then on, a device that fails is tried again.
+    has_begun: bool,
     has_read: bool,
     /// The failures since the last good read: how many, and the latest.
     failing: Option<(u64, DeviceError)>,
@@ -110,7 +111,7 @@ impl<'a, S: Sink> Sampler<'a, S> {
             options,
             config,
             deadline: None,
-            has_started: false,
+            has_begun: false,
             has_read: false,
             failing: None,
             summary: Summary::default(),
@@ -125,6 +126,7 @@ impl<'a, S: Sink> Sampler<'a, S> {
         }
         if !self.config.switched_on {
             tracing::info!("labjack_on_off is false, so the device is closed; waiting");
+            self.has_begun = true;
             self.deadline = self.deadline.or(self.deadline_from(Instant::now()));
             return self.wait(None);
         }
@@ -144,7 +146,7 @@ impl<'a, S: Sink> Sampler<'a, S> {
             Ok(rate_hz) => rate_hz,
             Err(error) => return Ok(End::Failed(error)),
         };
-        self.has_started = true;
+        self.has_begun = true;
         self.stamper.begin(plan.channels.len(), self.config.scans_per_read as usize, rate_hz);
         loop {
             let asked = Instant::now();
@@ -190,7 +192,7 @@ impl<'a, S: Sink> Sampler<'a, S> {
 
     fn note_failure(&mut self, error: DeviceError) -> Result<(), SamplingError> {
         let may_pass = self.options.wait && matches!(error, DeviceError::Fault(_));
-        if !self.has_started && !may_pass {
+        if !self.has_begun && !may_pass {
             return Err(error.into());
         }
         let (earlier, last) = self.failing.take().unzip();

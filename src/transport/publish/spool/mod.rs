@@ -152,8 +152,11 @@ impl Spool {
                 Some((name, _)) if segment.name < name => segment.set_delivered(u64::MAX),
                 Some((name, receipt)) if segment.name == name => {
                     segment.set_delivered(receipt.end);
-                    state.bytes += self.write_receipt(segment, receipt);
+                    if segment.delivered < before {
+                        state.bytes += self.write_receipt(segment, receipt);
+                    }
                 }
+                _ if segment.receipt_bytes == 0 => segment.set_delivered(0),
                 _ => {
                     segment.set_delivered(0);
                     // Receipts that stay behind fail their next check too.

@@ -1,0 +1,131 @@
+//! The real ljmrs path, against a stand-in for the LJM library.
+
+use std::path::Path;
+use std::process::Command;
+use std::sync::LazyLock;
+
+use super::{runs, scans_of};
+use crate::support::{Finished, Sandbox};
+
+static LIBRARY: LazyLock<String> = LazyLock::new(|| {
+    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cli/stream/stand_in/ljm.rs");
+    // Renamed into place, as another test process may have it loaded.
+    let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    let built = folder.path().join("libLabJackM.so");
+    let mut rustc = Command::new("rustc");
+    rustc.args(["--edition=2024", "--crate-type=cdylib", "-o"]).args([&built, &source]);
+    assert!(rustc.status().unwrap().success());
+    let library = format!("{}/libLabJackM.so", env!("CARGO_TARGET_TMPDIR"));
+    std::fs::rename(built, &library).unwrap();
+    library
+});
+
+fn stream(sandbox: &Sandbox, variables: &str, flags: &str) -> Finished {
+    sandbox.write("calls", "");
+    sandbox.sh(&format!("LJM_PATH='{}' {variables} avdaq stream {flags} > frames", *LIBRARY))
+}
+
+fn calls(sandbox: &Sandbox) -> String {
+    String::from_utf8(sandbox.read("calls")).unwrap().replace("write ", "").replace('\n', " ")
+}
+
+#[test]
+fn each_model_is_stopped_then_gets_every_register() {
+    let sandbox = Sandbox::new();
+    let external = "STREAM_TRIGGER_INDEX=0 STREAM_CLOCK_SOURCE=0 STREAM_RESOLUTION_INDEX=0";
+    let t4 = "STREAM_RESOLUTION_INDEX=0 STREAM_SETTLING_US=0 STREAM_BUFFER_SIZE_BYTES=32768 \
+              DIO_ANALOG_ENABLE=160";
+    let t7 = "STREAM_SETTLING_US=0 AIN_ALL_RANGE=0.1 AIN_ALL_NEGATIVE_CH=199 \
+              STREAM_BUFFER_SIZE_BYTES=32768";
+    let t8 = "AIN_ALL_RANGE=11 STREAM_BUFFER_SIZE_BYTES=262144";
+    for (model, flags, opened, registers) in [
+        (4, "--model t4", "T4 ANY", t4.to_owned()),
+        (7, "--range 0.1 --address 127.0.0.1", "ANY 127.0.0.1", format!("{external} {t7}")),
+        (8, "--serial 470012345", "ANY 470012345", format!("{external} {t8}")),
+    ] {
+        let flags = format!("{flags} --channels 7,0,5 --duration 0");
+        stream(&sandbox, &format!("STAND_IN_MODEL={model}"), &flags).ok();
+        let started = "start [14, 0, 10] 100 2000 read stop close ";
+        assert_eq!(calls(&sandbox), format!("open {opened} stop {registers} {started}"));
+        assert_eq!(scans_of(&sandbox, 5)[0].values[..2], [1_000_000.05, 1_000_001.05]);
+    }
+}
+
+#[test]
+fn skipped_scans_across_two_reads_are_nan_and_shift_nothing() {
+    let sandbox = Sandbox::new();
+    let variables = "STAND_IN_SKIP=98-103 STAND_IN_FAULTS=read#4=1263";
+    stream(&sandbox, variables, "--rate 2200 --max-failures 1").exits(1, &["1263"]);
+    let scans = scans_of(&sandbox, 0);
+    assert_eq!((scans.len(), scans[0].interval), (3, 454_500));
+    for (scan, value) in scans.iter().flat_map(|scan| &scan.values).enumerate() {
+        let is_skipped = (98..=103).contains(&scan);
+        assert!(if is_skipped { value.is_nan() } else { *value == 1e6 + scan as f64 }, "{scan}");
+    }
+}
+
+#[test]
+fn after_any_fault_a_new_run_starts_and_leaves_an_honest_gap() {
+    let sandbox = Sandbox::new();
+    let faults = "read#3=1263 open#2=1227 open#3=1239 read#6=1264 read#9=1301 write#22=2605 \
+                  read#12=1320 read#15=2943 start#6=2608 read#18=1239 read#19=1306 open#12=1227 \
+                  open#13=1227";
+    let variables = format!(
+        "STAND_IN_FAULTS='{faults}' STREAMER_LABJACK_RETRY_DELAY_SECS=0 \
+         STREAMER_MAX_LABJACK_FAILURES=4"
+    );
+    let codes = ["1227", "1239", "1263", "1264", "1301", "1320", "2605", "2608", "2943"];
+    let finished = stream(&sandbox, &variables, "--channels 0,1");
+    assert!(finished.stderr.contains("gave up after 4 device failures"), "{}", finished.stderr);
+    finished.exits(1, &codes);
+
+    let scans = scans_of(&sandbox, 0);
+    assert_eq!(runs(&scans).len(), 6);
+    for (run, number) in runs(&scans).iter().zip(1..) {
+        let values: Vec<_> = run.iter().flat_map(|scan| scan.values.clone()).collect();
+        let expected = (0..200).map(|scan| f64::from(number * 1_000_000 + scan));
+        assert_eq!(values, expected.collect::<Vec<_>>());
+    }
+    assert!(runs(&scans).windows(2).all(|runs| runs[1][0].first > runs[0][1].last() + 500_000));
+    assert_eq!(calls(&sandbox).matches("read stop close open").count(), 7);
+}
+
+#[test]
+fn a_missing_device_is_an_error_at_start_unless_told_to_wait() {
+    let sandbox = Sandbox::new();
+    let absent = "LABJACK_IP=127.0.0.1 STAND_IN_FAULTS='open#1=1227 open#2=1227 open#3=1227'";
+    stream(&sandbox, absent, "").exits(1, &["127.0.0.1", "1227 (LJME_SCRIPTED)", "cable"]);
+
+    let finished = stream(&sandbox, absent, "--wait --retry-delay 0.01 --duration 0");
+    assert_eq!(finished.stderr.matches("1227").count(), 1, "{}", finished.stderr);
+    finished.exits(0, &["read 400 samples, with 3 device failures"]);
+}
+
+#[test]
+fn the_duration_includes_the_wait_for_a_retry() {
+    let sandbox = Sandbox::new();
+    stream(&sandbox, "STAND_IN_FAULTS=read#2=1263", "--retry-delay 1h --duration 2s").ok();
+    assert_eq!(scans_of(&sandbox, 0).len(), 1);
+}
+
+#[test]
+fn the_wrong_device_is_left_as_it_was() {
+    let sandbox = Sandbox::new();
+    for (variables, flags, cause) in [
+        ("", "--model t8", "is a T7, not a T8"),
+        ("LABJACK_SERIAL=470000001", "", "470012345, not 470000001"),
+        ("STAND_IN_MODEL=200", "", "not a T4, T7 or T8"),
+    ] {
+        stream(&sandbox, variables, &format!("--address 127.0.0.1 {flags}")).exits(1, &[cause]);
+        assert_eq!(calls(&sandbox), "open ANY 127.0.0.1 close ");
+    }
+}
+
+#[test]
+fn what_can_never_work_is_not_waited_for() {
+    let sandbox = Sandbox::new();
+    stream(&sandbox, "", "--wait --rate 30000").exits(1, &["T7", "--rate to 25000"]);
+    stream(&sandbox, "", "--wait --range 5").exits(1, &["10, 1, 0.1 or 0.01"]);
+    let missing = "--wait --ljm-path /no/libLabJackM.so";
+    stream(&sandbox, "", missing).exits(1, &["/no/libLabJackM.so", "$LJM_PATH", "--device sim"]);
+}
