@@ -51,6 +51,11 @@ impl Folder {
         Self { channel, day, kind, path }
     }
 
+    pub(super) fn of_next_day(&self) -> Self {
+        let root = self.path.ancestors().nth(3).unwrap_or(&self.path);
+        Self::new(root, self.channel, Day::of(self.day.range().end), self.kind)
+    }
+
     pub fn part(&self, number: u64) -> PathBuf {
         self.path.join(format!("part-{number:04}.parquet"))
     }

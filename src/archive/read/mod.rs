@@ -59,6 +59,7 @@ pub struct Reader {
     folders: Vec<Folder>,
     /// For each folder opened so far, where its latest part ends.
     ends: Vec<Nanos>,
+    range_end: Nanos,
     sweep: Sweep,
     problems: VecDeque<PartError>,
     reported: BTreeSet<PathBuf>,
@@ -70,6 +71,7 @@ impl Reader {
             channel: folders[0].channel,
             folders: folders.to_vec(),
             ends: Vec::new(),
+            range_end: range.end,
             sweep: Sweep::new(range),
             problems: VecDeque::new(),
             reported: BTreeSet::new(),
@@ -111,10 +113,24 @@ impl Reader {
         end.unwrap_or(0)
     }
 
+    fn open_next(&mut self) {
+        let index = self.ends.len();
+        let end = self.open(index);
+        self.ends.push(end);
+        // `dedupe` may move rows from after midnight into a folder that is not there yet.
+        let folder = &self.folders[index];
+        if end.min(self.range_end) > folder.day.range().end {
+            let next = folder.of_next_day();
+            if self.folders.get(index + 1).is_none_or(|listed| listed.day != next.day) {
+                self.folders.insert(index + 1, next);
+            }
+        }
+    }
+
     fn list_again(&mut self) {
         let position = self.sweep.start_over();
         for index in 0..self.ends.len() {
-            if self.ends[index] > position {
+            if self.ends[index].max(self.folders[index].day.range().end) > position {
                 self.ends[index] = self.open(index);
             }
         }
@@ -140,10 +156,7 @@ impl Iterator for Reader {
                 Some(Err(PartError { fault: Fault::Changed, .. })) => self.list_again(),
                 Some(Err(problem)) => self.problems.push_back(problem),
                 None if unopened.is_none() => return None,
-                None => {
-                    let end = self.open(self.ends.len());
-                    self.ends.push(end);
-                }
+                None => self.open_next(),
             }
         }
     }
