@@ -111,7 +111,7 @@ impl TimeRange {
 }
 
 /// A UTC date. Displays as its folder, `2026-09-23`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Day(pub Date);
 
 impl Day {

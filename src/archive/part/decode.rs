@@ -20,7 +20,7 @@ use super::footer::Footer;
 use super::{Fault, hybrid};
 use crate::model::{Samples, TimeRange, TimesBuilder, ValuesBuilder};
 
-pub(super) fn rows<R: ChunkReader + 'static>(
+pub(crate) fn rows<R: ChunkReader + 'static>(
     file: &Arc<R>,
     footer: &Footer,
     rows: Range<usize>,

@@ -9,7 +9,7 @@ pub(super) fn cut_short() -> Fault {
     Fault::damaged("a page ends before its values do")
 }
 
-pub(super) fn read_varint(input: &mut &[u8]) -> Result<u64, Fault> {
+pub(crate) fn read_varint(input: &mut &[u8]) -> Result<u64, Fault> {
     let mut value = 0;
     for shift in (0..64).step_by(7) {
         let byte = input.split_off_first().ok_or_else(cut_short)?;

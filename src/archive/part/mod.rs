@@ -5,7 +5,7 @@ mod delta;
 mod dictionary;
 mod encode;
 pub(crate) mod footer;
-mod hybrid;
+pub(crate) mod hybrid;
 pub(crate) mod seal;
 mod summary;
 #[cfg(test)]
@@ -207,6 +207,16 @@ impl Part {
         })
     }
 
+    /// Roughly the memory that reading one of its pieces takes.
+    pub(crate) fn weight(&self) -> usize {
+        self.weight_of(self.rows.min(MAX_ROWS))
+    }
+
+    fn weight_of(&self, rows: usize) -> usize {
+        let stored = (self.bytes as f64 * rows as f64 / self.rows.max(1) as f64) as usize;
+        2 * rows + (2 * stored).min(14 * rows)
+    }
+
     fn reopen(&self) -> Result<File, Fault> {
         match File::open(&self.path) {
             Ok(file) if Identity::of(&file.metadata()?) == self.identity => Ok(file),
@@ -238,8 +248,7 @@ impl Piece {
 
     /// Roughly the memory that reading it takes.
     pub(crate) fn weight(&self) -> usize {
-        let stored = self.part.bytes as usize / self.part.rows * self.rows.len();
-        2 * self.rows.len() + (2 * stored).min(14 * self.rows.len())
+        self.part.weight_of(self.rows.len())
     }
 }
 
@@ -262,7 +271,10 @@ fn read_rows<R: ChunkReader + 'static>(
 }
 
 /// The parquet crate can panic on a damaged file, and one such file must not end a whole export.
-fn contained<T>(path: &Path, read: impl FnOnce() -> Result<T, Fault>) -> Result<T, PartError> {
+pub(crate) fn contained<T>(
+    path: &Path,
+    read: impl FnOnce() -> Result<T, Fault>,
+) -> Result<T, PartError> {
     std::panic::catch_unwind(std::panic::AssertUnwindSafe(read))
         .unwrap_or_else(|_| Err(Fault::damaged("the Parquet decoder gave up on it")))
         .map_err(|fault| fault.at(path))

@@ -139,7 +139,7 @@ impl TimesBuilder {
         self.0.len()
     }
 
-    pub(super) fn runs(&self, rows: Range<usize>) -> impl Iterator<Item = Run> + '_ {
+    pub fn runs(&self, rows: Range<usize>) -> impl Iterator<Item = Run> + '_ {
         self.0.runs(rows)
     }
 

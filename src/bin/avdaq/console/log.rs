@@ -49,7 +49,7 @@ impl Visit for Line {
 }
 
 /// `text` with its control characters spelled out, so that it cannot break a line or a terminal.
-pub(super) fn printable(text: &str) -> String {
+pub fn printable(text: &str) -> String {
     let spell = |c: char| if c.is_control() { c.escape_default().collect() } else { c.to_string() };
     text.chars().map(spell).collect()
 }
