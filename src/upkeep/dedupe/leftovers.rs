@@ -1,0 +1,140 @@
+//! The folders that avena-rs's `dedupe` leaves when it is interrupted.
+
+use std::io::ErrorKind;
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::archive::layout::{File, FileKind, Folder, FolderKind, Quarantine};
+use crate::archive::part::{Part, PartError};
+use crate::durable::{self, IoError};
+use crate::model::Window;
+use crate::upkeep::holdings::Holdings;
+use crate::upkeep::member::{self, Member};
+use crate::upkeep::report::{Finding, Kind};
+use crate::upkeep::rewrite::{Cutter, Label, Rewrite};
+use crate::upkeep::run::{Run, Setback};
+use crate::upkeep::salvage::Salvage;
+
+/// Puts back the rows that the archive lacks, moves out what is not a sound part, and only then
+/// removes the folder.
+pub(super) fn absorb(
+    run: &Run<'_>,
+    folder: &Folder,
+    window: Option<Window>,
+) -> Result<(), Setback> {
+    let home = run.archive.folder(folder.channel, folder.day);
+    let at_home = run.survey(&home);
+    let window = window.or_else(|| at_home.iter().filter_map(Member::window).max());
+
+    let (mut sound, mut others) = (Vec::new(), Vec::new());
+    for file in folder.list()?.0 {
+        match (file.kind == FileKind::Part).then(|| open_checked(folder, &file.path)) {
+            Some(Ok(member)) => sound.push(member),
+            _ => others.push(file),
+        }
+    }
+    let mut holdings = Holdings::new(run, folder.channel);
+    put_back(run, folder, &sound, window.unwrap_or(Window::DEFAULT), &mut holdings)?;
+
+    // A part with zero rows may be all that tells a quarantined file's calibration.
+    let (empty, copied): (Vec<_>, Vec<_>) = sound.iter().partition(|member| member.part.rows == 0);
+    for member in empty {
+        move_home(run, &member.part.path, &home)?;
+    }
+    let mut spent: Vec<_> = copied.iter().map(|member| member.part.path.clone()).collect();
+    for file in others {
+        if is_disposable(folder, &file, &mut holdings) {
+            spent.push(file.path);
+        } else {
+            rescue(run, &file, &home)?;
+        }
+    }
+    if !run.options.dry_run {
+        holdings.make_durable()?;
+        let disk = run.archive.disk();
+        spent.iter().try_for_each(|path| disk.remove(path))?;
+        disk.remove_dir(&folder.path)?;
+        disk.sync_dir(durable::parent(&folder.path))?;
+    }
+    run.report(|report| report.leftovers += 1);
+    Ok(())
+}
+
+fn open_checked(folder: &Folder, path: &Path) -> Result<Member, PartError> {
+    let member = Member { day: folder.day, part: Arc::new(Part::open(path)?) };
+    member.check().map(|()| member)
+}
+
+fn put_back(
+    run: &Run<'_>,
+    folder: &Folder,
+    sound: &[Member],
+    window: Window,
+    holdings: &mut Holdings<'_>,
+) -> Result<(), Setback> {
+    let mut rewrite = Rewrite::new(run, folder.channel);
+    let mut cutter = Cutter::new(
+        |time| window.around(time),
+        |calibration, span, samples| {
+            let mut label = Label::new(calibration, Some(window));
+            let sources = sound.iter().filter(|member| member.part.overlaps(span));
+            sources.for_each(|member| label.inherit(&member.part));
+            let lacking = holdings.compare(&samples).lacking;
+            holdings.put_back(&mut rewrite, lacking, label)
+        },
+    );
+    let mut unusable = Vec::new();
+    for (part, samples) in member::merged(sound, &mut unusable) {
+        cutter.add(&part.calibration, samples)?;
+    }
+    if !unusable.is_empty() {
+        return Err(Setback::Stale);
+    }
+    cutter.finish()?;
+    holdings.add(rewrite)
+}
+
+/// A half-written file in `.dedupe-tmp` was being made from parts that are still elsewhere.
+fn is_disposable(folder: &Folder, file: &File, holdings: &mut Holdings<'_>) -> bool {
+    let is_output = matches!(file.kind, FileKind::Part | FileKind::InProgress);
+    let mut is_held = |salvage: Salvage| holdings.count_lacking(&salvage.rows) == 0;
+    file.kind == FileKind::RecompressTmp
+        || folder.kind == FolderKind::DedupeTmp
+            && is_output
+            && Salvage::of_file(&file.path, folder.day).is_ok_and(&mut is_held)
+}
+
+/// Moves a file to where `quarantine-repair`, or a person, will find it.
+fn rescue(run: &Run<'_>, file: &File, home: &Folder) -> Result<(), IoError> {
+    let quarantine = match file.kind {
+        FileKind::Part => Quarantine::Corrupt,
+        FileKind::InProgress => Quarantine::Unfinished,
+        _ => return move_home(run, &file.path, home),
+    };
+    if !run.options.dry_run {
+        move_home(run, &quarantine.set_aside(run.archive.disk(), &file.path)?, home)?;
+    }
+    let detail =
+        format!("it is not a sound part, and goes to {} in quarantine", home.path.display());
+    let finding = Finding::risk(Kind::Damaged, &file.path, detail);
+    run.find(finding.fixed_by(run.command("quarantine-repair", home)));
+    Ok(())
+}
+
+fn move_home(run: &Run<'_>, path: &Path, home: &Folder) -> Result<(), IoError> {
+    if run.options.dry_run {
+        return Ok(());
+    }
+    let disk = run.archive.disk();
+    disk.create_dirs(run.archive.root(), &home.path)?;
+    let mut target = home.path.join(path.file_name().unwrap_or_default());
+    let is_part = path.extension() == Some("parquet".as_ref());
+    loop {
+        match disk.rename_new(path, &target) {
+            Err(error) if error.kind() != ErrorKind::AlreadyExists => return Err(error),
+            Err(_) if is_part => target = home.part(home.list()?.next_number() + 1),
+            Err(_) => target.as_mut_os_string().push("-old"),
+            Ok(()) => return disk.sync_dir(&home.path),
+        }
+    }
+}

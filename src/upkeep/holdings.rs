@@ -1,0 +1,133 @@
+//! What the archive already has of rows that turn up outside it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::rewrite::{Label, Rewrite};
+use super::run::{Run, Setback};
+use crate::archive::part::Part;
+use crate::durable::{self, IoError};
+use crate::model::{ChannelId, Day, Samples, TimeRange};
+
+/// The memory in which a dry run keeps the rows that it has made believe to add.
+const IMAGINED_BYTES: usize = 16 << 20;
+
+/// One channel's undamaged parts. A row counts as held only once it has been read from one.
+pub(super) struct Holdings<'a> {
+    run: &'a Run<'a>,
+    channel: ChannelId,
+    parts: BTreeMap<Day, Vec<Arc<Part>>>,
+    /// The parts that rows were found in.
+    relied_on: BTreeSet<PathBuf>,
+    imagined: Vec<Samples>,
+}
+
+#[derive(Clone)]
+pub(super) struct Comparison {
+    /// The rows that the archive does not have.
+    pub lacking: Samples,
+    /// Those of them at whose time it has no other value.
+    pub fresh: Samples,
+}
+
+impl<'a> Holdings<'a> {
+    pub fn new(run: &'a Run<'a>, channel: ChannelId) -> Self {
+        let (parts, relied_on, imagined) = Default::default();
+        Self { run, channel, parts, relied_on, imagined }
+    }
+
+    /// `samples` must be of one day.
+    pub fn compare(&mut self, samples: &Samples) -> Comparison {
+        let mut comparison = Comparison { lacking: samples.clone(), fresh: samples.clone() };
+        let Some(span) = samples.span() else { return comparison };
+        self.imagined.iter().for_each(|held| comparison.subtract(held));
+        for part in self.overlapping(span) {
+            let pieces = part.pieces().unwrap_or_default().into_iter();
+            // A part that is damaged anywhere is about to leave the archive.
+            let mut narrowed = comparison.clone();
+            let read = pieces.map(|piece| piece.read().map(|held| narrowed.subtract(&held)));
+            if read.collect::<Result<(), _>>().is_ok() {
+                comparison = narrowed;
+                self.relied_on.insert(part.path.clone());
+            }
+            if comparison.lacking.is_empty() {
+                break;
+            }
+        }
+        comparison
+    }
+
+    pub fn compare_by_day(&mut self, rows: &Samples) -> Vec<Comparison> {
+        let (mut rest, mut days) = (rows.clone(), Vec::new());
+        while let Some((first, _)) = rest.first() {
+            days.push(self.compare(&rest.take_front(rest.rows_before(Day::of(first).range().end))));
+        }
+        days
+    }
+
+    /// How many of `rows` the archive does not have.
+    pub fn count_lacking(&mut self, rows: &Samples) -> usize {
+        self.compare_by_day(rows).iter().map(|day| day.lacking.len()).sum()
+    }
+
+    fn overlapping(&mut self, span: TimeRange) -> Vec<Arc<Part>> {
+        let day = Day::of(span.start);
+        let parts = self.parts.entry(day).or_insert_with(|| {
+            let parts = self.run.archive.folder(self.channel, day).parts();
+            parts.into_iter().flatten().map(Arc::new).collect()
+        });
+        parts.iter().filter(|part| part.overlaps(span)).cloned().collect()
+    }
+
+    /// Has `rewrite` write `rows`, which are of one day, if there are any.
+    pub fn put_back(
+        &mut self,
+        rewrite: &mut Rewrite<'_>,
+        rows: Samples,
+        label: Label,
+    ) -> Result<(), IoError> {
+        let Some((first, _)) = rows.first() else { return Ok(()) };
+        let remembered: usize = self.imagined.iter().map(Samples::bytes).sum();
+        if self.run.options.dry_run && remembered + rows.bytes() <= IMAGINED_BYTES {
+            self.imagined.push(rows.clone());
+        }
+        rewrite.write(Day::of(first), rows, label)
+    }
+
+    /// Adds what was put back to the archive, and so to the holdings.
+    pub fn add(&mut self, rewrite: Rewrite<'_>) -> Result<(), Setback> {
+        if !rewrite.is_empty() {
+            self.parts.clear();
+        }
+        rewrite.add()
+    }
+
+    /// Makes the rows that were found held outlive a power cut, before their other copy goes.
+    pub fn make_durable(&mut self) -> Result<(), IoError> {
+        let (archive, parts) = (self.run.archive, std::mem::take(&mut self.relied_on));
+        parts.iter().try_for_each(|path| archive.disk().sync_file(path))?;
+        for folder in parts.iter().map(|path| durable::parent(path)).collect::<BTreeSet<_>>() {
+            archive.disk().sync_dir(folder)?;
+            archive.disk().create_dirs(archive.root(), folder)?;
+        }
+        Ok(())
+    }
+}
+
+impl Comparison {
+    fn subtract(&mut self, held: &Samples) {
+        self.lacking = self.lacking.without(held);
+        self.fresh = self.fresh.without(held);
+        let Some(span) = self.fresh.span() else { return };
+        let held = held.within(span);
+        if !held.is_empty() {
+            let mut taken = held.times().peekable();
+            let is_free = |&(time, _): &(_, f64)| {
+                while taken.next_if(|&taken| taken < time).is_some() {}
+                taken.peek() != Some(&time)
+            };
+            self.fresh = self.fresh.iter().filter(is_free).collect();
+        }
+    }
+}

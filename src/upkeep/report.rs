@@ -1,0 +1,201 @@
+//! What a run found and did.
+
+use std::collections::BTreeMap;
+use std::iter::Sum;
+use std::ops::AddAssign;
+use std::path::{Path, PathBuf};
+
+use serde::{Serialize, Serializer};
+
+use crate::archive::layout::Folder;
+use crate::archive::part::{Fault, Part};
+
+/// A dry run reports what a real one would.
+#[derive(Debug, Default)]
+pub struct Report {
+    /// The readable parts of the folders that were visited, as they were found.
+    pub before: Count,
+    /// By folder.
+    pub changes: BTreeMap<PathBuf, Change>,
+    /// Rows that have the time of the row before, and another value.
+    pub conflicts: u64,
+    /// Files and folders that interrupted runs had left, now removed.
+    pub leftovers: u64,
+    pub salvaged: Vec<Salvaged>,
+    /// By path.
+    pub findings: Vec<Finding>,
+}
+
+impl Report {
+    /// All the changes together.
+    pub fn change(&self) -> Change {
+        let changes = || self.changes.values();
+        Change {
+            removed: changes().map(|change| change.removed).sum(),
+            written: changes().map(|change| change.written).sum(),
+        }
+    }
+
+    pub fn after(&self) -> Count {
+        let Change { removed, written } = self.change();
+        let after =
+            |of: fn(Count) -> u64| (of(self.before) + of(written)).saturating_sub(of(removed));
+        Count { files: after(|c| c.files), rows: after(|c| c.rows), bytes: after(|c| c.bytes) }
+    }
+
+    pub fn needs_attention(&self) -> bool {
+        self.findings.iter().any(|finding| finding.attention)
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Count {
+    pub files: u64,
+    pub rows: u64,
+    pub bytes: u64,
+}
+
+impl Count {
+    pub(super) fn of(part: &Part) -> Self {
+        Self { files: 1, rows: part.rows as u64, bytes: part.bytes }
+    }
+}
+
+impl AddAssign for Count {
+    fn add_assign(&mut self, other: Self) {
+        self.files += other.files;
+        self.rows += other.rows;
+        self.bytes += other.bytes;
+    }
+}
+
+impl Sum for Count {
+    fn sum<I: Iterator<Item = Self>>(counts: I) -> Self {
+        let mut total = Self::default();
+        counts.for_each(|count| total += count);
+        total
+    }
+}
+
+/// The parts that left a folder, and those that came.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Change {
+    pub removed: Count,
+    pub written: Count,
+}
+
+/// What became of one quarantined or damaged file.
+#[derive(Debug, Serialize)]
+pub struct Salvaged {
+    /// Where it was found.
+    #[serde(serialize_with = "lossy")]
+    pub path: PathBuf,
+    /// The rows that could be read from it.
+    pub rows: u64,
+    /// Those of them that the archive lacked, and now has.
+    pub added: u64,
+    /// Those left out because the archive has another value at their time.
+    pub conflicts: u64,
+    /// Whether the file is not whole, and no checksum vouches for those rows.
+    pub unverified: bool,
+    /// Whether nothing is known to be lost.
+    pub complete: bool,
+    /// Whether it was a part, and is one no longer.
+    pub quarantined: bool,
+    pub deleted: bool,
+}
+
+/// Something that is not as it should be.
+#[derive(Debug, Serialize)]
+pub struct Finding {
+    pub kind: Kind,
+    #[serde(serialize_with = "lossy")]
+    pub path: PathBuf,
+    pub detail: String,
+    /// A shell command that deals with it, if one does.
+    pub fix: Option<String>,
+    /// Whether it risks or hides data.
+    pub attention: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    Damaged,
+    Schema,
+    /// The system refused to read or change it, or it kept changing.
+    Skipped,
+    /// Rows or files in a folder where readers do not look for them.
+    Misplaced,
+    Copies,
+    OldFormat,
+    /// A part with zero rows.
+    Empty,
+    Leftover,
+    Quarantined,
+    InProgress,
+    /// A part with salvaged rows that no checksum vouched for.
+    Unverified,
+}
+
+impl Kind {
+    pub(super) fn of(fault: &Fault) -> Self {
+        match fault {
+            Fault::Io(_) | Fault::Changed => Self::Skipped,
+            Fault::Schema(_) => Self::Schema,
+            Fault::Misplaced => Self::Misplaced,
+            Fault::DedupeLeftover => Self::Leftover,
+            Fault::Empty
+            | Fault::NoFooter
+            | Fault::NotParquet
+            | Fault::Damaged(_)
+            | Fault::Calibration(_) => Self::Damaged,
+        }
+    }
+}
+
+impl Finding {
+    /// One that neither risks nor hides data.
+    pub(super) fn note(kind: Kind, path: &Path, detail: impl ToString) -> Self {
+        Self {
+            kind,
+            path: path.to_owned(),
+            detail: detail.to_string(),
+            fix: None,
+            attention: false,
+        }
+    }
+
+    pub(super) fn risk(kind: Kind, path: &Path, detail: impl ToString) -> Self {
+        Self { attention: true, ..Self::note(kind, path, detail) }
+    }
+
+    pub(super) fn fixed_by(self, command: String) -> Self {
+        Self { fix: Some(command), ..self }
+    }
+}
+
+/// `avdaq <verb>` for one folder of the archive at `root`.
+pub(super) fn command(verb: &str, root: &Path, folder: &Folder) -> String {
+    let (asset, channel, day) = (folder.channel.asset.0, folder.channel.channel.0, folder.day);
+    let root = shell_word(root);
+    format!("avdaq {verb} {root} --asset {asset} --channels {channel} --start {day} --end {day}")
+}
+
+/// `path` as one word that neither the shell nor the command takes for anything else.
+pub(super) fn shell_word(path: &Path) -> String {
+    let text = path.to_string_lossy();
+    let text = if text.starts_with('-') { format!("./{text}") } else { text.into_owned() };
+    let plain = text.chars().all(|c| c.is_ascii_alphanumeric() || "/._-".contains(c));
+    if plain { text } else { format!("'{}'", text.replace('\'', r"'\''")) }
+}
+
+fn lossy<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(&path.display())
+}
+
+#[test]
+fn paths_stay_one_word() {
+    assert_eq!(shell_word(Path::new("/data/parquet")), "/data/parquet");
+    assert_eq!(shell_word(Path::new("-it's $HOME")), r"'./-it'\''s $HOME'");
+}

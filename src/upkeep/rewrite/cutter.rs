@@ -1,0 +1,87 @@
+//! Gathering ordered rows into parts: one for each stretch of time and calibration.
+
+use std::sync::Arc;
+
+use crate::archive::part::MAX_ROWS;
+use crate::model::{Calibration, Nanos, Samples, SamplesBuilder, TimeRange};
+
+/// Hands `emit` the calibration, span and rows of each part, as soon as it is complete.
+pub(in crate::upkeep) struct Cutter<C, F> {
+    /// The stretch that holds a time.
+    cut: C,
+    emit: F,
+    end: Nanos,
+    piles: Vec<Pile>,
+}
+
+impl<C, F, E> Cutter<C, F>
+where
+    C: Fn(Nanos) -> TimeRange,
+    F: FnMut(Arc<Calibration>, TimeRange, Samples) -> Result<(), E>,
+{
+    pub fn new(cut: C, emit: F) -> Self {
+        Self { cut, emit, end: 0, piles: Vec::new() }
+    }
+
+    /// `samples` must follow those that were added before.
+    pub fn add(&mut self, calibration: &Arc<Calibration>, mut samples: Samples) -> Result<(), E> {
+        while let Some((time, _)) = samples.first() {
+            if time >= self.end {
+                self.finish()?;
+                self.end = (self.cut)(time).end;
+            }
+            let found = self.piles.iter().position(|pile| pile.calibration == *calibration);
+            let index = found.unwrap_or_else(|| {
+                self.piles.push(Pile::new(calibration));
+                self.piles.len() - 1
+            });
+            let pile = &mut self.piles[index];
+            pile.add(samples.take_front(samples.rows_before(self.end).min(MAX_ROWS - pile.len())));
+            if pile.len() == MAX_ROWS {
+                self.piles.remove(index).hand_to(&mut self.emit)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn finish(&mut self) -> Result<(), E> {
+        self.piles.drain(..).try_for_each(|pile| pile.hand_to(&mut self.emit))
+    }
+}
+
+/// The rows of one part. Most come as a single slice, which is then never copied.
+struct Pile {
+    calibration: Arc<Calibration>,
+    only: Samples,
+    joined: SamplesBuilder,
+}
+
+impl Pile {
+    fn new(calibration: &Arc<Calibration>) -> Self {
+        let (only, joined) = Default::default();
+        Self { calibration: Arc::clone(calibration), only, joined }
+    }
+
+    fn len(&self) -> usize {
+        self.only.len() + self.joined.len()
+    }
+
+    fn add(&mut self, samples: Samples) {
+        if self.len() == 0 {
+            self.only = samples;
+            return;
+        }
+        if self.joined.is_empty() {
+            self.joined.append(&std::mem::take(&mut self.only));
+        }
+        self.joined.append(&samples);
+    }
+
+    fn hand_to<E>(
+        self,
+        emit: impl FnOnce(Arc<Calibration>, TimeRange, Samples) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let samples = if self.joined.is_empty() { self.only } else { self.joined.finish() };
+        samples.span().map_or(Ok(()), |span| emit(self.calibration, span, samples))
+    }
+}

@@ -1,0 +1,65 @@
+//! What a new part says beside its rows, and how it inherits that from the old ones.
+
+use std::sync::Arc;
+
+use crate::archive::part::{Description, Effort, Part};
+use crate::model::{Calibration, Window};
+
+/// A JSON array of the calibrations that `recalibrate` replaced, oldest first.
+pub(in crate::upkeep) const REPLACED_KEY: &str = "avdaq.replaced_calibrations";
+/// The name of a file that some of the rows were salvaged from, with no checksum to go by.
+pub(in crate::upkeep) const UNVERIFIED_KEY: &str = "avdaq.unverified";
+/// It describes the old file's columns, and pyarrow would read the old calibration out of it.
+const ARROW_SCHEMA_KEY: &str = "ARROW:schema";
+
+#[derive(Debug, Clone)]
+pub(in crate::upkeep) struct Label {
+    pub calibration: Arc<Calibration>,
+    pub window: Option<Window>,
+    pub effort: Effort,
+    pub metadata: Vec<(String, Option<String>)>,
+}
+
+impl Label {
+    pub fn new(calibration: Arc<Calibration>, window: Option<Window>) -> Self {
+        Self { calibration, window, effort: Effort::Standard, metadata: Vec::new() }
+    }
+
+    /// For rows that come from `part` alone.
+    pub fn of(part: &Part) -> Self {
+        let window = part.summary().and_then(|summary| summary.window);
+        let mut label = Self::new(Arc::clone(&part.calibration), window);
+        label.inherit(part);
+        label
+    }
+
+    /// Takes over the metadata and the effort of one more part that the rows come from.
+    pub fn inherit(&mut self, part: &Part) {
+        self.effort = part.summary().map_or(self.effort, |summary| summary.effort.max(self.effort));
+        let is_rival = part.calibration != self.calibration;
+        for (key, value) in &part.other_metadata {
+            if !(is_rival && key == REPLACED_KEY) {
+                self.keep(key, value.clone());
+            }
+        }
+    }
+
+    /// Where `key` has another value already, this one goes under `key.2`, `key.3` and so on.
+    pub fn keep(&mut self, key: &str, value: Option<String>) {
+        if key == ARROW_SCHEMA_KEY {
+            return;
+        }
+        for name in std::iter::once(key.to_owned()).chain((2..).map(|n| format!("{key}.{n}"))) {
+            match self.metadata.iter().find(|(taken, _)| *taken == name) {
+                Some((_, kept)) if *kept == value => return,
+                Some(_) => {}
+                None => return self.metadata.push((name, value)),
+            }
+        }
+    }
+
+    pub fn description(&self) -> Description<'_> {
+        let Self { calibration, window, effort, metadata } = self;
+        Description { calibration, window: *window, other_metadata: metadata, effort: *effort }
+    }
+}

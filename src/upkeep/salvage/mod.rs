@@ -1,0 +1,171 @@
+//! Reading what can be trusted out of a file that readers refuse.
+//!
+//! There are three ways in, by what is left of the footer: `sealed` for one of ours whose seal
+//! holds, `groups` for another writer's that still parses, and `walk` for none at all.
+
+mod groups;
+mod header;
+mod page;
+mod sealed;
+#[cfg(test)]
+mod tests;
+mod walk;
+
+use std::fs;
+use std::io;
+use std::path::Path;
+
+use bytes::Bytes;
+
+use crate::archive::part::footer::{Footer, MAGIC};
+use crate::archive::part::{self, Fault, Format, MAX_ROWS};
+use crate::model::{Calibration, Day, Samples, SamplesBuilder, TimeRange, Window};
+
+/// Five minutes of a T7 at full speed, in the old format, take about 360 MB.
+const MAX_FILE_BYTES: u64 = 512 << 20;
+const MAX_SALVAGED_ROWS: usize = 40_000_000;
+
+/// What a file gave back.
+#[derive(Debug, Default)]
+pub struct Salvage {
+    pub rows: Samples,
+    /// `None` if it was lost with the footer.
+    pub calibration: Option<Calibration>,
+    pub window: Option<Window>,
+    pub metadata: Vec<(String, Option<String>)>,
+    /// Whether the file is not whole, and no checksum vouches for the rows.
+    pub unverified: bool,
+    /// Whether every page is among the rows, and no damage casts doubt on them.
+    pub complete: bool,
+}
+
+/// Rows that were read together.
+struct Stretch {
+    rows: Samples,
+    /// Whether every page that they come from passed a checksum.
+    checked: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Condition {
+    Whole,
+    /// Only the footer is missing, or some of it.
+    Footerless,
+    /// The footer is there, but of no use.
+    BadFooter,
+    /// Some pages are torn or damaged.
+    Holed,
+}
+
+type Reading = (Vec<Stretch>, Condition);
+
+/// Never panics, and takes time and memory in proportion to `content`, whatever that is.
+///
+/// Where a damaged file has no checksums, a row group with times outside `expected` is left out.
+pub fn salvage(content: Bytes, expected: TimeRange) -> Salvage {
+    // A power cut can leave the length of a file without its data.
+    let written = content.strip_prefix(MAGIC).unwrap_or(&content);
+    if MAGIC.starts_with(&content) || written.iter().all(|&byte| byte == 0) {
+        return Salvage { complete: true, ..Salvage::default() };
+    }
+    let mut budget = Budget::of(&content);
+    match part::contained(Path::new(""), || Footer::read(&content)).map_err(|error| error.fault) {
+        Ok(footer) => by_footer(&content, &footer, &mut budget, expected),
+        Err(Fault::Schema(_)) => Salvage::default(),
+        Err(_) => Salvage::of(walk::read(&content, &mut budget), expected),
+    }
+}
+
+fn by_footer(
+    content: &Bytes,
+    footer: &Footer,
+    budget: &mut Budget,
+    expected: TimeRange,
+) -> Salvage {
+    let (calibration, format) = (footer.calibration().ok(), footer.format());
+    let (mut stretches, mut condition) = match (footer.check_body(content), &format) {
+        (Ok(()), _) => groups::read(content, footer, budget),
+        (Err(_), Format::Sealed(summary)) => sealed::read(content, footer, summary, budget),
+        (Err(_), _) => (Vec::new(), Condition::Holed),
+    };
+    if stretches.is_empty() && condition == Condition::Holed && footer.seal.is_none() {
+        // Another writer's one row group still yields its first pages, if they have checksums.
+        stretches = walk::read(content, budget).0;
+        stretches.retain(|stretch| stretch.checked);
+    }
+    if calibration.is_none() {
+        condition = condition.max(Condition::BadFooter);
+    }
+    Salvage {
+        calibration,
+        window: if let Format::Sealed(summary) = format { summary.window } else { None },
+        metadata: footer.other_metadata(),
+        ..Salvage::of((stretches, condition), expected)
+    }
+}
+
+impl Salvage {
+    /// Salvages a file that lies in a folder of `day`.
+    pub(super) fn of_file(path: &Path, day: Day) -> io::Result<Self> {
+        let file = path.metadata()?;
+        if !file.is_file() {
+            return Err(io::Error::other("it is not a regular file"));
+        }
+        if file.len() > MAX_FILE_BYTES {
+            let limit = MAX_FILE_BYTES >> 20;
+            return Err(io::Error::other(format!("only files of up to {limit} MiB are salvaged")));
+        }
+        Ok(salvage(fs::read(path)?.into(), day.range()))
+    }
+
+    /// Whether there is something in the file, but no telling what.
+    pub(super) fn is_senseless(&self) -> bool {
+        self.rows.is_empty() && !self.complete
+    }
+
+    fn of((stretches, mut condition): Reading, expected: TimeRange) -> Self {
+        let (mut rows, mut unverified) = (SamplesBuilder::default(), false);
+        let is_whole = condition == Condition::Whole;
+        for stretch in stretches {
+            let is_doubtful = !is_whole && !stretch.checked;
+            if is_doubtful && stretch.rows.span().is_some_and(|span| !expected.covers(span)) {
+                condition = Condition::Holed;
+                continue;
+            }
+            unverified |= is_doubtful;
+            rows.append(&stretch.rows);
+        }
+        let complete = match condition {
+            Condition::Whole | Condition::Footerless => true,
+            Condition::BadFooter => !unverified && !rows.is_empty(),
+            Condition::Holed => false,
+        };
+        Self { rows: rows.finish(), unverified, complete, ..Self::default() }
+    }
+}
+
+/// What a file may still unpack to. A damaged header can claim anything.
+struct Budget {
+    rows: usize,
+    bytes: usize,
+}
+
+impl Budget {
+    /// No stock writer's page is larger than the plain values of our largest part.
+    const PAGE_BYTES: usize = 8 * MAX_ROWS;
+
+    fn of(content: &[u8]) -> Self {
+        let rows = (2 * MAX_ROWS + 8 * content.len()).min(MAX_SALVAGED_ROWS);
+        Self { rows, bytes: 4 * Self::PAGE_BYTES + 16 * content.len() }
+    }
+
+    fn take_rows(&mut self, rows: usize) -> Option<()> {
+        self.rows = self.rows.checked_sub(rows)?;
+        Some(())
+    }
+
+    fn take_page(&mut self, bytes: usize) -> Option<()> {
+        self.bytes = self.bytes.checked_sub(bytes).filter(|_| bytes <= Self::PAGE_BYTES)?;
+        Some(())
+    }
+}
