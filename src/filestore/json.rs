@@ -1,18 +1,17 @@
 //! JSON objects that pass through unchanged: keys keep their order, and numbers their digits.
 
-use std::collections::HashMap;
-use std::collections::hash_map::Entry;
+use std::borrow::Cow;
 use std::fmt;
 use std::str::FromStr;
 
 use serde::de::{DeserializeOwned, Deserializer, MapAccess, Visitor};
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
 use serde_json::value::{RawValue, to_raw_value};
 
 use crate::model::ParseError;
 
 /// How deep attributes may nest, their own braces included. TesterKit reads up to about 200.
-pub(super) const MAX_DEPTH: usize = 100;
+const MAX_DEPTH: usize = 100;
 
 type Member = (String, Box<RawValue>);
 
@@ -21,29 +20,21 @@ type Member = (String, Box<RawValue>);
 pub struct Object(Vec<Member>);
 
 impl Object {
-    /// Parses an object whose values nest at most `depth` levels.
-    pub(super) fn parse(text: &str, depth: usize) -> Result<Self, ParseError> {
-        let mut parser = serde_json::Deserializer::from_str(text);
-        let members = parser.deserialize_map(Members).map_err(not_json)?;
-        parser.end().map_err(not_json)?;
-        let compacted = members.into_iter().map(|(key, value)| Ok((key, compact(value, depth)?)));
-        compacted.collect::<Result<Vec<_>, _>>().map(Self::from_members)
-    }
-
     /// As in Python, a repeated key keeps its first place and takes its last value.
-    fn from_members(members: Vec<Member>) -> Self {
-        let mut places = HashMap::with_capacity(members.len());
-        let mut unique: Vec<Member> = Vec::with_capacity(members.len());
-        for (key, value) in members {
-            match places.entry(key) {
-                Entry::Vacant(entry) => {
-                    unique.push((entry.key().clone(), value));
-                    entry.insert(unique.len() - 1);
-                }
-                Entry::Occupied(entry) => unique[*entry.get()].1 = value,
+    fn from_members(mut members: Vec<Member>) -> Self {
+        let mut order: Vec<usize> = (0..members.len()).collect();
+        order.sort_by_key(|&place| &members[place].0);
+        let mut is_repeat = vec![false; members.len()];
+        for pair in order.windows(2).rev() {
+            if members[pair[0]].0 == members[pair[1]].0 {
+                members.swap(pair[0], pair[1]);
+                is_repeat[pair[1]] = true;
             }
         }
-        Self(unique)
+        let mut is_repeat = is_repeat.into_iter();
+        members.retain(|_| is_repeat.next() == Some(false));
+        members.shrink_to_fit();
+        Self(members)
     }
 
     /// Adds string values, over those of the same key.
@@ -60,28 +51,13 @@ impl Object {
             text.as_deref().unwrap_or(value.get()) == wanted
         })
     }
-
-    pub(super) fn remove(&mut self, key: &str) -> Option<Box<RawValue>> {
-        let place = self.0.iter().position(|(name, _)| name == key)?;
-        Some(self.0.remove(place).1)
-    }
-
-    /// Removes `key`, whose value has to be a `T`: `what`, in words.
-    pub(super) fn take<T: DeserializeOwned>(
-        &mut self,
-        key: &str,
-        what: &str,
-    ) -> Result<Option<T>, ParseError> {
-        let value = self.remove(key).map(|value| serde_json::from_str(value.get()));
-        value.transpose().map_err(|_| ParseError(format!("`{key}` is not {what}")))
-    }
 }
 
 impl FromStr for Object {
     type Err = ParseError;
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
-        Self::parse(text, MAX_DEPTH - 1)
+        Fields::parse(text)?.into_object()
     }
 }
 
@@ -91,29 +67,66 @@ impl Serialize for Object {
     }
 }
 
-struct Members;
+/// The members of an object, still borrowed from its text: a listing parses very many.
+pub(super) struct Fields<'a>(Vec<(Key<'a>, &'a RawValue)>);
 
-impl<'de> Visitor<'de> for Members {
-    type Value = Vec<Member>;
+#[derive(Deserialize)]
+struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
+
+impl<'a> Fields<'a> {
+    pub fn parse(text: &'a str) -> Result<Self, ParseError> {
+        let mut parser = serde_json::Deserializer::from_str(text);
+        let fields = parser.deserialize_map(Self(Vec::with_capacity(10))).map_err(not_json)?;
+        parser.end().map_err(not_json)?;
+        Ok(fields)
+    }
+
+    /// Removes `key`, and returns the JSON of its last value.
+    pub fn remove(&mut self, key: &str) -> Option<&'a str> {
+        self.0.extract_if(.., |(name, _)| name.0 == key).last().map(|(_, value)| value.get())
+    }
+
+    /// Removes `key`, whose value has to be a `T`: `what`, in words.
+    pub fn take<T: DeserializeOwned>(
+        &mut self,
+        key: &str,
+        what: &str,
+    ) -> Result<Option<T>, ParseError> {
+        let value = self.remove(key).map(serde_json::from_str).transpose();
+        value.map_err(|_| ParseError(format!("`{key}` is not {what}")))
+    }
+
+    pub fn into_object(self) -> Result<Object, ParseError> {
+        let owned =
+            self.0.into_iter().map(|(key, value)| Ok((key.0.into_owned(), compact(value)?)));
+        owned.collect::<Result<_, _>>().map(Object::from_members)
+    }
+}
+
+impl<'a> Visitor<'a> for Fields<'a> {
+    type Value = Self;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("an object")
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Vec<Member>, A::Error> {
-        std::iter::from_fn(|| map.next_entry().transpose()).collect()
+    fn visit_map<A: MapAccess<'a>>(mut self, mut map: A) -> Result<Self, A::Error> {
+        while let Some(member) = map.next_entry()? {
+            self.0.push(member);
+        }
+        Ok(self)
     }
 }
 
 /// Drops the white space between tokens, and checks what serde_json leaves unchecked in a raw value.
-fn compact(value: Box<RawValue>, max_depth: usize) -> Result<Box<RawValue>, ParseError> {
+fn compact(value: &RawValue) -> Result<Box<RawValue>, ParseError> {
     let mut rest = value.get();
     let mut compacted = String::with_capacity(rest.len());
-    let mut depth = 0;
+    let mut depth = 1;
     while let Some(first) = rest.bytes().next() {
         let (token, after) = rest.split_at(if first == b'"' { string_length(rest)? } else { 1 });
         match first {
-            b'[' | b'{' if depth == max_depth => {
+            b'[' | b'{' if depth == MAX_DEPTH => {
                 return Err(ParseError(format!("it nests deeper than {MAX_DEPTH} levels")));
             }
             b'[' | b'{' => depth += 1,
@@ -124,7 +137,7 @@ fn compact(value: Box<RawValue>, max_depth: usize) -> Result<Box<RawValue>, Pars
         rest = after;
     }
     if compacted.len() == value.get().len() {
-        return Ok(value);
+        return Ok(value.to_owned());
     }
     RawValue::from_string(compacted).map_err(not_json)
 }
@@ -150,7 +163,7 @@ mod tests {
 
     #[test]
     fn only_white_space_and_repeated_keys_are_dropped() {
-        let text = "{\"z\": 1, \"a\": [ 123456789012345678901234567890, 1.0,\n\
+        let text = "{\"z\": 1, \"\\u007a\": 2, \"a\": [ 123456789012345678901234567890, 1.0,\n\
                     {\"é \": \"} \\\" ]\"} ], \"z\": 1e999}";
         let expected = r#"{"z":1e999,"a":[123456789012345678901234567890,1.0,{"é ":"} \" ]"}]}"#;
         assert_eq!(rewritten(text).unwrap(), expected);

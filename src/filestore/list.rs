@@ -13,7 +13,7 @@ use crate::model::{Day, Progress};
 pub struct Artifact {
     pub uri: Uri,
     #[serde(flatten)]
-    pub sidecar: Sidecar,
+    pub sidecar: Box<Sidecar>,
 }
 
 #[derive(Debug, Default)]
@@ -107,7 +107,7 @@ impl Filter {
         let selected = (self.run_id.is_none() || self.run_id == found.run_id)
             && self.mime.as_ref().is_none_or(|wanted| mime_matches(wanted, &found.mime))
             && self.attributes.iter().all(|(key, wanted)| found.attributes.has(key, wanted));
-        Ok(selected.then_some(Artifact { uri, sidecar }))
+        Ok(selected.then(|| Artifact { uri, sidecar: Box::new(sidecar) }))
     }
 }
 

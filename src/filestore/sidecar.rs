@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::json::{MAX_DEPTH, Object};
+use super::json::{Fields, Object};
 use crate::model::ParseError;
 
 const VERSION: &str = "0.1";
@@ -60,7 +60,7 @@ impl Sidecar {
             return Err(ParseError(format!("it is larger than {} MiB", MAX_BYTES >> 20)));
         }
         let text = str::from_utf8(json).map_err(|_| ParseError("it is not UTF-8".to_owned()))?;
-        let mut fields = Object::parse(text, MAX_DEPTH)?;
+        let mut fields = Fields::parse(text)?;
         check_version(fields.take("schema_version", "a string")?)?;
         // A listing puts its own `uri` beside these fields.
         fields.remove("uri");
@@ -76,7 +76,7 @@ impl Sidecar {
             extension: required(&mut fields, "extension", "a string")?,
             size_bytes: required(&mut fields, "size_bytes", "a count of bytes")?,
             sha256: sha256(&mut fields)?,
-            unknown: fields,
+            unknown: fields.into_object()?,
         })
     }
 }
@@ -91,19 +91,19 @@ fn check_version(version: Option<String>) -> Result<(), ParseError> {
 }
 
 fn required<T: serde::de::DeserializeOwned>(
-    fields: &mut Object,
+    fields: &mut Fields<'_>,
     key: &str,
     what: &str,
 ) -> Result<T, ParseError> {
     fields.take(key, what)?.ok_or_else(|| ParseError(format!("it has no `{key}`")))
 }
 
-fn attributes(fields: &mut Object) -> Result<Object, ParseError> {
-    let parsed = fields.remove("attributes").map_or(Ok(Object::default()), |raw| raw.get().parse());
-    parsed.map_err(|_| ParseError("`attributes` is not an object".to_owned()))
+fn attributes(fields: &mut Fields<'_>) -> Result<Object, ParseError> {
+    let parsed = fields.remove("attributes").map_or(Ok(Object::default()), str::parse);
+    parsed.map_err(|cause| ParseError(format!("`attributes`: {cause}")))
 }
 
-fn sha256(fields: &mut Object) -> Result<Option<String>, ParseError> {
+fn sha256(fields: &mut Fields<'_>) -> Result<Option<String>, ParseError> {
     let digits: Option<String> = fields.take("sha256", "a string")?.flatten();
     match digits {
         Some(digits) if hex::decode_to_slice(&digits, &mut [0; 32]).is_err() => {

@@ -13,6 +13,9 @@ use rustix::io::Errno;
 use super::{Artifact, Backend, Blob, Candidates, Error, Filter, Incoming, Uri, sidecar};
 use crate::durable::{AtPath, Disk};
 
+/// Without NONBLOCK, opening a FIFO would wait for a writer.
+const READ_FLAGS: OFlags = OFlags::NOFOLLOW.union(OFlags::NONBLOCK).union(OFlags::CLOEXEC);
+
 pub(super) struct Folder {
     disk: Disk,
     root: PathBuf,
@@ -54,9 +57,7 @@ impl Backend for Folder {
 
 /// The regular file at `path` and its size, if anything is there.
 fn open(path: &Path) -> Result<Option<(File, u64)>, Error> {
-    // Without NONBLOCK, a FIFO would make this wait for a writer.
-    let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
-    let file = match rustix::fs::open(path, flags, Mode::empty()) {
+    let file = match rustix::fs::open(path, READ_FLAGS, Mode::empty()) {
         Err(Errno::NOENT | Errno::NOTDIR | Errno::NAMETOOLONG) => return Ok(None),
         Err(Errno::LOOP) => return Err(Error::Link(path.to_owned())),
         opened => File::from(opened.map_err(io::Error::from).at("open", path)?),

@@ -49,6 +49,19 @@ fn json_is_the_uri_and_the_sidecar_and_long_is_a_table() {
 }
 
 #[test]
+fn a_sidecar_of_any_length_is_listed_whole() {
+    let sandbox = Sandbox::new();
+    let lengths: Vec<usize> = (1900..2100).chain([900_000]).collect();
+    for (n, &length) in lengths.iter().enumerate() {
+        let fields = format!(r#"{MINIMAL},"resource":"{}""#, "x".repeat(length));
+        sandbox.plant(&format!("d/s/{n:03}"), &fields);
+    }
+    let rows = json_lines(&sandbox.filestore("ls --json").ok());
+    let listed = rows.iter().map(|row| row["resource"].as_str().unwrap().len());
+    assert_eq!(listed.collect::<Vec<_>>(), lengths);
+}
+
+#[test]
 fn catalogs_temporary_files_and_lone_blobs_are_passed_over() {
     let sandbox = three_artifacts();
     sandbox.plant("_catalog/s/x", MINIMAL);

@@ -100,6 +100,8 @@ impl Args {
             let sound = counted(artifacts.len(), "file");
             tracing::info!("{sound} verified, {unhashed} of them by size alone");
         }
+        // Freeing them one by one would add a tenth to the run.
+        std::mem::forget(artifacts);
         Ok(Outcome::attention_if(!problems.is_empty()))
     }
 }
