@@ -70,11 +70,11 @@ impl Heading {
 
     /// Fails for `ch08 (kPa)`, `ch08 max` and `gauge [mV]`.
     fn check_volts(&self) -> Result<(), String> {
-        let is_volts = |word: &str| ["v", "volt", "volts", "voltage", "raw"].contains(&word);
+        let is_volts = |word: &str| ["v", "volt", "volts", "vdc", "voltage", "raw"].contains(&word);
         let unit = self.text.rsplit_once(['(', '[']).map(|(_, unit)| Self::new(unit.as_bytes()));
         let is_statistic =
             |word: &String| ["count", "min", "max", "mean", "rms"].contains(&&**word);
-        let calibrated = unit.is_some_and(|unit| !unit.words().all(is_volts))
+        let calibrated = unit.is_some_and(|unit| !unit.words().next().is_none_or(is_volts))
             || self.words().any(|word| ["mv", "µv", "uv"].contains(&word));
         if self.numbered().is_some_and(|(_, rest)| rest.iter().any(is_statistic)) {
             Err(format!("{self} holds statistics, not samples; export without --every"))

@@ -1,46 +1,47 @@
-//! Samples to frames.
+//! Samples to frames, encoded on another core while the next rows are read.
 
 use std::io::Write;
+use std::mem::take;
 
 use super::{ImportError, Report};
 use crate::model::{Channel, Config, Label, Nanos, SECOND, Scan, TimeRange};
+use crate::parallel::Task;
 use crate::transport::wire::FrameEncoder;
 
 /// Even with a scan for each sample, a frame of this many stays far below the largest allowed.
 const SAMPLES_HELD: usize = 32 << 10;
 
+/// A list of samples for every channel number.
+type Tracks = Vec<Vec<(Nanos, f64)>>;
+
 pub struct Frames {
-    /// One for every channel number.
-    tracks: Vec<Track>,
+    tracks: Tracks,
     held: usize,
-    written: bool,
-    encoder: FrameEncoder,
-    bytes: Vec<u8>,
+    used: bool,
+    /// Busy with the samples that were held before. `None` only after a failed write.
+    encoding: Option<Task<Encoder>>,
 }
 
-struct Track {
-    label: Label,
-    samples: Vec<(Nanos, f64)>,
-    sequence: u64,
+struct Encoder {
+    /// For every channel number, its label and the sequence number of its next scan.
+    channels: Vec<(Label, u64)>,
+    frames: FrameEncoder,
+    bytes: Vec<u8>,
 }
 
 impl Frames {
     pub fn new(config: &Config) -> Self {
-        let track =
-            |channel| Track { label: config.label(channel), samples: Vec::new(), sequence: 0 };
-        Self {
-            tracks: (0..=u8::MAX).map(Channel).map(track).collect(),
-            held: 0,
-            written: false,
-            encoder: FrameEncoder::default(),
-            bytes: Vec::new(),
-        }
+        let channels: Vec<_> =
+            (0..=u8::MAX).map(|number| (config.label(Channel(number)), 0)).collect();
+        let tracks = vec![Vec::new(); channels.len()];
+        let idle = Encoder { channels, frames: FrameEncoder::default(), bytes: Vec::new() };
+        Self { tracks, held: 0, used: false, encoding: Some(Task::spawn(|| idle)) }
     }
 
     #[inline]
     pub fn push(&mut self, channel: Channel, time: Nanos, volts: f64) {
-        self.tracks[usize::from(channel.0)].samples.push((time, volts));
-        self.held += 1;
+        self.tracks[usize::from(channel.0)].push((time, volts));
+        (self.held, self.used) = (self.held + 1, true);
     }
 
     pub fn is_full(&self) -> bool {
@@ -49,28 +50,50 @@ impl Frames {
 
     /// Whether it has never been given a sample.
     pub fn is_unused(&self) -> bool {
-        self.held == 0 && !self.written
+        !self.used
     }
 
-    /// Writes a frame for each channel that has samples, and counts them in `report`.
-    pub fn write(
+    /// Writes the frames that were being encoded, and starts on the samples held now.
+    pub fn pass_on(
         &mut self,
         output: &mut impl Write,
         report: &mut Report,
     ) -> Result<(), ImportError> {
-        self.bytes.clear();
-        for track in self.tracks.iter_mut().filter(|track| !track.samples.is_empty()) {
-            let mut samples = std::mem::take(&mut track.samples);
+        let Some(encoder) = self.encoding.take().map(Task::join) else { return Ok(()) };
+        output.write_all(&encoder.bytes).map_err(ImportError::Write)?;
+        for (number, samples) in (0..=u8::MAX).zip(&mut self.tracks) {
             // The archiver starts a part whenever time leaves its window, in either direction.
             samples.sort_by_key(|&(time, _)| time);
-            report.count(track.label.channel.channel, &samples);
-            let scans = cut(&samples, track.sequence);
-            track.sequence += scans.len() as u64;
-            self.encoder.encode(&track.label, &scans, &mut self.bytes);
-            self.written = true;
+            report.count(Channel(number), samples);
         }
-        self.held = 0;
-        output.write_all(&self.bytes).map_err(ImportError::Write)
+        let tracks = self.tracks.iter_mut().map(take).collect();
+        (self.held, self.encoding) = (0, Some(Task::spawn(|| encoder.encode(tracks))));
+        Ok(())
+    }
+
+    /// Writes every sample that it was given.
+    pub fn finish(
+        &mut self,
+        output: &mut impl Write,
+        report: &mut Report,
+    ) -> Result<(), ImportError> {
+        self.pass_on(output, report)?;
+        self.pass_on(output, report)
+    }
+}
+
+impl Encoder {
+    /// Leaves in `bytes` a frame for each channel that has samples.
+    fn encode(mut self, tracks: Tracks) -> Self {
+        self.bytes.clear();
+        for ((label, sequence), samples) in self.channels.iter_mut().zip(tracks) {
+            let scans = cut(&samples, *sequence);
+            *sequence += scans.len() as u64;
+            if !scans.is_empty() {
+                self.frames.encode(label, &scans, &mut self.bytes);
+            }
+        }
+        self
     }
 }
 
@@ -97,10 +120,11 @@ fn cut(mut samples: &[(Nanos, f64)], sequence: u64) -> Vec<Scan> {
 
 impl Report {
     fn count(&mut self, channel: Channel, sorted: &[(Nanos, f64)]) {
+        let (Some(first), Some(last)) = (sorted.first(), sorted.last()) else { return };
         *self.samples.entry(channel).or_default() += sorted.len() as u64;
         self.repeated_times +=
             sorted.windows(2).filter(|pair| pair[0].0 == pair[1].0).count() as u64;
-        let span = TimeRange::inclusive(sorted[0].0, sorted[sorted.len() - 1].0);
+        let span = TimeRange::inclusive(first.0, last.0);
         self.span = Some(self.span.map_or(span, |before| before.union(span)));
     }
 }

@@ -145,7 +145,7 @@ pub fn import(
             }
             rows.read(&row, &mut frames, &mut |fault| report.note(row.line, fault))?;
             if frames.is_full() {
-                frames.write(&mut output, &mut report)?;
+                frames.pass_on(&mut output, &mut report)?;
             } else if report.skipped >= FLAWS_BEFORE_GIVING_UP && frames.is_unused() {
                 break;
             }
@@ -153,7 +153,7 @@ pub fn import(
         Ok(())
     };
     let converted: Result<(), ImportError> = convert();
-    frames.write(&mut output, &mut report)?;
+    frames.finish(&mut output, &mut report)?;
     converted?;
     match report.flaws.first() {
         Some(flaw) if frames.is_unused() => Err(flaw.clone().into()),

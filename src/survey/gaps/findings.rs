@@ -50,9 +50,10 @@ pub struct Coverage {
 }
 
 impl Coverage {
-    /// The share of the time that is not in a gap, from 0 to 1.
-    pub fn share(&self) -> f64 {
-        1.0 - self.missing as f64 / self.checked.max(1) as f64
+    /// The time that is not in a gap, rounded down to two decimals so that 100 means all of it.
+    pub fn percent(&self) -> f64 {
+        let checked = i128::from(self.checked.max(1));
+        ((checked - i128::from(self.missing)) * 10_000 / checked) as f64 / 100.0
     }
 }
 

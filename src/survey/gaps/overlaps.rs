@@ -4,7 +4,7 @@ use std::io;
 use std::sync::Arc;
 
 use super::findings::{Findings, Kind};
-use crate::archive::part::{Part, Piece};
+use crate::archive::part::Part;
 use crate::model::{Nanos, Samples, TimeRange};
 use crate::survey::cadence::Cadence;
 
@@ -16,8 +16,7 @@ pub fn find(parts: &[Arc<Part>], range: TimeRange, findings: &mut Findings) -> i
         covered.retain(|earlier| part.span.is_some_and(|span| span.start < earlier.end));
         let pieces = part.pieces().unwrap_or_default();
         for piece in pieces.iter().filter(|piece| piece.span.overlaps(range)) {
-            let Ok(all) = piece.read() else { continue };
-            let samples = all.within(range);
+            let Ok(samples) = piece.read().map(|all| all.within(range)) else { continue };
             let (own, step) = stretches(&samples);
             for surplus in covered.iter().map(|&earlier| samples.within(earlier)) {
                 // Where the part has a gap of its own, the overlap has one too.
@@ -30,7 +29,7 @@ pub fn find(parts: &[Arc<Part>], range: TimeRange, findings: &mut Findings) -> i
                     }
                 }
             }
-            repeats_within(piece, &all, range, step, findings);
+            within_part(&samples, piece.span, piece.rows.len(), step, findings);
             covered.extend(own);
             join(&mut covered);
             findings.flush_if_full()?;
@@ -39,16 +38,25 @@ pub fn find(parts: &[Arc<Part>], range: TimeRange, findings: &mut Findings) -> i
     Ok(())
 }
 
-/// Another writer's part can repeat its own rows. Decoding drops them, and tells only how many.
-fn repeats_within(
-    piece: &Piece,
-    all: &Samples,
-    range: TimeRange,
+/// Counts what one part holds twice. `samples` are decoded from `stored` rows that fill `span`,
+/// or are only some of those.
+pub fn within_part(
+    samples: &Samples,
+    span: TimeRange,
+    stored: usize,
     step: Nanos,
     findings: &mut Findings,
 ) {
-    if all.len() < piece.rows.len() && range.covers(piece.span) {
-        findings.samples(Kind::Overlap, piece.span, step, piece.rows.len() - all.len());
+    // Decoding drops exact copies, and tells only how many.
+    if samples.span() == Some(span) && samples.len() < stored {
+        findings.samples(Kind::Overlap, span, step, stored - samples.len());
+    }
+    let mut time = samples.first().map_or(0, |(time, _)| time);
+    for (length, repeats) in samples.steps() {
+        time += length * repeats as Nanos;
+        if length == 0 {
+            findings.samples(Kind::Overlap, TimeRange::inclusive(time, time), step, repeats);
+        }
     }
 }
 

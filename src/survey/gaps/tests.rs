@@ -67,7 +67,7 @@ fn parts_and_midnight_are_no_gaps_and_a_missing_part_is_one() {
         TimeRange::ALL,
     );
     assert_eq!(findings, [(Kind::Gap, 1100, 1200, 100)]);
-    assert_eq!((coverage.share(), coverage.longest_gap), (0.8, 100 * SECOND));
+    assert_eq!((coverage.percent(), coverage.longest_gap), (80.0, 100 * SECOND));
 }
 
 #[test]
@@ -114,6 +114,13 @@ fn two_timelines_at_once_are_an_overlap_without_gaps() {
 fn rows_that_one_part_repeats_are_an_overlap() {
     let (_folder, archive) = archive_of(&[[rows(0..100), rows(20..50)].concat()], theirs);
     assert_eq!(check(&archive, TimeRange::ALL).0, [(Kind::Overlap, 0, 100, 30)]);
+}
+
+#[test]
+fn other_values_at_the_same_times_are_an_overlap() {
+    let other = rows(20..50).into_iter().map(|(time, _)| (time, -1.0));
+    let part = rows(0..100).into_iter().chain(other).collect();
+    assert_eq!(found(&[part], TimeRange::ALL).0, [(Kind::Overlap, 20, 50, 30)]);
 }
 
 #[test]

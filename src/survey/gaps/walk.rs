@@ -4,6 +4,8 @@ use std::io;
 use std::ops::Range;
 use std::sync::Arc;
 
+use foldhash::HashSet;
+
 use super::findings::{Coverage, Finding, Findings, Kind};
 use super::{Watched, overlaps};
 use crate::archive::layout::Folder;
@@ -20,6 +22,8 @@ struct Walk<'a> {
     sweep: Sweep,
     /// Where the parts of earlier folders end.
     reach: Nanos,
+    /// The parts of this folder that overlap another.
+    tangled: HashSet<*const Part>,
     cadence: Cadence,
     findings: Findings<'a>,
     skipped: &'a mut Skipped,
@@ -40,7 +44,8 @@ pub fn check<'a>(
 ) -> io::Result<Coverage> {
     let Watched { range, ref folders, known_step, .. } = *watched;
     let (sweep, findings) = (Sweep::new(range), Findings::new(range, emit));
-    let mut walk = Walk { range, sweep, reach: 0, cadence: Cadence::default(), findings, skipped };
+    let (tangled, cadence) = Default::default();
+    let mut walk = Walk { range, sweep, reach: 0, tangled, cadence, findings, skipped };
     for (index, folder) in folders.iter().enumerate() {
         progress(index as u64, folders.len() as u64);
         let limit = folders.get(index + 1).map_or(Nanos::MAX, |next| next.day.range().start);
@@ -76,14 +81,15 @@ impl Walk<'_> {
             }
             tangled.extend((!is_alone).then(|| Arc::clone(part)));
         }
+        self.tangled = tangled.iter().map(Arc::as_ptr).collect();
         for problem in self.sweep.add(doubtful) {
             self.note(problem)?;
         }
         for (span, step, rows) in even {
-            self.decode_before(span.start, &tangled)?;
+            self.decode_before(span.start)?;
             self.cadence.push_even(span, step, rows);
         }
-        self.decode_before(limit, &tangled)?;
+        self.decode_before(limit)?;
         self.reach = self.reach.max(reach);
         overlaps::find(&tangled, self.range, &mut self.findings).map_err(Halt::Output)
     }
@@ -102,24 +108,17 @@ impl Walk<'_> {
         parts
     }
 
-    fn decode_before(&mut self, limit: Nanos, tangled: &[Arc<Part>]) -> Result<(), Halt> {
+    fn decode_before(&mut self, limit: Nanos) -> Result<(), Halt> {
         while let Some(next) = self.sweep.next_before(limit) {
             match next {
-                Ok((part, samples)) => self.take(&part, samples, tangled)?,
+                Ok((part, samples)) => self.take(&part, samples)?,
                 Err(problem) => self.note(problem)?,
             }
         }
         Ok(())
     }
 
-    fn take(
-        &mut self,
-        part: &Arc<Part>,
-        mut samples: Samples,
-        tangled: &[Arc<Part>],
-    ) -> Result<(), Halt> {
-        let is_whole = samples.span() == part.span;
-        let repeats = part.rows - samples.len();
+    fn take(&mut self, part: &Arc<Part>, mut samples: Samples) -> Result<(), Halt> {
         // The sweep does not know how far the parts that it was spared have taken us.
         if !samples
             .take_front(samples.rows_before(self.cadence.last_time().unwrap_or(0)))
@@ -132,11 +131,9 @@ impl Walk<'_> {
             self.note_skips(&chunk);
             self.hand_on().map_err(Halt::Output)?;
         }
-        // Another writer's part can repeat its own rows, which the sweep has dropped.
-        if let Some(span) = part.span.filter(|_| is_whole && repeats > 0)
-            && !tangled.iter().any(|other| Arc::ptr_eq(other, part))
-        {
-            self.findings.samples(Kind::Overlap, span, self.cadence.step().unwrap_or(0), repeats);
+        if let Some(span) = part.span.filter(|_| !self.tangled.contains(&Arc::as_ptr(part))) {
+            let step = self.cadence.step().unwrap_or(0);
+            overlaps::within_part(&samples, span, part.rows, step, &mut self.findings);
         }
         Ok(())
     }

@@ -1,5 +1,7 @@
 //! One channel's samples to the lowest and highest value of each column. No I/O.
 
+use std::hint::select_unpredictable;
+
 use super::{Column, Grid, Panel};
 use crate::model::{Batch, Calibration, ChannelId, Nanos, Samples, Values};
 use crate::survey::cadence::Cadence;
@@ -107,10 +109,8 @@ impl Envelope {
 /// The lowest and highest of the calibrated values that are finite.
 fn extremes(values: Values<'_>, calibration: &Calibration) -> Option<(f64, f64)> {
     let widen = |(min, max): (f64, f64), volts: f64| match calibration.apply(volts) {
-        value if value.is_finite() => {
-            (if value < min { value } else { min }, if value > max { value } else { max })
-        }
-        _ => (min, max),
+        value if !value.is_finite() => (min, max),
+        value => (if value < min { value } else { min }, if value > max { value } else { max }),
     };
     let none = (f64::INFINITY, f64::NEG_INFINITY);
     let (min, max) = match values {
@@ -118,8 +118,11 @@ fn extremes(values: Values<'_>, calibration: &Calibration) -> Option<(f64, f64)>
         Values::Coded { dictionary, codes } if dictionary.len() < 2 * codes.len() => {
             let mut used = vec![false; dictionary.len()];
             codes.iter().for_each(|&code| used[usize::from(code)] = true);
+            let any_used = values.get(0);
             let entries = dictionary.iter().zip(used);
-            entries.filter_map(|(&volts, used)| used.then_some(volts)).fold(none, widen)
+            entries
+                .map(|(&volts, used)| select_unpredictable(used, volts, any_used))
+                .fold(none, widen)
         }
         _ => values.iter().fold(none, widen),
     };

@@ -15,7 +15,7 @@ use crate::archive::layout::Folder;
 use crate::archive::read::{Reader, Skipped};
 use crate::archive::{Archive, Selection};
 use crate::durable::IoError;
-use crate::model::{ChannelId, Nanos, Progress, Rfc3339, SECOND, TimeRange};
+use crate::model::{ChannelId, Nanos, Progress, SECOND, TimeRange, timestamp};
 
 #[derive(Debug)]
 pub struct Figure {
@@ -83,14 +83,21 @@ impl Figure {
         Ok((Self { grid, panels }, skipped))
     }
 
-    /// The range in words.
+    /// The range in words, and its zone.
     fn caption(&self, zone: &TimeZone) -> [String; 2] {
         let TimeRange { start, end } = self.grid.range;
-        // An end that was typed is rounder than the nanosecond beside it.
-        let end = end - Nanos::from(end % 1000 == 1);
-        let name = zone.iana_name().filter(|&name| name != "UTC").map(|name| format!(" ({name})"));
-        let [start, end] = [start, end].map(|time| Rfc3339(time).in_zone(zone));
-        [start, format!("to {end}{}", name.unwrap_or_default())]
+        let offset = || format!("UTC{}", zone.to_offset(timestamp(start)));
+        let name = zone.iana_name().map_or_else(offset, str::to_owned);
+        [self.wall_time(start, zone), format!("to {} {name}", self.wall_time(end, zone))]
+    }
+
+    /// `time` to the second, or to a column if those are shorter.
+    fn wall_time(&self, time: Nanos, zone: &TimeZone) -> String {
+        let column = self.grid.range.length() / self.grid.columns as Nanos;
+        let unit = 10_i64.pow(column.clamp(1, SECOND).ilog10());
+        let wall =
+            zone.to_datetime(timestamp(time.saturating_add(unit / 2).div_euclid(unit) * unit));
+        wall.strftime("%Y-%m-%d %H:%M:%S%.f").to_string()
     }
 }
 
@@ -130,10 +137,10 @@ impl Panel {
         Some(chars.map(|c| if is_unfit(c) { char::REPLACEMENT_CHARACTER } else { c }).collect())
     }
 
-    /// Where to look next.
-    fn extremes(&self, zone: &TimeZone) -> [String; 2] {
+    /// The lowest and the highest value, each with its time.
+    fn extremes(&self, spell: impl Fn(Nanos) -> String) -> [String; 2] {
         [("min", self.lowest), ("max", self.highest)].map(|(name, (time, value))| {
-            format!("{name} {} at {}", axes::number(rounded(value)), Rfc3339(time).in_zone(zone))
+            format!("{name} {} at {}", axes::number(rounded(value)), spell(time))
         })
     }
 }

@@ -72,8 +72,8 @@ impl Display for Svg<'_> {
 
 impl Svg<'_> {
     fn heading(&self, f: &mut Formatter<'_>, panel: &Panel) -> fmt::Result {
-        let (right, extremes) = (self.figure.grid.columns, panel.extremes(self.zone).join(", "));
-        let channel = panel.channel;
+        let (right, channel) = (self.figure.grid.columns, panel.channel);
+        let extremes = panel.extremes(|time| self.figure.wall_time(time, self.zone)).join(", ");
         writeln!(
             f,
             r#"<text y="-8" font-size="14" font-weight="bold" fill="{INK}">{channel}</text>"#

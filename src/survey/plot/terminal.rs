@@ -7,6 +7,7 @@ use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::axes::{Scale, short_number, time_ticks};
 use super::{Figure, Grid, Panel};
+use crate::model::Rfc3339;
 
 /// In characters.
 pub const WIDTHS: RangeInclusive<usize> = 24..=2000;
@@ -29,7 +30,7 @@ pub fn render(figure: &Figure, zone: &TimeZone) -> String {
     let mut lines = Vec::new();
     for panel in &figure.panels {
         lines.extend(wrap(&[panel.title()], "", width));
-        lines.extend(wrap(&panel.extremes(zone), "   ", width));
+        lines.extend(wrap(&panel.extremes(|time| Rfc3339(time).in_zone(zone)), "   ", width));
         lines.extend(chart(panel, figure.grid.columns));
         lines.extend(axis.clone());
         lines.push(String::new());

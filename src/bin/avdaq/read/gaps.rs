@@ -109,12 +109,7 @@ impl Args {
             tracing::warn!("{channel}: 0% covered; it has no samples in the selection");
             return true;
         }
-        // Rounding up could call it 100%.
-        let percent = (coverage.share() * 1e4 + 1e-6).floor().min(if coverage.gaps > 0 {
-            9999.0
-        } else {
-            1e4
-        }) / 100.0;
+        let percent = coverage.percent();
         let mut summary = format!("{channel}: {percent}% of {} covered", spelled(coverage.checked));
         for (count, noun) in [
             (coverage.gaps, "gap"),

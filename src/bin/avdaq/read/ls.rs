@@ -85,7 +85,7 @@ impl Args {
         listing.flush()?;
 
         let (rows, files) = (counted(rows, "row"), counted(files, "file"));
-        tracing::info!("{rows} in {files}, {}", ByteSize(bytes));
+        tracing::info!("{rows} in {files}, {}", ByteSize(bytes).display().si());
         Ok(Outcome::attention_if(warn_of_absent(&selection, &found) || !skipped.is_empty()))
     }
 }
@@ -132,7 +132,7 @@ impl Row {
             or_dash(self.last),
             HumanCount(self.rows).to_string(),
             HumanCount(self.files).to_string(),
-            ByteSize(self.bytes).to_string(),
+            ByteSize(self.bytes).display().si().to_string(),
             or_dash(self.rate_hz.map(|rate| format!("{rate} Hz"))),
             or_dash(self.unit),
             self.path.or(self.day.map(|day| day.to_string())).unwrap_or_default(),
