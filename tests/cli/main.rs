@@ -1,10 +1,13 @@
 //! Tests of the built binary, linked as one program.
 
+mod export;
 mod files;
 mod import;
 mod jetstream;
 mod keep;
-mod read;
+mod manual;
+mod pipe;
+mod remote;
 mod stream;
 mod support;
 mod survey;

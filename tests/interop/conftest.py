@@ -1,7 +1,10 @@
 """Fixtures for the tests that set avdaq beside other programs."""
 
 import os
+import shutil
+import socket
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -37,3 +40,19 @@ def sh(environment, tmp_path):
         return done.stdout
 
     return run
+
+
+@pytest.fixture
+def server(tmp_path):
+    """The URL of a nats-server with JetStream."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    program = shutil.which("nats-server", path=os.environ["PATH"] + ":/usr/sbin")
+    log = tmp_path / "nats.log"
+    flags = ["-js", "-a", "127.0.0.1", "-p", str(port), "-sd", tmp_path / "store", "-l", log]
+    with subprocess.Popen([program, *flags]) as process:
+        while not (log.exists() and "Server is ready" in log.read_text()):
+            assert process.poll() is None
+            time.sleep(0.01)
+        yield f"nats://127.0.0.1:{port}"
+        process.kill()

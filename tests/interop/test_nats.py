@@ -3,12 +3,7 @@
 import asyncio
 import json
 import math
-import os
-import shutil
-import socket
 import struct
-import subprocess
-import time
 from pathlib import Path
 
 import flatbuffers
@@ -38,20 +33,9 @@ CONFIG = {
 }
 
 
-@pytest.fixture
-def server(tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    program = shutil.which("nats-server", path=os.environ["PATH"] + ":/usr/sbin")
-    log = tmp_path / "nats.log"
-    flags = ["-js", "-a", "127.0.0.1", "-p", str(port), "-sd", tmp_path / "store", "-l", log]
-    with subprocess.Popen([program, *flags]) as process:
-        while not (log.exists() and "Server is ready" in log.read_text()):
-            assert process.poll() is None
-            time.sleep(0.01)
-        (tmp_path / "box.json").write_text(json.dumps(CONFIG))
-        yield f"nats://127.0.0.1:{port}"
-        process.kill()
+@pytest.fixture(autouse=True)
+def config(tmp_path):
+    (tmp_path / "box.json").write_text(json.dumps(CONFIG))
 
 
 def with_jetstream(url, work):

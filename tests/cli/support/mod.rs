@@ -158,3 +158,9 @@ impl Finished {
 pub fn json_lines(text: &str) -> Vec<serde_json::Value> {
     text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
+
+/// A command that prints the frames of the simulator's channels 8 and 9 at 100 Hz.
+pub fn simulate(start: &str, duration: &str) -> String {
+    let source = "--device sim --channels 8,9 --rate 100";
+    format!("avdaq stream -q {source} --start {start} --duration {duration}")
+}

@@ -1,0 +1,62 @@
+"""Timing a job, and printing it beside its peer."""
+
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+ROUNDS = 3
+
+
+@dataclass(frozen=True)
+class Run:
+    seconds: float
+    peak_mib: float
+
+
+def timed(job: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    job()
+    return time.perf_counter() - began
+
+
+def best_of_peer(job: Callable[[], object]) -> float:
+    """Inside this process, so that neither the interpreter's start nor imports count."""
+    return min(timed(job) for _ in range(ROUNDS))
+
+
+def best_of_avdaq(*arguments: str | Path, before: Callable[[], object] = lambda: None) -> Run:
+    """As a whole process, with its output discarded. The peak is the highest of all rounds."""
+    with tempfile.NamedTemporaryFile("r") as peaks:
+        # A child of this process would report our own, far larger, peak as its own.
+        command = ["time", "--format=%M", "--append", "--output", peaks.name, "avdaq", "--quiet"]
+        rounds = []
+        for _ in range(ROUNDS):
+            before()
+            rounds.append(
+                timed(
+                    lambda: subprocess.run(
+                        [*command, *arguments], stdout=subprocess.DEVNULL, check=True
+                    )
+                )
+            )
+        return Run(min(rounds), max(map(int, peaks)) / 1024)
+
+
+def row(*cells: object) -> None:
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def table(*headings: str) -> None:
+    print()
+    row(*headings)
+    row(*["---"] * len(headings))
+
+
+def beside(job: str, ours: Run, peer: str, seconds: float, goal: float) -> None:
+    ratio = seconds / ours.seconds
+    verdict = f"{goal:g}" if ratio >= goal else f"{goal:g}, missed"
+    times = f"{ours.seconds:.3f} s", f"{peer}, {seconds:.2f} s"
+    row(job, *times, f"{ratio:.1f}", verdict, f"{ours.peak_mib:.0f} MiB")

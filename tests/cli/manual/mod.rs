@@ -1,0 +1,74 @@
+//! The manual says what the binary does: its examples run, and what is generated is current.
+
+use std::fs;
+use std::path::PathBuf;
+
+use crate::support::Sandbox;
+
+const PROJECT: &str = env!("CARGO_MANIFEST_DIR");
+
+#[test]
+fn the_man_pages_and_completions_are_current() {
+    for folder in ["man", "completions"] {
+        let script = format!("avdaq generate {folder} && diff -r {folder} '{PROJECT}/{folder}'");
+        let finished = Sandbox::new().sh(&script);
+        let advice = format!("run `cargo run generate {folder}`");
+        assert!(finished.status.success(), "{advice}:\n{}", finished.stdout);
+    }
+}
+
+fn pages() -> impl Iterator<Item = PathBuf> {
+    let docs = glob::glob(&format!("{PROJECT}/docs/*.md")).unwrap().flatten();
+    docs.chain([format!("{PROJECT}/README.md").into()])
+}
+
+/// The `$ command` lines of a page's `console` blocks, each with the output that follows it.
+fn examples(page: &str) -> Vec<(String, String)> {
+    let blocks = page.split("```console\n").skip(1).flat_map(|rest| rest.split("```").next());
+    let mut examples: Vec<(String, String)> = Vec::new();
+    for line in blocks.flat_map(str::lines) {
+        match (line.strip_prefix("$ "), examples.last_mut()) {
+            (Some(command), _) => examples.push((command.to_owned(), String::new())),
+            (None, Some((command, _))) if command.ends_with(['\\', '|']) => {
+                *command += &format!("\n{line}");
+            }
+            (None, Some((_, output))) => *output += &format!("{line}\n"),
+            (None, None) => panic!("output before any command: {line}"),
+        }
+    }
+    examples
+}
+
+/// `...` stands for anything, or on a line of its own for any lines.
+fn matches(expected: &str, actual: &str) -> bool {
+    let escaped = expected.split("...").map(glob::Pattern::escape).collect::<Vec<_>>();
+    glob::Pattern::new(escaped.join("*").trim_end()).unwrap().matches(actual.trim_end())
+}
+
+#[test]
+fn the_examples_print_what_the_pages_say() {
+    let mut count = 0;
+    for page in pages() {
+        let sandbox = Sandbox::new();
+        for (command, expected) in examples(&fs::read_to_string(&page).unwrap()) {
+            let finished = sandbox.sh(&command);
+            let (page, stdout, stderr) = (page.display(), &finished.stdout, &finished.stderr);
+            let said = format!("{page}: `{command}` printed:\n{stdout}{stderr}");
+            assert!(matches!(finished.status.code(), Some(0 | 3)), "{said}");
+            assert!(matches(&expected, stdout), "{said}");
+            count += 1;
+        }
+    }
+    assert!(count > 20, "only {count} examples were found");
+}
+
+#[test]
+fn every_link_between_pages_leads_to_a_file() {
+    for page in pages() {
+        let text = fs::read_to_string(&page).unwrap();
+        let links = text.split("](").skip(1).flat_map(|rest| rest.split([')', '#']).next());
+        for link in links.filter(|link| !link.is_empty() && !link.contains("://")) {
+            assert!(page.with_file_name(link).exists(), "{}: {link}", page.display());
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! `avdaq serve` and `avdaq export --nats`, with each other.
+
+use rustix::process::Signal;
+
+use crate::support::nats::NatsServer;
+use crate::support::{Running, Sandbox, simulate, wait_until};
+
+fn serving(server: &NatsServer) -> (Sandbox, Running) {
+    let sandbox = Sandbox::new();
+    let calibration = r#"{"id":"a,b","type":"linear","a":3,"b":1,"unit":"kPa"}"#;
+    sandbox.write(
+        "c.json",
+        format!(r#"{{"sensor_settings":{{"calibrations":{{"9":{calibration}}}}}}}"#),
+    );
+    let (earlier, later) =
+        (simulate("2026-09-23T23:50", "12m"), simulate("2026-09-24T00:03", "5m"));
+    let streams = format!("{earlier} --asset 7; {later} --asset 7 --config c.json");
+    sandbox.sh(&format!("({streams}) | avdaq archive box")).ok();
+    let serve = sandbox.spawn(&format!("exec avdaq serve box --source lj2 {}", server.flags()));
+    serve.wait_for_stderr("serving");
+    (sandbox, serve)
+}
+
+fn fetch(server: &NatsServer) -> String {
+    format!("avdaq export --source lj2 {}", server.flags())
+}
+
+#[test]
+fn every_option_gives_the_bytes_of_a_local_export() {
+    let server = NatsServer::start();
+    let (sandbox, serve) = serving(&server);
+    for flags in [
+        "",
+        "--channels 9 --start 2026-09-24 --time elapsed --format jsonl",
+        "--wide --tz Europe/Berlin",
+        "--every 250ms --wide --raw",
+        "--every 1s --end 2026-09-23 --format parquet",
+    ] {
+        let (local, remote) = (format!("avdaq export box {flags}"), fetch(&server));
+        sandbox.sh(&format!("{local} > local && {remote} {flags} | cmp - local")).ok();
+    }
+    serve.signal(Signal::INT);
+    serve.wait().ok();
+}
+
+#[test]
+fn what_the_box_lacks_or_skips_needs_attention() {
+    let server = NatsServer::start();
+    let (sandbox, _serve) = serving(&server);
+    let fetch = fetch(&server) + " --every 1m";
+    sandbox.sh(&format!("{fetch} --channels 8,3")).exits(3, &["ch03"]);
+    sandbox.write("box/asset007/2026-09-23/ch08/part-0009.parquet", "");
+    sandbox.sh(&fetch).exits(3, &["skipped asset007/2026-09-23/ch08/part-0009.parquet"]);
+}
+
+#[test]
+fn a_missing_or_silent_responder_leaves_no_file() {
+    let server = NatsServer::start();
+    let (sandbox, serve) = serving(&server);
+    let fetch = fetch(&server) + " -o x.csv";
+    sandbox.sh(&format!("{fetch} --site other")).exits(1, &["no responder", "avenars.other."]);
+    serve.signal(Signal::STOP);
+    sandbox.sh(&format!("{fetch} --timeout 200ms")).exits(1, &["sent nothing"]);
+    assert!(sandbox.glob("*x.csv").is_empty() && sandbox.glob(".avdaq*").is_empty());
+}
+
+#[test]
+fn serve_outlives_its_server() {
+    let mut server = NatsServer::start();
+    let (sandbox, _serve) = serving(&server);
+    server.restart();
+    let fetch = fetch(&server) + " --every 1h";
+    wait_until("it answers again", || sandbox.sh(&fetch).status.success());
+}

@@ -1,0 +1,189 @@
+"""The export protocol, against a client and a responder that know only its description."""
+
+import asyncio
+import json
+import subprocess
+
+import nats
+import pytest
+
+from archives import Recording, write_archive
+
+SUBJECT = "avenars.i69.mu1.lj2.export.request"
+FRAME = "Avena-Export-Frame"
+BOX = "--nats --site i69 --box mu1 --source lj2"
+REQUEST = {
+    "asset": 1001,
+    "channels": [9, 8, 9, 3],
+    "start": "2026-09-23T12:00:00Z",
+    "end": "2026-09-23T14:00:40+02:00",
+}
+LOCAL = "avdaq export --channels 8,9 --start 2026-09-23T12:00Z --end 2026-09-23T12:00:40Z"
+
+
+@pytest.fixture
+def serve(server, environment, tmp_path):
+    """Started with the variables of avena-rs's exporter, and room for two exports."""
+    write_archive(tmp_path / "parquet", "stock", Recording([8, 9], minutes=5))
+    identity = {"SITE_ID": "i69", "BOX_ID": "other", "EXPORT_BOX_ID": "mu1", "SOURCE_ID": "lj2"}
+    with subprocess.Popen(
+        ["avdaq", "serve", "--nats", "--max-exports", "2"],
+        cwd=tmp_path,
+        env=environment | identity | {"NATS_SERVERS": server},
+        stderr=subprocess.PIPE,
+    ) as process:
+        assert b"serving" in process.stderr.readline()
+        yield server
+        process.terminate()
+    assert process.returncode == 0
+
+
+def connected(url, work):
+    async def run():
+        async with await nats.connect(url) as client:
+            return await work(client)
+
+    return asyncio.run(run())
+
+
+class Export:
+    def __init__(self, client):
+        self.client, self.acks = client, client.new_inbox()
+
+    async def ask(self, body=None, **changes):
+        reply = self.client.new_inbox()
+        self.inbox = await self.client.subscribe(reply)
+        body = body or json.dumps(REQUEST | {"ack_subject": self.acks} | changes).encode()
+        await self.client.publish(SUBJECT, body, reply=reply)
+        return self
+
+    async def frame(self, timeout=60):
+        message = await self.inbox.next_msg(timeout)
+        kind = message.headers[FRAME]
+        return kind, message.data if kind == "chunk" else json.loads(message.data)
+
+    async def to_the_end(self):
+        frames = []
+        while not frames or frames[-1][0] not in ("complete", "error"):
+            frames.append(await self.frame())
+            if frames[-1][0] == "chunk":
+                await self.client.publish(self.acks, b"")
+        return frames
+
+    async def until_it_waits(self):
+        assert [(await self.frame())[0] for _ in range(9)] == ["meta"] + ["chunk"] * 8
+        with pytest.raises(nats.errors.TimeoutError):
+            await self.frame(timeout=0.5)
+
+
+@pytest.mark.parametrize("changes", [{}, {"ack_subject": None}])
+def test_a_client_gets_the_bytes_of_a_local_export(serve, sh, tmp_path, changes):
+    expected, damaged = sh(LOCAL), "asset1001/2026-09-23/ch08/part-0009.parquet"
+    (tmp_path / "parquet" / damaged).touch()
+
+    async def work(client):
+        return await (await Export(client).ask(**changes)).to_the_end()
+
+    meta, *chunks, summary, complete = connected(serve, work)
+    name = "labjack_asset1001_20260923T120000_20260923T120040.csv"
+    assert meta == ("meta", {"type": "meta", "fileName": name, "contentType": "text/csv"})
+    assert b"".join(chunk for _, chunk in chunks) == expected
+    assert all(chunk.endswith(b"\n") for _, chunk in chunks)
+    assert all(511 < len(chunk) / 1024 <= 512 for _, chunk in chunks[:-1])
+    totals = {"bytesSent": len(expected), "missingChannels": [3], "skippedFiles": [damaged]}
+    assert summary == ("summary", {"type": "summary"} | totals)
+    assert complete == ("complete", {"type": "complete"})
+
+
+def test_a_bad_request_gets_one_error_frame(serve):
+    async def work(client):
+        for changes, cause in [
+            ({"body": b"\xff rubbish"}, "does not parse"),
+            ({"filters": {"8": {"lowpass_hz": 40}}}, "filters are not supported"),
+        ]:
+            [(kind, frame)] = await (await Export(client).ask(**changes)).to_the_end()
+            assert kind == frame["type"] == "error"
+            assert cause in frame["message"]
+
+    connected(serve, work)
+
+
+@pytest.mark.parametrize(
+    "cancel", [{"headers": {FRAME: "cancel"}}, {"payload": b'{"type":"cancel"}'}]
+)
+def test_stalled_clients_hold_only_their_own_slots_until_they_cancel(serve, cancel):
+    async def last_frame(client):
+        return (await (await Export(client).ask(channels=[3])).to_the_end())[-1]
+
+    async def work(client):
+        first, second = await Export(client).ask(), Export(client)
+        await first.until_it_waits()
+        assert (await last_frame(client))[0] == "complete"
+        await (await second.ask()).until_it_waits()
+        assert "busy" in (await last_frame(client))[1]["message"]
+        await client.publish(first.acks, **cancel)
+        with pytest.raises(nats.errors.TimeoutError):
+            await first.frame(timeout=1)
+        async with asyncio.timeout(20):
+            while (await last_frame(client))[0] != "complete":
+                await asyncio.sleep(0.05)
+
+    connected(serve, work)
+
+
+def test_a_client_that_never_acknowledges_is_timed_out(serve):
+    async def work(client):
+        export = await Export(client).ask()
+        await export.until_it_waits()
+        return await export.frame()
+
+    kind, frame = connected(serve, work)
+    assert kind == "error"
+    assert "not acknowledged within 30s" in frame["message"]
+
+
+@pytest.mark.parametrize(("flags", "most_bytes"), [("", 1.5 * 1_200_000), ("--every 1s", 600 * 48)])
+def test_little_crosses_the_link_between_two_avdaqs(serve, sh, flags, most_bytes):
+    async def work(client):
+        link = await client.subscribe(">")
+        await client.flush()
+        fetch = f"avdaq export {BOX} --server {serve} {flags} | cmp - <(avdaq export {flags})"
+        await asyncio.to_thread(sh, fetch)
+        await client.flush()
+        return link.pending_bytes
+
+    assert 0 < connected(serve, work) <= most_bytes
+
+
+CSV = [b"timestamp,channel,raw_value,calibrated_value,calibration_id\n", b"1\n", b"2\n"]
+
+
+def from_avena_rs(url, sh, flags, code, chunks=CSV):
+    async def work(client):
+        async def respond(message):
+            request = json.loads(message.data)
+            assert (request["asset"], request["channels"]) == (7, [8])
+            frames = [
+                ("meta", {"fileName": "x.csv", "contentType": "text/csv"}),
+                *(("chunk", chunk) for chunk in chunks),
+                ("summary", {"bytesSent": len(b"".join(CSV)), "missingChannels": []}),
+                ("complete", {}),
+            ]
+            for kind, body in frames:
+                data = body if kind == "chunk" else json.dumps({"type": kind} | body).encode()
+                await client.publish(message.reply, data, headers={FRAME: kind})
+
+        await client.subscribe(SUBJECT, cb=respond)
+        await client.flush()
+        fetch = f"avdaq export {BOX} --server {url} --asset 7 --channels 8 -o x.csv {flags} 2>&1"
+        return await asyncio.to_thread(sh, fetch, code)
+
+    return connected(url, work)
+
+
+def test_avena_rs_gives_plain_csv_whole_or_not_at_all(server, sh, tmp_path):
+    assert b"chunk was lost" in from_avena_rs(server, sh, "", 1, chunks=CSV[::2])
+    assert b"--wide" in from_avena_rs(server, sh, "--wide", 1)
+    assert not (tmp_path / "x.csv").exists()
+    from_avena_rs(server, sh, "", 0)
+    assert (tmp_path / "x.csv").read_bytes() == b"".join(CSV)
