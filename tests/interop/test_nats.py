@@ -4,6 +4,7 @@ import asyncio
 import json
 import math
 import struct
+from contextlib import nullcontext
 from pathlib import Path
 
 import flatbuffers
@@ -13,7 +14,7 @@ import pyarrow.parquet as pq
 import pytest
 from flatbuffers import number_types
 
-SCHEMAS = Path(__file__).parents[2] / "schema"
+PROJECT = Path(__file__).parents[2]
 LIVE = "avenars.a7.b1.lj2.live"
 START = 1_577_836_800 * 10**9
 CALIBRATION = {"id": "gauge\r\nNats-Rollup: all", "type": "linear", "a": 2.5, "b": -1, "unit": "µε"}
@@ -88,7 +89,7 @@ def archived(parts):
 
 
 def validate(document, name):
-    jsonschema.validate(document, json.loads((SCHEMAS / f"{name}.schema.json").read_text()))
+    jsonschema.validate(document, json.loads((PROJECT / f"schema/{name}.schema.json").read_text()))
 
 
 def test_another_publishers_scans_are_archived_bit_for_bit(server, sh, tmp_path):
@@ -111,7 +112,6 @@ def test_another_publishers_scans_are_archived_bit_for_bit(server, sh, tmp_path)
     checkpoint = json.loads(state.read_text())
     assert checkpoint["archived_through_seq"] == 4
     validate(checkpoint, "checkpoint")
-    validate(CONFIG, "config")
 
 
 def test_our_scans_are_read_by_others_and_archived_as_from_a_pipe(server, sh, tmp_path):
@@ -132,3 +132,65 @@ def test_our_scans_are_read_by_others_and_archived_as_from_a_pipe(server, sh, tm
     label = json.loads(messages[0].headers["Avdaq-Label"])
     assert label == {"v": 1, "asset": 1001, "rotate_secs": 10, "calibration": CALIBRATION}
     assert sh("avdaq export parquet") == sh("avdaq export piped")
+
+
+@pytest.mark.parametrize(
+    ("schema", "path"),
+    [
+        ("checkpoint", f"tests/fixtures/checkpoint-v1/{LIVE}.ch08.json"),
+        ("config", "tests/fixtures/spool-v1/config.json"),
+        ("config", "packaging/config.json"),
+    ],
+)
+def test_the_schemas_fit_the_projects_files(schema, path):
+    validate(json.loads((PROJECT / path).read_text()), schema)
+
+
+def test_the_schemas_fit_what_a_box_writes_before_its_first_part(server, sh, tmp_path):
+    async def put_config(jetstream):
+        bucket = await jetstream.create_key_value(bucket="avenabox", history=5)
+        await bucket.put("lj2", json.dumps(CONFIG).encode())
+
+    with_jetstream(server, put_config)
+    source = f"--nats --server {server} --config-key lj2"
+    sh(f"avdaq stream {source} --device sim --start 2100-01-01 --duration 1s --spool-dir spool")
+    sh(f"avdaq archive {source}")
+
+    _checksum, remembered = (tmp_path / "spool/config").read_text().split(" ", 1)
+    validate(json.loads(json.loads(remembered)["document"]), "config")
+    state = tmp_path / f"parquet/.archiver-state/labjacks/{LIVE}.ch09.json"
+    checkpoint = json.loads(state.read_text())
+    assert checkpoint["avdaq"]["last_sample"] is None
+    validate(checkpoint, "checkpoint")
+
+
+@pytest.mark.parametrize(
+    ("is_good", "change"),
+    [
+        (True, {}),
+        (True, {"site_id": None, "nats_stream": "", "max_channels": 14}),
+        (True, {"sensor_settings": {"scan_rate": 50, "sampling_rate": 500}}),
+        (True, {"sensor_settings": {"channels_enabled": [], "labjack_on_off": False}}),
+        (True, {"sensor_settings": {"calibrations": {"1": {"type": "polynomial", "coeffs": [1]}}}}),
+        (False, {"asset_number": -1}),
+        (False, {"rotate_secs": 0}),
+        (False, {"nats_stream": "a.b"}),
+        (False, {"sensor_settings": {"scan_rate_hz": 0}}),
+        (False, {"sensor_settings": {"sampling_rate": 0}}),
+        (False, {"sensor_settings": {"scans_per_read": 100_001}}),
+        (False, {"sensor_settings": {"scan_rate": 0}}),
+        (False, {"sensor_settings": {"channels_enabled": [256]}}),
+        (False, {"sensor_settings": {"channels_enabled": []}}),
+        (False, {"sensor_settings": {"calibrations": {"x": None}}}),
+        (False, {"sensor_settings": {"calibrations": {"1": {"type": "spline"}}}}),
+        (False, {"sensor_settings": {"calibrations": {"1": {"type": "linear", "a": 2}}}}),
+    ],
+    ids=str,
+)
+def test_the_config_schema_and_avdaq_agree(is_good, change, sh, tmp_path):
+    document = CONFIG | change
+    (tmp_path / "box.json").write_text(json.dumps(document))
+    reading = "avdaq import - --config box.json --channels 8"
+    sh(reading, code=0 if is_good else 1, stdin=b"time,volts\n2020-01-01T00:00:00Z,1\n")
+    with nullcontext() if is_good else pytest.raises(jsonschema.ValidationError):
+        validate(document, "config")
