@@ -17,6 +17,8 @@ pub(crate) const TIME_COLUMN: &str = "timestamp_unix_ns";
 pub(crate) const VALUE_COLUMN: &str = "value";
 pub(crate) const CALIBRATION_KEY: &str = "calibration";
 pub(super) const SUMMARY_KEY: &str = "avdaq.summary";
+/// The text of a calibration with fields that we do not know, which a rewrite would lose.
+const ORIGINAL_CALIBRATION_KEY: &str = "avdaq.original_calibration";
 /// How `created_by` starts in a part that was written with a seal.
 pub(super) const WRITER: &str = "avdaq version ";
 
@@ -94,7 +96,9 @@ impl Footer {
     pub fn other_metadata(&self) -> Vec<(String, Option<String>)> {
         let other =
             self.keys().filter(|pair| ![CALIBRATION_KEY, SUMMARY_KEY].contains(&&*pair.key));
-        other.map(|pair| (pair.key.clone(), pair.value.clone())).collect()
+        let original = self.value_of(CALIBRATION_KEY).filter(|json| has_unknown_fields(json));
+        let original = original.map(|json| (ORIGINAL_CALIBRATION_KEY.into(), Some(json.into())));
+        other.map(|pair| (pair.key.clone(), pair.value.clone())).chain(original).collect()
     }
 
     pub fn format(&self) -> Format {
@@ -106,6 +110,14 @@ impl Footer {
             None => Format::Compressed,
         }
     }
+}
+
+fn has_unknown_fields(calibration: &str) -> bool {
+    let known = calibration.parse::<Calibration>().ok().and_then(|c| serde_json::to_value(c).ok());
+    let stated = serde_json::from_str::<serde_json::Map<_, _>>(calibration).ok();
+    known.zip(stated).is_some_and(|(known, stated)| {
+        stated.iter().any(|(field, value)| !value.is_null() && known.get(field).is_none())
+    })
 }
 
 fn footer_length(file: &impl ChunkReader) -> Result<u64, Fault> {
