@@ -7,6 +7,7 @@ mod jetstream;
 mod keep;
 mod manual;
 mod pipe;
+mod released;
 mod remote;
 mod stream;
 mod support;

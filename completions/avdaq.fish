@@ -1,0 +1,411 @@
+# Print an optspec for argparse to handle cmd's options that are independent of any subcommand.
+function __fish_avdaq_global_optspecs
+    string join \n q/quiet h/help V/version
+end
+
+function __fish_avdaq_needs_command
+    # Figure out if the current invocation already has a command.
+    set -l cmd (commandline -opc)
+    set -e cmd[1]
+    argparse -s (__fish_avdaq_global_optspecs) -- $cmd 2>/dev/null
+    or return
+    if set -q argv[1]
+        # Also print the command, so this can be used to figure out what it is.
+        echo $argv[1]
+        return 1
+    end
+    return 0
+end
+
+function __fish_avdaq_using_subcommand
+    set -l cmd (__fish_avdaq_needs_command)
+    test -z "$cmd"
+    and return 1
+    contains -- $cmd[1] $argv
+end
+
+complete -c avdaq -n "__fish_avdaq_needs_command" -s q -l quiet -d 'Print nothing on stderr unless something needs attention'
+complete -c avdaq -n "__fish_avdaq_needs_command" -s h -l help -d 'Print help'
+complete -c avdaq -n "__fish_avdaq_needs_command" -s V -l version -d 'Print version'
+complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "stream" -d 'Sample a LabJack or the simulator, into a pipe or NATS JetStream'
+complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "import" -d 'Turn a CSV recording in volts into frames for `avdaq archive`'
+complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "archive" -d 'Store samples in the Parquet archive, from a pipe or from NATS JetStream'
+complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "tail" -d 'Print live samples as CSV, from a pipe or from NATS'
+complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "checkpoint" -d 'Look at the checkpoints that say how far JetStream has been archived'
+complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "export" -d 'Write samples as CSV, JSON Lines, Arrow or Parquet'
+complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "ls" -d 'Show what the archive holds'
+complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "gaps" -d 'Show what is missing, skipped or stored twice'
+complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "plot" -d 'Draw each channel, in the terminal or as SVG'
+complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "serve" -d 'Answer export requests over NATS'
+complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "verify" -d 'Read every part whole, and list what is wrong with the command that fixes it'
+complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "dedupe" -d 'Store each sample once, in one part for each window and calibration'
+complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "recompress" -d 'Rewrite old, uncompressed parts as small ones that check themselves'
+complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "quarantine-repair" -d 'Put back what can be saved from quarantined files and damaged parts'
+complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "recalibrate" -d 'Correct the calibration that is stored with some samples'
+complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "filestore" -d 'Keep photos, logs and other files in a store shared with TesterKit, on disk or in S3'
+complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "generate" -d 'Write the man pages or the shell completions'
+complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -l duration -d 'Stop this long after the first read, as in 90s, 10m or 2h' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -l retry-delay -d 'The pause before a device that failed is opened again' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -l max-failures -d 'Give up after this many device failures in a row [default: 0, never]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -l device -d 'What to read' -r -f -a "ljm\t'A LabJack T4, T7 or T8, through the LJM library'
+sim\t'Simulated strain gauges under a road'"
+complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -l address -d 'The LabJack\'s IP address or name [default: the first that LJM finds]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -l serial -d 'Only the LabJack with this serial number' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -l model -d 'Only this model: t4, t7 or t8. The simulator keeps to its limits' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -l range -d 'The input range in volts, plus and minus [default: the widest]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -l ljm-path -d 'The LJM library [default: /usr/local/lib/libLabJackM.so]' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -l seed -d 'The simulator\'s values are the same for the same seed [default: 0]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -l start -d 'Simulate from this time on, as fast as possible, instead of in real time' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -l tz -d 'The zone of --start, as in Europe/Berlin, -05:00 or local' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -l config -d 'The source\'s config document, in JSON' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -l config-key -d 'The key of that document in the key-value bucket [env, with --nats: CFG_KEY]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -l config-bucket -d 'The key-value bucket' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -l site -d 'The site, in NATS subjects' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -l box -d 'The box, in NATS subjects [env: BOX_ID]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -l source -d 'The device, in NATS subjects [default: the document\'s labjack_name, else assetNNN]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -l subject-root -d 'The first token of NATS subjects [default: avenars]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -l stream -d 'The JetStream stream [default: labjacks]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -l asset -d 'The number of the monitored structure [default: 1]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -l channels -d 'The channels, as in 8,10-12 or ch08 [default: 0-3 to sample, all to archive or print]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -l rate -d 'Samples a second on each channel [default: 2000]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -l scans-per-read -d 'Samples of each channel in one read [default: 100]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -l rotate-secs -d 'Seconds of one channel in one part [default: 300]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -l server -d 'The server, or several with commas between [env: NATS_SERVERS] [default: nats://127.0.0.1:4222]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -l creds -d 'Log in with this credentials file [env: NATS_CREDS_FILE]' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -l js-domain -d 'The JetStream domain [env: JS_DOMAIN]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -l tls-ca -d 'Use TLS, and trust these authorities instead of the system\'s [env: NATS_CA]' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -l tls-cert -d 'Show this certificate to a server that asks for one [env: NATS_CERT]' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -l tls-key -d 'The key of that certificate, if it is in another file [env: NATS_KEY]' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -l spool-dir -d 'The folder where this source\'s reads wait for the server [default: ~/.local/state/avdaq/spool/SOURCE]' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -l spool-max -d 'The most that the spool holds before it drops the oldest reads [default: 2GiB]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -l replicas -d 'Keep the stream on this many servers of a cluster [default: as it is, or 1]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -l stream-max-bytes -d 'The most that the stream holds, or -1 for no limit [default: as it is, or no limit]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -l wait -d 'At start, keep trying a device, server or config key that cannot be reached'
+complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -l nats -d 'Use NATS JetStream; the environment alone never selects it'
+complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -s q -l quiet -d 'Print nothing on stderr unless something needs attention'
+complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c avdaq -n "__fish_avdaq_using_subcommand import" -l asset -d 'The number of the monitored structure [default: 1]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand import" -l channels -d 'The channels of the value columns from left to right, as in 8,10-12 [default: their headings]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand import" -l start -d 'The time that a column of elapsed seconds counts from' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand import" -l tz -d 'The zone of times that have no offset, as in Europe/Berlin, -05:00 or local [default: UTC]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand import" -l date-order -d 'How to read a date like 01/02/2026, where the file does not show it' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand import" -l decimal -d 'The decimal mark, where the file does not show it' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand import" -l rotate-secs -d 'Seconds of one channel in one part [default: 300]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand import" -l config -d 'A config document, for its asset, window length and calibrations' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand import" -s q -l quiet -d 'Print nothing on stderr unless something needs attention'
+complete -c avdaq -n "__fish_avdaq_using_subcommand import" -s h -l help -d 'Print help'
+complete -c avdaq -n "__fish_avdaq_using_subcommand archive" -l state-dir -d 'The folder of JetStream checkpoints [default: ROOT/.archiver-state]' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand archive" -l config -d 'The source\'s config document, in JSON' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand archive" -l config-key -d 'The key of that document in the key-value bucket [env, with --nats: CFG_KEY]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand archive" -l config-bucket -d 'The key-value bucket' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand archive" -l site -d 'The site, in NATS subjects' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand archive" -l box -d 'The box, in NATS subjects [env: BOX_ID]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand archive" -l source -d 'The device, in NATS subjects [default: the document\'s labjack_name, else assetNNN]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand archive" -l subject-root -d 'The first token of NATS subjects [default: avenars]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand archive" -l stream -d 'The JetStream stream [default: labjacks]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand archive" -l asset -d 'The number of the monitored structure [default: 1]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand archive" -l channels -d 'The channels, as in 8,10-12 or ch08 [default: 0-3 to sample, all to archive or print]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand archive" -l rate -d 'Samples a second on each channel [default: 2000]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand archive" -l scans-per-read -d 'Samples of each channel in one read [default: 100]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand archive" -l rotate-secs -d 'Seconds of one channel in one part [default: 300]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand archive" -l server -d 'The server, or several with commas between [env: NATS_SERVERS] [default: nats://127.0.0.1:4222]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand archive" -l creds -d 'Log in with this credentials file [env: NATS_CREDS_FILE]' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand archive" -l js-domain -d 'The JetStream domain [env: JS_DOMAIN]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand archive" -l tls-ca -d 'Use TLS, and trust these authorities instead of the system\'s [env: NATS_CA]' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand archive" -l tls-cert -d 'Show this certificate to a server that asks for one [env: NATS_CERT]' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand archive" -l tls-key -d 'The key of that certificate, if it is in another file [env: NATS_KEY]' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand archive" -l since -d 'Read the stream again from this time, and store what the archive lacks' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand archive" -l tz -d 'The zone of --since, as in Europe/Berlin, -05:00 or local [default: UTC]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand archive" -l nats -d 'Use NATS JetStream; the environment alone never selects it'
+complete -c avdaq -n "__fish_avdaq_using_subcommand archive" -l flush -d 'Store the open window too'
+complete -c avdaq -n "__fish_avdaq_using_subcommand archive" -l follow -d 'Keep running until a signal, and wait for a server or a disk that is not ready'
+complete -c avdaq -n "__fish_avdaq_using_subcommand archive" -s q -l quiet -d 'Print nothing on stderr unless something needs attention'
+complete -c avdaq -n "__fish_avdaq_using_subcommand archive" -s h -l help -d 'Print help'
+complete -c avdaq -n "__fish_avdaq_using_subcommand tail" -s n -l count -d 'Stop after this many rows' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand tail" -l config -d 'The source\'s config document, in JSON' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand tail" -l config-key -d 'The key of that document in the key-value bucket [env, with --nats: CFG_KEY]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand tail" -l config-bucket -d 'The key-value bucket' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand tail" -l site -d 'The site, in NATS subjects' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand tail" -l box -d 'The box, in NATS subjects [env: BOX_ID]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand tail" -l source -d 'The device, in NATS subjects [default: the document\'s labjack_name, else assetNNN]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand tail" -l subject-root -d 'The first token of NATS subjects [default: avenars]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand tail" -l stream -d 'The JetStream stream [default: labjacks]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand tail" -l asset -d 'The number of the monitored structure [default: 1]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand tail" -l channels -d 'The channels, as in 8,10-12 or ch08 [default: 0-3 to sample, all to archive or print]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand tail" -l rate -d 'Samples a second on each channel [default: 2000]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand tail" -l scans-per-read -d 'Samples of each channel in one read [default: 100]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand tail" -l rotate-secs -d 'Seconds of one channel in one part [default: 300]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand tail" -l server -d 'The server, or several with commas between [env: NATS_SERVERS] [default: nats://127.0.0.1:4222]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand tail" -l creds -d 'Log in with this credentials file [env: NATS_CREDS_FILE]' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand tail" -l js-domain -d 'The JetStream domain [env: JS_DOMAIN]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand tail" -l tls-ca -d 'Use TLS, and trust these authorities instead of the system\'s [env: NATS_CA]' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand tail" -l tls-cert -d 'Show this certificate to a server that asks for one [env: NATS_CERT]' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand tail" -l tls-key -d 'The key of that certificate, if it is in another file [env: NATS_KEY]' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand tail" -l nats -d 'Use NATS JetStream; the environment alone never selects it'
+complete -c avdaq -n "__fish_avdaq_using_subcommand tail" -s q -l quiet -d 'Print nothing on stderr unless something needs attention'
+complete -c avdaq -n "__fish_avdaq_using_subcommand tail" -s h -l help -d 'Print help'
+complete -c avdaq -n "__fish_avdaq_using_subcommand checkpoint; and not __fish_seen_subcommand_from inspect help" -s q -l quiet -d 'Print nothing on stderr unless something needs attention'
+complete -c avdaq -n "__fish_avdaq_using_subcommand checkpoint; and not __fish_seen_subcommand_from inspect help" -s h -l help -d 'Print help'
+complete -c avdaq -n "__fish_avdaq_using_subcommand checkpoint; and not __fish_seen_subcommand_from inspect help" -f -a "inspect" -d 'List each checkpoint; with --nats, whether it is trusted and how many messages wait'
+complete -c avdaq -n "__fish_avdaq_using_subcommand checkpoint; and not __fish_seen_subcommand_from inspect help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c avdaq -n "__fish_avdaq_using_subcommand checkpoint; and __fish_seen_subcommand_from inspect" -l state-dir -d 'The folder of JetStream checkpoints [default: ROOT/.archiver-state]' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand checkpoint; and __fish_seen_subcommand_from inspect" -l server -d 'The server, or several with commas between [env: NATS_SERVERS] [default: nats://127.0.0.1:4222]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand checkpoint; and __fish_seen_subcommand_from inspect" -l creds -d 'Log in with this credentials file [env: NATS_CREDS_FILE]' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand checkpoint; and __fish_seen_subcommand_from inspect" -l js-domain -d 'The JetStream domain [env: JS_DOMAIN]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand checkpoint; and __fish_seen_subcommand_from inspect" -l tls-ca -d 'Use TLS, and trust these authorities instead of the system\'s [env: NATS_CA]' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand checkpoint; and __fish_seen_subcommand_from inspect" -l tls-cert -d 'Show this certificate to a server that asks for one [env: NATS_CERT]' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand checkpoint; and __fish_seen_subcommand_from inspect" -l tls-key -d 'The key of that certificate, if it is in another file [env: NATS_KEY]' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand checkpoint; and __fish_seen_subcommand_from inspect" -l json -d 'Print JSON Lines'
+complete -c avdaq -n "__fish_avdaq_using_subcommand checkpoint; and __fish_seen_subcommand_from inspect" -l nats -d 'Use NATS JetStream; the environment alone never selects it'
+complete -c avdaq -n "__fish_avdaq_using_subcommand checkpoint; and __fish_seen_subcommand_from inspect" -s q -l quiet -d 'Print nothing on stderr unless something needs attention'
+complete -c avdaq -n "__fish_avdaq_using_subcommand checkpoint; and __fish_seen_subcommand_from inspect" -s h -l help -d 'Print help'
+complete -c avdaq -n "__fish_avdaq_using_subcommand checkpoint; and __fish_seen_subcommand_from help" -f -a "inspect" -d 'List each checkpoint; with --nats, whether it is trusted and how many messages wait'
+complete -c avdaq -n "__fish_avdaq_using_subcommand checkpoint; and __fish_seen_subcommand_from help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l every -d 'Count, min, max, mean and RMS for each stretch of this length, as in 100ms, 1s or 10m' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand export" -s o -l output -d 'Write this file; its ending chooses the format, and .zst compresses it' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l format -d 'The format [default: by the ending of -o, else csv]' -r -f -a "csv\t''
+jsonl\t''
+arrow\t''
+parquet\t''"
+complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l time -d 'How times are written; elapsed is seconds from the earliest row' -r -f -a "rfc3339\t''
+unix-ns\t''
+elapsed\t''"
+complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l split-rows -d 'Start a new file after this many rows: -o x.csv gives x-0001.csv, x-0002.csv and so on' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l asset -d 'Only this asset' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l channels -d 'Only these channels, as in 8,10-12 or ch08' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l start -d 'From this time on: RFC 3339, "2026-09-23 12:00[:00]" or a date' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l end -d 'Up to and including this time; a date means that whole day' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l before -d 'Up to, but not including, this time' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l last -d 'The stretch that ends now, as in 90s, 2h or 7d' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l tz -d 'The zone of the times typed and printed, as in Europe/Berlin, -05:00 or local' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l config -d 'The source\'s config document, in JSON' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l config-key -d 'The key of that document in the key-value bucket [env, with --nats: CFG_KEY]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l config-bucket -d 'The key-value bucket' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l site -d 'The site, in NATS subjects' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l box -d 'The box, in NATS subjects [env: BOX_ID]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l source -d 'The device, in NATS subjects [default: the document\'s labjack_name, else assetNNN]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l subject-root -d 'The first token of NATS subjects [default: avenars]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l stream -d 'The JetStream stream [default: labjacks]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l server -d 'The server, or several with commas between [env: NATS_SERVERS] [default: nats://127.0.0.1:4222]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l creds -d 'Log in with this credentials file [env: NATS_CREDS_FILE]' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l js-domain -d 'The JetStream domain [env: JS_DOMAIN]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l tls-ca -d 'Use TLS, and trust these authorities instead of the system\'s [env: NATS_CA]' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l tls-cert -d 'Show this certificate to a server that asks for one [env: NATS_CERT]' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l tls-key -d 'The key of that certificate, if it is in another file [env: NATS_KEY]' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l timeout -d 'Give up on a box that sends nothing for this long' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l wide -d 'One row for each time, and one column for each channel'
+complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l raw -d 'Volts instead of calibrated values, with --wide or --every'
+complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l nats -d 'Use NATS JetStream; the environment alone never selects it'
+complete -c avdaq -n "__fish_avdaq_using_subcommand export" -s q -l quiet -d 'Print nothing on stderr unless something needs attention'
+complete -c avdaq -n "__fish_avdaq_using_subcommand export" -s h -l help -d 'Print help'
+complete -c avdaq -n "__fish_avdaq_using_subcommand ls" -l by -d 'What gets a row' -r -f -a "channel\t''
+day\t''
+file\t''"
+complete -c avdaq -n "__fish_avdaq_using_subcommand ls" -l asset -d 'Only this asset' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand ls" -l channels -d 'Only these channels, as in 8,10-12 or ch08' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand ls" -l start -d 'From this time on: RFC 3339, "2026-09-23 12:00[:00]" or a date' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand ls" -l end -d 'Up to and including this time; a date means that whole day' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand ls" -l before -d 'Up to, but not including, this time' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand ls" -l last -d 'The stretch that ends now, as in 90s, 2h or 7d' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand ls" -l tz -d 'The zone of the times typed and printed, as in Europe/Berlin, -05:00 or local' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand ls" -l json -d 'Print JSON Lines instead of a table'
+complete -c avdaq -n "__fish_avdaq_using_subcommand ls" -s q -l quiet -d 'Print nothing on stderr unless something needs attention'
+complete -c avdaq -n "__fish_avdaq_using_subcommand ls" -s h -l help -d 'Print help'
+complete -c avdaq -n "__fish_avdaq_using_subcommand gaps" -l max-gap -d 'Exit with 3 if a gap is longer than this; with --quiet the table has only such gaps' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand gaps" -l asset -d 'Only this asset' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand gaps" -l channels -d 'Only these channels, as in 8,10-12 or ch08' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand gaps" -l start -d 'From this time on: RFC 3339, "2026-09-23 12:00[:00]" or a date' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand gaps" -l end -d 'Up to and including this time; a date means that whole day' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand gaps" -l before -d 'Up to, but not including, this time' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand gaps" -l last -d 'The stretch that ends now, as in 90s, 2h or 7d' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand gaps" -l tz -d 'The zone of the times typed and printed, as in Europe/Berlin, -05:00 or local' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand gaps" -l json -d 'Print JSON Lines instead of a table'
+complete -c avdaq -n "__fish_avdaq_using_subcommand gaps" -s q -l quiet -d 'Print nothing on stderr unless something needs attention'
+complete -c avdaq -n "__fish_avdaq_using_subcommand gaps" -s h -l help -d 'Print help'
+complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -s o -l output -d 'Write SVG to this file, or with - to stdout' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l width -d 'In characters, or for SVG in pixels [default: $COLUMNS or the terminal\'s, else 80; 1000]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l asset -d 'Only this asset' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l channels -d 'Only these channels, as in 8,10-12 or ch08' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l start -d 'From this time on: RFC 3339, "2026-09-23 12:00[:00]" or a date' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l end -d 'Up to and including this time; a date means that whole day' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l before -d 'Up to, but not including, this time' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l last -d 'The stretch that ends now, as in 90s, 2h or 7d' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l tz -d 'The zone of the times typed and printed, as in Europe/Berlin, -05:00 or local' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l raw -d 'Draw volts instead of calibrated values'
+complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -s q -l quiet -d 'Print nothing on stderr unless something needs attention'
+complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -s h -l help -d 'Print help'
+complete -c avdaq -n "__fish_avdaq_using_subcommand serve" -l max-exports -d 'How many exports may run at once; a further request is refused' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand serve" -l config -d 'The source\'s config document, in JSON' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand serve" -l config-key -d 'The key of that document in the key-value bucket [env, with --nats: CFG_KEY]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand serve" -l config-bucket -d 'The key-value bucket' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand serve" -l site -d 'The site, in NATS subjects' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand serve" -l box -d 'The box, in NATS subjects [env: BOX_ID]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand serve" -l source -d 'The device, in NATS subjects [default: the document\'s labjack_name, else assetNNN]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand serve" -l subject-root -d 'The first token of NATS subjects [default: avenars]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand serve" -l stream -d 'The JetStream stream [default: labjacks]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand serve" -l asset -d 'The number of the monitored structure [default: 1]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand serve" -l channels -d 'The channels, as in 8,10-12 or ch08 [default: 0-3 to sample, all to archive or print]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand serve" -l rate -d 'Samples a second on each channel [default: 2000]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand serve" -l scans-per-read -d 'Samples of each channel in one read [default: 100]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand serve" -l rotate-secs -d 'Seconds of one channel in one part [default: 300]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand serve" -l server -d 'The server, or several with commas between [env: NATS_SERVERS] [default: nats://127.0.0.1:4222]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand serve" -l creds -d 'Log in with this credentials file [env: NATS_CREDS_FILE]' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand serve" -l js-domain -d 'The JetStream domain [env: JS_DOMAIN]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand serve" -l tls-ca -d 'Use TLS, and trust these authorities instead of the system\'s [env: NATS_CA]' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand serve" -l tls-cert -d 'Show this certificate to a server that asks for one [env: NATS_CERT]' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand serve" -l tls-key -d 'The key of that certificate, if it is in another file [env: NATS_KEY]' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand serve" -l nats -d 'Use NATS JetStream; the environment alone never selects it'
+complete -c avdaq -n "__fish_avdaq_using_subcommand serve" -s q -l quiet -d 'Print nothing on stderr unless something needs attention'
+complete -c avdaq -n "__fish_avdaq_using_subcommand serve" -s h -l help -d 'Print help'
+complete -c avdaq -n "__fish_avdaq_using_subcommand verify" -s j -l jobs -d 'The most threads to use [default: one more than there are cores, up to 8]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand verify" -l asset -d 'Only this asset' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand verify" -l channels -d 'Only these channels, as in 8,10-12 or ch08' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand verify" -l start -d 'From this time on: RFC 3339, "2026-09-23 12:00[:00]" or a date' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand verify" -l end -d 'Up to and including this time; a date means that whole day' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand verify" -l before -d 'Up to, but not including, this time' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand verify" -l last -d 'The stretch that ends now, as in 90s, 2h or 7d' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand verify" -l tz -d 'The zone of the times typed and printed, as in Europe/Berlin, -05:00 or local' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand verify" -l json -d 'Print the report as JSON Lines'
+complete -c avdaq -n "__fish_avdaq_using_subcommand verify" -s q -l quiet -d 'Print nothing on stderr unless something needs attention'
+complete -c avdaq -n "__fish_avdaq_using_subcommand verify" -s h -l help -d 'Print help'
+complete -c avdaq -n "__fish_avdaq_using_subcommand dedupe" -l rotate-secs -d 'The length of a window in seconds [default: the one recorded in the parts, else 300]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand dedupe" -s j -l jobs -d 'The most threads to use [default: one more than there are cores, up to 8]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand dedupe" -l asset -d 'Only this asset' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand dedupe" -l channels -d 'Only these channels, as in 8,10-12 or ch08' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand dedupe" -l start -d 'From this time on: RFC 3339, "2026-09-23 12:00[:00]" or a date' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand dedupe" -l end -d 'Up to and including this time; a date means that whole day' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand dedupe" -l before -d 'Up to, but not including, this time' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand dedupe" -l last -d 'The stretch that ends now, as in 90s, 2h or 7d' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand dedupe" -l tz -d 'The zone of the times typed and printed, as in Europe/Berlin, -05:00 or local' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand dedupe" -s n -l dry-run -d 'Report what would be done, and change nothing'
+complete -c avdaq -n "__fish_avdaq_using_subcommand dedupe" -l json -d 'Print the report as JSON Lines'
+complete -c avdaq -n "__fish_avdaq_using_subcommand dedupe" -s q -l quiet -d 'Print nothing on stderr unless something needs attention'
+complete -c avdaq -n "__fish_avdaq_using_subcommand dedupe" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c avdaq -n "__fish_avdaq_using_subcommand recompress" -s j -l jobs -d 'The most threads to use [default: one more than there are cores, up to 8]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand recompress" -l asset -d 'Only this asset' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand recompress" -l channels -d 'Only these channels, as in 8,10-12 or ch08' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand recompress" -l start -d 'From this time on: RFC 3339, "2026-09-23 12:00[:00]" or a date' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand recompress" -l end -d 'Up to and including this time; a date means that whole day' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand recompress" -l before -d 'Up to, but not including, this time' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand recompress" -l last -d 'The stretch that ends now, as in 90s, 2h or 7d' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand recompress" -l tz -d 'The zone of the times typed and printed, as in Europe/Berlin, -05:00 or local' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand recompress" -l all -d 'Also rewrite the compressed parts of other programs'
+complete -c avdaq -n "__fish_avdaq_using_subcommand recompress" -l best -d 'Make the smallest parts, slowly; this also takes avdaq\'s own ordinary parts'
+complete -c avdaq -n "__fish_avdaq_using_subcommand recompress" -s n -l dry-run -d 'Report what would be done, and change nothing'
+complete -c avdaq -n "__fish_avdaq_using_subcommand recompress" -l json -d 'Print the report as JSON Lines'
+complete -c avdaq -n "__fish_avdaq_using_subcommand recompress" -s q -l quiet -d 'Print nothing on stderr unless something needs attention'
+complete -c avdaq -n "__fish_avdaq_using_subcommand recompress" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c avdaq -n "__fish_avdaq_using_subcommand quarantine-repair" -l calibration -d 'For files whose calibration is lost and whose neighbours do not tell it; with --channels, whatever the neighbours say' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand quarantine-repair" -s j -l jobs -d 'The most threads to use [default: one more than there are cores, up to 8]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand quarantine-repair" -l asset -d 'Only this asset' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand quarantine-repair" -l channels -d 'Only these channels, as in 8,10-12 or ch08' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand quarantine-repair" -l start -d 'From this time on: RFC 3339, "2026-09-23 12:00[:00]" or a date' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand quarantine-repair" -l end -d 'Up to and including this time; a date means that whole day' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand quarantine-repair" -l before -d 'Up to, but not including, this time' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand quarantine-repair" -l last -d 'The stretch that ends now, as in 90s, 2h or 7d' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand quarantine-repair" -l tz -d 'The zone of the times typed and printed, as in Europe/Berlin, -05:00 or local' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand quarantine-repair" -l delete -d 'Remove originals that are empty or fully accounted for'
+complete -c avdaq -n "__fish_avdaq_using_subcommand quarantine-repair" -s n -l dry-run -d 'Report what would be done, and change nothing'
+complete -c avdaq -n "__fish_avdaq_using_subcommand quarantine-repair" -l json -d 'Print the report as JSON Lines'
+complete -c avdaq -n "__fish_avdaq_using_subcommand quarantine-repair" -s q -l quiet -d 'Print nothing on stderr unless something needs attention'
+complete -c avdaq -n "__fish_avdaq_using_subcommand quarantine-repair" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c avdaq -n "__fish_avdaq_using_subcommand recalibrate" -l calibration -d 'The right calibration, of type identity, linear (a, b) or polynomial (coeffs)' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand recalibrate" -s j -l jobs -d 'The most threads to use [default: one more than there are cores, up to 8]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand recalibrate" -l asset -d 'Only this asset' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand recalibrate" -l channels -d 'Only these channels, as in 8,10-12 or ch08' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand recalibrate" -l start -d 'From this time on: RFC 3339, "2026-09-23 12:00[:00]" or a date' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand recalibrate" -l end -d 'Up to and including this time; a date means that whole day' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand recalibrate" -l before -d 'Up to, but not including, this time' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand recalibrate" -l last -d 'The stretch that ends now, as in 90s, 2h or 7d' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand recalibrate" -l tz -d 'The zone of the times typed and printed, as in Europe/Berlin, -05:00 or local' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand recalibrate" -s n -l dry-run -d 'Report what would be done, and change nothing'
+complete -c avdaq -n "__fish_avdaq_using_subcommand recalibrate" -l json -d 'Print the report as JSON Lines'
+complete -c avdaq -n "__fish_avdaq_using_subcommand recalibrate" -s q -l quiet -d 'Print nothing on stderr unless something needs attention'
+complete -c avdaq -n "__fish_avdaq_using_subcommand recalibrate" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c avdaq -n "__fish_avdaq_using_subcommand filestore; and not __fish_seen_subcommand_from put get ls help" -l data-dir -d 'TesterKit\'s data folder; the store is its files/ [default: `data_dir` in the nearest testerkit.yaml, else $TESTERKIT_HOME/data, else ~/.local/share/testerkit/data]' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand filestore; and not __fish_seen_subcommand_from put get ls help" -l backend -d 'Another root for the store: s3://BUCKET/PREFIX, with the usual AWS_* variables, or a folder [default without --data-dir: $TESTERKIT_FILES_BACKEND, else `files.backend` in testerkit.yaml]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand filestore; and not __fish_seen_subcommand_from put get ls help" -l instance-credentials -d 'With no S3 keys set, ask the cloud for those of this machine\'s or container\'s role'
+complete -c avdaq -n "__fish_avdaq_using_subcommand filestore; and not __fish_seen_subcommand_from put get ls help" -s q -l quiet -d 'Print nothing on stderr unless something needs attention'
+complete -c avdaq -n "__fish_avdaq_using_subcommand filestore; and not __fish_seen_subcommand_from put get ls help" -s h -l help -d 'Print help'
+complete -c avdaq -n "__fish_avdaq_using_subcommand filestore; and not __fish_seen_subcommand_from put get ls help" -f -a "put" -d 'Store files, and print the URI of each'
+complete -c avdaq -n "__fish_avdaq_using_subcommand filestore; and not __fish_seen_subcommand_from put get ls help" -f -a "get" -d 'Write out a stored file, checked against the size and hash in its sidecar'
+complete -c avdaq -n "__fish_avdaq_using_subcommand filestore; and not __fish_seen_subcommand_from put get ls help" -f -a "ls" -d 'List the stored files, sorted, one URI a line'
+complete -c avdaq -n "__fish_avdaq_using_subcommand filestore; and not __fish_seen_subcommand_from put get ls help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c avdaq -n "__fish_avdaq_using_subcommand filestore; and __fish_seen_subcommand_from put" -l name -d 'The name in the store, without extension [default: the file\'s stem, or stdin]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand filestore; and __fish_seen_subcommand_from put" -l session -d 'The session to file them under [default: one new UUID]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand filestore; and __fish_seen_subcommand_from put" -l vector-id -d 'The test vector; its first 8 characters go before the name' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand filestore; and __fish_seen_subcommand_from put" -l run-id -d 'The run that made them' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand filestore; and __fish_seen_subcommand_from put" -l attr -d 'An attribute whose value is a string; beats the same key in --attrs (repeatable)' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand filestore; and __fish_seen_subcommand_from put" -l attrs -d 'Attributes as a JSON object' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand filestore; and __fish_seen_subcommand_from put" -l instrument-role -d 'The role of the instrument that made them, such as scope' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand filestore; and __fish_seen_subcommand_from put" -l resource -d 'That instrument\'s VISA or network address' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand filestore; and __fish_seen_subcommand_from put" -l as -d 'Take the extension and MIME type from TesterKit\'s table; the bytes are not converted' -r -f -a "bin\t'application/octet-stream'
+npz\t'application/x-numpy-npz'
+npy\t'application/x-numpy-npy'
+json\t'application/json'
+png\t'image/png'
+parquet\t'application/vnd.apache.parquet'
+arrow\t'application/vnd.apache.arrow.stream'
+pkl\t'application/x-python-pickle'"
+complete -c avdaq -n "__fish_avdaq_using_subcommand filestore; and __fish_seen_subcommand_from put" -l mime -d 'The MIME type [default: that of --as, else application/octet-stream]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand filestore; and __fish_seen_subcommand_from put" -l ext -d 'The extension [default: that of --as, else the file\'s, else .bin]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand filestore; and __fish_seen_subcommand_from put" -l data-dir -d 'TesterKit\'s data folder; the store is its files/ [default: `data_dir` in the nearest testerkit.yaml, else $TESTERKIT_HOME/data, else ~/.local/share/testerkit/data]' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand filestore; and __fish_seen_subcommand_from put" -l backend -d 'Another root for the store: s3://BUCKET/PREFIX, with the usual AWS_* variables, or a folder [default without --data-dir: $TESTERKIT_FILES_BACKEND, else `files.backend` in testerkit.yaml]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand filestore; and __fish_seen_subcommand_from put" -l instance-credentials -d 'With no S3 keys set, ask the cloud for those of this machine\'s or container\'s role'
+complete -c avdaq -n "__fish_avdaq_using_subcommand filestore; and __fish_seen_subcommand_from put" -s q -l quiet -d 'Print nothing on stderr unless something needs attention'
+complete -c avdaq -n "__fish_avdaq_using_subcommand filestore; and __fish_seen_subcommand_from put" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c avdaq -n "__fish_avdaq_using_subcommand filestore; and __fish_seen_subcommand_from get" -s o -l output -d 'Write to this file, which appears only if the checks pass [default: stdout]' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand filestore; and __fish_seen_subcommand_from get" -l data-dir -d 'TesterKit\'s data folder; the store is its files/ [default: `data_dir` in the nearest testerkit.yaml, else $TESTERKIT_HOME/data, else ~/.local/share/testerkit/data]' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand filestore; and __fish_seen_subcommand_from get" -l backend -d 'Another root for the store: s3://BUCKET/PREFIX, with the usual AWS_* variables, or a folder [default without --data-dir: $TESTERKIT_FILES_BACKEND, else `files.backend` in testerkit.yaml]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand filestore; and __fish_seen_subcommand_from get" -l meta -d 'Write the sidecar instead, as one line of JSON with its defaults filled in'
+complete -c avdaq -n "__fish_avdaq_using_subcommand filestore; and __fish_seen_subcommand_from get" -l instance-credentials -d 'With no S3 keys set, ask the cloud for those of this machine\'s or container\'s role'
+complete -c avdaq -n "__fish_avdaq_using_subcommand filestore; and __fish_seen_subcommand_from get" -s q -l quiet -d 'Print nothing on stderr unless something needs attention'
+complete -c avdaq -n "__fish_avdaq_using_subcommand filestore; and __fish_seen_subcommand_from get" -s h -l help -d 'Print help'
+complete -c avdaq -n "__fish_avdaq_using_subcommand filestore; and __fish_seen_subcommand_from ls" -l session -d 'Only this session' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand filestore; and __fish_seen_subcommand_from ls" -l run-id -d 'Only this run' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand filestore; and __fish_seen_subcommand_from ls" -l since -d 'Only what was stored on this UTC date or later' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand filestore; and __fish_seen_subcommand_from ls" -l until -d 'Only what was stored on this UTC date or earlier' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand filestore; and __fish_seen_subcommand_from ls" -l mime -d 'Only this MIME type, or these, as in \'image/*\'' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand filestore; and __fish_seen_subcommand_from ls" -l attr -d 'Only with this attribute; a value that is no string is compared as JSON text (repeatable)' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand filestore; and __fish_seen_subcommand_from ls" -l data-dir -d 'TesterKit\'s data folder; the store is its files/ [default: `data_dir` in the nearest testerkit.yaml, else $TESTERKIT_HOME/data, else ~/.local/share/testerkit/data]' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand filestore; and __fish_seen_subcommand_from ls" -l backend -d 'Another root for the store: s3://BUCKET/PREFIX, with the usual AWS_* variables, or a folder [default without --data-dir: $TESTERKIT_FILES_BACKEND, else `files.backend` in testerkit.yaml]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand filestore; and __fish_seen_subcommand_from ls" -s l -l long -d 'Print a table with sizes, types, runs and attributes'
+complete -c avdaq -n "__fish_avdaq_using_subcommand filestore; and __fish_seen_subcommand_from ls" -l json -d 'Print JSON Lines: `uri` and the sidecar\'s fields'
+complete -c avdaq -n "__fish_avdaq_using_subcommand filestore; and __fish_seen_subcommand_from ls" -l verify -d 'Also read each file, and check its size and hash'
+complete -c avdaq -n "__fish_avdaq_using_subcommand filestore; and __fish_seen_subcommand_from ls" -l instance-credentials -d 'With no S3 keys set, ask the cloud for those of this machine\'s or container\'s role'
+complete -c avdaq -n "__fish_avdaq_using_subcommand filestore; and __fish_seen_subcommand_from ls" -s q -l quiet -d 'Print nothing on stderr unless something needs attention'
+complete -c avdaq -n "__fish_avdaq_using_subcommand filestore; and __fish_seen_subcommand_from ls" -s h -l help -d 'Print help'
+complete -c avdaq -n "__fish_avdaq_using_subcommand filestore; and __fish_seen_subcommand_from help" -f -a "put" -d 'Store files, and print the URI of each'
+complete -c avdaq -n "__fish_avdaq_using_subcommand filestore; and __fish_seen_subcommand_from help" -f -a "get" -d 'Write out a stored file, checked against the size and hash in its sidecar'
+complete -c avdaq -n "__fish_avdaq_using_subcommand filestore; and __fish_seen_subcommand_from help" -f -a "ls" -d 'List the stored files, sorted, one URI a line'
+complete -c avdaq -n "__fish_avdaq_using_subcommand filestore; and __fish_seen_subcommand_from help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c avdaq -n "__fish_avdaq_using_subcommand generate" -l shell -d 'Print the completions for this shell instead of writing files' -r -f -a "bash\t''
+elvish\t''
+fish\t''
+powershell\t''
+zsh\t''"
+complete -c avdaq -n "__fish_avdaq_using_subcommand generate" -s q -l quiet -d 'Print nothing on stderr unless something needs attention'
+complete -c avdaq -n "__fish_avdaq_using_subcommand generate" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from stream import archive tail checkpoint export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "stream" -d 'Sample a LabJack or the simulator, into a pipe or NATS JetStream'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from stream import archive tail checkpoint export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "import" -d 'Turn a CSV recording in volts into frames for `avdaq archive`'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from stream import archive tail checkpoint export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "archive" -d 'Store samples in the Parquet archive, from a pipe or from NATS JetStream'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from stream import archive tail checkpoint export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "tail" -d 'Print live samples as CSV, from a pipe or from NATS'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from stream import archive tail checkpoint export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "checkpoint" -d 'Look at the checkpoints that say how far JetStream has been archived'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from stream import archive tail checkpoint export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "export" -d 'Write samples as CSV, JSON Lines, Arrow or Parquet'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from stream import archive tail checkpoint export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "ls" -d 'Show what the archive holds'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from stream import archive tail checkpoint export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "gaps" -d 'Show what is missing, skipped or stored twice'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from stream import archive tail checkpoint export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "plot" -d 'Draw each channel, in the terminal or as SVG'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from stream import archive tail checkpoint export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "serve" -d 'Answer export requests over NATS'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from stream import archive tail checkpoint export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "verify" -d 'Read every part whole, and list what is wrong with the command that fixes it'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from stream import archive tail checkpoint export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "dedupe" -d 'Store each sample once, in one part for each window and calibration'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from stream import archive tail checkpoint export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "recompress" -d 'Rewrite old, uncompressed parts as small ones that check themselves'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from stream import archive tail checkpoint export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "quarantine-repair" -d 'Put back what can be saved from quarantined files and damaged parts'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from stream import archive tail checkpoint export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "recalibrate" -d 'Correct the calibration that is stored with some samples'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from stream import archive tail checkpoint export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "filestore" -d 'Keep photos, logs and other files in a store shared with TesterKit, on disk or in S3'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from stream import archive tail checkpoint export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "generate" -d 'Write the man pages or the shell completions'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from stream import archive tail checkpoint export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and __fish_seen_subcommand_from checkpoint" -f -a "inspect" -d 'List each checkpoint; with --nats, whether it is trusted and how many messages wait'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and __fish_seen_subcommand_from filestore" -f -a "put" -d 'Store files, and print the URI of each'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and __fish_seen_subcommand_from filestore" -f -a "get" -d 'Write out a stored file, checked against the size and hash in its sidecar'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and __fish_seen_subcommand_from filestore" -f -a "ls" -d 'List the stored files, sorted, one URI a line'
