@@ -6,6 +6,7 @@ mod import;
 mod jetstream;
 mod keep;
 mod manual;
+mod packaging;
 mod pipe;
 mod released;
 mod remote;

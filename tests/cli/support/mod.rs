@@ -164,3 +164,14 @@ pub fn simulate(start: &str, duration: &str) -> String {
     let source = "--device sim --channels 8,9 --rate 100";
     format!("avdaq stream -q {source} --start {start} --duration {duration}")
 }
+
+/// Asserts that the archive stores exactly the samples that `stream` said it read, with no gap.
+#[track_caller]
+pub fn assert_archive_has_all(sandbox: &Sandbox, root: &str, stream_log: &str) {
+    let channels = json_lines(&sandbox.sh(&format!("avdaq ls {root} --json")).ok());
+    let rows: u64 = channels.iter().map(|channel| channel["rows"].as_u64().unwrap()).sum();
+    let said = format!("read {rows} samples");
+    assert!(stream_log.replace(',', "").contains(&said), "no {said:?} in:\n{stream_log}");
+    let findings = json_lines(&sandbox.sh(&format!("avdaq gaps {root} --json")).ok());
+    assert!(findings.iter().all(|finding| finding["kind"] == "skipped"), "{findings:?}");
+}
