@@ -95,7 +95,7 @@ impl Server {
     async fn options(&self) -> Result<ConnectOptions, Problem> {
         let mut options = self
             .urls
-            .log_in(ConnectOptions::new())
+            .apply(ConnectOptions::new())
             .name("avdaq")
             .connection_timeout(CONNECT_TIMEOUT)
             .ping_interval(PING_INTERVAL)
@@ -191,6 +191,11 @@ impl Connection {
         let mut breaks = self.breaks.clone();
         breaks.mark_unchanged();
         async move { drop(breaks.changed().await) }
+    }
+
+    /// Completes once the connection has ever broken.
+    pub(super) async fn first_break(&self) {
+        let _ = self.breaks.clone().wait_for(|&count| count > 0).await;
     }
 
     /// A request to the JetStream API, such as `STREAM.INFO.labjacks`.

@@ -13,16 +13,31 @@ pub struct Urls {
     pub(super) addresses: Vec<ServerAddr>,
     /// A user and a password, or a token alone. The first one given serves for all addresses.
     login: Option<(String, Option<String>)>,
+    /// The name that each must have a certificate for, if not its own.
+    tls_name: Option<String>,
 }
 
 impl Urls {
     /// async-nats itself ignores a login in a URL.
-    pub(super) fn log_in(&self, options: ConnectOptions) -> ConnectOptions {
+    pub(super) fn apply(&self, mut options: ConnectOptions) -> ConnectOptions {
+        if let Some(name) = &self.tls_name {
+            options = options.tls_server_name(name);
+        }
         match self.login.clone() {
             Some((user, Some(password))) => options.user_and_password(user, password),
             Some((token, None)) => options.token(token),
             None => options,
         }
+    }
+
+    /// The members that a cluster reached through `self` has named, if any. They come as bare IP
+    /// addresses, so they keep our TLS, and are verified under the name that we were given.
+    pub(super) fn of_members(&self, members: &[String], has_tls: bool) -> Option<Self> {
+        let addresses: Vec<_> = members.iter().filter_map(|member| member.parse().ok()).collect();
+        let has_tls = has_tls || self.addresses.iter().any(ServerAddr::tls_required);
+        let given = has_tls.then(|| self.addresses[0].host().to_owned());
+        let (login, tls_name) = (self.login.clone(), self.tls_name.clone().or(given));
+        (!addresses.is_empty()).then_some(Self { addresses, login, tls_name })
     }
 }
 
@@ -35,7 +50,7 @@ impl FromStr for Urls {
             let form = "nats://HOST:PORT or tls://HOST:PORT, with commas between several";
             ParseError(format!("it is not {form}; in a password, write a comma as %2C"))
         };
-        let mut urls = Self { addresses: Vec::new(), login: None };
+        let mut urls = Self { addresses: Vec::new(), login: None, tls_name: None };
         for url in text.split(',').map(str::trim).filter(|url| !url.is_empty()) {
             // A login with no scheme before it may be the rest of a password that had a comma.
             if url.contains('@') && !url.contains("://") && !urls.addresses.is_empty() {
@@ -87,6 +102,17 @@ mod tests {
         assert_eq!(urls.to_string(), "tls://one:1,nats://two");
         assert_eq!(urls.login, Some(("me".into(), Some("p,s/s@w%rd".into()))));
         assert_eq!("t0ken@one".parse::<Urls>().unwrap().login, Some(("t0ken".into(), None)));
+    }
+
+    #[test]
+    fn the_members_of_a_cluster_keep_the_login_and_the_name_for_tls() {
+        let members = ["10.0.0.2:4222".to_owned()];
+        let of = |urls: &Urls| urls.of_members(&members, false).unwrap();
+        let twice_removed = of(&of(&"tls://t0ken@hub".parse().unwrap()));
+        assert_eq!(twice_removed.to_string(), "nats://10.0.0.2:4222");
+        assert_eq!(twice_removed.tls_name.as_deref(), Some("hub"));
+        assert_eq!(twice_removed.login, Some(("t0ken".into(), None)));
+        assert_eq!(of(&"hub".parse().unwrap()).tls_name, None);
     }
 
     #[test]

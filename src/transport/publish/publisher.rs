@@ -5,14 +5,14 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use async_nats::connection::State;
-use tokio::runtime::Runtime;
 use tokio::time::sleep;
 
 use super::session::{Session, SessionError};
 use super::spool::{Destination, Spool};
 use crate::model::{Config, explain};
-use crate::transport::nats::{Complaints, Connection, NatsError, Patience, Server, StreamSpec};
+use crate::transport::nats::{
+    Complaints, Connection, Dialer, Line, NatsError, Patience, Problem, Server, StreamSpec,
+};
 
 const RETRY_DELAY: Duration = Duration::from_millis(500);
 const POLL: Duration = Duration::from_millis(5);
@@ -51,20 +51,18 @@ pub struct Publisher {
 impl Publisher {
     /// With [`Patience::FailFast`], first makes sure that reads under `config` can be published.
     pub fn start(
-        runtime: Runtime,
         spool: Arc<Spool>,
         config: &Config,
         options: PublisherOptions,
     ) -> Result<Arc<Self>, NatsError> {
         let publisher = Arc::new(Self { spool, options, link: Mutex::new(Link::Checking) });
-        let connection = match publisher.options.patience {
-            Patience::FailFast => Some(runtime.block_on(publisher.prepare(config))?),
-            Patience::KeepTrying => {
-                runtime.block_on(publisher.options.server.check_files()).map(|()| None)?
-            }
+        let dialer = Dialer::new(publisher.options.server.clone());
+        let line = match publisher.options.patience {
+            Patience::FailFast => Some(publisher.prepare(dialer.dial()?, config)?),
+            Patience::KeepTrying => dialer.check_files().map(|()| None)?,
         };
         let background = Arc::clone(&publisher);
-        thread::spawn(move || runtime.block_on(background.run(connection)));
+        thread::spawn(move || background.run(dialer, line));
         Ok(publisher)
     }
 
@@ -91,62 +89,62 @@ impl Publisher {
         self.link.lock().expect("no holder of this lock can panic")
     }
 
-    async fn prepare(&self, config: &Config) -> Result<Connection, NatsError> {
-        let connection = self.options.server.connect(Patience::FailFast).await?;
+    fn prepare(&self, line: Line, config: &Config) -> Result<Line, NatsError> {
+        let connection = &line.connection;
         let (scans, limit) = (config.scans_per_read, connection.client.server_info().max_payload);
         if scans as usize * size_of::<f64>() + 512 > limit {
             let cause = format!("its max_payload is {limit} bytes; lower --scans-per-read");
             return Err(connection.failed(&format!("publish reads of {scans} scans"), cause));
         }
-        connection.ensure_stream(&self.options.stream(&Destination::of(config))).await?;
-        Ok(connection)
+        let stream = self.options.stream(&Destination::of(config));
+        let ensured = line.until_it_breaks(connection.ensure_stream(&stream));
+        ensured.unwrap_or_else(|| Err(connection.error(Problem::Down))).map(|()| line)
     }
 
-    async fn run(&self, mut connection: Option<Connection>) -> Infallible {
+    fn run(&self, mut dialer: Dialer, mut first: Option<Line>) -> Infallible {
         let mut complaints = Complaints::default();
         loop {
-            let failure = match &connection {
-                Some(connection) => self.publish(connection, &mut complaints).await,
-                None => match self.options.server.connect(Patience::FailFast).await {
-                    Ok(made) => {
-                        connection = Some(made);
-                        continue;
-                    }
-                    Err(error) => Some(error.into()),
-                },
-            };
-            *self.link() = Link::Down;
-            if let Some(error) = failure {
-                complaints.warn(format_args!("{}; reads wait in the spool", explain(&error)));
+            match first.take().map_or_else(|| dialer.dial(), Ok) {
+                Ok(line) => {
+                    line.until_it_breaks(self.keep_publishing(&line.connection, &mut complaints));
+                    *self.link() = Link::Down;
+                    dialer.hang_up(line);
+                }
+                Err(error) => self.fail(&error.into(), &mut complaints),
             }
+            thread::sleep(RETRY_DELAY);
+        }
+    }
+
+    async fn keep_publishing(
+        &self,
+        connection: &Connection,
+        complaints: &mut Complaints,
+    ) -> Infallible {
+        loop {
+            let Err(error) = self.publish(connection, complaints).await;
+            self.fail(&error, complaints);
             sleep(RETRY_DELAY).await;
         }
     }
 
-    /// Until something fails, or the connection breaks, which logs that itself.
     async fn publish(
         &self,
         connection: &Connection,
         complaints: &mut Complaints,
-    ) -> Option<SessionError> {
-        let broke = connection.next_break();
-        if connection.client.connection_state() != State::Connected {
-            return None;
-        }
-        let publish = async {
-            *self.link() = Link::Checking;
-            let mut session = Session::begin(&self.spool, connection, &self.options).await?;
-            *self.link() = Link::Up;
-            loop {
-                if session.step().await? && complaints.clear() {
-                    tracing::info!("{}: publishing from the spool again", connection.server());
-                }
+    ) -> Result<Infallible, SessionError> {
+        *self.link() = Link::Checking;
+        let mut session = Session::begin(&self.spool, connection, &self.options).await?;
+        *self.link() = Link::Up;
+        loop {
+            if session.step().await? && complaints.clear() {
+                tracing::info!("{}: publishing from the spool again", connection.server());
             }
-        };
-        tokio::select! {
-            biased;
-            () = broke => None,
-            Err::<Infallible, _>(error) = publish => Some(error),
         }
+    }
+
+    fn fail(&self, error: &SessionError, complaints: &mut Complaints) {
+        *self.link() = Link::Down;
+        complaints.warn(format_args!("{}; reads wait in the spool", explain(error)));
     }
 }

@@ -149,9 +149,7 @@ impl Spooled {
         live: bool,
     ) -> anyhow::Result<Self> {
         let spool = Arc::new(spool);
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-        let runtime = runtime.context("cannot start the network runtime")?;
-        let publisher = Publisher::start(runtime, Arc::clone(&spool), config, options)?;
+        let publisher = Publisher::start(Arc::clone(&spool), config, options)?;
         let writer = SpoolWriter::new(Arc::clone(&spool), config);
         Ok(Self { spool, writer, publisher, origin, live })
     }
