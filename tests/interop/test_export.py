@@ -39,7 +39,9 @@ def test_every_format_has_the_rows_of_the_csv(sh, tmp_path, shape):
             "datetime64[ns, UTC]",
             expected.shape,
         )
-    assert duckdb.sql(f"select count(*) from '{tmp_path}/x.parquet'").fetchone() == (len(expected),)
+    assert duckdb.sql(f"select count(*) from '{tmp_path}/x.parquet'").fetchall() == [
+        (len(expected),)
+    ]
 
 
 def test_arrow_and_parquet_carry_the_units(sh, tmp_path):

@@ -29,6 +29,10 @@ SIGNALS = {
 CLOCKS = {
     "even": lambda count: START + np.arange(count) * 500_000,
     "uneven": lambda count: START + np.cumsum(RNG.integers(1, 2_000_000, count)),
+    "steps of 28 and 29 bits": lambda count: (
+        START
+        + np.cumsum(np.where(np.arange(count) % 99 > 96, 2**28 + np.arange(count) // 9000 - 2, 1))
+    ),
     "long gaps": lambda count: (
         START + np.arange(count) * (280 * 10**9 // count) // 9**11 * 9**11 + np.arange(count)
     ),
@@ -62,7 +66,7 @@ def size(root):
 
 @pytest.mark.parametrize(
     ("signal", "clock"),
-    [*((signal, "even") for signal in SIGNALS), ("quiet", "uneven"), ("quiet", "long gaps")],
+    sorted({(signal, "even") for signal in SIGNALS} | {("quiet", clock) for clock in CLOCKS}),
 )
 def test_every_reader_gets_our_bits(sh, tmp_path, signal, clock):
     volts = SIGNALS[signal]

@@ -9,6 +9,22 @@ const BLOCK: usize = 128;
 const MINIBLOCKS: usize = 4;
 const MINIBLOCK: usize = BLOCK / MINIBLOCKS;
 
+/// fastparquet silently misreads steps that are packed at more than 28 bits.
+const MAX_STEP_SPREAD: Nanos = (1 << 28) - 1;
+
+/// Cuts `samples` into pages at their gaps: a page's first time is stored whole, not as a step.
+pub(super) fn pages(mut samples: Samples) -> impl Iterator<Item = Samples> {
+    std::iter::from_fn(move || {
+        let (mut least, mut most) = (Nanos::MAX, 0);
+        let alike = samples.steps().take_while(|&(step, _)| {
+            (least, most) = (least.min(step), most.max(step));
+            most - least <= MAX_STEP_SPREAD
+        });
+        let rows = 1 + alike.map(|(_, repeats)| repeats).sum::<usize>();
+        (!samples.is_empty()).then(|| samples.take_front(rows))
+    })
+}
+
 /// Appends the body of a page that holds the times of `samples`.
 pub(super) fn encode(samples: &Samples, out: &mut Vec<u8>) {
     for field in [BLOCK, MINIBLOCKS, samples.len()] {

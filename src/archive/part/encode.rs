@@ -155,8 +155,7 @@ struct Encoder {
 
 impl Encoder {
     fn times(&mut self, samples: &Samples) -> Result<Chunk> {
-        let pages = (0..samples.len()).step_by(8 * PAGE_ROWS).map(|row| {
-            let rows = samples.slice(row..samples.len().min(row + 8 * PAGE_ROWS));
+        let pages = samples.chunks(8 * PAGE_ROWS).flat_map(delta::pages).map(|rows| {
             delta::encode(&rows, &mut self.body);
             self.page(Some(Encoding::DELTA_BINARY_PACKED), rows.len())
         });
