@@ -2,6 +2,7 @@
 
 mod export;
 mod files;
+mod fleet;
 mod import;
 mod jetstream;
 mod keep;

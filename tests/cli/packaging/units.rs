@@ -1,7 +1,5 @@
 //! The systemd units.
 
-use rustix::process::Signal;
-
 use super::*;
 use crate::support::{Running, assert_archive_has_all, wait_until};
 
@@ -19,15 +17,6 @@ fn start(sandbox: &Sandbox, name: &str) -> Running {
         _ => None,
     });
     sandbox.spawn(&format!("set -a; {}", steps.collect::<Vec<_>>().join("; ")))
-}
-
-/// Returns its log.
-fn stop(service: Running) -> String {
-    service.signal_all(Signal::INT);
-    let finished = service.wait();
-    let log = finished.stderr.clone();
-    finished.ok();
-    log
 }
 
 fn wait_for_open_windows(sandbox: &Sandbox) {
@@ -56,8 +45,8 @@ fn the_three_services_record_and_serve_though_the_server_comes_up_last() {
     }
     server.resume();
     wait_for_open_windows(&sandbox);
-    let log = stop(stream);
-    stop(archive);
+    let log = stream.interrupt();
+    archive.interrupt();
     assert_eq!(sandbox.glob("var/lib/avdaq/spool/*/lock").len(), 1);
 
     let source = format!("--config etc/avdaq/config.json {}", server.flags());
@@ -65,7 +54,7 @@ fn the_three_services_record_and_serve_though_the_server_comes_up_last() {
     assert_archive_has_all(&sandbox, ARCHIVE, &log);
     serve.wait_for_stderr("serving");
     sandbox.sh(&format!("avdaq export {source} | cmp - <(avdaq export {ARCHIVE})")).ok();
-    stop(serve);
+    serve.interrupt();
 }
 
 #[test]
@@ -73,7 +62,7 @@ fn stopping_the_pipe_service_stores_every_read() {
     let sandbox = installed(&NatsServer::stopped(""));
     let pipe = start(&sandbox, "pipe");
     wait_for_open_windows(&sandbox);
-    assert_archive_has_all(&sandbox, ARCHIVE, &stop(pipe));
+    assert_archive_has_all(&sandbox, ARCHIVE, &pipe.interrupt());
 }
 
 #[test]

@@ -1,10 +1,9 @@
 //! `avdaq stream`
 
 mod config;
-mod fleet;
 #[cfg(feature = "ljm")]
 mod labjack;
-mod messages;
+pub mod messages;
 mod simulator;
 mod spool;
 

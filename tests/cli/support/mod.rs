@@ -110,6 +110,16 @@ impl Running {
         kill_process_group(Pid::from_child(&self.child), signal).unwrap();
     }
 
+    /// Stops it as Ctrl-C or systemd does, asserts success, and returns stderr.
+    #[track_caller]
+    pub fn interrupt(self) -> String {
+        self.signal_all(Signal::INT);
+        let finished = self.wait();
+        let stderr = finished.stderr.clone();
+        finished.ok();
+        stderr
+    }
+
     pub fn wait(mut self) -> Finished {
         let what = format!("`{}` ends", self.script);
         wait_until(&what, || self.child.try_wait().unwrap().is_some());

@@ -44,10 +44,18 @@ impl NatsServer {
     /// A server that has its port, and is not running yet.
     pub fn stopped(config: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        fs::write(folder.path().join("nats.conf"), format!("{config}\nhost: 127.0.0.1\n")).unwrap();
         let mut runtime = tokio::runtime::Builder::new_multi_thread();
         let runtime = runtime.worker_threads(1).enable_all().build().unwrap();
-        Self { port: free_port(), folder, child: None, runtime, client: Default::default() }
+        let server =
+            Self { port: free_port(), folder, child: None, runtime, client: Default::default() };
+        server.reconfigure(config);
+        server
+    }
+
+    /// Takes effect at its next start.
+    pub fn reconfigure(&self, config: &str) {
+        let config = format!("{config}\nhost: 127.0.0.1\n");
+        fs::write(self.folder.path().join("nats.conf"), config).unwrap();
     }
 
     pub fn url(&self) -> String {
