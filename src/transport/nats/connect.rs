@@ -1,17 +1,21 @@
 //! Reaching a server, and asking its JetStream something.
 
 use std::error::Error;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use async_nats::jetstream::context::RequestErrorKind;
 use async_nats::jetstream::response::Response;
-use async_nats::{Client, ConnectError, ConnectErrorKind, ConnectOptions, Event, jetstream};
+use async_nats::{
+    AuthError, Client, ClientError, ConnectError, ConnectErrorKind, ConnectOptions, Event,
+    jetstream,
+};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::sync::watch;
 
+use super::secrets::{self, Credentials};
 use super::{Complaints, NatsError, Problem, Urls};
 
 /// For each address, so that a dead one in a list does not hold up the others for long.
@@ -71,16 +75,16 @@ impl Server {
     }
 
     /// Refuses unusable credentials or certificates, without waiting for the server.
-    pub async fn check_files(&self) -> Result<(), NatsError> {
+    pub fn check_files(&self) -> Result<(), NatsError> {
         let named = |problem| NatsError { server: self.urls.to_string(), problem };
-        self.options().await.map(drop).map_err(named)
+        self.options().map(drop).map_err(named)
     }
 
     async fn connect_once(&self) -> Result<Connection, Problem> {
         let server: Arc<str> = self.urls.to_string().into();
         let (broke, breaks) = watch::channel(0);
         let events = Arc::new(Events { server: server.clone(), broke, said: Mutex::default() });
-        let options = self.options().await?.event_callback(move |event| {
+        let options = self.options()?.event_callback(move |event| {
             events.note(event);
             std::future::ready(())
         });
@@ -92,47 +96,76 @@ impl Server {
         Ok(Connection { client, jetstream, server, breaks })
     }
 
-    async fn options(&self) -> Result<ConnectOptions, Problem> {
+    fn options(&self) -> Result<ConnectOptions, Problem> {
         let mut options = self
-            .urls
-            .apply(ConnectOptions::new())
+            .logging_in()?
             .name("avdaq")
             .connection_timeout(CONNECT_TIMEOUT)
             .ping_interval(PING_INTERVAL)
             .reconnect_delay_callback(|attempts| RETRY_DELAY * u32::from(attempts > 1));
-        if let Some(path) = &self.creds {
-            let loaded = options.credentials_file(readable(path)?).await;
-            let cause = "it is not a NATS credentials file, with a user JWT and a seed".into();
-            options = loaded.map_err(|_| Problem::File { path: path.clone(), cause })?;
+        if let Some(name) = &self.urls.tls_name {
+            options = options.tls_server_name(name);
         }
         if let Some(path) = &self.tls_ca {
-            options = options.add_root_certificates(readable(path)?);
+            options = options.add_root_certificates(secrets::certificate(path)?);
         }
         if let Some((certificate, key)) = &self.tls_identity {
-            options = options.add_client_certificate(readable(certificate)?, readable(key)?);
+            let (certificate, key) =
+                (secrets::certificate(certificate)?, secrets::private_key(key)?);
+            options = options.add_client_certificate(certificate, key);
         }
         Ok(options)
     }
-}
 
-fn readable(path: &Path) -> Result<PathBuf, Problem> {
-    match std::fs::File::open(path) {
-        Ok(_) => Ok(path.to_owned()),
-        Err(error) => Err(Problem::File { path: path.to_owned(), cause: error.to_string() }),
+    /// Each login reads the credentials anew, so renewing them needs no restart.
+    fn logging_in(&self) -> Result<ConnectOptions, Problem> {
+        let (in_url, path) = (self.urls.login(), self.creds.clone());
+        path.as_deref().map(Credentials::read).transpose()?;
+        let log_in = move |nonce: &[u8]| {
+            let mut login = in_url.clone();
+            if let Some(path) = &path {
+                Credentials::read(path).map_err(AuthError::new)?.sign(nonce, &mut login);
+            }
+            Ok(login)
+        };
+        Ok(ConnectOptions::with_auth_callback(move |nonce| std::future::ready(log_in(&nonce))))
     }
 }
+
+const LOGIN_FAILURES: [ConnectErrorKind; 2] =
+    [ConnectErrorKind::Authentication, ConnectErrorKind::AuthorizationViolation];
 
 fn in_plain_words(error: ConnectError) -> Problem {
     let cause = error.source().map_or_else(|| error.to_string(), ToString::to_string);
     match error.kind() {
-        ConnectErrorKind::Authentication | ConnectErrorKind::AuthorizationViolation => {
-            Problem::LoginRefused
-        }
-        ConnectErrorKind::Tls => Problem::Tls(cause),
+        kind if LOGIN_FAILURES.contains(&kind) => Problem::LoginRefused,
+        ConnectErrorKind::Tls => tls_problem(cause),
         // A failed handshake is reported as plain I/O.
-        _ if cause.to_lowercase().contains("certificate") => Problem::Tls(cause),
+        _ if cause.to_lowercase().contains("certificate") || cause.contains("fatal alert") => {
+            tls_problem(cause)
+        }
         _ => Problem::Unreachable(cause),
     }
+}
+
+/// async-nats tells these apart only in its text.
+fn tls_problem(cause: String) -> Problem {
+    let advice = match &*cause {
+        text if text.contains("does not offer it") => return Problem::NoTls,
+        text if text.contains("could not add certificate") => {
+            "check that --tls-key is the key of --tls-cert"
+        }
+        text if text.contains("fatal alert") => {
+            "the server wants a certificate that it trusts; check --tls-cert"
+        }
+        text if text.contains("is not valid for") => "use a host name that its certificate has",
+        text if text.contains("expired") || text.contains("not valid yet") => {
+            "check the certificate's dates, and this machine's clock"
+        }
+        _ => "name the authority that signed its certificate with --tls-ca",
+    };
+    // What follows a semicolon is advice for programmers.
+    Problem::Tls { cause: cause.split(';').next().unwrap_or_default().into(), advice }
 }
 
 /// Logs what happens to an established connection, each thing once.
@@ -153,6 +186,14 @@ impl Events {
             Event::Connected if said.clear() => tracing::info!("{server}: connected again"),
             Event::ServerError(async_nats::ServerError::AuthorizationViolation) => {
                 said.warn(format_args!("{server}: {}", Problem::LoginRefused));
+            }
+            // A failed attempt to connect again.
+            Event::ClientError(ClientError::Other(text)) => {
+                if LOGIN_FAILURES.iter().any(|kind| kind.to_string() == text) {
+                    said.warn(format_args!("{server}: {}", Problem::LoginRefused));
+                } else if text.starts_with(&ConnectErrorKind::Tls.to_string()) {
+                    said.warn(format_args!("{server}: {}", tls_problem(text)));
+                }
             }
             Event::ServerError(error) => said.warn(format_args!("{server}: {error}")),
             _ => {}

@@ -21,8 +21,10 @@ pub enum Problem {
     Unreachable(String),
     #[error("the server refused the login; check the credentials (--creds, or those in the URL)")]
     LoginRefused,
-    #[error("TLS failed ({0}); name the authority that signed its certificate with --tls-ca")]
-    Tls(String),
+    #[error("TLS failed ({cause}); {advice}")]
+    Tls { cause: String, advice: &'static str },
+    #[error("the server does not speak TLS, which tls://, --tls-ca and --tls-cert each insist on")]
+    NoTls,
     #[error("cannot use {}: {cause}", path.display())]
     File { path: PathBuf, cause: String },
     #[error("JetStream does not answer; start nats-server with -js, and check --js-domain")]

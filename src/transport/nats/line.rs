@@ -26,11 +26,6 @@ impl Dialer {
         Self { server, cluster: None, has_hung_up: false }
     }
 
-    /// As [`Server::check_files`].
-    pub fn check_files(&self) -> Result<(), NatsError> {
-        runtime(&self.server)?.block_on(self.server.check_files())
-    }
-
     pub fn dial(&self) -> Result<Line, NatsError> {
         let another = || self.cluster.as_ref().and_then(|cluster| Line::to(cluster).ok());
         let line = Line::to(&self.server).or_else(|error| another().ok_or(error))?;

@@ -28,10 +28,9 @@ impl Mirror {
         let first = timeout(FIRST_COPY_TIMEOUT, self.copy_once(local, key)).await;
         let server = self.central.urls.to_string();
         let first = first.unwrap_or(Err(NatsError { server, problem: Problem::TimedOut }));
-        if let Err(error) = &first {
-            tracing::warn!("cannot mirror the config for now: {error}");
-        }
-        tokio::spawn(self.follow(first.ok(), local.clone(), key.clone()));
+        let mut complaints = Complaints::default();
+        let central = or_complain(first, &mut complaints);
+        tokio::spawn(self.follow(central, complaints, local.clone(), key.clone()));
     }
 
     async fn copy_once(
@@ -44,13 +43,19 @@ impl Mirror {
         put_if_different(local, key, document).await.map(|()| central)
     }
 
-    async fn follow(self, mut central: Option<Connection>, local: Connection, key: ConfigKey) {
+    async fn follow(
+        self,
+        mut central: Option<Connection>,
+        mut complaints: Complaints,
+        local: Connection,
+        key: ConfigKey,
+    ) {
         let central = loop {
             match central {
                 Some(central) => break central,
                 None => sleep(RETRY_DELAY).await,
             }
-            central = self.central.connect(Patience::FailFast).await.ok();
+            central = or_complain(self.central.connect(Patience::FailFast).await, &mut complaints);
         };
         let (latest, documents) = watch::channel(Bytes::new());
         let read = self.key.follow(&central, RETRY_DELAY, |document, _| {
@@ -64,14 +69,19 @@ async fn keep_putting(local: &Connection, key: &ConfigKey, mut documents: watch:
     let mut complaints = Complaints::default();
     while documents.changed().await.is_ok() {
         let document = documents.borrow_and_update().clone();
-        if let Err(error) = put_if_different(local, key, document).await {
-            complaints.warn(format_args!("cannot mirror the config for now: {error}"));
+        if or_complain(put_if_different(local, key, document).await, &mut complaints).is_none() {
             sleep(RETRY_DELAY).await;
             documents.mark_changed();
-        } else {
-            complaints.clear();
         }
     }
+}
+
+fn or_complain<T>(outcome: Result<T, NatsError>, complaints: &mut Complaints) -> Option<T> {
+    match &outcome {
+        Ok(_) => _ = complaints.clear(),
+        Err(error) => complaints.warn(format_args!("cannot mirror the config for now: {error}")),
+    }
+    outcome.ok()
 }
 
 async fn put_if_different(

@@ -7,6 +7,7 @@ mod header;
 mod key;
 mod line;
 mod mirror;
+mod secrets;
 mod stream;
 mod subjects;
 mod urls;

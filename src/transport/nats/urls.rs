@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use async_nats::{ConnectOptions, ServerAddr};
+use async_nats::{Auth, ServerAddr};
 
 use crate::model::ParseError;
 
@@ -14,20 +14,21 @@ pub struct Urls {
     /// A user and a password, or a token alone. The first one given serves for all addresses.
     login: Option<(String, Option<String>)>,
     /// The name that each must have a certificate for, if not its own.
-    tls_name: Option<String>,
+    pub(super) tls_name: Option<String>,
 }
 
 impl Urls {
     /// async-nats itself ignores a login in a URL.
-    pub(super) fn apply(&self, mut options: ConnectOptions) -> ConnectOptions {
-        if let Some(name) = &self.tls_name {
-            options = options.tls_server_name(name);
-        }
+    pub(super) fn login(&self) -> Auth {
+        let mut auth = Auth::new();
         match self.login.clone() {
-            Some((user, Some(password))) => options.user_and_password(user, password),
-            Some((token, None)) => options.token(token),
-            None => options,
+            Some((user, Some(password))) => {
+                (auth.username, auth.password) = (Some(user), Some(password));
+            }
+            Some((token, None)) => auth.token = Some(token),
+            None => {}
         }
+        auth
     }
 
     /// The members that a cluster reached through `self` has named, if any. They come as bare IP

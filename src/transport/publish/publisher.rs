@@ -59,7 +59,7 @@ impl Publisher {
         let dialer = Dialer::new(publisher.options.server.clone());
         let line = match publisher.options.patience {
             Patience::FailFast => Some(publisher.prepare(dialer.dial()?, config)?),
-            Patience::KeepTrying => dialer.check_files().map(|()| None)?,
+            Patience::KeepTrying => publisher.options.server.check_files().map(|()| None)?,
         };
         let background = Arc::clone(&publisher);
         thread::spawn(move || background.run(dialer, line));

@@ -32,6 +32,17 @@ fn a_box_with_credentials_records_through_a_restart_and_serves() {
 }
 
 #[test]
+fn a_file_with_only_a_seed_logs_in_by_nkey() {
+    let (sandbox, user) = (Sandbox::new(), nkeys::KeyPair::new_user());
+    let users = format!("authorization {{ users: [{{ nkey: {} }}] }}", user.public_key());
+    let server = NatsServer::with_config(&users);
+    sandbox.write("box.nk", user.seed().unwrap());
+    let stream = format!("avdaq stream --device sim --duration 0 {}", server.flags());
+    sandbox.sh(&stream).exits(1, &["refused the login"]);
+    sandbox.sh(&format!("{stream} --creds box.nk")).exits(0, &["created the stream"]);
+}
+
+#[test]
 fn every_command_says_plainly_that_its_login_was_refused() {
     let (sandbox, (server, with_file)) = (Sandbox::new(), guarded(&Operator::new()));
     let secrets = Operator::new().credentials(&[]) + "s3cret";

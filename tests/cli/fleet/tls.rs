@@ -47,7 +47,6 @@ fn each_mistake_is_named() {
     let sandbox = Sandbox::new();
     let (server, plain) = (start_server(&sandbox), NatsServer::start());
     let secret = String::from_utf8(sandbox.read("box.key")).unwrap();
-    let mut all = String::new();
     for (server, variables, cause) in [
         (&server, IDENTITY, "--tls-ca"),
         (&server, &format!("NATS_CA=stranger.pem {IDENTITY}"), "--tls-ca"),
@@ -62,7 +61,18 @@ fn each_mistake_is_named() {
     ] {
         let refused = sandbox.sh(&format!("{variables} avdaq archive {}", server.flags()));
         assert!(secret.lines().all(|line| !refused.stderr.contains(line)), "{}", refused.stderr);
-        all += &format!("{variables} [{cause}] {}", refused.stderr);
+        refused.exits(1, &[cause]);
     }
-    panic!("{all}");
+}
+
+#[test]
+fn a_box_with_a_plain_server_mirrors_from_a_centre_behind_tls() {
+    let sandbox = Sandbox::new();
+    let (centre, local) = (start_server(&sandbox), NatsServer::start());
+    let files = "CENTRAL_NATS_CA=ca.pem CENTRAL_NATS_CERT=box.pem CENTRAL_NATS_KEY=box.key";
+    let variables = format!("CFG_KEY={KEY} CENTRAL_NATS_SERVERS={} {files}", centre.url());
+    let stream = format!("{variables} avdaq stream --device sim --wait {}", local.flags());
+    // Only a client that was let in can learn this.
+    let answer = format!("{}: there is no key-value bucket", centre.url());
+    sandbox.spawn(&stream).wait_for_stderr(&answer);
 }

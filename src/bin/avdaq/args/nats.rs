@@ -70,16 +70,22 @@ impl NatsArgs {
         let urls = self.server.clone().or(variable("NATS_SERVERS"));
         let urls = urls.as_deref().unwrap_or("nats://127.0.0.1:4222").parse();
         let js_domain = self.js_domain.clone().or(variable("JS_DOMAIN"));
-        let key = file(&self.tls_key, "NATS_KEY");
         Ok(Server {
             urls: urls.map_err(|cause| usage(format!("--server or $NATS_SERVERS: {cause}")))?,
             creds: file(&self.creds, "NATS_CREDS_FILE"),
             js_domain: domain("--js-domain or $JS_DOMAIN", js_domain)?,
             tls_ca: file(&self.tls_ca, "NATS_CA"),
-            tls_identity: file(&self.tls_cert, "NATS_CERT")
-                .map(|certificate| (certificate.clone(), key.unwrap_or(certificate))),
+            tls_identity: identity(
+                file(&self.tls_cert, "NATS_CERT"),
+                file(&self.tls_key, "NATS_KEY"),
+            ),
         })
     }
+}
+
+/// Without a file of its own, the key is in the certificate's.
+fn identity(certificate: Option<PathBuf>, key: Option<PathBuf>) -> Option<(PathBuf, PathBuf)> {
+    certificate.map(|certificate| (certificate.clone(), key.unwrap_or(certificate)))
 }
 
 fn domain(origin: &str, name: Option<String>) -> anyhow::Result<Option<String>> {
@@ -94,12 +100,14 @@ pub fn mirror(local: &Server, key: &ConfigKey) -> anyhow::Result<Option<Mirror>>
         return Ok(None);
     };
     let js_domain = variable("CENTRAL_JS_DOMAIN").or(variable("CFG_JS_DOMAIN"));
+    let file = |name| variable(name).map(PathBuf::from);
     let central = Server {
         urls: urls.parse().map_err(|cause| usage(format!("$CENTRAL_NATS_SERVERS: {cause}")))?,
-        creds: variable("CENTRAL_NATS_CREDS_FILE").map(Into::into).or(local.creds.clone()),
+        creds: file("CENTRAL_NATS_CREDS_FILE").or(local.creds.clone()),
         js_domain: domain("$CENTRAL_JS_DOMAIN", js_domain)?,
-        tls_ca: variable("CENTRAL_NATS_CA").map(Into::into).or(local.tls_ca.clone()),
-        tls_identity: local.tls_identity.clone(),
+        tls_ca: file("CENTRAL_NATS_CA").or(local.tls_ca.clone()),
+        tls_identity: identity(file("CENTRAL_NATS_CERT"), file("CENTRAL_NATS_KEY"))
+            .or(local.tls_identity.clone()),
     };
     let key = ConfigKey::new(
         variable("CENTRAL_CFG_BUCKET").as_deref().unwrap_or(key.bucket()).trim(),

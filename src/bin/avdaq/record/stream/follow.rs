@@ -23,7 +23,7 @@ pub fn start(
     commands: Sender<Command>,
 ) -> anyhow::Result<()> {
     let (runtime, mirror) = (runtime()?, mirror(&server, &key)?);
-    runtime.block_on(server.check_files())?;
+    server.check_files()?;
     let follower = Follower { server, key, mirror, commands };
     let ready = match patience {
         Patience::FailFast => Some(runtime.block_on(follower.begin(patience))?),
