@@ -15,8 +15,10 @@ impl Fleet {
     fn start() -> Self {
         let port = free_port();
         let link = Link::to(port);
-        let listen = format!("listen: \"127.0.0.1:{port}\", no_advertise: true");
-        let remotes = format!("remotes: [{{ url: \"nats://127.0.0.1:{}\" }}]", link.port);
+        // Told the hub's own address, the leaf would go round the link.
+        let modem = format!("127.0.0.1:{}", link.port);
+        let listen = format!("listen: \"127.0.0.1:{port}\", advertise: \"{modem}\"");
+        let remotes = format!("remotes: [{{ url: \"nats://{modem}\" }}]");
         let server = |domain, leafnodes| {
             let config = format!("jetstream {{ domain: {domain} }}\nleafnodes {{ {leafnodes} }}");
             NatsServer::with_config(&config)
@@ -38,11 +40,13 @@ fn a_box_records_without_its_hub_and_config_and_exports_cross_a_link_that_is_up(
     let mirror = format!("CENTRAL_NATS_SERVERS={} CENTRAL_JS_DOMAIN=hub", leaf.url());
     let recording = Recording::start(&sandbox, &format!("{on_box} {mirror}"), "");
     recording.wait_for_a_window();
+    let serve = sandbox.spawn(&format!("{on_box} exec avdaq serve --nats"));
+    let fetch = format!("avdaq export {} {NAMES}", hub.flags());
+    wait_until("the box answers", || sandbox.sh(&fetch).status.success());
 
     link.cut();
     hub.put_config(KEY, &document("second"));
     recording.wait_for_a_window();
-    let fetch = format!("avdaq export {} {NAMES}", hub.flags());
     sandbox.sh(&fetch).exits(1, &["no responder"]);
     assert!(!recording.stream.stderr().contains("calibrations differ"));
 
@@ -52,7 +56,8 @@ fn a_box_records_without_its_hub_and_config_and_exports_cross_a_link_that_is_up(
     recording.finish();
     let calibrations = sandbox.sh("avdaq export --channels 0 | cut -d, -f5 | uniq").ok();
     assert_eq!(calibrations, "calibration_id\nfirst\nsecond\n");
-    assert_serves(&sandbox, &on_box, &format!("{} CFG_KEY={KEY}", through(&hub, "hub")));
+    sandbox.sh(&format!("{fetch} | cmp - <(avdaq export)")).ok();
+    serve.interrupt();
     assert_eq!(stream_info(&hub)["error"]["code"], 404);
 }
 

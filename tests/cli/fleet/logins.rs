@@ -21,7 +21,7 @@ fn guarded(operator: &Operator) -> (NatsServer, String) {
 #[test]
 fn a_box_with_credentials_records_through_a_restart_and_serves() {
     let (sandbox, operator) = (Sandbox::new(), Operator::new());
-    let ((mut server, environment), credentials) = (guarded(&operator), operator.credentials(&[]));
+    let ((mut server, environment), credentials) = (guarded(&operator), operator.credentials());
     sandbox.write("box.creds", &credentials);
     let recording = Recording::start(&sandbox, &environment, "");
     recording.wait_for_a_window();
@@ -45,7 +45,7 @@ fn a_file_with_only_a_seed_logs_in_by_nkey() {
 #[test]
 fn every_command_says_plainly_that_its_login_was_refused() {
     let (sandbox, (server, with_file)) = (Sandbox::new(), guarded(&Operator::new()));
-    let secrets = Operator::new().credentials(&[]) + "s3cret";
+    let secrets = Operator::new().credentials() + "s3cret";
     sandbox.write("box.creds", &secrets);
     sandbox.write("parquet/empty", "");
     let in_url = |login| format!("NATS_SERVERS=nats://{login}127.0.0.1:{}", server.port);
@@ -66,7 +66,7 @@ fn every_command_says_plainly_that_its_login_was_refused() {
 fn services_take_up_credentials_that_are_replaced_while_they_run() {
     let (sandbox, first, second) = (Sandbox::new(), Operator::new(), Operator::new());
     let (mut server, environment) = guarded(&first);
-    sandbox.write("box.creds", Operator::new().credentials(&[]));
+    sandbox.write("box.creds", Operator::new().credentials());
     let recording = Recording::start(&sandbox, &environment, "");
     let wait_for_refusals = |count| {
         for service in [&recording.stream, &recording.archive] {
@@ -75,7 +75,7 @@ fn services_take_up_credentials_that_are_replaced_while_they_run() {
         }
     };
     let renew = |operator: &Operator| {
-        sandbox.write("new.creds", operator.credentials(&[]));
+        sandbox.write("new.creds", operator.credentials());
         sandbox.sh("mv new.creds box.creds").ok();
         recording.wait_for_a_window();
     };
@@ -94,9 +94,10 @@ fn services_take_up_credentials_that_are_replaced_while_they_run() {
 fn a_subject_that_the_user_may_not_publish_on_is_named() {
     let (sandbox, operator) = (Sandbox::new(), Operator::new());
     let (_server, environment) = guarded(&operator);
-    sandbox.write("box.creds", operator.credentials(&["avenars.>"]));
-    let stream = sandbox.spawn(&format!("{environment} avdaq stream --device sim --nats {NAMES}"));
-    stream.wait_for_stderr("avenars.a7.b1.lj2.live.ch00");
+    sandbox.write("box.creds", operator.credentials());
+    let stream = sandbox
+        .spawn(&format!("{environment} avdaq stream --device sim --nats --subject-root lab"));
+    stream.wait_for_stderr("lab.001.data.ch00");
     assert!(stream.stderr().to_lowercase().contains("permissions violation"));
 }
 

@@ -71,9 +71,6 @@ fn wait_for_a_window(sandbox: &Sandbox, root: &str) {
 fn assert_serves(sandbox: &Sandbox, server: &str, client: &str) {
     let serve = sandbox.spawn(&format!("{server} exec avdaq serve --nats"));
     serve.wait_for_stderr("serving");
-    // The news of a subscription takes a moment to reach another server.
-    let fetch = format!("{client} avdaq export --nats -o fetched.csv");
-    wait_until("the box answers", || sandbox.sh(&fetch).status.success());
-    sandbox.sh("avdaq export | cmp - fetched.csv").ok();
+    sandbox.sh(&format!("{client} avdaq export --nats | cmp - <(avdaq export)")).ok();
     serve.interrupt();
 }

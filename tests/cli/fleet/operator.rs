@@ -33,11 +33,15 @@ impl Operator {
         )
     }
 
-    /// The credentials file of a new user, who may publish on all but the `denied` subjects.
-    pub fn credentials(&self, denied: &[&str]) -> String {
+    /// The credentials file of a new user with the permissions that `docs/fleets.md` lists, for the
+    /// root `avenars`.
+    pub fn credentials(&self) -> String {
         let user = KeyPair::new_user();
-        let claims =
-            json!({"type": "user", "subs": -1, "data": -1, "payload": -1, "pub": {"deny": denied}});
+        let claims = json!({
+            "type": "user", "subs": -1, "data": -1, "payload": -1,
+            "pub": {"allow": ["avenars.>", "$JS.API.>", "_INBOX.>"]},
+            "sub": {"allow": ["avenars.*.*.*.export.request", "_INBOX.>"]},
+        });
         let block =
             |name, text| format!("-----BEGIN {name}-----\n{text}\n------END {name}------\n");
         block("NATS USER JWT", jwt(&self.account, &user, claims))
