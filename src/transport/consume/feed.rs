@@ -99,6 +99,15 @@ impl Feed {
         let ended = || Err(self.consumer.link.connection.error(Problem::Down));
         self.batches.blocking_recv().unwrap_or_else(ended)
     }
+
+    /// All that has come by now: the batches that wait, and the one that is being fetched.
+    pub fn last(&mut self) -> Result<Batch, NatsError> {
+        let mut messages = Vec::new();
+        for _ in 0..=self.batches.len() {
+            messages.append(&mut self.next()?.messages);
+        }
+        Ok(Batch { messages, more: false })
+    }
 }
 
 impl Drop for Feed {

@@ -211,9 +211,8 @@ impl Run<'_> {
         let from = reading.recorder.read_through;
         let (mut heard, mut saves) = (Instant::now(), Saves::new());
         loop {
-            // What was sent before the signal is in the batch that is being fetched.
             let is_last = self.is_stopped() || reading.is_handed_over();
-            let batch = feed.next()?;
+            let batch = if is_last { feed.last()? } else { feed.next()? };
             reading.labels.refresh(reading.link)?;
             let recorder = &mut reading.recorder;
             batch.messages.iter().for_each(|message| recorder.take(message, reading.labels));

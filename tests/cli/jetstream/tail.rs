@@ -21,16 +21,20 @@ fn it_prints_live_messages_as_they_come_and_leaves_no_consumer() {
         tail
     };
     let (counting, endless) = (tail("--channels 9 --count 2"), tail(""));
-    rig.send(8, b"rubbish".to_vec());
+    wait_until("the server has both subscriptions", || {
+        rig.send(9, b"rubbish".to_vec());
+        [&counting, &endless].iter().all(|tail| tail.stderr().contains("not a Scan"))
+    });
     rig.publish(1..2);
 
     let rows = "2020-01-01T00:00:01+00:00,ch09,4,9,linear\n\
                 2020-01-01T00:00:01.250+00:00,ch09,5,11,linear\n";
-    assert_eq!(counting.wait().ok(), format!("{HEADER}{rows}"));
+    assert_eq!(counting.wait().exits(3, &[]), format!("{HEADER}{rows}"));
     wait_until("it has printed both reads", || endless.stdout().lines().count() == 9);
     assert_eq!(rig.consumers(), [""; 0]);
     endless.signal(Signal::INT);
-    endless.wait().exits(3, &["ch08", "not a Scan"]);
+    endless.wait().exits(3, &["ch09", "not a Scan"]);
+    tail("--count 0").wait().ok();
 }
 
 #[test]
