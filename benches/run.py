@@ -5,10 +5,13 @@ import os
 import shutil
 import socket
 import subprocess
+import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from statistics import fmean
 
 import polars as pl
 from polars.testing import assert_frame_equal
@@ -16,6 +19,7 @@ from polars.testing import assert_frame_equal
 import peers
 from archives import SECOND, Kind, Recording, write_archive
 from measure import ROUNDS, beside, best_of_avdaq, best_of_peer, row, table, timed
+from services import service, usage
 
 USUAL = Recording()
 DISCARD = Path(os.devnull)
@@ -172,6 +176,53 @@ def recording() -> None:
     run, size = best_of_avdaq("import", "ours.csv"), Path("ours.csv").stat().st_size
     row("`import`", f"{run.seconds:.3f} s", f"{size / run.seconds / 1e6:.0f} MB/s")
     Path("ours.csv").unlink()
+    in_real_time()
+    over_a_day()
+
+
+def in_real_time(seconds: int = 60) -> None:
+    table("In real time", "Of a core", "Peak memory")
+    with recorders() as (_, services):
+        time.sleep(seconds)
+        for name, process in services.items():
+            used = usage(process) or sys.exit(f"{name} has ended")
+            row(name, f"{used.cpu_seconds / seconds:.1%}", f"{used.peak_mib:.0f} MiB")
+
+
+def over_a_day() -> None:
+    table("A simulated day", "Memory, by quarter", "Peak memory")
+    with recorders("--start", "2026-09-23", "--duration", "24h") as (nats, services):
+        readings = []
+        while len(reading := [used for used in map(usage, services.values()) if used]) == 2:
+            readings.append(reading)
+            time.sleep(0.25)
+        for name, series in zip(services, zip(*readings, strict=True), strict=True):
+            quarters = (series[len(series) * n // 4 : len(series) * (n + 1) // 4] for n in range(4))
+            means = (f"{fmean(used.mib for used in quarter):.0f}" for quarter in quarters)
+            row(name, f"{', '.join(means)} MiB", f"{series[-1].peak_mib:.0f} MiB")
+        follower = services["`archive --follow`"]
+        follower.terminate()
+        follower.wait()
+        avdaq("archive", "ours", *nats, "--flush")
+        idle = best_of_avdaq("archive", "ours", *nats)
+    if peers.scan(Path("ours")).select(pl.len()).collect().item() != 48 * USUAL.samples:
+        raise SystemExit("the archive does not hold a day")
+    table("On the stream of that day", "avdaq")
+    row("`archive --nats`, nothing to do", f"{idle.seconds:.3f} s")
+
+
+@contextmanager
+def recorders(*sampling: str) -> Iterator[tuple[list[str], dict[str, subprocess.Popen[bytes]]]]:
+    """The flags for a server, and a `stream` and an `archive --follow` that work through it."""
+    with nats_server() as port:
+        nats = ["--nats", "--server", f"nats://127.0.0.1:{port}"]
+        stream = ["stream", "--device", "sim", *nats, "--spool-dir", str(fresh("spool"))]
+        avdaq(*stream, "--start", "2026-09-23", "--duration", "0", "--stream-max-bytes", "2GB")
+        with (
+            service("archive", fresh("ours"), *nats, "--follow") as follower,
+            service(*stream, *sampling) as sampler,
+        ):
+            yield nats, {"`stream --nats`": sampler, "`archive --follow`": follower}
 
 
 def sizes() -> None:
