@@ -32,7 +32,8 @@ fn first_column(times: &[Nanos], style: Style) -> Vec<String> {
 fn random_samples(rng: &mut fastrand::Rng, mut time: Nanos) -> Samples {
     let mut rows = Vec::new();
     for _ in 0..rng.usize(1..8) {
-        let step = rng.choice([0, 1, 1000, 454_545, 500_000, SECOND / 4, 3 * SECOND]).unwrap();
+        let step =
+            rng.choice([0, 1, 1000, 454_545, 500_000, 7_000_001, SECOND / 64, 3 * SECOND]).unwrap();
         for _ in 0..rng.usize(1..900) {
             let value = rng.choice([f64::NAN, -0.0, 0.1, 3.0, -1e-7, 0.473_708_659_410_476_7]);
             rows.push((time, value.unwrap()));

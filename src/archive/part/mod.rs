@@ -1,5 +1,6 @@
 //! One Parquet file: what its footer says, and how its rows are read and written.
 
+mod blocks;
 pub(crate) mod decode;
 mod delta;
 mod dictionary;
@@ -12,7 +13,7 @@ mod summary;
 mod tests;
 
 use std::fs::{File, Metadata};
-use std::io::{self, ErrorKind, Read};
+use std::io::{self, ErrorKind};
 use std::ops::Range;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -22,6 +23,7 @@ use bytes::Bytes;
 use parquet::errors::ParquetError;
 use parquet::file::reader::ChunkReader;
 
+use blocks::Blocks;
 pub use encode::{Description, Effort, encode};
 use footer::Footer;
 pub use summary::Summary;
@@ -30,9 +32,6 @@ use crate::model::{Calibration, ParseError, Samples, TimeRange};
 
 /// The most rows in a part that we write: five minutes at 8 kHz. It bounds everyone's memory.
 pub const MAX_ROWS: usize = 2_400_000;
-
-/// Larger files are decoded from disk, page by page.
-const MAX_BYTES_IN_MEMORY: u64 = 12 << 20;
 
 /// A file that cannot be used, and why.
 #[derive(Debug, thiserror::Error)]
@@ -94,8 +93,13 @@ impl From<io::Error> for Fault {
 }
 
 impl From<ParquetError> for Fault {
+    /// A disk that fails to read says nothing about the file, which must not be set aside for that.
     fn from(error: ParquetError) -> Self {
-        Self::damaged(error)
+        let cause = std::error::Error::source(&error).and_then(|it| it.downcast_ref::<io::Error>());
+        match cause.and_then(io::Error::raw_os_error) {
+            Some(code) => Self::Io(io::Error::from_raw_os_error(code)),
+            None => Self::damaged(error),
+        }
     }
 }
 
@@ -158,6 +162,7 @@ impl Part {
             }
             let file = File::open(path)?;
             let identity = Identity::of(&file.metadata()?);
+            let file = Blocks::new(file, identity.bytes);
             let footer = Footer::read(&file)?;
             let span = match footer.stated_span() {
                 Some(span) => Some(span),
@@ -217,9 +222,11 @@ impl Part {
         2 * rows + (2 * stored).min(14 * rows)
     }
 
-    fn reopen(&self) -> Result<File, Fault> {
+    fn reopen(&self) -> Result<Blocks, Fault> {
         match File::open(&self.path) {
-            Ok(file) if Identity::of(&file.metadata()?) == self.identity => Ok(file),
+            Ok(file) if Identity::of(&file.metadata()?) == self.identity => {
+                Ok(Blocks::new(file, self.bytes))
+            }
             Err(error) if error.kind() != ErrorKind::NotFound => Err(error.into()),
             _ => Err(Fault::Changed),
         }
@@ -230,14 +237,7 @@ impl Piece {
     /// Decodes its rows, sorted and each once, checking all that the file allows to check.
     pub fn read(&self) -> Result<Samples, PartError> {
         contained(&self.part.path, || {
-            let mut file = self.part.reopen()?;
-            let samples = if self.part.bytes <= MAX_BYTES_IN_MEMORY {
-                let mut content = Vec::with_capacity(self.part.bytes as usize);
-                file.read_to_end(&mut content)?;
-                read_rows(Bytes::from(content), Some(self.rows.clone()))?
-            } else {
-                read_rows(file, Some(self.rows.clone()))?
-            };
+            let samples = read_rows(self.part.reopen()?, Some(self.rows.clone()))?;
             // Readers have planned by this span, and rows outside it would come out of order.
             if samples.span().is_some_and(|span| !self.span.covers(span)) {
                 return Err(Fault::damaged("its times lie outside the range in its footer"));

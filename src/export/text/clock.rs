@@ -5,59 +5,106 @@ use std::io::Write;
 use jiff::tz::{Offset, TimeZone};
 
 use crate::export::{Style, TimeStyle};
-use crate::model::{Nanos, SECOND, TimeRange, timestamp};
+use crate::model::{Nanos, Run, SECOND, TimeRange, timestamp};
 
 /// How many bytes [`Second::write`] may touch.
 pub(super) const ROOM: usize = 96;
 const HEAD: usize = 48;
 
-/// `000` to `999`, each padded so that one word moves it.
-static TRIPLES: [[u8; 4]; 1000] = {
-    let mut triples = [[0; 4]; 1000];
+/// `000` to `999`, each as a little-endian word.
+static TRIPLES: [u32; 1000] = {
+    let mut triples = [0; 1000];
     let mut n = 0;
     while n < 1000 {
-        triples[n] = [b'0' + (n / 100) as u8, b'0' + (n / 10 % 10) as u8, b'0' + (n % 10) as u8, 0];
+        triples[n as usize] = 0x30_30_30 + n / 100 + ((n / 10 % 10) << 8) + ((n % 10) << 16);
         n += 1;
     }
     triples
 };
 
-/// The text that all times in one second share, around their fraction.
+/// The text that all times in one second share.
 #[derive(Clone, Copy)]
 pub(super) struct Second {
     pub range: TimeRange,
-    /// Followed by the decimal point, which a whole second writes over.
     head: [u8; HEAD],
     head_length: u8,
-    foot: [u8; 8],
-    foot_length: u8,
-    /// Nine digits and no point, as in a count of nanoseconds.
-    all_digits: bool,
+    spelling: Spelling,
 }
 
 impl Second {
-    /// Writes `time`, which must be in range, and returns its length: under 80.
+    /// Writes the time that has this ending, and returns its length.
     #[inline(always)]
-    pub fn write(&self, time: Nanos, out: &mut [u8; ROOM]) -> usize {
-        let nanos = (time - self.range.start) as u32;
-        let (millis, micros, nanos) = (nanos / 1_000_000, nanos / 1000 % 1000, nanos % 1000);
-        // The mask changes nothing. It lets the compiler drop every bounds check below.
-        let digits = usize::from(self.head_length & 63);
+    pub fn write(&self, ending: &Ending, out: &mut [u8; ROOM]) -> usize {
+        // The masks change nothing. They let the compiler drop every bounds check.
+        let head = usize::from(self.head_length & 63);
         out[..32].copy_from_slice(&self.head[..32]);
-        if digits > 32 {
+        if head > 32 {
             out[32..HEAD].copy_from_slice(&self.head[32..]);
         }
-        out[digits..][..4].copy_from_slice(&TRIPLES[millis as usize]);
-        out[digits + 3..][..4].copy_from_slice(&TRIPLES[micros as usize]);
-        out[digits + 6..][..4].copy_from_slice(&TRIPLES[nanos as usize]);
-        let end = match (millis, micros, nanos) {
-            _ if nanos != 0 || self.all_digits => digits + 9,
-            (_, 1.., _) => digits + 6,
-            (1.., ..) => digits + 3,
-            _ => digits.saturating_sub(1),
+        out[head..][..16].copy_from_slice(&ending.text);
+        head + usize::from(ending.length & 31)
+    }
+}
+
+/// What follows a time's whole seconds, such as `.000500+02:00`.
+pub(super) struct Ending {
+    text: [u8; 16],
+    length: u8,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Spelling {
+    /// No digits or three, six or nine after a point, and then an offset, which can be empty.
+    Decimal { offset: [u8; 8], offset_length: u8 },
+    /// Nine digits and no point, as in a count of nanoseconds.
+    AllDigits,
+}
+
+impl Spelling {
+    #[inline]
+    fn ending(self, nanos: u32) -> Ending {
+        let triples = [nanos / 1_000_000, nanos / 1000 % 1000, nanos % 1000];
+        let [millis, micros, nanos] = triples.map(|n| u128::from(TRIPLES[n as usize]));
+        let Self::Decimal { offset, offset_length } = self else {
+            return Ending { text: (millis | micros << 24 | nanos << 48).to_le_bytes(), length: 9 };
         };
-        out[end..][..8].copy_from_slice(&self.foot);
-        end + usize::from(self.foot_length & 7)
+        let (point, offset) = (u128::from(b'.'), u128::from(u64::from_le_bytes(offset)));
+        let (text, length) = match triples {
+            [0, 0, 0] => (offset, 0),
+            [_, 0, 0] => (point | millis << 8 | offset << 32, 4),
+            [_, _, 0] => (point | millis << 8 | micros << 32 | offset << 56, 7),
+            _ => (point | millis << 8 | micros << 32 | nanos << 56 | offset << 80, 10),
+        };
+        Ending { text: text.to_le_bytes(), length: length + offset_length }
+    }
+}
+
+/// Remembers the endings of one second. At most rates, the next second has the same.
+#[derive(Default)]
+pub(super) struct Endings {
+    endings: Vec<Ending>,
+    /// Their spelling, the first one's nanoseconds and their step.
+    made_for: Option<(Spelling, Nanos, Nanos)>,
+}
+
+impl Endings {
+    /// The ending of each time in `run`, which must lie in `second`.
+    pub fn of(&mut self, second: &Second, run: Run) -> &[Ending] {
+        let run = Run { first: run.first - second.range.start, ..run };
+        let start = self.position(second.spelling, run).unwrap_or_else(|| {
+            self.made_for = Some((second.spelling, run.first, run.step));
+            self.endings.clear();
+            self.endings.extend(run.times().map(|nanos| second.spelling.ending(nanos as u32)));
+            0
+        });
+        &self.endings[start..][..run.count]
+    }
+
+    fn position(&self, spelling: Spelling, run: Run) -> Option<usize> {
+        let (_, first, step) = self.made_for.filter(|it| (it.0, it.2) == (spelling, run.step))?;
+        let start = usize::try_from((run.first - first).checked_div(step)?).ok()?;
+        ((run.first - first) % step == 0 && start + run.count <= self.endings.len())
+            .then_some(start)
     }
 }
 
@@ -68,38 +115,32 @@ pub(super) struct Clock {
     /// Where seconds are counted from.
     origin: Nanos,
     opening: String,
-    closing: &'static str,
     current: Option<Second>,
 }
 
 impl Clock {
-    /// Each time comes between `opening` and `closing`, which must be short.
-    pub fn new(style: &Style, earliest: Nanos, opening: String, closing: &'static str) -> Self {
+    /// Each time comes after `opening`, which must be short.
+    pub fn new(style: &Style, earliest: Nanos, opening: String) -> Self {
         let origin = if style.time == TimeStyle::Elapsed { earliest } else { 0 };
-        Self {
-            style: style.time,
-            zone: style.zone.clone(),
-            origin,
-            opening,
-            closing,
-            current: None,
-        }
+        Self { style: style.time, zone: style.zone.clone(), origin, opening, current: None }
     }
 
     pub fn push(&mut self, time: Nanos, out: &mut Vec<u8>) {
         match self.second_of(time) {
             Some(second) => {
-                let mut text = [0; ROOM];
-                let end = out.len() + second.write(time, &mut text);
+                let (start, nanos) = (out.len(), (time - second.range.start) as u32);
+                let Ending { text, length } = second.spelling.ending(nanos);
+                out.extend_from_slice(&second.head);
+                out.truncate(start + usize::from(second.head_length));
                 out.extend_from_slice(&text);
-                out.truncate(end);
+                out.truncate(start + usize::from(second.head_length + length));
             }
             None => {
                 let number = match self.style {
                     TimeStyle::Elapsed => ((time - self.origin) as f64 / 1e9).to_string(),
                     _ => time.to_string(),
                 };
-                out.extend([&self.opening, &number, self.closing].concat().bytes());
+                out.extend(self.opening.bytes().chain(number.bytes()));
             }
         }
     }
@@ -120,24 +161,23 @@ impl Clock {
 
     fn format_second(&self, time: Nanos) -> Second {
         let count = (time - self.origin) / SECOND;
-        let start = self.origin + count * SECOND;
-        let (opening, closing) = (&self.opening, self.closing);
-        let ((head, head_length), (foot, foot_length)) = match self.style {
-            TimeStyle::UnixNanos => (padded(format_args!("{opening}{count}")), padded(closing)),
-            TimeStyle::Elapsed => (padded(format_args!("{opening}{count}.")), padded(closing)),
+        let (start, opening) = (self.origin + count * SECOND, &self.opening);
+        let decimal = |(offset, offset_length)| Spelling::Decimal { offset, offset_length };
+        let ((head, head_length), spelling) = match self.style {
+            TimeStyle::UnixNanos => (padded(format_args!("{opening}{count}")), Spelling::AllDigits),
+            TimeStyle::Elapsed => (padded(format_args!("{opening}{count}")), decimal(padded(""))),
             TimeStyle::Rfc3339 => {
                 // RFC 3339 has no seconds in an offset, which one zone had until 1972.
                 let minutes = self.zone.to_offset(timestamp(start)).seconds() / 60;
                 let offset = Offset::from_seconds(minutes * 60).unwrap_or(Offset::UTC);
                 let local = offset.to_datetime(timestamp(start));
                 let (sign, minutes) = (if minutes < 0 { '-' } else { '+' }, minutes.abs());
-                let foot = format_args!("{sign}{:02}:{:02}{closing}", minutes / 60, minutes % 60);
-                (padded(format_args!("{opening}{local}.")), padded(foot))
+                let offset = format_args!("{sign}{:02}:{:02}", minutes / 60, minutes % 60);
+                (padded(format_args!("{opening}{local}")), decimal(padded(offset)))
             }
         };
         let range = TimeRange { start, end: start.saturating_add(SECOND) };
-        let all_digits = self.style == TimeStyle::UnixNanos;
-        Second { range, head, head_length, foot, foot_length, all_digits }
+        Second { range, head, head_length, spelling }
     }
 }
 

@@ -9,7 +9,7 @@ mod tails;
 
 use std::io::{self, Write};
 
-use clock::Clock;
+use clock::{Clock, Endings};
 use number::Numbers;
 pub(super) use tails::Tails;
 
@@ -38,9 +38,11 @@ impl Syntax {
             (true, TimeStyle::Rfc3339) => (format!("{{\"{TIME_HEADING}\":\""), "\""),
             (true, _) => (format!("{{\"{TIME_HEADING}\":"), ""),
         };
-        let clock = Clock::new(style, origin, opening, closing);
+        let clock = Clock::new(style, origin, opening);
         if json {
-            let separators = names.map(|name| format!(",{}:", json_text(name))).collect();
+            let closings = [closing].into_iter().chain(std::iter::repeat(""));
+            let separator = |(closing, name)| format!("{closing},{}:", json_text(name));
+            let separators = closings.zip(names).map(separator).collect();
             return Self { json, header: Vec::new(), clock, separators, row_end: b"}\n" };
         }
         let header: Vec<_> = [TIME_HEADING].into_iter().chain(names).map(csv_text).collect();
@@ -134,6 +136,8 @@ fn csv_text(text: &str) -> String {
 struct Buffer {
     bytes: Vec<u8>,
     filled: usize,
+    /// Kept here to stay with one thread from chunk to chunk.
+    endings: Endings,
 }
 
 impl Buffer {
@@ -146,9 +150,8 @@ impl Buffer {
         &mut self.bytes
     }
 
-    fn spare(&mut self, at_least: usize) -> &mut [u8] {
-        self.bytes.resize(self.bytes.len().max(self.filled + at_least), 0);
-        &mut self.bytes[self.filled..]
+    fn make_room(&mut self, bytes: usize) {
+        self.bytes.resize(self.bytes.len().max(self.filled + bytes), 0);
     }
 }
 

@@ -3,7 +3,7 @@
 
 use std::sync::OnceLock;
 
-use super::clock::{self, Clock};
+use super::clock::{self, Clock, Ending, Second};
 use super::{Buffer, CellWriter, Syntax};
 use crate::export::table::Rows;
 use crate::model::{Batch, Channel, Run, Samples, Values};
@@ -88,24 +88,35 @@ fn write_rows<const N: usize>(
     mut codes: &[u16],
     out: &mut Buffer,
 ) {
-    let spare = out.spare((codes.len() + 1) * (clock::ROOM + N));
-    let mut filled = 0;
+    out.make_room(codes.len() * (clock::ROOM + N));
     for run in samples.runs() {
         let mut rest = Some(run);
-        while let Some(run @ Run { first, step, .. }) = rest {
-            let second = *clock.second_of(first).expect("the times were seen to be regular");
+        while let Some(run) = rest {
+            let second = clock.second_of(run.first).expect("the times were seen to be regular");
             let count = run.rows_before(second.range.end);
-            let mut time = first;
-            for &code in codes.split_off(..count).expect("a code for each time") {
-                let (row, tail) =
-                    (&mut spare[filled..][..clock::ROOM + N], &tails[usize::from(code)]);
-                let length = second.write(time, row.first_chunk_mut().expect("room for a time"));
-                row[length..][..N].copy_from_slice(&tail.0);
-                filled += length + usize::from(tail.0[N - 1]);
-                time = time.wrapping_add(step);
-            }
+            let endings = out.endings.of(second, Run { count, ..run });
+            let codes = codes.split_off(..count).expect("a code for each time");
+            out.filled += write_second(second, endings, tails, codes, &mut out.bytes[out.filled..]);
             rest = run.skip(count);
         }
     }
-    out.filled += filled;
+}
+
+/// Where an export spends most of its time. Returns the length of the rows.
+#[inline(never)]
+fn write_second<const N: usize>(
+    second: &Second,
+    endings: &[Ending],
+    tails: &[Tail<N>],
+    codes: &[u16],
+    out: &mut [u8],
+) -> usize {
+    let mut filled = 0;
+    for (ending, &code) in endings.iter().zip(codes) {
+        let (row, Tail(tail)) = (&mut out[filled..][..clock::ROOM + N], &tails[usize::from(code)]);
+        let time = second.write(ending, row.first_chunk_mut().expect("room for a time"));
+        row[time..][..N].copy_from_slice(tail);
+        filled += time + usize::from(tail[N - 1]);
+    }
+    filled
 }
