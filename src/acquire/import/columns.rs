@@ -1,99 +1,12 @@
 //! What each column holds.
 
+use std::ops::RangeInclusive;
+
 use super::head::Head;
+use super::heading::Heading;
 use super::numbers::is_figure;
 use super::{dates, quoted};
 use crate::model::{Channel, Channels};
-
-const TIME_WORDS: [&str; 11] = [
-    "time",
-    "timestamp",
-    "datetime",
-    "date",
-    "t",
-    "ts",
-    "elapsed",
-    "seconds",
-    "unix",
-    "epoch",
-    "zeit",
-];
-
-/// A column's name and unit, as lower-case words.
-#[derive(Debug, Clone, Default)]
-pub struct Heading {
-    text: String,
-    words: Vec<String>,
-}
-
-impl Heading {
-    pub fn new(cell: &[u8]) -> Self {
-        let text = String::from_utf8_lossy(cell).into_owned();
-        let is_gap = |c: char| c.is_whitespace() || c.is_ascii_punctuation() && c != '%';
-        let words = text.split(is_gap).filter(|word| !word.is_empty()).take(16);
-        Self { words: words.map(str::to_lowercase).collect(), text }
-    }
-
-    pub fn add_unit(&mut self, cell: &[u8]) {
-        if !cell.is_empty() {
-            *self = Self::new(&[self.text.as_bytes(), b" (", cell, b")"].concat());
-        }
-    }
-
-    pub fn words(&self) -> impl Iterator<Item = &str> {
-        self.words.iter().map(String::as_str)
-    }
-
-    fn is(&self, name: &str) -> bool {
-        self.words().eq(name.split(' '))
-    }
-
-    pub fn is_time(&self) -> bool {
-        self.words().any(|word| TIME_WORDS.contains(&word))
-    }
-
-    /// The digits of `ch08`, `AIN8` or `Channel 8`, and the words after them.
-    fn numbered(&self) -> Option<(&str, &[String])> {
-        let (first, rest) = self.words.split_first()?;
-        let (digits, rest) =
-            match ["channel", "ch", "ain"].iter().find_map(|name| first.strip_prefix(name))? {
-                "" => rest.split_first().map(|(digits, rest)| (digits.as_str(), rest))?,
-                digits => (digits, rest),
-            };
-        digits.bytes().all(|byte| byte.is_ascii_digit()).then_some((digits, rest))
-    }
-
-    pub fn channel(&self) -> Option<Result<Channel, String>> {
-        let (digits, _) = self.numbered()?;
-        Some(digits.parse().map_err(|_| format!("{self} is past the last channel, 255")))
-    }
-
-    /// Fails for `ch08 (kPa)`, `ch08 max` and `gauge [mV]`.
-    fn check_volts(&self) -> Result<(), String> {
-        let is_volts = |word: &str| ["v", "volt", "volts", "vdc", "voltage", "raw"].contains(&word);
-        let unit = self.text.rsplit_once(['(', '[']).map(|(_, unit)| Self::new(unit.as_bytes()));
-        let is_statistic =
-            |word: &String| ["count", "min", "max", "mean", "rms"].contains(&&**word);
-        let calibrated = unit.is_some_and(|unit| !unit.words().next().is_none_or(is_volts))
-            || self.words().any(|word| ["mv", "µv", "uv"].contains(&word));
-        if self.numbered().is_some_and(|(_, rest)| rest.iter().any(is_statistic)) {
-            Err(format!("{self} holds statistics, not samples; export without --every"))
-        } else if calibrated {
-            Err(format!(
-                "{self} is not in volts; export with --wide --raw, \
-                 or remove the unit to store the numbers as they are"
-            ))
-        } else {
-            Ok(())
-        }
-    }
-}
-
-impl std::fmt::Display for Heading {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "the column {}", quoted(self.text.as_bytes()))
-    }
-}
 
 #[derive(Debug)]
 pub struct Columns {
@@ -101,8 +14,8 @@ pub struct Columns {
     /// The time of day, where `time` has only the date.
     pub time_of_day: Option<usize>,
     pub values: Values,
-    /// How many cells a row must have.
-    pub width: usize,
+    /// How many cells a row may have. Remarks at its end can be left off.
+    pub width: RangeInclusive<usize>,
     pub ignored: Vec<String>,
 }
 
@@ -135,14 +48,17 @@ impl Columns {
         headings.resize_with(width, Heading::default);
 
         let (time, time_of_day) = find_time(head, &headings)?;
-        let is_used = |&column: &usize| {
-            !headings[column].text.is_empty()
-                || head.rows.iter().any(|row| !row.cell(column).is_empty())
+        check_time(head, &headings, time)?;
+        let is_used = |&column: &usize| match &headings[column] {
+            heading if heading.is_bookkeeping() => false,
+            // pandas and R number their rows in a first column that has no name.
+            heading if heading.text.is_empty() && column == 0 && head.header.is_some() => false,
+            heading => !heading.text.is_empty() || head.cells(column).next().is_some(),
         };
         let others = (0..width).filter(|&column| column != time && Some(column) != time_of_day);
         let others: Vec<_> = others.filter(is_used).collect();
         let values = match (long_form(&headings), channels) {
-            (Some(long), None) => long,
+            (Some(long), None) => check_unit_column(head, &headings).map(|()| long)?,
             (Some(_), Some(_)) => {
                 return Err("each row names its channel, so leave out --channels".into());
             }
@@ -155,7 +71,8 @@ impl Columns {
                 .map(|&other| quoted(headings[other].text.as_bytes()))
                 .collect(),
         };
-        Ok(Self { time, time_of_day, values, width, ignored })
+        let remarks = headings.iter().rev().take_while(|heading| heading.is("comment")).count();
+        Ok(Self { time, time_of_day, values, width: width - remarks..=width, ignored })
     }
 
     pub fn of_values(&self) -> Vec<usize> {
@@ -180,11 +97,50 @@ fn find_time(head: &Head, headings: &[Heading]) -> Result<(usize, Option<usize>)
     {
         return Ok((column, Some(time_of_day)));
     }
-    let could_be = |heading: &Heading| heading.channel().is_none() && !heading.is("channel");
-    let named = headings.iter().position(|heading| heading.is_time() && could_be(heading));
-    match named.or(could_be(&headings[0]).then_some(0)) {
+    let could_be = |&column: &usize| {
+        let heading = &headings[column];
+        heading.channel().is_none() && !heading.is("channel") && !heading.is_bookkeeping()
+    };
+    let named = (0..headings.len()).filter(|&column| headings[column].is_time()).filter(could_be);
+    // Beside a column of bare dates, another of times is the finer one.
+    let finest = named.min_by_key(|&column| showing(dates::has_date) == Some(column));
+    match finest.or((0..headings.len()).take(1).find(could_be)) {
         Some(column) => Ok((column, None)),
         None => Err("no column holds times; add one, headed \"time\"".into()),
+    }
+}
+
+/// Fails where the column `time` does not, or not alone, tell when the samples were taken.
+fn check_time(head: &Head, headings: &[Heading], time: usize) -> Result<(), String> {
+    let heading = &headings[time];
+    let counts_rows = || {
+        let numbers = head.cells(time).map(|cell| str::from_utf8(cell).ok()?.parse::<u64>().ok());
+        let (rows, numbers) = (head.rows.len() as u64, || numbers.clone());
+        rows > 1 && [0, 1].iter().any(|&first| numbers().eq((first..first + rows).map(Some)))
+    };
+    let is_fraction = |other: &&Heading| other.is("ms") || other.is("us");
+    if head.header.is_none() || head.rows.is_empty() {
+        Ok(())
+    } else if head.cells(time).next().is_none() {
+        Err(format!("{heading} is empty; save the file with a time in each row"))
+    } else if !heading.is_time() && counts_rows() {
+        Err(format!("{heading} counts rows; head the column of times \"time\""))
+    } else if heading.is_time() && headings.iter().filter(|&other| other == heading).count() > 1 {
+        Err(format!("{heading} comes twice; save the file with one column of times"))
+    } else if let Some(fraction) = headings[time + 1..].iter().find(is_fraction) {
+        Err(format!("{fraction} has the fractions of the times; join the two columns"))
+    } else {
+        Ok(())
+    }
+}
+
+/// Where each row names its channel, it may name its unit too.
+fn check_unit_column(head: &Head, headings: &[Heading]) -> Result<(), String> {
+    let column = headings.iter().position(|heading| heading.is("unit") || heading.is("units"));
+    let mut units = column.into_iter().flat_map(|column| head.cells(column));
+    match units.find(|unit| !Heading::new(unit).is_volts()) {
+        Some(unit) => Err(format!("the unit {} is not volts; convert the values", quoted(unit))),
+        None => Ok(()),
     }
 }
 

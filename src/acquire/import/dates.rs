@@ -62,6 +62,8 @@ pub fn is_time_of_day(cell: &[u8]) -> bool {
 /// Reads dated times. All that takes a calendar or a zone is done once for each minute.
 pub struct Dates {
     zone: TimeZone,
+    /// Whether the file names the zone itself.
+    is_stated: bool,
     order: Option<DateOrder>,
     /// The text before and after the seconds of the last time, and the minute that it stood for.
     minute: (Vec<u8>, Vec<u8>, Nanos),
@@ -69,8 +71,9 @@ pub struct Dates {
 }
 
 impl Dates {
-    pub fn new(zone: TimeZone, order: Option<DateOrder>) -> Self {
-        Self { zone, order, minute: (Vec::new(), Vec::new(), 0), used_zone: false }
+    pub fn new(stated: Option<TimeZone>, assumed: &TimeZone, order: Option<DateOrder>) -> Self {
+        let (is_stated, zone) = (stated.is_some(), stated.unwrap_or_else(|| assumed.clone()));
+        Self { zone, is_stated, order, minute: (Vec::new(), Vec::new(), 0), used_zone: false }
     }
 
     #[inline]
@@ -96,7 +99,7 @@ impl Dates {
                 "{cause} (--tz takes an offset, for a clock without summer time)"
             ))
         })?;
-        self.used_zone |= !matches!(typed, TypedTime::Instant(_));
+        self.used_zone |= !self.is_stated && !matches!(typed, TypedTime::Instant(_));
         self.minute = (before.to_vec(), after.to_vec(), minute);
         Ok(minute.saturating_add(nanos))
     }

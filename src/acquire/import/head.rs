@@ -1,12 +1,17 @@
 //! Finding the table in a file: its delimiter, and its header below any title lines.
 
-use super::columns::{Heading, is_long_form};
+use super::columns::is_long_form;
+use super::heading::Heading;
 use super::lines::{Lines, Row};
+use super::loggers::Layout;
 use super::numbers::is_figure;
 use super::{Flaw, ImportError, MAX_COLUMNS};
 
 /// How many rows are searched for the header, and for the spelling of dates and numbers.
 const ROWS: usize = 10_000;
+
+/// The rows that a header can take with its units. A word like `Date` further up is in a title.
+const HEADER_ROWS: usize = 3;
 
 pub struct Head {
     pub delimiter: u8,
@@ -25,54 +30,58 @@ impl Head {
         // The comma comes last, as it also occurs inside numbers. Of equals, the first is taken.
         let readings = b"\t;,".map(|delimiter| Reading::new(start, delimiter));
         let best = readings.into_iter().rev().max_by_key(Reading::merit).expect("there are three");
-        if start.iter().take(512).any(|&byte| byte == 0) && best.merit().0 == 0 {
+        // Noise has words like `t` in it too. Only a header beyond doubt outweighs a zero byte.
+        if start.iter().take(512).any(|&byte| byte == 0) && best.signs < 2 {
             return Err(ImportError::NotText);
         }
-        match (best.header.or(best.data), best.error) {
-            (Some(_), _) => Self::new(best.delimiter, best.rows, best.header, best.data),
+        if start.trim_ascii_start().starts_with(b"{\"") && best.data.is_none() {
+            return Err(ImportError::Json);
+        }
+        match (best.layout.as_ref().map(|layout| layout.header).or(best.data), best.error) {
+            (Some(top), _) => Self::new(best.delimiter, best.rows, top, best.layout),
             (None, Some(error)) => Err(error),
             (None, None) if best.rows.is_empty() => Err(ImportError::Empty),
             (None, None) => Err(ImportError::NoTable),
         }
     }
 
+    /// The cells of `column` in the first rows, less the empty ones.
+    pub fn cells(&self, column: usize) -> impl Iterator<Item = &[u8]> + Clone {
+        self.rows.iter().map(move |row| row.cell(column)).filter(|cell| !cell.is_empty())
+    }
+
+    /// `top` is the header or, without one, the first row of data.
     fn new(
         delimiter: u8,
         mut rows: Vec<Row>,
-        header: Option<usize>,
-        data: Option<usize>,
+        top: usize,
+        layout: Option<Layout>,
     ) -> Result<Self, ImportError> {
-        let top = &rows[header.or(data).unwrap_or(0)];
+        let top = &rows[top];
         if top.width() > MAX_COLUMNS {
             let cause = format!("it has {} columns, and the limit is {MAX_COLUMNS}", top.width());
             return Err(Flaw { line: top.line, cause }.into());
         }
-        let Some(header) = header else {
-            let body_line = top.line;
-            rows.retain(|row| row.line >= body_line && !row.is_comment());
-            return Ok(Self { delimiter, header: None, headings: Vec::new(), rows, body_line });
+        let (header, headings, body_line) = match layout {
+            Some(layout) => (Some(top.clone()), layout.headings, rows[layout.body - 1].line + 1),
+            None => (None, Vec::new(), top.line),
         };
-        let mut rows = rows.split_off(header);
-        let header = rows.remove(0);
-        let mut headings: Vec<_> = header.cells().take(header.width()).map(Heading::new).collect();
-        let mut body_line = header.line + 1;
-        if let Some(units) = rows.first().filter(|row| is_words(row) && row.len() >= headings.len())
-            && !units.cells().eq(header.cells())
-        {
-            headings.iter_mut().zip(units.cells()).for_each(|(above, unit)| above.add_unit(unit));
-            body_line = units.line + 1;
-        }
         rows.retain(|row| row.line >= body_line && !row.is_comment());
-        Ok(Self { delimiter, header: Some(header), headings, rows, body_line })
+        Ok(Self { delimiter, header, headings, rows, body_line })
     }
 }
+
+/// More than the [`signs_of_header`] of any row.
+const KNOWN_LOGGER: u8 = 3;
 
 /// The first rows, as one delimiter splits them.
 struct Reading {
     delimiter: u8,
     rows: Vec<Row>,
     error: Option<ImportError>,
-    header: Option<usize>,
+    layout: Option<Layout>,
+    /// How sure the header is, from 0 to [`KNOWN_LOGGER`].
+    signs: u8,
     /// The first row that can be nothing but data.
     data: Option<usize>,
 }
@@ -90,14 +99,31 @@ impl Reading {
             }
         };
         let data = rows.iter().position(is_data);
-        let header = find_header(&rows[..data.unwrap_or(rows.len())], data.map(|row| &rows[row]));
-        Self { delimiter, rows, error, header, data }
+        let (above, first) = (&rows[..data.unwrap_or(rows.len())], data.map(|row| &rows[row]));
+        let (layout, signs) = match (Layout::of_known_logger(&rows), find_header(above, first)) {
+            (Some(layout), _) => (Some(layout), KNOWN_LOGGER),
+            (None, Some(row)) => (Some(with_units(&rows, row)), signs_of_header(&rows[row])),
+            (None, None) => (None, 0),
+        };
+        Self { delimiter, rows, error, layout, signs, data }
     }
 
     fn merit(&self) -> (u8, bool, bool) {
-        let signs = self.header.map_or(0, |row| signs_of_header(&self.rows[row]));
-        (signs, self.data.is_some(), self.header.is_some())
+        (self.signs, self.data.is_some(), self.layout.is_some())
     }
+}
+
+/// A row of words below the header has the units.
+fn with_units(rows: &[Row], header: usize) -> Layout {
+    let mut layout = Layout::new(rows, header);
+    if let Some(units) = rows.get(layout.body).filter(|row| is_words(row))
+        && units.len() >= layout.headings.len()
+        && !units.cells().eq(rows[header].cells())
+    {
+        layout.add_units(units);
+        layout.body += 1;
+    }
+    layout
 }
 
 /// The first row that names both times and channels; or else the last that names either; or else
@@ -108,7 +134,8 @@ fn find_header(above: &[Row], data: Option<&Row>) -> Option<usize> {
     let candidates = || (0..above.len()).rev();
     (signs.iter().position(|&signs| signs == 2))
         .or_else(|| {
-            candidates().find(|&row| signs[row] == 1 && (data.is_none() || fits(&above[row])))
+            let is_near = |row: usize| above.len() - row <= HEADER_ROWS && fits(&above[row]);
+            candidates().find(|&row| signs[row] == 1 && (data.is_none() || is_near(row)))
         })
         .or_else(|| {
             let has_names = |row: &Row| !is_figure(row.cell(0)) && row.filled_cells().count() > 1;

@@ -4,6 +4,7 @@ use std::io::{self, Read};
 
 use csv::{ByteRecord, ReaderBuilder, Terminator};
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use flate2::read::MultiGzDecoder;
 
 use super::{Flaw, ImportError};
 
@@ -12,14 +13,26 @@ pub const MAX_LINE_BYTES: usize = 1 << 20;
 
 const BUFFER_BYTES: usize = 64 << 10;
 
-/// The start of `input` and a reader of the rest, both without a byte-order mark and with `\n`
-/// after every line.
-pub fn peek(input: impl Read) -> io::Result<(Vec<u8>, impl Read)> {
+/// The start of `input` and a reader of the rest: both unpacked, without a byte-order mark and
+/// with `\n` after every line.
+pub fn peek<'a>(input: impl Read + 'a) -> io::Result<(Vec<u8>, impl Read)> {
+    let input = unpacked(input)?;
     let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);
     let mut text = Newlines { input: decoded.chain(&b"\n"[..]), after_return: false };
     let mut start = Vec::new();
     text.by_ref().take(2 * MAX_LINE_BYTES as u64).read_to_end(&mut start)?;
     Ok((start, text))
+}
+
+fn unpacked<'a>(mut input: impl Read + 'a) -> io::Result<Box<dyn Read + 'a>> {
+    let mut magic = Vec::new();
+    input.by_ref().take(4).read_to_end(&mut magic)?;
+    let whole = io::Cursor::new(magic.clone()).chain(input);
+    Ok(match magic[..] {
+        [0x1f, 0x8b, ..] => Box::new(MultiGzDecoder::new(whole)),
+        [0x28, 0xb5, 0x2f, 0xfd] => Box::new(zstd::Decoder::new(whole)?),
+        _ => Box::new(whole),
+    })
 }
 
 /// Turns `\r\n` and `\r` into `\n`, the only line end that the csv crate counts.

@@ -1,16 +1,18 @@
 //! A CSV recording to frames.
 //!
 //! The first rows of a file settle how all of it is read: `head` finds the delimiter and the
-//! header, `columns` what each column holds, and `clock` and `numbers` how cells are spelled. A
-//! later line that is merely broken is skipped and reported. One that could be read in two ways
-//! ends the import, because the lines after it could be too.
+//! header (`loggers` knows some makers' own), `columns` what each column holds, and `clock` and
+//! `numbers` how cells are spelled. A later line that is merely broken is skipped and reported. One
+//! that could be read in two ways ends the import, because the lines after it could be too.
 
 mod clock;
 mod columns;
 mod dates;
 mod frames;
 mod head;
+mod heading;
 mod lines;
+mod loggers;
 mod numbers;
 mod rows;
 #[cfg(test)]
@@ -78,6 +80,8 @@ pub struct Report {
     pub repeated_times: u64,
     /// Whether any time had no offset, and so was read in [`Options::zone`].
     pub used_zone: bool,
+    /// Cells of -9999 under a LabJack's headings, which became NaN.
+    pub device_skips: u64,
     /// The headings of the columns that were left out.
     pub ignored_columns: Vec<String>,
     /// How many lines and cells were skipped.
@@ -98,8 +102,10 @@ pub struct Flaw {
 pub enum ImportError {
     #[error("it is empty")]
     Empty,
-    #[error("it is not text; unpack it first, or save the workbook as CSV")]
+    #[error("it is not text; unpack it first, or save it as CSV")]
     NotText,
+    #[error("it is JSON; save it as CSV")]
+    Json,
     #[error(
         "found no table in it: it needs a column of times and a column of volts, \
          with commas, semicolons or tabs between them"

@@ -1,19 +1,27 @@
 //! Rows to samples.
 
 use super::clock::Clock;
-use super::columns::{Columns, Heading, Values};
+use super::columns::{Columns, Values};
 use super::frames::Frames;
 use super::head::Head;
+use super::heading::Heading;
 use super::lines::Row;
 use super::numbers::{DecimalMark, Numbers, float, is_figure};
 use super::{Fault, Flaw, Options, Report, quoted};
 use crate::model::{Channel, Nanos};
+
+/// What LabJack's software writes for a sample that the device skipped.
+const LABJACK_SKIP: f64 = -9999.0;
 
 pub struct Rows<'a> {
     header: Option<&'a Row>,
     columns: Columns,
     clock: Clock,
     volts: Numbers,
+    /// How many [`LABJACK_SKIP`]s there have been, if the file is a LabJack's.
+    device_skips: Option<u64>,
+    /// For elapsed times of a wide table, the first and the latest.
+    run: Option<(Nanos, Nanos)>,
     /// The last cell that named a channel, and that channel.
     named: (Vec<u8>, Channel),
     date_and_time: Vec<u8>,
@@ -35,13 +43,17 @@ impl<'a> Rows<'a> {
             Numbers::new(options.decimal_mark.or(own).or(other), head.delimiter)
         };
 
-        let heading = head.headings.get(columns.time).cloned().unwrap_or_default();
+        let heading = |column: usize| head.headings.get(column).cloned().unwrap_or_default();
+        let is_labjack = of_values.iter().any(|&column| heading(column).is_from_labjack());
+        let heading = heading(columns.time_of_day.unwrap_or(columns.time));
         let clock = Clock::new(&heading, &times, numbers(in_times, in_values), options)
             .map_err(|cause| Flaw { line: timed().next().map_or(top, |row| row.line), cause })?;
         Ok(Self {
             header: head.header.as_ref(),
             clock,
             volts: numbers(in_values, in_times),
+            device_skips: is_labjack.then_some(0),
+            run: None,
             columns,
             named: (b"0".to_vec(), Channel(0)),
             date_and_time: Vec::new(),
@@ -60,13 +72,23 @@ impl<'a> Rows<'a> {
             Ok(time) => time,
             Err(fault) => return self.judge(row, fault).map_or(Ok(()), note),
         };
+        if self.starts_again(time) {
+            let cause = "the elapsed time starts again; import each run with its own --start";
+            return note(Fault::Ambiguous(cause.into()));
+        }
         let mut store = |channel, cell: &[u8]| {
             if cell.is_empty() {
                 return Ok(());
             }
-            let stored =
-                self.volts.read(cell, float).map(|volts| frames.push(channel, time, volts));
-            stored.or_else(&mut *note)
+            match (self.volts.read(cell, float), &mut self.device_skips) {
+                (Ok(LABJACK_SKIP), Some(skips)) => {
+                    *skips += 1;
+                    frames.push(channel, time, f64::NAN);
+                }
+                (Ok(volts), _) => frames.push(channel, time, volts),
+                (Err(fault), _) => note(fault)?,
+            }
+            Ok(())
         };
         match &self.columns.values {
             Values::Wide(columns) => {
@@ -81,11 +103,22 @@ impl<'a> Rows<'a> {
         }
     }
 
+    /// Whether a logger began a second run in the same file. Rows that name their channel go back
+    /// to the start for each.
+    #[inline]
+    fn starts_again(&mut self, time: Nanos) -> bool {
+        if !self.clock.is_elapsed() || matches!(self.columns.values, Values::Long { .. }) {
+            return false;
+        }
+        let (first, latest) = self.run.get_or_insert((time, time));
+        std::mem::replace(latest, time) > *first && time <= *first
+    }
+
     /// The time of a row that has the right number of cells.
     #[inline]
     fn time(&mut self, row: &Row) -> Result<Nanos, Fault> {
-        let (found, width) = (row.len(), self.columns.width);
-        if found < width || found > width && row.width() > width {
+        let (found, width) = (row.len(), *self.columns.width.end());
+        if found < *self.columns.width.start() || found > width && row.width() > width {
             return Err(Fault::Broken(format!(
                 "the table has {width} columns, and this row {found}"
             )));
@@ -131,6 +164,7 @@ impl<'a> Rows<'a> {
     pub fn complete(self, report: Report) -> Report {
         Report {
             used_zone: self.clock.used_zone(),
+            device_skips: self.device_skips.unwrap_or(0),
             ignored_columns: self.columns.ignored,
             ..report
         }

@@ -19,13 +19,14 @@ const AFTER_HELP: &str = "\
 The file has a column of times and a column of volts for each channel, headed like ch08 or AIN8, or \
 is what `avdaq export` or `avdaq export --wide --raw` wrote. Times are RFC 3339, dates such as \
 \"2026-09-23 12:00:00.5\", Unix seconds to nanoseconds, or elapsed seconds. Commas, semicolons, tabs, \
-decimal commas, quotes and title lines are all understood.
+decimal commas, quotes, title lines, gzip and zstd are all understood, and so are the files of \
+LJLogM, LJStreamM, Campbell loggers (TOA5) and LabVIEW (.lvm).
 
 An empty cell is no sample. A broken line or cell is skipped and named (exit 3). What could be read \
 in two ways ends the import (exit 1). A line can have 1 MiB and 512 columns, a file any length.
 
 Examples:
-  zcat recording.csv.gz | avdaq import - | avdaq archive
+  avdaq import recording.csv.gz | avdaq archive
   avdaq import logger.csv --channels 8,9 --tz Europe/Berlin | avdaq archive
   avdaq import scope.csv --start \"2026-09-23 12:00\" --config box.json | avdaq archive";
 
@@ -125,6 +126,10 @@ impl Args {
         }
         if report.used_zone && self.tz.is_none() {
             tracing::info!("took times without an offset as UTC; --tz names another zone");
+        }
+        if report.device_skips > 0 {
+            let cells = counted(report.device_skips, "cell");
+            tracing::info!("took {cells} of -9999 as samples that the LabJack skipped");
         }
         if report.repeated_times > 0 {
             let samples = counted(report.repeated_times, "sample");

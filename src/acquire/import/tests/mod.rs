@@ -1,3 +1,5 @@
+mod loggers;
+
 use proptest::prelude::*;
 
 use super::*;
@@ -96,12 +98,25 @@ fn utf16_and_latin1_are_read() {
 }
 
 #[test]
+fn gzip_and_zstd_are_unpacked() {
+    let text = spelled("time,ch08,ch09\n@0,0.5,2\n@1,-1.25,\n");
+    let mut gzip = Vec::new();
+    flate2::read::GzEncoder::new(text.as_bytes(), <_>::default()).read_to_end(&mut gzip).unwrap();
+    for packed in [gzip, zstd::encode_all(text.as_bytes(), 0).unwrap()] {
+        assert_eq!(clean(&packed, &plain()), table());
+        assert!(run(&packed[..packed.len() - 3], &plain()).1.is_err(), "a cut must be noticed");
+    }
+}
+
+#[test]
 fn the_channels_option_numbers_the_value_columns() {
     for text in [
         "@0,2,0.5\n@1,,-1.25\n",
         "Logger 3\nwhen,left,right\n@0,2,0.5\n@1,,-1.25\n",
         "time,1,2\n@0,2,0.5\n@1,,-1.25\n",
-        "time,ch0,note,ch1\n@0,2,x,0.5\n@1,,y,-1.25\n",
+        "time,ch0,state,ch1\n@0,2,x,0.5\n@1,,y,-1.25\n",
+        ",time,left,right,note\n0,@0,2,0.5,x\n1,@1,,-1.25,\n",
+        "Date,today,\nGain,1,1\nRange,10,10\nOffset,0,0\nwhen,left,right\n@0,2,0.5\n@1,,-1.25\n",
     ] {
         assert_eq!(clean(spelled(text), &numbered("9,8")), table(), "{text:?}");
     }
@@ -124,7 +139,12 @@ fn no_digit_of_a_time_is_lost() {
         ("elapsed", "0.30000000000000004", from_noon(), NOON + 300_000_000),
         ("elapsed", "-5E-04", from_noon(), NOON - 500_000),
         ("Time (ms)", "1.5", from_noon(), NOON + 1_500_000),
-        ("t [min]", "0.25", from_noon(), NOON + 15 * SECOND),
+        ("t [mins]", "0.25", from_noon(), NOON + 15 * SECOND),
+        ("timeMs", "500", from_noon(), NOON + SECOND / 2),
+        ("time (s since 1904)", "3873009600.123456789", plain(), exact),
+        ("Time (UTC)", "2026-09-23 12:00", in_berlin(), NOON),
+        ("\"Date Time, GMT-05:30\"", "2026-09-23 06:30", in_berlin(), NOON),
+        ("time UTC+2", "2026-09-23 14:00", plain(), NOON),
     ] {
         assert_eq!(clean(format!("{heading},ch0\n{cell},0\n"), &options), [(0, time, 0)], "{cell}");
     }
@@ -174,7 +194,21 @@ fn what_could_be_misread_is_refused_with_its_line() {
         ("ch0,ch1\n1,2\n", from_noon(), ["line 1", "no column holds times"]),
         ("time,ch0\n@0,1\ntime,ch1\n@1,2\n", plain(), ["line 3", "another table"]),
         ("time,ch0\n@0,1\n@1,\"2\n@1,3\n", plain(), ["line 3", "never closed"]),
-        ("\u{1f}\u{8b}\u{8}\0\0", plain(), ["not text", "unpack"]),
+        ("time,ch0\n3873009600,1\n", from_noon(), ["line 2", "1904"]),
+        ("Date,ch0\n46288.5,1\n", from_noon(), ["line 2", "spreadsheet"]),
+        ("Date,Time (s),ch0\n2026-09-23,0.5,1\n", plain(), ["line 2", "--start"]),
+        ("time (ticks),ch0\n5,1\n", from_noon(), ["line 2", "unknown unit"]),
+        ("Sample,ch0\n1,7\n2,7\n", from_noon(), ["line 1", "counts rows"]),
+        ("Index,X,ch0\n0,0.5,7\n", from_noon(), ["line 1", "no column holds times"]),
+        ("t,ch0,t,ch1\n0,1,0.5,2\n", from_noon(), ["line 1", "comes twice"]),
+        ("time,ms,ch0\n@0,500,1\n", plain(), ["line 1", "fractions"]),
+        ("t,ch0\n0,1\n1,2\nt,ch0\n0,3\n", from_noon(), ["line 5", "starts again"]),
+        ("time,ch08 (V/V)\n@0,1\n", plain(), ["line 1", "not in volts"]),
+        ("time,ch08 (V or kPa)\n@0,1\n", plain(), ["line 1", "not in volts"]),
+        ("time,ch08_kPa\n@0,1\n", plain(), ["line 1", "not in volts"]),
+        ("time,channel,value,unit\n@0,8,1,mV\n", plain(), ["line 1", "\"mV\" is not volts"]),
+        ("PK\u{3}\u{4}\0\0\nt,\u{1}\n", plain(), ["not text", "unpack"]),
+        ("{\"timestamp\":\"@0\",\"ch08\":1}\n", plain(), ["JSON", "CSV"]),
         (" \n", plain(), ["empty", ""]),
     ] {
         refused(&spelled(text), &options, &causes);

@@ -1,0 +1,68 @@
+//! Loggers whose files say more than a header and a row of units can. Each is put in those terms.
+
+use super::MAX_COLUMNS;
+use super::heading::Heading;
+use super::lines::Row;
+use super::numbers::{is_figure, split_digits};
+
+/// Where a table's header is among the first rows, and what its columns are.
+pub struct Layout {
+    pub header: usize,
+    pub headings: Vec<Heading>,
+    /// The first row that can be data.
+    pub body: usize,
+}
+
+impl Layout {
+    pub fn new(rows: &[Row], header: usize) -> Self {
+        let cells = rows[header].cells().take(rows[header].width().min(MAX_COLUMNS));
+        let headings = cells.map(Heading::new);
+        Self { header, headings: headings.collect(), body: header + 1 }
+    }
+
+    pub fn add_units(&mut self, units: &Row) {
+        self.headings.iter_mut().zip(units.cells()).for_each(|(above, unit)| above.add_unit(unit));
+    }
+
+    pub fn of_known_logger(rows: &[Row]) -> Option<Self> {
+        campbell(rows).or_else(|| labview(rows)).or_else(|| labjack(rows))
+    }
+}
+
+/// TOA5 has a row each about the station, the names, the units and the processing.
+fn campbell(rows: &[Row]) -> Option<Layout> {
+    let [station, _, units, _, ..] = rows else { return None };
+    (station.cell(0) == b"TOA5").then(|| {
+        let mut layout = Layout::new(rows, 1);
+        layout.add_units(units);
+        Layout { body: 4, ..layout }
+    })
+}
+
+/// A `.lvm` file has its units among the rows of settings above the header.
+fn labview(rows: &[Row]) -> Option<Layout> {
+    let starting = |label: &[u8]| rows.iter().position(|row| row.cell(0) == label);
+    let mut layout = Layout::new(rows, starting(b"X_Value")?);
+    if let Some(units) = starting(b"Y_Unit_Label") {
+        let time = layout.headings[0].clone();
+        layout.add_units(&rows[units]);
+        layout.headings[0] = time;
+    }
+    Some(layout)
+}
+
+/// LJLogM and LJStreamM write `Time`, the volts as `v0`, `v1`..., and then the same readings scaled
+/// as `y0`, `y1`... LJStreamM counts seconds from its start, and LJLogM from 1904.
+fn labjack(rows: &[Row]) -> Option<Layout> {
+    let is_header = |row: &Row| row.cell(0) == b"Time" && row.cell(1) == b"v0";
+    let mut layout = Layout::new(rows, rows.iter().position(is_header)?);
+    for scaled in layout.headings.iter_mut().filter(|h| h.number_after("y").is_some()) {
+        scaled.is_copy = true;
+    }
+    let first = rows[layout.body..].iter().map(|row| row.cell(0)).find(|cell| is_figure(cell));
+    let is_billions = |cell: &[u8]| split_digits(cell).0.len() == 10 || cell.ends_with(b"E+9");
+    if first.is_some_and(is_billions) {
+        layout.headings[0].add_unit(b"s since 1904");
+    }
+    Some(layout)
+}
