@@ -67,6 +67,12 @@ impl Calibration {
         self.curve == Curve::Identity
     }
 
+    /// The unit of calibrated values: the one stated or, for the identity, volts.
+    pub fn known_unit(&self) -> Option<&str> {
+        let stated = self.unit.as_deref().filter(|unit| !unit.trim().is_empty());
+        stated.or(self.is_identity().then_some("V"))
+    }
+
     /// Its id, or else the name of its curve.
     pub fn name(&self) -> &str {
         self.id.as_deref().unwrap_or(match self.curve {

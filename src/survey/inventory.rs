@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io;
 use std::path::PathBuf;
 
-use super::{rounded, step_of, unit_of};
+use super::step_of;
 use crate::archive::layout::Folder;
 use crate::archive::part::Part;
 use crate::archive::read::Skipped;
@@ -47,7 +47,7 @@ impl Holding {
             rows: part.rows as u64,
             files: 1,
             bytes: part.bytes,
-            unit: unit_of(&part.calibration).map(str::to_owned),
+            unit: part.calibration.known_unit().map(str::to_owned),
             rates: rate.map(|rate| (rate.to_bits(), part.rows as u64)).into_iter().collect(),
             path: (grouping == Grouping::File).then_some(part.path),
         }
@@ -79,6 +79,11 @@ impl Holding {
         })?;
         Some(f64::from_bits(bits))
     }
+}
+
+/// `value` to six significant digits.
+fn rounded(value: f64) -> f64 {
+    format!("{value:.5e}").parse().unwrap_or(value)
 }
 
 /// Gives `emit` each group of the parts that reach into `range`, in the order of `folders`.

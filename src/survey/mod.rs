@@ -6,13 +6,6 @@ pub mod inventory;
 pub mod plot;
 
 use crate::archive::part::Part;
-use crate::model::Calibration;
-
-/// The unit of calibrated values, if it is known.
-fn unit_of(calibration: &Calibration) -> Option<&str> {
-    let stated = calibration.unit.as_deref().filter(|unit| !unit.trim().is_empty());
-    stated.or(calibration.is_identity().then_some("V"))
-}
 
 /// The nanoseconds from one sample to the next. Another writer's footer gives only their mean.
 fn step_of(part: &Part) -> Option<f64> {
@@ -20,9 +13,4 @@ fn step_of(part: &Part) -> Option<f64> {
     let mean = (span.end - 1 - span.start) as f64 / (part.rows - 1) as f64;
     let step = part.summary().map_or(mean, |summary| summary.median_step_ns as f64);
     (step >= 1.0).then_some(step)
-}
-
-/// `value` to six significant digits.
-fn rounded(value: f64) -> f64 {
-    format!("{value:.5e}").parse().unwrap_or(value)
 }

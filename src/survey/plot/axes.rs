@@ -3,7 +3,6 @@
 use jiff::tz::{Offset, TimeZone};
 
 use crate::model::{Nanos, SECOND, TimeRange, timestamp};
-use crate::survey::rounded;
 
 const MINUTE: Nanos = 60 * SECOND;
 const HOUR: Nanos = 60 * MINUTE;
@@ -78,6 +77,11 @@ impl Scale {
         self.low * (1.0 - height) + self.high * height
     }
 
+    /// How many significant digits a label needs to differ from the others.
+    pub fn digits(self) -> usize {
+        digits_to_tell(self.low, self.high).max(4)
+    }
+
     /// Three to seven round values, with labels that have the same number of decimals.
     pub fn ticks(self) -> Vec<(f64, String)> {
         let least = self.high / 7.0 - self.low / 7.0;
@@ -88,7 +92,7 @@ impl Scale {
         let decimals = (-step.log10() - 1e-9).ceil().max(0.0) as usize;
         let label = |value: f64| match format!("{value:.decimals$}") {
             plain if plain.len() <= 10 => plain,
-            _ => number(rounded(value)),
+            _ => short_number(value, self.digits(), 10),
         };
         // Adding zero turns -0 into 0.
         let values = (0..8).map(|n| ((self.low / step).ceil() + f64::from(n)) * step + 0.0);
@@ -96,21 +100,24 @@ impl Scale {
     }
 }
 
-/// With an exponent if it would otherwise be mostly zeros.
-pub fn number(value: f64) -> String {
-    if value == 0.0 || (1e-4..1e9).contains(&value.abs()) {
-        value.to_string()
-    } else {
-        format!("{value:e}")
+/// The significant digits that show the difference of two values to two digits of its own.
+pub fn digits_to_tell(low: f64, high: f64) -> usize {
+    let ratio = low.abs().max(high.abs()) / (high - low);
+    if ratio.is_finite() { (ratio.log10().ceil() as usize + 2).min(15) } else { 1 }
+}
+
+/// To so many significant digits, and with an exponent if it would otherwise be mostly zeros.
+pub fn number(value: f64, digits: usize) -> String {
+    let decimals = digits - 1;
+    let rounded = format!("{value:.decimals$e}").parse().ok().filter(|v: &f64| v.is_finite());
+    match rounded.unwrap_or(value) {
+        value if value == 0.0 || (1e-4..1e9).contains(&value.abs()) => value.to_string(),
+        value => format!("{value:e}"),
     }
 }
 
-/// With as many digits, up to four, as fit in `room` characters.
-pub fn short_number(value: f64, room: usize) -> String {
-    let spell = |decimals: usize| number(format!("{value:.decimals$e}").parse().unwrap_or(value));
-    (1..4)
-        .rev()
-        .map(spell)
-        .find(|text| text.len() <= room)
-        .unwrap_or_else(|| format!("{value:.0e}"))
+/// With as many digits, up to `digits`, as fit in `room` characters.
+pub fn short_number(value: f64, digits: usize, room: usize) -> String {
+    let mut spellings = (2..=digits).rev().map(|digits| number(value, digits));
+    spellings.find(|text| text.len() <= room).unwrap_or_else(|| format!("{value:.0e}"))
 }

@@ -5,7 +5,6 @@ use std::hint::select_unpredictable;
 use super::{Column, Grid, Panel};
 use crate::model::{Batch, Calibration, ChannelId, Nanos, Samples, Values};
 use crate::survey::cadence::Cadence;
-use crate::survey::unit_of;
 
 /// Has an envelope for each unit, because values in two units cannot share an axis.
 pub struct Envelopes {
@@ -42,7 +41,7 @@ impl Envelopes {
             let samples = rest.take_front(rest.rows_before(self.grid.start_of(index + 1)));
             self.barred[index] = true;
             if let Some((min, max)) = extremes(samples.values(), calibration) {
-                let envelope = self.envelope(unit_of(calibration));
+                let envelope = self.envelope(calibration.known_unit());
                 envelope.add(Column { index, min, max }, &samples, calibration);
             }
         }

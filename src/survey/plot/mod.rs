@@ -10,7 +10,6 @@ mod tests;
 use jiff::tz::TimeZone;
 
 use self::envelope::Envelopes;
-use super::rounded;
 use crate::archive::layout::Folder;
 use crate::archive::read::{Reader, Skipped};
 use crate::archive::{Archive, Selection};
@@ -91,13 +90,19 @@ impl Figure {
         [self.wall_time(start, zone), format!("to {} {name}", self.wall_time(end, zone))]
     }
 
-    /// `time` to the second, or to a column if those are shorter.
+    /// `time` to the second, or to a column if those are shorter. It has its offset only in the
+    /// hour that occurs twice.
     fn wall_time(&self, time: Nanos, zone: &TimeZone) -> String {
         let column = self.grid.range.length() / self.grid.columns as Nanos;
         let unit = 10_i64.pow(column.clamp(1, SECOND).ilog10());
-        let wall =
-            zone.to_datetime(timestamp(time.saturating_add(unit / 2).div_euclid(unit) * unit));
-        wall.strftime("%Y-%m-%d %H:%M:%S%.f").to_string()
+        let time = timestamp(time.saturating_add(unit / 2).div_euclid(unit) * unit);
+        let wall = zone.to_datetime(time);
+        let text = wall.strftime("%Y-%m-%d %H:%M:%S%.f");
+        if zone.to_ambiguous_timestamp(wall).is_ambiguous() {
+            format!("{text}{}", zone.to_offset(time))
+        } else {
+            text.to_string()
+        }
     }
 }
 
@@ -139,8 +144,9 @@ impl Panel {
 
     /// The lowest and the highest value, each with its time.
     fn extremes(&self, spell: impl Fn(Nanos) -> String) -> [String; 2] {
+        let digits = axes::digits_to_tell(self.lowest.1, self.highest.1).max(6);
         [("min", self.lowest), ("max", self.highest)].map(|(name, (time, value))| {
-            format!("{name} {} at {}", axes::number(rounded(value)), spell(time))
+            format!("{name} {} at {}", axes::number(value, digits), spell(time))
         })
     }
 }

@@ -12,7 +12,8 @@ use crate::model::Nanos;
 /// In pixels.
 pub const WIDTHS: RangeInclusive<usize> = 640..=8000;
 
-const LEFT: usize = 88;
+/// Has room for the unit and a label of ten characters.
+const LEFT: usize = 106;
 const RIGHT: usize = 40;
 /// The heights of a panel's title, its chart, its time labels and the figure's caption.
 const TITLE: usize = 32;
@@ -85,11 +86,14 @@ impl Svg<'_> {
                 r#"<text x="{right}" y="-8" font-size="11" text-anchor="end">{extremes}</text>"#
             )?;
         }
-        let (x, y) = (LEFT - 18, CHART / 2);
+        // It must not reach into the panels above and below.
+        let unit = panel.shown_unit().unwrap_or_else(|| "calibrated".into());
+        let size = (2 * CHART / unit.chars().count().max(1)).clamp(6, 13);
+        let (x, y) = (LEFT - 16, CHART / 2);
         writeln!(
             f,
-            r#"<text transform="translate(-{x} {y}) rotate(-90)" text-anchor="middle" font-size="13" fill="{INK}">{}</text>"#,
-            Text(panel.shown_unit().as_deref().unwrap_or("calibrated"))
+            r#"<text transform="translate(-{x} {y}) rotate(-90)" text-anchor="middle" font-size="{size}" fill="{INK}">{}</text>"#,
+            Text(&unit)
         )
     }
 

@@ -66,7 +66,7 @@ fn chart(panel: &Panel, columns: usize) -> impl Iterator<Item = String> {
     cells.into_iter().enumerate().map(move |(row, cells)| {
         let value = scale.value_at(1.0 - row as f64 / (ROWS - 1) as f64);
         let (label, edge) = match row % (ROWS / 2) {
-            0 => (short_number(value, LABEL_WIDTH), '┤'),
+            0 => (short_number(value, scale.digits(), LABEL_WIDTH), '┤'),
             _ => (String::new(), '│'),
         };
         let braille = |dots: u8| char::from_u32(BLANK + u32::from(dots)).filter(|_| dots != 0);

@@ -67,6 +67,26 @@ fn time_labels_stay_round_across_a_clock_change() {
     );
 }
 
+#[test]
+fn a_time_in_the_hour_that_occurs_twice_has_its_offset() {
+    let [start, end] = ["2026-10-25T00:55Z", "2026-10-25T02:05Z"]
+        .map(|time| time.parse::<TypedTime>().unwrap().first(&TimeZone::UTC).unwrap());
+    let grid = Grid { range: TimeRange { start, end }, columns: 100 };
+    assert_eq!(
+        Figure { grid, panels: Vec::new() }.caption(&parse_zone("Europe/Berlin").unwrap()),
+        ["2026-10-25 02:55:00+02", "to 2026-10-25 03:05:00 Europe/Berlin"]
+    );
+}
+
+#[test]
+fn a_small_swing_on_a_large_value_has_labels_that_differ() {
+    let figure = figure([batch([(1, 2.500_001), (2, 2.500_003)], VOLTS)], 10, 100);
+    let picture = terminal::render(&figure, &TimeZone::UTC);
+    for text in ["min 2.500001 ", "max 2.500003 ", "2.500003 ┤", "2.500002 ┤", "2.500001 ┤"] {
+        assert!(picture.contains(text), "no {text} in\n{picture}");
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 64, failure_persistence: None, ..<_>::default() })]
 
