@@ -1,6 +1,7 @@
 //! The samples or buckets of a query, in the order that its rows need them.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -10,7 +11,7 @@ use crate::archive::Archive;
 use crate::archive::part::PartError;
 use crate::archive::read::{Reader, Skipped};
 use crate::durable::IoError;
-use crate::model::{Batch, Channel, Nanos};
+use crate::model::{Batch, Calibration, Channel, Nanos, Rfc3339};
 
 /// How far one channel runs ahead of the others in a wide export.
 const BLOCK_ROWS: usize = 1 << 15;
@@ -53,22 +54,41 @@ impl Outline {
     /// Reads the footers in the selection, and the first part of each channel. A file that cannot
     /// be read is left for the export itself to report.
     pub fn of(archive: &Archive, query: &Query) -> Result<Self, IoError> {
+        let first_time = |reader: Reader| {
+            let lane = Lane::new(reader.sharing_memory(usize::MAX), query.shape);
+            Lane { mixes_units: false, ..lane }.find_map(Result::ok)?.first_time()
+        };
+        let origin = archive.readers(&query.selection)?.into_iter().filter_map(first_time).min();
+        Ok(Self { origin: origin.unwrap_or(0), ..Self::without_origin(archive, query)? })
+    }
+
+    /// Reads only the footers, which is enough unless times are elapsed.
+    pub fn without_origin(archive: &Archive, query: &Query) -> Result<Self, IoError> {
         let asked = query.selection.channels.iter().flatten();
         let mut units: BTreeMap<_, BTreeSet<_>> = asked.map(|&c| (c, BTreeSet::new())).collect();
+        let mut unstated = BTreeSet::new();
         for folder in archive.folders(&query.selection)? {
             let parts = folder.parts().into_iter().flatten();
             for part in parts.filter(|part| part.overlaps(query.selection.range)) {
-                let unit = part.calibration.unit.clone().filter(|unit| !unit.is_empty());
-                units.entry(folder.channel.channel).or_default().extend(unit);
+                let (channel, calibration) = (folder.channel.channel, &part.calibration);
+                let stated = calibration.unit.clone().filter(|unit| !unit.trim().is_empty());
+                unstated
+                    .extend(stated.is_none().then(|| (channel, unit_name(calibration).to_owned())));
+                units.entry(channel).or_default().extend(stated);
             }
         }
-        let first_time = |reader: Reader| {
-            let mut lane = Lane::new(reader.sharing_memory(usize::MAX), query.shape);
-            lane.find_map(Result::ok)?.first_time()
-        };
-        let origin = archive.readers(&query.selection)?.into_iter().filter_map(first_time).min();
-        Ok(Self { units, origin: origin.unwrap_or(0) })
+        // A unit that holds for only some of the rows must not head them all.
+        for (channel, unit) in unstated {
+            if let Some(stated) = units.get_mut(&channel).filter(|stated| !stated.is_empty()) {
+                stated.insert(unit);
+            }
+        }
+        Ok(Self { units, origin: 0 })
     }
+}
+
+fn unit_name(calibration: &Calibration) -> &str {
+    calibration.known_unit().unwrap_or("unknown")
 }
 
 /// The content of one channel.
@@ -78,21 +98,36 @@ struct Lane {
     /// Whether batches are handed on in slices.
     sliced: bool,
     rest: Option<Batch>,
-    has_data: bool,
+    /// Whether rows have calibrated values and nothing to tell their calibrations apart.
+    mixes_units: bool,
+    /// The calibration of the latest batch.
+    latest: Option<Arc<Calibration>>,
     done: bool,
 }
 
 impl Lane {
     fn new(reader: Reader, Shape { wide, every, raw }: Shape) -> Self {
         let bucketer = every.map(|every| Bucketer::new(every, raw));
-        Self { reader, bucketer, sliced: wide, rest: None, has_data: false, done: false }
+        let mixes_units = !raw && (wide || every.is_some());
+        Self { reader, bucketer, sliced: wide, rest: None, mixes_units, latest: None, done: false }
+    }
+
+    fn note_calibration(&mut self, batch: &Batch) {
+        let (channel, unit) = (self.reader.channel().channel, unit_name(&batch.calibration));
+        if let Some(before) = self.latest.replace(Arc::clone(&batch.calibration))
+            && let Some((time, _)) = batch.samples.first()
+            && self.mixes_units
+            && unit_name(&before) != unit
+        {
+            tracing::warn!("the unit of {channel} changes to {unit:?} at {}", Rfc3339(time));
+        }
     }
 
     fn next_content(&mut self) -> Result<Option<Content>, PartError> {
         while let Some(mut batch) =
             self.rest.take().map(Ok).or_else(|| self.reader.next()).transpose()?
         {
-            self.has_data = true;
+            self.note_calibration(&batch);
             let content = match &mut self.bucketer {
                 Some(bucketer) => Content::Buckets(bucketer.take_from(&mut batch, BLOCK_BUCKETS)),
                 None if !self.sliced => return Ok(Some(Content::Samples(batch))),
@@ -156,7 +191,7 @@ impl Source {
     pub fn missing_channels(&self) -> Vec<Channel> {
         let has_data = |channel: Channel| {
             let mut lanes = self.lanes.iter().map(|(lane, _)| lane);
-            lanes.any(|lane| lane.has_data && lane.reader.channel().channel == channel)
+            lanes.any(|lane| lane.latest.is_some() && lane.reader.channel().channel == channel)
         };
         self.asked.iter().copied().filter(|&channel| !has_data(channel)).collect()
     }

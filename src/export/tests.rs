@@ -91,7 +91,13 @@ fn the_offset_changes_with_the_clocks() {
 
 #[test]
 fn an_id_stays_text() {
-    for (id, cell) in [("a,\"b\"", "\"a,\"\"b\"\"\""), ("=1+1", "'=1+1"), (" @a,", "\"' @a,\"")] {
+    for (id, cell) in [
+        ("a,\"b\"", "\"a,\"\"b\"\"\""),
+        ("=1+1", "'=1+1"),
+        (" @a,", "\"' @a,\""),
+        ("a;=1;b-c", "a;'=1;b-c"),
+        ("\t+1\n=2", "\"\t'+1\n'=2\""),
+    ] {
         let calibration = Arc::new(Calibration { id: Some(id.into()), ..Calibration::default() });
         let blocks = vec![block(8, Samples::from_iter([(0, 1.0)]), &calibration)];
         let csv = text(blocks, Shape::default(), &Style::default());

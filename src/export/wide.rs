@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, VecDeque};
 use super::buckets::Bucket;
 use super::table::{CHUNK_BYTES, Cells, Chunk, Rows, STATISTICS};
 use super::{Block, Content, Outline, Shape};
-use crate::model::{Channel, Nanos, Rfc3339};
+use crate::model::{Channel, Nanos};
 
 /// The rows of one channel that wait for the other channels to catch up.
 #[derive(Default)]
@@ -13,8 +13,6 @@ struct Column {
     times: VecDeque<Nanos>,
     values: VecDeque<f64>,
     buckets: VecDeque<Bucket>,
-    /// The unit of the last values, once there have been any.
-    unit: Option<Option<String>>,
 }
 
 pub(super) struct Widener<I> {
@@ -40,12 +38,6 @@ impl<I: Iterator<Item = Block>> Widener<I> {
                 column.values.extend(batch.samples.values().iter());
             }
             Content::Samples(batch) => {
-                let unit = &batch.calibration.unit;
-                if column.unit.replace(unit.clone()).is_some_and(|before| before != *unit) {
-                    let time = Rfc3339(self.complete_before);
-                    let unit = unit.as_deref().unwrap_or("none");
-                    tracing::warn!("the unit of {channel} changes to {unit} at {time}");
-                }
                 column.times.extend(batch.samples.times());
                 let volts = batch.samples.values().iter();
                 column.values.extend(volts.map(|volts| batch.calibration.apply(volts)));

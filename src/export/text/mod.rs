@@ -119,15 +119,18 @@ fn json_text(text: &str) -> String {
     serde_json::Value::from(text).to_string()
 }
 
-/// Quoted where CSV needs it, and behind an apostrophe where a spreadsheet would see a formula.
+/// Quoted where CSV needs it, and with an apostrophe wherever a spreadsheet would see a formula.
+/// One that is set to semicolons or tabs starts a cell after those too, and ignores our quotes.
 fn csv_text(text: &str) -> String {
-    let is_formula =
-        text.trim_start().starts_with(['=', '+', '-', '@']) || text.starts_with(['\t', '\r']);
-    let guard = if is_formula { "'" } else { "" };
+    let guard = |cell: &str| {
+        let bare = cell.trim_start_matches(|c: char| c.is_whitespace() || c == '"');
+        if bare.starts_with(['=', '+', '-', '@']) { format!("'{cell}") } else { cell.to_owned() }
+    };
+    let text: String = text.split_inclusive([';', '\t', '\n', '\r']).map(guard).collect();
     if text.contains([',', '"', '\n', '\r']) {
-        format!("\"{guard}{}\"", text.replace('"', "\"\""))
+        format!("\"{}\"", text.replace('"', "\"\""))
     } else {
-        format!("{guard}{text}")
+        text
     }
 }
 

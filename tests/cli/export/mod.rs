@@ -67,6 +67,17 @@ fn wide_rows_and_buckets_have_their_columns() {
 }
 
 #[test]
+fn a_column_in_two_units_says_so() {
+    let sandbox = small();
+    let uncalibrated = "printf 'time,ch08\\n2026-09-24T00:00:01Z,5\\n' | avdaq import -";
+    sandbox.sh(&format!("{uncalibrated} | avdaq archive")).ok();
+    let change = ["ch08 changes to \"V\" at 2026-09-24T00:00:01Z"];
+    let wide = sandbox.sh("avdaq export --wide").exits(0, &change);
+    assert!(wide.starts_with("timestamp,ch08 (V or kPa),ch09\n"), "{wide}");
+    sandbox.sh("avdaq export --every 1h").exits(0, &change);
+}
+
+#[test]
 fn split_and_compressed_files_add_up_to_the_whole() {
     let sandbox = Sandbox::new();
     sandbox.sh(&format!("{} | avdaq archive", simulate("2026-09-23", "100s"))).ok();
@@ -114,6 +125,7 @@ fn what_cannot_work_is_refused_by_name() {
         ("--split-rows 5 -o /dev/null", "--split-rows"),
         ("-o x.parquet.zst", ".zst"),
         ("-o x.csv.gz", ".gz"),
+        ("-o x.svg", "avdaq plot"),
         ("-o x.csv --format arrow", "--format"),
         ("--start 2026-09-24 --end 2026-09-23", "before --start"),
         ("--tz Mars/Olympus", "time zone"),

@@ -67,6 +67,7 @@ impl OutputArgs {
             "jsonl" | "ndjson" | "json" => Some(FormatName::Jsonl),
             "arrow" | "arrows" | "feather" | "ipc" => Some(FormatName::Arrow),
             "parquet" => Some(FormatName::Parquet),
+            "svg" | "png" | "pdf" => return Err(usage("for a picture, use `avdaq plot -o x.svg`")),
             "gz" | "bz2" | "xz" | "zip" | "xlsx" | "xls" | "ods" | "tsv" => {
                 let known = ".csv, .jsonl, .arrow or .parquet, and .zst to compress";
                 return Err(usage(format!("-o cannot write .{ending}; it takes {known}")));

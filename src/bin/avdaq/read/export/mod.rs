@@ -5,7 +5,7 @@ mod remote;
 
 use std::time::Duration;
 
-use avdaq::internal::export::{self, Outline, Query, Shape, Source, Style};
+use avdaq::internal::export::{self, Outline, Query, Shape, Source, Style, TimeStyle};
 use avdaq::internal::model::{Channel, Nanos, parse_duration};
 use destination::{Destination, OutputArgs};
 use remote::RemoteArgs;
@@ -18,11 +18,12 @@ const EXAMPLES: &str = "\
 Examples:
   avdaq export --channels 8 --last 1h > ch08.csv
   avdaq export --wide --tz Europe/Berlin --start '2026-09-23 14:03' --end '2026-09-23 14:04'
+  avdaq export --wide --time elapsed --last 10s -o sheet.csv     # times that a spreadsheet can chart
   avdaq export --every 1s --start 2026-09-23 --end 2026-09-23 -o day.parquet
   avdaq export --nats --site i69 --box mu1 --source lj2 --channels 8 --last 10m -o ch08.csv
 
 Rows are sorted, and each sample appears once. A spreadsheet holds 1,048,575 rows below its header:
-use --every or --split-rows for more. Memory stays near 50 MiB, however long the range.";
+use --every or --split-rows for more. Memory does not grow with the range.";
 
 /// Write samples as CSV, JSON Lines, Arrow or Parquet
 #[derive(clap::Args)]
@@ -90,8 +91,11 @@ impl Args {
         let archive = self.root.open()?;
         let query = Query { selection: self.select.selection_of_one_asset(&archive)?, shape };
         let mut destination = Destination::new(&self.output, style)?;
-        let outline = style.needs_outline(shape).then(|| Outline::of(&archive, &query));
-        let outline = outline.transpose()?.unwrap_or_default();
+        let outline = match style.time {
+            TimeStyle::Elapsed => Outline::of(&archive, &query)?,
+            _ if style.needs_outline(shape) => Outline::without_origin(&archive, &query)?,
+            _ => Outline::default(),
+        };
 
         let (mut source, bar) = (Source::new(&archive, &query)?, Bar::percent("exporting"));
         let blocks = std::iter::from_fn(|| {
