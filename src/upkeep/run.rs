@@ -14,7 +14,7 @@ use crate::archive::layout::{Folder, FolderKind};
 use crate::archive::part::{Fault, PartError};
 use crate::archive::{Archive, Selection};
 use crate::durable::{AtPath, IoError, Lock};
-use crate::model::{Progress, explain};
+use crate::model::Progress;
 
 /// The memory for jobs that run side by side.
 const JOB_BYTES: usize = 72 << 20;
@@ -165,7 +165,8 @@ impl<'a> Run<'a> {
     fn carry_on(&self, result: Result<(), IoError>) -> Result<(), IoError> {
         match result {
             Err(error) if !error.may_pass() && error.kind() != ErrorKind::ReadOnlyFilesystem => {
-                self.find(Finding::risk(Kind::Skipped, &error.path, explain(&error)));
+                let detail = format!("cannot {} it: {}", error.action, error.source);
+                self.find(Finding::risk(Kind::Skipped, &error.path, detail));
                 Ok(())
             }
             result => result,
@@ -288,7 +289,7 @@ impl<'a> Run<'a> {
     pub fn finish(self) -> Report {
         let mut report = std::mem::take(&mut self.state().report);
         report.findings.sort_by(|a, b| a.path.cmp(&b.path));
-        report.findings.dedup_by(|a, b| (&a.path, &a.detail) == (&b.path, &b.detail));
+        report.findings.dedup_by(|a, b| (&a.path, a.kind) == (&b.path, b.kind));
         report
     }
 }
