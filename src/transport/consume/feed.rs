@@ -23,8 +23,9 @@ const BATCH_BYTES: usize = 2 << 20;
 const BATCHES_AHEAD: usize = 6;
 /// A batch that does not fill up ends after this long.
 const BATCH_TIME: Duration = Duration::from_millis(250);
-/// A consumer that has been deleted does not say so.
-const SILENCE: Duration = Duration::from_secs(2);
+/// A consumer that has been deleted does not say so, and is given up after two of these in a row.
+/// One alone means little: nats-server 2.9 says nothing of a request that expires as a message comes.
+const SILENCE: Duration = Duration::from_secs(1);
 /// The server removes the consumer of a killed run after this long.
 const ABANDONED: Duration = Duration::from_secs(30);
 
@@ -153,9 +154,18 @@ struct Puller {
 impl Puller {
     async fn pull(&mut self, until: Option<u64>) -> Result<Batch, NatsError> {
         self.ask().await?;
-        let (mut batch, mut bytes) = (Batch::default(), 0);
+        let (mut batch, mut bytes, mut has_asked_again) = (Batch::default(), 0, false);
         while batch.messages.len() < BATCH_MESSAGES && bytes != self.max_bytes {
-            let message = self.receive().await?;
+            let message = match self.receive().await {
+                Some(message) => message,
+                None if !batch.messages.is_empty() => break,
+                None if has_asked_again => return Err(self.broken("it does not answer")),
+                None => {
+                    has_asked_again = true;
+                    self.ask().await?;
+                    continue;
+                }
+            };
             if let Some(status) = message.status {
                 self.note_ending(status, message.description.as_deref(), &mut batch)?;
                 break;
@@ -185,13 +195,12 @@ impl Puller {
         sent.await.map_err(|cause| self.connection.failed("ask for messages", cause))
     }
 
-    async fn receive(&mut self) -> Result<Message, NatsError> {
+    async fn receive(&mut self) -> Option<Message> {
         // Setting a timer for every message would cost more than reading it.
-        let message = match self.deliveries.next().now_or_never() {
+        match self.deliveries.next().now_or_never() {
             Some(message) => message,
             None => timeout(SILENCE, self.deliveries.next()).await.ok().flatten(),
-        };
-        message.ok_or_else(|| self.broken("it does not answer"))
+        }
     }
 
     fn note_ending(

@@ -1,6 +1,7 @@
 //! Whole boxes, from the simulator to the archive, on leaf nodes, clusters and guarded servers.
 
 mod cluster;
+mod expiry;
 mod leaf;
 mod link;
 mod logins;
