@@ -35,6 +35,10 @@ pub enum Error {
     Link(PathBuf),
     #[error("{} is not a regular file", .0.display())]
     NotAFile(PathBuf),
-    #[error("{0:?} cannot be listed: its name is not one line of UTF-8 text; rename it")]
+    #[error("the store's root, {}, is not a folder", .0.display())]
+    RootIsNoFolder(PathBuf),
+    #[error(
+        "{0:?} cannot be listed: its name does not fit into a URI, which is one line of UTF-8; rename it"
+    )]
     Unprintable(PathBuf),
 }

@@ -53,10 +53,13 @@ pub struct Access {
 }
 
 impl Store {
-    /// Touches neither the disk nor the network: only a put creates a store.
+    /// Changes nothing and asks no server: only a put creates a store.
     #[cfg_attr(not(feature = "s3"), expect(unused_variables, reason = "a folder needs no keys"))]
     pub fn open(location: &Location, access: &Access) -> Result<Self, Error> {
         match location {
+            Location::Folder(root) if root.metadata().is_ok_and(|found| !found.is_dir()) => {
+                Err(Error::RootIsNoFolder(root.clone()))
+            }
             Location::Folder(root) => Ok(Self::on(local::Folder::new(Disk::default(), root))),
             #[cfg(feature = "s3")]
             Location::S3(bucket) => s3::S3::new(bucket, access).map(Self::on),

@@ -90,6 +90,8 @@ fn check_part(flag: &str, text: &str, max_bytes: usize) -> Result<(), ParseError
         format!("{text:?} is not a name")
     } else if text.contains('/') {
         format!("{text:?} holds a `/`")
+    } else if text.contains('\\') {
+        format!("{text:?} holds a `\\`, which some S3 servers take for a `/`")
     } else if text.contains(char::is_control) {
         format!("{text:?} holds a control character")
     } else {
@@ -134,7 +136,7 @@ mod tests {
         assert_eq!(candidates.advance().key(), "1970-01-01/s/äbcdefgh_scope.ch1_2.tar.gz");
     }
 
-    const PART: &str = r"(\.|/|a|\n|\.meta|\.json){0,3}";
+    const PART: &str = r"(\.|/|\\|a|\n|\.meta|\.json){0,3}";
 
     proptest! {
         #[test]
@@ -143,7 +145,7 @@ mod tests {
         ) {
             if let Ok(name) = Name::new(&session, &vector_id, &name, &extension) {
                 let uri = name.candidates(Day::of(0)).advance();
-                prop_assert_eq!(uri.key().split(['/', '\n']).count(), 3);
+                prop_assert_eq!(uri.key().split(['/', '\\', '\n']).count(), 3);
                 prop_assert_eq!(uri.to_string().parse(), Ok(uri));
             }
         }

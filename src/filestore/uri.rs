@@ -49,7 +49,8 @@ impl FromStr for Uri {
     fn from_str(text: &str) -> Result<Self, ParseError> {
         let refuse = |cause: &str| Err(ParseError(cause.to_owned()));
         let key = text.strip_prefix("file://").unwrap_or_default().trim_start_matches('/');
-        if key.split('/').any(|part| part == "..") {
+        // Some S3 servers take a backslash for a slash, and then resolve the dots.
+        if key.split(['/', '\\']).any(|part| part == "..") {
             return refuse("`..` could lead outside the store");
         }
         // TesterKit lets a name hold `/`, so there can be more than three parts.
@@ -78,6 +79,7 @@ mod tests {
         for key in ["", "d/s", "d/s/", "d//f", "d/./f", "../s/f", "d/s/..", "d/s/f.meta.json"] {
             assert!(format!("file://{key}").parse::<Uri>().is_err(), "{key}");
         }
+        assert!(r"file://d/s/..\..\..\f".parse::<Uri>().is_err());
         assert!("s3://d/s/f".parse::<Uri>().is_err());
     }
 }

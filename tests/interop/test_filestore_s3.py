@@ -8,6 +8,7 @@ import socket
 import subprocess
 import time
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from pyarrow import fs
@@ -97,6 +98,11 @@ def write(client, key, content):
         stream.write(content)
 
 
+def write_all(client, contents):
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda key: write(client, key, contents[key]), contents))
+
+
 def read(client, key):
     with client.open_input_file(key) as stream:
         return stream.read()
@@ -158,16 +164,56 @@ def test_testerkit_shares_the_bucket_by_its_own_uri(sh, server, root, environmen
     assert sh(f"avdaq filestore get {theirs}") == b"theirs"
 
 
-def test_a_copied_store_keeps_its_uris_over_several_pages(sh, client, root, tmp_path):
-    sh("echo blob > x; avdaq filestore put $(yes x | head -520) --session s --backend disk")
-    on_disk = sh("avdaq filestore ls --json --backend disk")
-    for path in (tmp_path / "disk").glob("*/*/*"):
-        write(client, f"{root}/{path.relative_to(tmp_path / 'disk')}", path.read_bytes())
-    assert sh("avdaq filestore ls --json --verify") == on_disk
-    [uri] = lines(sh("avdaq filestore put x --session s"))
-    assert uri.endswith("/s/x_521.bin")
+def test_a_store_copied_either_way_keeps_its_uris(sh, client, root, tmp_path):
+    sh("echo blob > 'µ %41'; avdaq filestore put µ* µ* --attr a=b --backend disk")
+    disk = tmp_path / "disk"
+    write_all(client, {f"{root}/{f.relative_to(disk)}": f.read_bytes() for f in disk.glob("*/*/*")})
+    assert sh("avdaq filestore ls --json --verify") == sh(
+        "avdaq filestore ls --json --backend disk"
+    )
+    sh("avdaq filestore put µ*")
     fs.copy_files(root, str(tmp_path / "back"), source_filesystem=client)
     assert sh("avdaq filestore ls --verify --backend back") == sh("avdaq filestore ls")
+
+
+def test_listing_and_numbering_go_past_the_first_page_of_1000_keys(sh, client, root):
+    [first] = lines(sh("avdaq filestore put - --session s --name x"))
+    uris = [first] + [first.replace("x.bin", f"x_{number}.bin") for number in range(2, 511)]
+    sidecar = read(client, key_of(root, first) + ".meta.json")
+    blobs = {key_of(root, uri): b"" for uri in uris[1:]}
+    write_all(client, blobs | {f"{key}.meta.json": sidecar for key in blobs})
+    assert lines(sh("avdaq filestore ls")) == sorted(uris)
+    assert sh("avdaq filestore put - --session s --name x").endswith(b"/s/x_511.bin\n")
+
+
+def test_a_key_that_fits_no_uri_is_reported_and_stops_nothing(sh, client, root):
+    uris = lines(sh("touch a x z; avdaq filestore put a x z --session s"))
+    session = key_of(root, uris[0]).removesuffix("/a.bin")
+    odd = [f"{session}/x\t.bin", f"{session}/y\x85.bin", f"{root}/1\t/s/f"]
+    write_all(client, {key + ending: b"{}" for key in odd for ending in ["", ".meta.json"]})
+    assert lines(sh("avdaq filestore ls 2> errors", code=3)) == uris
+    assert [b"cannot be listed" in line for line in sh("cat errors").splitlines()] == [True] * 3
+    assert lines(sh("avdaq filestore ls a.bin --since 2000-01-01")) == uris[:1]
+    assert sh("avdaq filestore put x --session s").endswith(b"/s/x_2.bin\n")
+
+
+def test_a_backslash_does_not_lead_out_of_the_prefix(sh, client, root):
+    """SeaweedFS takes it for a slash."""
+    above = root.removesuffix("/files")
+    write(client, f"{above}/private", b"private")
+    assert sh(r"avdaq filestore get 'file://d/s/..\..\..\private'", code=2) == b""
+    sh(r"avdaq filestore put - --name '..\..\..\x'", code=2)
+    assert files(client, above) == ["private"]
+
+
+def test_a_lone_blob_sidecar_or_claim_keeps_its_name(sh, client, root):
+    [first] = lines(sh("avdaq filestore put - --session s"))
+    session = key_of(root, first).removesuffix("/stdin.bin")
+    for name, ending in [("a", ""), ("b", ".meta.json"), ("c", ".part-00000000")]:
+        write(client, f"{session}/{name}.bin{ending}", b"old")
+        put = f"avdaq filestore put - --session s --name {name}"
+        assert sh(put).endswith(f"/{name}_2.bin\n".encode())
+        assert read(client, f"{session}/{name}.bin{ending}") == b"old"
 
 
 def test_all_of_400_racing_puts_of_one_name_come_back(sh, client, root):

@@ -7,14 +7,15 @@
 
 use std::collections::{HashSet, VecDeque};
 
+use futures_util::future::try_join;
 use object_store::aws::AmazonS3;
-use object_store::list::{PaginatedListOptions, PaginatedListStore};
 use object_store::multipart::{MultipartStore, PartId};
 use object_store::path::Path;
 use object_store::{MultipartId, ObjectStore, ObjectStoreExt, PutMode, PutPayload};
 use tokio::task::JoinHandle;
 
-use super::S3;
+use super::keys::{self, Depth};
+use super::{S3, open};
 use crate::filestore::{Candidates, Error, Incoming, Uri};
 
 /// Shaped like TesterKit's temporary names.
@@ -25,16 +26,13 @@ const PARTS_IN_FLIGHT: usize = 3;
 const MAX_PARTS: usize = 10_000;
 
 pub fn create(s3: &S3, names: &mut Candidates, incoming: &mut Incoming<'_>) -> Result<Uri, Error> {
-    let taken = s3.run(keys_starting_with(s3, &names.prefix()))?;
+    let mut search = Search { s3, names, listed: None };
+    // This comes first so that a bucket that cannot be used shows without waiting for a pipe.
+    let mut keys = s3.run(search.next_unused())?;
     let first_part = read_part(incoming)?;
-    let keys = loop {
-        let uri = names.advance();
-        let keys = s3.run(async { Keys::of(s3, uri) })?;
-        let is_taken = [&keys.blob, &keys.sidecar, &keys.claim].iter().any(|k| taken.contains(k));
-        if !is_taken && s3.run(claim(s3, &keys))? {
-            break keys;
-        }
-    };
+    while !s3.run(claim(s3, &keys))? {
+        keys = s3.run(search.next_unused())?;
+    }
     let stored = if first_part.content_length() < PART_BYTES {
         s3.run(put_new(&s3.patient, &keys.blob, first_part))
     } else {
@@ -64,17 +62,33 @@ impl Keys {
     }
 }
 
-/// One listing spares a request for each number that is in use.
-async fn keys_starting_with(s3: &S3, start: &str) -> object_store::Result<HashSet<Path>> {
-    let start = s3.path(start)?;
-    let (mut keys, mut page_token) = (HashSet::new(), None);
-    loop {
-        let options = PaginatedListOptions { page_token, ..Default::default() };
-        let page = s3.quick.list_paginated(Some(start.as_ref()), options).await?;
-        keys.extend(page.result.objects.into_iter().map(|object| object.location));
-        page_token = page.page_token;
-        if page_token.is_none() {
-            return Ok(keys);
+/// The search for a name that is worth claiming.
+struct Search<'a> {
+    s3: &'a S3,
+    names: &'a mut Candidates,
+    /// Fetched once a name turns out to be in use, to spare requests for each number that is.
+    listed: Option<HashSet<Path>>,
+}
+
+impl Search<'_> {
+    async fn next_unused(&mut self) -> object_store::Result<Keys> {
+        let client = &self.s3.quick;
+        loop {
+            let keys = Keys::of(self.s3, self.names.advance())?;
+            let all = [&keys.blob, &keys.sidecar, &keys.claim];
+            if self.listed.as_ref().is_some_and(|listed| all.iter().any(|k| listed.contains(k))) {
+                continue;
+            }
+            // Looking is far cheaper than losing: racing writes of one key can queue for seconds.
+            let looks = try_join(open(client, &keys.sidecar), open(client, &keys.claim));
+            if let (None, None) = looks.await? {
+                return Ok(keys);
+            }
+            if self.listed.is_none() {
+                let prefix = self.s3.path(&self.names.prefix())?;
+                let found = keys::starting_with(client, prefix.as_ref(), Depth::Objects).await?;
+                self.listed = Some(found.paths.into_iter().collect());
+            }
         }
     }
 }
@@ -84,7 +98,7 @@ async fn claim(s3: &S3, keys: &Keys) -> object_store::Result<bool> {
         Err(object_store::Error::AlreadyExists { .. }) => return Ok(false),
         claimed => claimed?,
     }
-    // Since our listing, another put may have claimed this name, used it and let go.
+    // Since we looked, another put may have claimed this name, used it and let go.
     match s3.steady.head(&keys.blob).await {
         Err(object_store::Error::NotFound { .. }) => Ok(true),
         found => {

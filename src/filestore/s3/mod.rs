@@ -3,22 +3,21 @@
 mod client;
 mod create;
 mod failure;
+mod keys;
+mod scan;
 
 use std::io::{self, Read};
 
 use bytes::{Buf, Bytes};
-use futures_util::stream::{self, BoxStream};
-use futures_util::{StreamExt, TryStreamExt};
+use futures_util::TryStreamExt;
+use futures_util::stream::BoxStream;
 use object_store::aws::AmazonS3;
 use object_store::path::Path;
-use object_store::{GetResult, ObjectStore, ObjectStoreExt};
+use object_store::{GetResult, ObjectStoreExt};
 use tokio::runtime::Runtime;
 
 use super::{Access, Artifact, Backend, Blob, Bucket, Candidates, Error, Filter, Incoming, Uri};
 use client::Settings;
-
-/// Sidecars are tiny, so a listing's time goes into round trips.
-const PARALLEL_REQUESTS: usize = 16;
 
 pub(super) struct S3 {
     /// For a command's first request, so that a dead server shows within seconds.
@@ -65,19 +64,12 @@ impl S3 {
         self.runtime.block_on(requests).map_err(|error| self.error(failure::describe(&error)))
     }
 
-    async fn open(&self, client: &AmazonS3, key: &str) -> object_store::Result<Option<GetResult>> {
-        match client.get(&self.path(key)?).await {
-            Err(error) if failure::is_missing_key(&error) => Ok(None),
-            found => found.map(Some),
-        }
-    }
-
     async fn read_sidecar(
         &self,
         client: &AmazonS3,
         uri: &Uri,
     ) -> object_store::Result<Option<Vec<u8>>> {
-        let Some(found) = self.open(client, &uri.sidecar_key()).await? else {
+        let Some(found) = open(client, &self.path(&uri.sidecar_key())?).await? else {
             return Ok(None);
         };
         let (mut chunks, mut json) = (found.into_stream(), Vec::new());
@@ -88,21 +80,6 @@ impl S3 {
         }
         Ok(Some(json))
     }
-
-    /// The blobs of one day whose sidecars are worth reading. object_store turns the pages.
-    async fn list_day(&self, day: Path, filter: &Filter) -> object_store::Result<Vec<Uri>> {
-        let date = day.filename().unwrap_or_default();
-        let session =
-            filter.session.as_ref().and_then(|id| self.path(&format!("{date}/{id}")).ok());
-        let uri = |key: &Path| {
-            let below = key.as_ref().strip_prefix(day.as_ref())?.strip_prefix('/')?;
-            let (session, file) = below.split_once('/')?;
-            let wanted = filter.enters_session(session) && !file.contains('/');
-            filter.blob_of(file).filter(|_| wanted).map(|blob| Uri::new(date, session, blob))
-        };
-        let objects = self.steady.list(Some(session.as_ref().unwrap_or(&day)));
-        objects.try_filter_map(async |object| Ok(uri(&object.location))).try_collect().await
-    }
 }
 
 impl Backend for S3 {
@@ -111,7 +88,8 @@ impl Backend for S3 {
     }
 
     fn blob(&self, uri: &Uri) -> Result<Option<Blob<'_>>, Error> {
-        Ok(self.run(self.open(&self.steady, uri.key()))?.map(|found| {
+        let found = self.run(async { open(&self.steady, &self.path(uri.key())?).await })?;
+        Ok(found.map(|found| {
             let size = found.meta.size;
             let download = Download { s3: self, chunks: found.into_stream(), chunk: Bytes::new() };
             Blob { size, content: Box::new(download) }
@@ -123,17 +101,14 @@ impl Backend for S3 {
     }
 
     fn scan(&self, filter: &Filter) -> Result<Vec<Result<Artifact, Error>>, Error> {
-        let days = self.run(self.quick.list_with_delimiter(Some(&self.prefix)))?.common_prefixes;
-        let days = days.into_iter().filter(|day| filter.enters_day(day.filename().unwrap_or("")));
-        let listed = stream::iter(days).map(|day| self.list_day(day, filter));
-        let uris = self.run(listed.buffer_unordered(PARALLEL_REQUESTS).try_concat())?;
+        self.run(scan::scan(self, filter))
+    }
+}
 
-        let findings = stream::iter(uris).map(async |uri| {
-            let json = self.read_sidecar(&self.steady, &uri).await?;
-            Ok(json.and_then(|json| filter.select(uri, &json).transpose()))
-        });
-        let findings = findings.buffer_unordered(PARALLEL_REQUESTS);
-        self.run(findings.try_filter_map(async |finding| Ok(finding)).try_collect())
+async fn open(client: &AmazonS3, key: &Path) -> object_store::Result<Option<GetResult>> {
+    match client.get(key).await {
+        Err(error) if failure::is_missing_key(&error) => Ok(None),
+        found => found.map(Some),
     }
 }
 

@@ -33,6 +33,15 @@ fn a_faulty_project_file_is_named() {
 }
 
 #[test]
+fn a_root_that_is_a_file_is_named() {
+    let sandbox = Sandbox::new();
+    sandbox.write("plain", "");
+    for verb in ["put -", "get file://d/s/f", "ls"] {
+        sandbox.filestore(&format!("{verb} --backend plain")).exits(1, &["plain, is not a folder"]);
+    }
+}
+
+#[test]
 fn an_unknown_back_end_is_refused() {
     Sandbox::new().filestore("ls --backend gcs://lab").exits(2, &["--backend", "s3://BUCKET"]);
 }

@@ -96,6 +96,7 @@ fn bad_input_is_refused_before_anything_is_written() {
     let deep = format!(r#"--attrs '{{"a":{}{}}}'"#, "[".repeat(100), "]".repeat(100));
     for (arguments, code, cause) in [
         ("--name ../x", 2, "holds a `/`"),
+        (r"--name '..\..\..\x'", 2, r"holds a `\`"),
         ("--name ''", 2, "--name"),
         (r"--name $'a\nb'", 2, "control character"),
         ("--name $(printf é%.0s {1..120})", 2, "too long"),
