@@ -59,6 +59,7 @@ def server(tmp_path_factory):
         region="us-east-1",
         endpoint_override=f"http://{address}",
         allow_bucket_creation=True,
+        allow_delayed_open=True,  # One request for a small file, instead of three.
     )
 
     def takes_a_write():
@@ -218,13 +219,12 @@ def test_a_lone_blob_sidecar_or_claim_keeps_its_name(sh, client, root):
 
 def test_all_of_400_racing_puts_of_one_name_come_back(sh, client, root):
     script = """for p in {0..7}; do
-        for n in {0..49}; do
-            echo $p $n | avdaq filestore put - --session s --name x
-        done > uris-$p &
+        mkdir $p; for n in {10..59}; do echo $p $n > $p/$n; done
+        avdaq filestore put $p/* --session s --name x > uris-$p &
     done 2> errors; wait; cat uris-*"""
     contents = [read(client, key_of(root, uri)) for uri in lines(sh(script))]
     assert sh("cat errors") == b""
-    assert contents == [f"{p} {n}\n".encode() for p in range(8) for n in range(50)]
+    assert contents == [f"{p} {n}\n".encode() for p in range(8) for n in range(10, 60)]
     assert len(files(client, root)) == 800
 
 

@@ -20,18 +20,19 @@ use crate::filestore::{Candidates, Error, Incoming, Uri};
 
 /// Shaped like TesterKit's temporary names.
 const CLAIM_SUFFIX: &str = ".part-00000000";
+/// After this many names in use, one listing is quicker than a look at each that follows.
+const LOOKS_PER_LISTING: usize = 3;
 const PART_BYTES: usize = 8 << 20;
 const PARTS_IN_FLIGHT: usize = 3;
 /// S3's own limit.
 const MAX_PARTS: usize = 10_000;
 
 pub fn create(s3: &S3, names: &mut Candidates, incoming: &mut Incoming<'_>) -> Result<Uri, Error> {
-    let mut search = Search { s3, names, listed: None };
     // This comes first so that a bucket that cannot be used shows without waiting for a pipe.
-    let mut keys = s3.run(search.next_unused())?;
+    let mut keys = s3.run(next_unused(s3, names))?;
     let first_part = read_part(incoming)?;
     while !s3.run(claim(s3, &keys))? {
-        keys = s3.run(search.next_unused())?;
+        keys = s3.run(next_unused(s3, names))?;
     }
     let stored = if first_part.content_length() < PART_BYTES {
         s3.run(put_new(&s3.patient, &keys.blob, first_part))
@@ -62,34 +63,24 @@ impl Keys {
     }
 }
 
-/// The search for a name that is worth claiming.
-struct Search<'a> {
-    s3: &'a S3,
-    names: &'a mut Candidates,
-    /// Fetched once a name turns out to be in use, to spare requests for each number that is.
-    listed: Option<HashSet<Path>>,
-}
-
-impl Search<'_> {
-    async fn next_unused(&mut self) -> object_store::Result<Keys> {
-        let client = &self.s3.quick;
-        loop {
-            let keys = Keys::of(self.s3, self.names.advance())?;
-            let all = [&keys.blob, &keys.sidecar, &keys.claim];
-            if self.listed.as_ref().is_some_and(|listed| all.iter().any(|k| listed.contains(k))) {
-                continue;
+/// The next name that is worth claiming. Looking is far cheaper than losing a claim: racing
+/// writes of one key can queue for seconds.
+async fn next_unused(s3: &S3, names: &mut Candidates) -> object_store::Result<Keys> {
+    let mut listed: HashSet<Path> = HashSet::new();
+    loop {
+        for _ in 0..LOOKS_PER_LISTING {
+            let mut keys = Keys::of(s3, names.advance())?;
+            while [&keys.blob, &keys.sidecar, &keys.claim].iter().any(|k| listed.contains(*k)) {
+                keys = Keys::of(s3, names.advance())?;
             }
-            // Looking is far cheaper than losing: racing writes of one key can queue for seconds.
-            let looks = try_join(open(client, &keys.sidecar), open(client, &keys.claim));
+            let looks = try_join(open(&s3.quick, &keys.sidecar), open(&s3.quick, &keys.claim));
             if let (None, None) = looks.await? {
                 return Ok(keys);
             }
-            if self.listed.is_none() {
-                let prefix = self.s3.path(&self.names.prefix())?;
-                let found = keys::starting_with(client, prefix.as_ref(), Depth::Objects).await?;
-                self.listed = Some(found.paths.into_iter().collect());
-            }
         }
+        let prefix = s3.path(&names.prefix())?;
+        let found = keys::starting_with(&s3.quick, prefix.as_ref(), Depth::Objects).await?;
+        listed = found.paths.into_iter().collect();
     }
 }
 
