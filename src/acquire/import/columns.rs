@@ -58,7 +58,7 @@ impl Columns {
         let others = (0..width).filter(|&column| column != time && Some(column) != time_of_day);
         let others: Vec<_> = others.filter(is_used).collect();
         let values = match (long_form(&headings), channels) {
-            (Some(long), None) => check_unit_column(head, &headings).map(|()| long)?,
+            (Some(long), None) => check_long_form(head, &headings).map(|()| long)?,
             (Some(_), Some(_)) => {
                 return Err("each row names its channel, so leave out --channels".into());
             }
@@ -123,7 +123,7 @@ fn check_time(head: &Head, headings: &[Heading], time: usize) -> Result<(), Stri
         Ok(())
     } else if head.cells(time).next().is_none() {
         Err(format!("{heading} is empty; save the file with a time in each row"))
-    } else if !heading.is_time() && counts_rows() {
+    } else if !heading.is_time() && !heading.has_any("s sec secs ms min") && counts_rows() {
         Err(format!("{heading} counts rows; head the column of times \"time\""))
     } else if heading.is_time() && headings.iter().filter(|&other| other == heading).count() > 1 {
         Err(format!("{heading} comes twice; save the file with one column of times"))
@@ -134,13 +134,19 @@ fn check_time(head: &Head, headings: &[Heading], time: usize) -> Result<(), Stri
     }
 }
 
-/// Where each row names its channel, it may name its unit too.
-fn check_unit_column(head: &Head, headings: &[Heading]) -> Result<(), String> {
-    let column = headings.iter().position(|heading| heading.is("unit") || heading.is("units"));
-    let mut units = column.into_iter().flat_map(|column| head.cells(column));
-    match units.find(|unit| !Heading::new(unit).is_volts()) {
-        Some(unit) => Err(format!("the unit {} is not volts; convert the values", quoted(unit))),
-        None => Ok(()),
+/// Where each row names its channel, it may name its unit and its asset too.
+fn check_long_form(head: &Head, headings: &[Heading]) -> Result<(), String> {
+    let cells = |names: &str| {
+        let column = headings.iter().position(|heading| heading.has_any(names));
+        column.into_iter().flat_map(|column| head.cells(column))
+    };
+    let first_asset = cells("asset").next();
+    if let Some(unit) = cells("unit units").find(|unit| !Heading::new(unit).is_volts()) {
+        Err(format!("the unit {} is not volts; convert the values", quoted(unit)))
+    } else if cells("asset").any(|asset| Some(asset) != first_asset) {
+        Err("the rows are of several assets; import each on its own, with --asset".into())
+    } else {
+        Ok(())
     }
 }
 

@@ -44,9 +44,8 @@ fn labview(rows: &[Row]) -> Option<Layout> {
     let starting = |label: &[u8]| rows.iter().position(|row| row.cell(0) == label);
     let mut layout = Layout::new(rows, starting(b"X_Value")?);
     if let Some(units) = starting(b"Y_Unit_Label") {
-        let time = layout.headings[0].clone();
-        layout.add_units(&rows[units]);
-        layout.headings[0] = time;
+        let columns = layout.headings.iter_mut().zip(rows[units].cells());
+        columns.filter(|(above, _)| !above.is_time()).for_each(|(above, y)| above.add_unit(y));
     }
     Some(layout)
 }

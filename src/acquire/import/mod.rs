@@ -168,6 +168,11 @@ pub fn import(
 }
 
 impl Report {
+    /// Whether most times repeat, as when a spreadsheet has saved them without their seconds.
+    pub fn times_look_cut(&self) -> bool {
+        2 * self.repeated_times > self.samples.values().sum()
+    }
+
     fn note(&mut self, line: u64, fault: Fault) -> Result<(), Flaw> {
         match fault {
             Fault::Ambiguous(cause) => return Err(Flaw { line, cause }),

@@ -45,7 +45,8 @@ impl<'a> Rows<'a> {
 
         let heading = |column: usize| head.headings.get(column).cloned().unwrap_or_default();
         let is_labjack = of_values.iter().any(|&column| heading(column).is_from_labjack());
-        let heading = heading(columns.time_of_day.unwrap_or(columns.time));
+        let of_time = [columns.time].into_iter().chain(columns.time_of_day).map(heading);
+        let heading = of_time.max_by_key(|heading| heading.zone().is_some()).unwrap_or_default();
         let clock = Clock::new(&heading, &times, numbers(in_times, in_values), options)
             .map_err(|cause| Flaw { line: timed().next().map_or(top, |row| row.line), cause })?;
         Ok(Self {

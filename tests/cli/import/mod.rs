@@ -62,6 +62,13 @@ fn a_broken_line_is_named_and_the_rest_is_kept() {
 }
 
 #[test]
+fn times_that_a_spreadsheet_cut_to_minutes_need_attention() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.csv", format!("time,ch0\n{}", "9/23/2026 12:00,1\n".repeat(3)));
+    sandbox.sh("avdaq import -q a.csv > /dev/null").exits(3, &["2 samples", "show seconds"]);
+}
+
+#[test]
 fn what_cannot_be_imported_is_named() {
     let sandbox = Sandbox::new();
     sandbox.write("a.csv", "time,ch0\n01/02/2026 12:00,1\n");

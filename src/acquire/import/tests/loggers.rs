@@ -61,7 +61,7 @@ fn labview_has_its_units_among_its_settings() {
     for (text, cause) in [
         (file("Volts\tStrain", table), "B (Strain)"),
         (file(volts, "A\tB\tComment\n\t0.5\t2\n"), "is empty"),
-        (file("Volts\t\tVolts", "A\tX_Value\tB\tComment\n0\t0.5\t0.1\t2\n"), "comes twice"),
+        (file(volts, "A\tX_Value\tB\tComment\n0\t0.5\t0.1\t2\n"), "comes twice"),
     ] {
         refused(&text, &elapsed(), &["line 12", cause]);
     }

@@ -144,6 +144,7 @@ fn no_digit_of_a_time_is_lost() {
         ("time (s since 1904)", "3873009600.123456789", plain(), exact),
         ("Time (UTC)", "2026-09-23 12:00", in_berlin(), NOON),
         ("\"Date Time, GMT-05:30\"", "2026-09-23 06:30", in_berlin(), NOON),
+        ("Date (UTC),Time", "2026-09-23,12:00", in_berlin(), NOON),
         ("time UTC+2", "2026-09-23 14:00", plain(), NOON),
     ] {
         assert_eq!(clean(format!("{heading},ch0\n{cell},0\n"), &options), [(0, time, 0)], "{cell}");
@@ -205,6 +206,7 @@ fn what_could_be_misread_is_refused_with_its_line() {
         ("t,ch0\n0,1\n1,2\nt,ch0\n0,3\n", from_noon(), ["line 5", "starts again"]),
         ("time,ch08 (V/V)\n@0,1\n", plain(), ["line 1", "not in volts"]),
         ("time,ch08 (V or kPa)\n@0,1\n", plain(), ["line 1", "not in volts"]),
+        ("time,asset,channel,value\n@0,1,8,1\n@0,2,8,1\n", plain(), ["line 1", "several assets"]),
         ("time,ch08_kPa\n@0,1\n", plain(), ["line 1", "not in volts"]),
         ("time,channel,value,unit\n@0,8,1,mV\n", plain(), ["line 1", "\"mV\" is not volts"]),
         ("PK\u{3}\u{4}\0\0\nt,\u{1}\n", plain(), ["not text", "unpack"]),

@@ -80,7 +80,7 @@ impl Args {
             error => anyhow::Error::new(error).context(format!("cannot import {name}")),
         })?;
         self.summarise(&name, &report);
-        Ok(Outcome::attention_if(report.skipped > 0))
+        Ok(Outcome::attention_if(report.skipped > 0 || report.times_look_cut()))
     }
 
     fn options(&self) -> anyhow::Result<Options> {
@@ -128,12 +128,17 @@ impl Args {
             tracing::info!("took times without an offset as UTC; --tz names another zone");
         }
         if report.device_skips > 0 {
-            let cells = counted(report.device_skips, "cell");
-            tracing::info!("took {cells} of -9999 as samples that the LabJack skipped");
+            let samples = counted(report.device_skips, "skipped sample");
+            tracing::info!("took -9999 as the LabJack's mark for {samples}");
         }
-        if report.repeated_times > 0 {
-            let samples = counted(report.repeated_times, "sample");
-            tracing::info!("{samples} had the time of the one before; were fractions cut off?");
+        let repeats = counted(report.repeated_times, "sample");
+        if report.times_look_cut() {
+            tracing::warn!(
+                "{name}: {repeats} had the time of the one before; \
+                 have the spreadsheet show seconds and fractions, and save again"
+            );
+        } else if report.repeated_times > 0 {
+            tracing::info!("{repeats} had the time of the one before");
         }
         let Some(span) = report.span else { return tracing::info!("{name} has no samples") };
         let channels: Vec<_> = report.samples.keys().map(ToString::to_string).collect();
