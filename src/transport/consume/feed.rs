@@ -46,7 +46,12 @@ pub(super) struct Consumer {
 }
 
 impl Consumer {
-    pub fn create(link: &Link, stream: &str, filter: &str, from: u64) -> Result<Self, NatsError> {
+    pub fn create(
+        link: &Link,
+        stream: &str,
+        filter: Option<&str>,
+        from: u64,
+    ) -> Result<Self, NatsError> {
         #[derive(Deserialize)]
         struct Info {
             num_pending: u64,
@@ -54,7 +59,7 @@ impl Consumer {
         let name = format!("avdaq-{:016x}", fastrand::u64(..));
         let config = json!({
             "name": name,
-            "filter_subject": filter,
+            "filter_subject": filter.unwrap_or_default(),
             "deliver_policy": "by_start_sequence",
             "opt_start_seq": from,
             "ack_policy": "none",
@@ -64,8 +69,9 @@ impl Consumer {
         });
         let (path, body) =
             (format!("{stream}.{name}"), json!({"stream_name": stream, "config": config}));
+        let filter = filter.map(|filter| format!(".{filter}")).unwrap_or_default();
         let info: Info =
-            link.wait(link.connection.request(format!("CONSUMER.CREATE.{path}.{filter}"), &body))?;
+            link.wait(link.connection.request(format!("CONSUMER.CREATE.{path}{filter}"), &body))?;
         Ok(Self { link: link.clone(), path, pending: info.num_pending })
     }
 

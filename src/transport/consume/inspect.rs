@@ -84,7 +84,7 @@ fn check(
     let through = if doubt.is_some() { position.through } else { *archived_through_seq };
     // Only a consumer can count the messages after a given one.
     let pending = match log.after(through, subject)? {
-        Some((first, _)) => Consumer::create(link, stream, subject, first)?.pending,
+        Some((first, _)) => Consumer::create(link, stream, Some(subject), first)?.pending,
         None => 0,
     };
     let status = if doubt.is_some() { Status::Untrusted } else { Status::Trusted };

@@ -174,7 +174,7 @@ impl Recorder {
         Ok(until)
     }
 
-    /// Takes the next message that the source's filter matches.
+    /// Takes the next message, if it is wanted.
     pub fn take(&mut self, message: &StoredMessage, labels: &mut Labels) {
         self.read_through = self.read_through.max(message.sequence);
         let (subject, archive) = (message.subject.as_str(), &self.archive);

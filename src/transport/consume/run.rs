@@ -260,12 +260,14 @@ impl Reading<'_> {
         let log = JetStream { link: self.link, name: &stream };
         let state = log.state(&filter)?;
         self.check_captured(&state, &filter)?;
+        // A filter costs the server half as much again. A follower may get company later.
+        let filter = (self.mode == Mode::Follow || state.has_others()).then_some(&*filter);
         let until = self.recorder.attach(&log, state, &self.labels.assets())?;
         if until == 0 && self.mode != Mode::Follow {
             return Ok(None);
         }
         let consumer =
-            Consumer::create(self.link, &stream, &filter, self.recorder.read_through + 1)?;
+            Consumer::create(self.link, &stream, filter, self.recorder.read_through + 1)?;
         // A consumer does not outlive its server, so from here on any such change is a break.
         if !self.recorder.stands(&log, &log.state("")?)? {
             return Err(self.link.connection.failed("read the stream", "it was rewound").into());

@@ -47,9 +47,8 @@ impl Source {
         <[String; 1]>::try_from(self.wanted()).map_or(self.subjects.all_live(), |[only]| only)
     }
 
-    /// For a subject that [`Self::filter`] matches.
     pub fn wants(&self, subject: &str) -> bool {
-        self.channels.as_ref().is_none_or(|channels| {
+        self.channels.as_ref().map_or(self.subjects.is_live(subject), |channels| {
             self.subjects.channel_of(subject).is_some_and(|channel| channels.contains(&channel))
         })
     }

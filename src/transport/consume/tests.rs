@@ -97,7 +97,7 @@ impl Log for Stream {
             first: self.removed as u64 + 1,
             last: self.messages.len() as u64,
             subjects: BTreeMap::from_iter(subjects),
-            captured: Vec::new(),
+            ..StreamState::default()
         })
     }
 
@@ -248,6 +248,18 @@ fn retention_is_reported_only_where_it_took_something_unread() {
     stream.sample(2);
     stream.removed = stream.messages.len();
     assert_eq!((incidents(&stream), incidents(&stream)), (2, 0));
+}
+
+#[test]
+fn messages_of_other_sources_are_passed_over() {
+    let (_disk, archive, mut stream) = archived(2);
+    let ours = Subjects::of(&Config::default()).live(ChannelId::new(1, 8).channel);
+    for subject in [ours.replace("asset001", "asset002"), format!("{ours}.status")] {
+        stream.sample(1);
+        stream.messages.last_mut().unwrap().1.subject = subject.into();
+    }
+    let recorder = Archiver::flush(&archive, &stream).recorder;
+    assert_eq!((recorder.stored.samples, recorder.incidents.count), (10, 0));
 }
 
 #[test]

@@ -31,6 +31,7 @@ pub struct StreamState {
     /// The oldest sequence that retention has not removed.
     pub first: u64,
     pub last: u64,
+    pub messages: u64,
     /// How many messages each subject has, of those that were asked about.
     pub subjects: BTreeMap<String, u64>,
     /// The subjects in its settings. A mirror has none.
@@ -42,6 +43,11 @@ impl StreamState {
     pub fn may_capture(&self, filter: &str) -> bool {
         let meets = |subject: &String| covers(subject, filter) || covers(filter, subject);
         self.captured.is_empty() || self.captured.iter().any(meets)
+    }
+
+    /// Whether it has messages on subjects that were not asked about.
+    pub fn has_others(&self) -> bool {
+        self.subjects.values().sum::<u64>() < self.messages
     }
 }
 
@@ -76,6 +82,7 @@ struct Info {
 struct InfoState {
     first_seq: u64,
     last_seq: u64,
+    messages: u64,
     subjects: Option<BTreeMap<String, u64>>,
 }
 
@@ -122,6 +129,7 @@ impl Connection {
             created: created.as_nanosecond() as Nanos,
             first: state.first_seq,
             last: state.last_seq,
+            messages: state.messages,
             subjects: state.subjects.unwrap_or_default(),
             captured: subjects_in(&config),
         })

@@ -39,6 +39,11 @@ impl Subjects {
         format!("{}*", self.live)
     }
 
+    /// Whether [`Self::all_live`] matches `subject`.
+    pub fn is_live(&self, subject: &str) -> bool {
+        subject.strip_prefix(&self.live).is_some_and(|last| !last.contains('.'))
+    }
+
     /// What the stream must capture. In the legacy form that is every asset's data.
     pub fn captured(&self) -> &str {
         &self.captured
