@@ -23,16 +23,18 @@ const BATCH_BYTES: usize = 2 << 20;
 const BATCHES_AHEAD: usize = 6;
 /// A batch that does not fill up ends after this long.
 const BATCH_TIME: Duration = Duration::from_millis(250);
-/// A consumer that has been deleted does not say so, and is given up after two of these in a row.
-/// One alone means little: nats-server 2.9 says nothing of a request that expires as a message comes.
-const SILENCE: Duration = Duration::from_secs(1);
+/// nats-server 2.9 lets a request expire without a word if a message comes just then.
+const SILENCE: Duration = Duration::from_millis(500);
+/// A consumer that has been deleted does not say so either.
+const MAX_SILENCES: u32 = 5;
+const DELETE_TIMEOUT: Duration = Duration::from_secs(2);
 /// The server removes the consumer of a killed run after this long.
 const ABANDONED: Duration = Duration::from_secs(30);
 
 #[derive(Default)]
 pub(super) struct Batch {
     pub messages: Vec<StoredMessage>,
-    /// Whether more were waiting behind the last.
+    /// Whether more may be waiting behind the last.
     pub more: bool,
 }
 
@@ -89,7 +91,7 @@ impl Drop for Consumer {
         // If this fails, the server removes it by itself.
         let _ = self.link.wait(async {
             let deleted = self.link.connection.request::<Value>(request, &empty);
-            Ok(timeout(SILENCE, deleted).await)
+            Ok(timeout(DELETE_TIMEOUT, deleted).await)
         });
     }
 }
@@ -130,11 +132,7 @@ async fn fetch(
     batches: mpsc::Sender<Result<Batch, NatsError>>,
 ) {
     let pull = async {
-        let inbox = connection.client.new_inbox();
-        let subscribed = connection.client.subscribe(inbox.clone()).await;
-        let deliveries = subscribed.map_err(|cause| connection.failed("subscribe", cause))?;
-        let (connection, max_bytes) = (connection.clone(), BATCH_BYTES);
-        let mut puller = Puller { connection, path, inbox, deliveries, delivered: 0, max_bytes };
+        let mut puller = Puller::subscribe(connection.clone(), path).await?;
         while batches.send(Ok(puller.pull(until).await?)).await.is_ok() {}
         Ok(())
     };
@@ -153,26 +151,33 @@ struct Puller {
     path: String,
     inbox: String,
     deliveries: Subscriber,
+    requests: u64,
     delivered: u64,
+    /// How many requests in a row have ended in silence.
+    silences: u32,
     max_bytes: usize,
 }
 
 impl Puller {
+    async fn subscribe(connection: Connection, path: String) -> Result<Self, NatsError> {
+        let inbox = connection.client.new_inbox();
+        let subscribed = connection.client.subscribe(format!("{inbox}.*")).await;
+        let deliveries = subscribed.map_err(|cause| connection.failed("subscribe", cause))?;
+        let (requests, delivered, silences, max_bytes) = (0, 0, 0, BATCH_BYTES);
+        Ok(Self { connection, path, inbox, deliveries, requests, delivered, silences, max_bytes })
+    }
+
     async fn pull(&mut self, until: Option<u64>) -> Result<Batch, NatsError> {
-        self.ask().await?;
-        let (mut batch, mut bytes, mut has_asked_again) = (Batch::default(), 0, false);
+        let reply = self.ask().await?;
+        let (mut batch, mut bytes) = (Batch::default(), 0);
         while batch.messages.len() < BATCH_MESSAGES && bytes != self.max_bytes {
-            let message = match self.receive().await {
-                Some(message) => message,
-                None if !batch.messages.is_empty() => break,
-                None if has_asked_again => return Err(self.broken("it does not answer")),
-                None => {
-                    has_asked_again = true;
-                    self.ask().await?;
-                    continue;
-                }
+            let Some(message) = self.receive().await? else {
+                return Ok(Batch { more: true, ..batch });
             };
             if let Some(status) = message.status {
+                if *message.subject != reply {
+                    continue;
+                }
                 self.note_ending(status, message.description.as_deref(), &mut batch)?;
                 break;
             }
@@ -188,25 +193,34 @@ impl Puller {
         Ok(batch)
     }
 
-    async fn ask(&self) -> Result<(), NatsError> {
+    /// Returns the subject that tells the end of this request from the late end of another.
+    async fn ask(&mut self) -> Result<String, NatsError> {
+        self.requests += 1;
+        let reply = format!("{}.{}", self.inbox, self.requests);
         let expires = BATCH_TIME.as_nanos();
         let body =
             json!({"batch": BATCH_MESSAGES, "max_bytes": self.max_bytes, "expires": expires});
-        let request = async_nats::Request::new().inbox(self.inbox.clone());
+        let request = async_nats::Request::new().inbox(reply.clone());
         let subject = format!("CONSUMER.MSG.NEXT.{}", self.path);
         let sent = self
             .connection
             .jetstream
             .send_request(subject, request.payload(body.to_string().into()));
-        sent.await.map_err(|cause| self.connection.failed("ask for messages", cause))
+        sent.await.map_err(|cause| self.connection.failed("ask for messages", cause))?;
+        Ok(reply)
     }
 
-    async fn receive(&mut self) -> Option<Message> {
+    async fn receive(&mut self) -> Result<Option<Message>, NatsError> {
         // Setting a timer for every message would cost more than reading it.
-        match self.deliveries.next().now_or_never() {
+        let message = match self.deliveries.next().now_or_never() {
             Some(message) => message,
             None => timeout(SILENCE, self.deliveries.next()).await.ok().flatten(),
+        };
+        self.silences = if message.is_some() { 0 } else { self.silences + 1 };
+        if self.silences == MAX_SILENCES {
+            return Err(self.broken("it does not answer"));
         }
+        Ok(message)
     }
 
     fn note_ending(
