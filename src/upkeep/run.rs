@@ -106,8 +106,9 @@ impl<'a> Run<'a> {
         folders: &[Folder],
         visit: impl Fn(&Folder) -> Result<(), Setback> + Sync,
     ) -> Result<(), IoError> {
-        // One more than there are cores, which works while another waits for a sync.
-        let usual = || std::thread::available_parallelism().map_or(1, usize::from).min(7) + 1;
+        // One more than there are cores, which works while another waits for a sync. But only a few,
+        // since the allocator keeps what each thread has freed.
+        let usual = || std::thread::available_parallelism().map_or(1, usize::from).min(3) + 1;
         let threads = self.options.jobs.map_or_else(usual, |jobs| jobs.get().min(64));
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
         let pool = pool.map_err(io::Error::other).at("start threads for", self.archive.root())?;

@@ -43,7 +43,7 @@ enum Command {
     #[command(flatten)]
     Read(read::Command),
     #[command(flatten)]
-    Keep(keep::Command),
+    Keep(Box<keep::Command>),
     #[command(flatten)]
     Files(Box<files::Command>),
     Generate(generate::Args),

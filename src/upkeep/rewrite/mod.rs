@@ -54,14 +54,11 @@ impl<'a> Rewrite<'a> {
             self.folders.push(folder.clone());
         }
         let write = move || NewPart::write(disk, folder, &samples, &label);
-        while !self.writing.is_empty() && !self.has_room_for(bytes) {
+        self.writing.push_back((bytes, Task::spawn(write)));
+        while self.writing.len() > parallel::cores()
+            || self.writing.iter().map(|(bytes, _)| bytes).sum::<usize>() > WAITING_BYTES
+        {
             self.join_oldest()?;
-        }
-        if bytes > WAITING_BYTES {
-            // Each thread's allocator keeps what it has freed, so large parts stay on one.
-            self.written.push(write()?);
-        } else {
-            self.writing.push_back((bytes, Task::spawn(write)));
         }
         Ok(())
     }
@@ -81,11 +78,6 @@ impl<'a> Rewrite<'a> {
         }
         Setback::unless_empty(unusable)?;
         Ok(cutter.finish()?)
-    }
-
-    fn has_room_for(&self, bytes: usize) -> bool {
-        let waiting: usize = self.writing.iter().map(|(bytes, _)| bytes).sum();
-        self.writing.len() < parallel::cores() && waiting + bytes <= WAITING_BYTES
     }
 
     fn join_oldest(&mut self) -> Result<(), IoError> {

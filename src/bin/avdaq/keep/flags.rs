@@ -22,7 +22,7 @@ pub struct Common {
     #[arg(long)]
     pub json: bool,
 
-    /// The most threads to use [default: one more than there are cores, up to 8]
+    /// The most threads to use [default: one more than there are cores, up to 4]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
 
