@@ -258,7 +258,7 @@ complete -c avdaq -n "__fish_avdaq_using_subcommand serve" -l tls-key -d 'The ke
 complete -c avdaq -n "__fish_avdaq_using_subcommand serve" -l nats -d 'Use NATS JetStream; the environment alone never selects it'
 complete -c avdaq -n "__fish_avdaq_using_subcommand serve" -s q -l quiet -d 'Print nothing on stderr unless something needs attention'
 complete -c avdaq -n "__fish_avdaq_using_subcommand serve" -s h -l help -d 'Print help'
-complete -c avdaq -n "__fish_avdaq_using_subcommand verify" -s j -l jobs -d 'The most threads to use [default: one more than there are cores, up to 8]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand verify" -s j -l jobs -d 'The most threads to use [default: one more than there are cores, up to 4]' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand verify" -l asset -d 'Only this asset' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand verify" -l channels -d 'Only these channels, as in 8,10-12 or ch08' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand verify" -l start -d 'From this time on: RFC 3339, "2026-09-23 12:00[:00]" or a date' -r
@@ -270,7 +270,7 @@ complete -c avdaq -n "__fish_avdaq_using_subcommand verify" -l json -d 'Print th
 complete -c avdaq -n "__fish_avdaq_using_subcommand verify" -s q -l quiet -d 'Print nothing on stderr unless something needs attention'
 complete -c avdaq -n "__fish_avdaq_using_subcommand verify" -s h -l help -d 'Print help'
 complete -c avdaq -n "__fish_avdaq_using_subcommand dedupe" -l rotate-secs -d 'The length of a window in seconds [default: the one recorded in the parts, else 300]' -r
-complete -c avdaq -n "__fish_avdaq_using_subcommand dedupe" -s j -l jobs -d 'The most threads to use [default: one more than there are cores, up to 8]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand dedupe" -s j -l jobs -d 'The most threads to use [default: one more than there are cores, up to 4]' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand dedupe" -l asset -d 'Only this asset' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand dedupe" -l channels -d 'Only these channels, as in 8,10-12 or ch08' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand dedupe" -l start -d 'From this time on: RFC 3339, "2026-09-23 12:00[:00]" or a date' -r
@@ -282,7 +282,7 @@ complete -c avdaq -n "__fish_avdaq_using_subcommand dedupe" -s n -l dry-run -d '
 complete -c avdaq -n "__fish_avdaq_using_subcommand dedupe" -l json -d 'Print the report as JSON Lines'
 complete -c avdaq -n "__fish_avdaq_using_subcommand dedupe" -s q -l quiet -d 'Print nothing on stderr unless something needs attention'
 complete -c avdaq -n "__fish_avdaq_using_subcommand dedupe" -s h -l help -d 'Print help (see more with \'--help\')'
-complete -c avdaq -n "__fish_avdaq_using_subcommand recompress" -s j -l jobs -d 'The most threads to use [default: one more than there are cores, up to 8]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand recompress" -s j -l jobs -d 'The most threads to use [default: one more than there are cores, up to 4]' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand recompress" -l asset -d 'Only this asset' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand recompress" -l channels -d 'Only these channels, as in 8,10-12 or ch08' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand recompress" -l start -d 'From this time on: RFC 3339, "2026-09-23 12:00[:00]" or a date' -r
@@ -297,7 +297,7 @@ complete -c avdaq -n "__fish_avdaq_using_subcommand recompress" -l json -d 'Prin
 complete -c avdaq -n "__fish_avdaq_using_subcommand recompress" -s q -l quiet -d 'Print nothing on stderr unless something needs attention'
 complete -c avdaq -n "__fish_avdaq_using_subcommand recompress" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c avdaq -n "__fish_avdaq_using_subcommand quarantine-repair" -l calibration -d 'For files whose calibration is lost and whose neighbours do not tell it; with --channels, whatever the neighbours say' -r
-complete -c avdaq -n "__fish_avdaq_using_subcommand quarantine-repair" -s j -l jobs -d 'The most threads to use [default: one more than there are cores, up to 8]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand quarantine-repair" -s j -l jobs -d 'The most threads to use [default: one more than there are cores, up to 4]' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand quarantine-repair" -l asset -d 'Only this asset' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand quarantine-repair" -l channels -d 'Only these channels, as in 8,10-12 or ch08' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand quarantine-repair" -l start -d 'From this time on: RFC 3339, "2026-09-23 12:00[:00]" or a date' -r
@@ -311,7 +311,7 @@ complete -c avdaq -n "__fish_avdaq_using_subcommand quarantine-repair" -l json -
 complete -c avdaq -n "__fish_avdaq_using_subcommand quarantine-repair" -s q -l quiet -d 'Print nothing on stderr unless something needs attention'
 complete -c avdaq -n "__fish_avdaq_using_subcommand quarantine-repair" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c avdaq -n "__fish_avdaq_using_subcommand recalibrate" -l calibration -d 'The right calibration, of type identity, linear (a, b) or polynomial (coeffs)' -r
-complete -c avdaq -n "__fish_avdaq_using_subcommand recalibrate" -s j -l jobs -d 'The most threads to use [default: one more than there are cores, up to 8]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand recalibrate" -s j -l jobs -d 'The most threads to use [default: one more than there are cores, up to 4]' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand recalibrate" -l asset -d 'Only this asset' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand recalibrate" -l channels -d 'Only these channels, as in 8,10-12 or ch08' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand recalibrate" -l start -d 'From this time on: RFC 3339, "2026-09-23 12:00[:00]" or a date' -r

@@ -5,7 +5,7 @@ use crate::model::{Batch, Nanos, Values};
 /// Values are summed in groups that are counted from the start of their bucket. So the last digits
 /// do not depend on how the samples were cut into parts, and rounding errors grow slowly.
 const GROUP: usize = 1024;
-const LANES: usize = 8;
+const LANES: usize = 4;
 
 /// The samples of one epoch-aligned stretch that are not NaN. There is at least one.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -45,17 +45,18 @@ impl Totals {
         }
     }
 
-    fn one_by_one(values: &[f64]) -> Self {
-        let numbers = values.iter().filter(|value| !value.is_nan());
-        numbers.map(|&value| Self::of_one(value)).fold(Self::NONE, Self::and)
+    fn one_by_one<T: Copy>(items: &[T], value: impl Fn(T) -> f64) -> Self {
+        let numbers = items.iter().map(|&item| value(item)).filter(|value| !value.is_nan());
+        numbers.map(Self::of_one).fold(Self::NONE, Self::and)
     }
 
     /// Independent lanes, which the compiler turns into vector instructions.
-    fn of(values: &[f64]) -> Self {
-        let (rounds, rest) = values.as_chunks::<LANES>();
+    #[inline(never)]
+    fn of<T: Copy>(items: &[T], value: impl Fn(T) -> f64 + Copy) -> Self {
+        let (rounds, rest) = items.as_chunks::<LANES>();
         let (mut min, mut max) = ([Self::NONE.min; LANES], [Self::NONE.max; LANES]);
         let (mut sum, mut squares) = ([0.0; LANES], [0.0; LANES]);
-        for round in rounds {
+        for round in rounds.iter().map(|round| round.map(value)) {
             min = std::array::from_fn(|lane| lesser(min[lane], round[lane]));
             max = std::array::from_fn(|lane| greater(max[lane], round[lane]));
             sum = std::array::from_fn(|lane| sum[lane] + round[lane]);
@@ -69,9 +70,9 @@ impl Totals {
             squares: squares.iter().sum(),
         };
         if totals.sum.is_nan() {
-            Self::one_by_one(values)
+            Self::one_by_one(items, value)
         } else {
-            totals.and(Self::one_by_one(rest))
+            totals.and(Self::one_by_one(rest, value))
         }
     }
 }
@@ -118,7 +119,12 @@ impl Bucketer {
             }
             let in_bucket = samples.rows_before(self.start.saturating_add(self.every));
             let rows = samples.take_front(in_bucket.min(GROUP - self.group.len()));
-            match (rows.values(), &converted) {
+            let is_whole_group = self.group.is_empty() && !samples.is_empty();
+            match (rows.values(), converted.as_deref()) {
+                (Values::Coded { codes, .. }, Some(converted)) if is_whole_group => {
+                    let group = Totals::of(codes, |code| converted[usize::from(code)]);
+                    self.totals = self.totals.and(group);
+                }
                 (Values::Coded { codes, .. }, Some(converted)) => {
                     self.group.extend(codes.iter().map(|&code| converted[usize::from(code)]));
                 }
@@ -138,7 +144,7 @@ impl Bucketer {
     }
 
     fn add_group(&mut self) {
-        self.totals = self.totals.and(Totals::of(&self.group));
+        self.totals = self.totals.and(Totals::of(&self.group, |value| value));
         self.group.clear();
     }
 

@@ -201,11 +201,16 @@ impl Iterator for Source {
     type Item = Block;
 
     fn next(&mut self) -> Option<Block> {
-        for (lane, next) in &mut self.lanes {
+        let mut lanes = self.lanes.iter_mut();
+        while let Some((lane, next)) = lanes.next() {
             if next.is_none() && !lane.done {
                 *next = lane.find_map(|read| self.skipped.note(read));
             }
             if next.is_some() && !self.by_time {
+                if let Some((following, _)) = lanes.next().filter(|_| lane.reader.is_winding_down())
+                {
+                    following.reader.warm_up();
+                }
                 break;
             }
         }

@@ -232,6 +232,35 @@ fn extend_checked(column: &mut TimesBuilder, times: &[i64]) -> Result<(), Fault>
 pub(crate) struct TimePages {
     pub column: TimesBuilder,
     dictionary: Vec<i64>,
+    /// The body and the rows of the latest page whose indices counted up from 0. A legacy part has
+    /// the same one in each of its hundreds of row groups.
+    counting: (Vec<u8>, usize),
+}
+
+impl TimePages {
+    fn look_up(&mut self, body: &[u8], count: usize) -> Result<(), Fault> {
+        if (&self.counting.0[..], self.counting.1) == (body, count)
+            && let Some(times) = self.dictionary.get(..count)
+        {
+            return extend_checked(&mut self.column, times);
+        }
+        // No time comes twice, so the dictionary is nearly always the column itself.
+        let mut counted_to = Some(0);
+        indices(body, count, self.dictionary.len(), |block| {
+            let from = block[0] as usize;
+            let strays = block.iter().zip(block[0]..).fold(0, |all, (a, b)| all | (a ^ b));
+            counted_to = (strays == 0 && counted_to == Some(from)).then_some(from + block.len());
+            if strays == 0 {
+                return extend_checked(&mut self.column, &self.dictionary[from..][..block.len()]);
+            }
+            let times = block.iter().map(|&index| self.dictionary[index as usize]);
+            extend_checked(&mut self.column, &times.collect::<Vec<_>>())
+        })?;
+        if counted_to.is_some() {
+            self.counting = (body.to_vec(), count);
+        }
+        Ok(())
+    }
 }
 
 impl PageDecoder for TimePages {
@@ -247,19 +276,7 @@ impl PageDecoder for TimePages {
                 let times = words(body, count)?.iter().map(|&word| i64::from_le_bytes(word));
                 extend_checked(&mut self.column, &times.collect::<Vec<_>>())?;
             }
-            Encoding::RLE_DICTIONARY | Encoding::PLAIN_DICTIONARY => {
-                indices(body, count, self.dictionary.len(), |block| {
-                    // No time comes twice, so the dictionary is nearly always the column itself.
-                    let from = block[0];
-                    let strays = block.iter().zip(from..).fold(0, |all, (a, b)| all | (a ^ b));
-                    if strays == 0 {
-                        let times = &self.dictionary[from as usize..][..block.len()];
-                        return extend_checked(&mut self.column, times);
-                    }
-                    let times = block.iter().map(|&index| self.dictionary[index as usize]);
-                    extend_checked(&mut self.column, &times.collect::<Vec<_>>())
-                })?;
-            }
+            Encoding::RLE_DICTIONARY | Encoding::PLAIN_DICTIONARY => self.look_up(body, count)?,
             _ => return Ok(false),
         }
         Ok(true)

@@ -98,6 +98,19 @@ impl Reader {
         (self.ends.len() as f64 - self.sweep.share_left()).max(0.0) / self.folders.len() as f64
     }
 
+    /// Whether it has little left to decode, so that cores are free for another reader.
+    pub fn is_winding_down(&self) -> bool {
+        self.ends.len() == self.folders.len() && self.sweep.is_running_dry()
+    }
+
+    /// Begins to decode before the first batch is asked for.
+    pub fn warm_up(&mut self) {
+        if self.ends.is_empty() {
+            self.open_next();
+            self.sweep.decode_ahead();
+        }
+    }
+
     /// Hands a folder's parts to the sweep, and returns where they end.
     fn open(&mut self, index: usize) -> Nanos {
         let folder = &self.folders[index];

@@ -110,7 +110,12 @@ impl Sweep {
         }
     }
 
-    fn decode_ahead(&mut self) {
+    /// Whether too few parts wait to keep every core decoding.
+    pub(super) fn is_running_dry(&self) -> bool {
+        self.waiting.len() < parallel::cores()
+    }
+
+    pub(super) fn decode_ahead(&mut self) {
         let mut bytes = 0;
         for next in self.waiting.iter_mut().take(parallel::cores() + 1) {
             bytes += next.piece.weight();
