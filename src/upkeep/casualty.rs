@@ -8,12 +8,17 @@ use super::holdings::Holdings;
 use super::report::{Finding, Kind, shell_word};
 use super::run::Run;
 use super::salvage::Salvage;
-use crate::archive::layout::{File, FileKind, Folder};
+use crate::archive::layout::{File, FileKind, Folder, Listing};
+use crate::archive::part::Part;
 
 pub(super) const SENSELESS: &str = "no rows can be read from it; remove it once no one needs it";
 
 /// A live archiver's file is empty but for the moment before it is renamed.
 const PUBLISHING: Duration = Duration::from_secs(2);
+
+pub(super) fn conflicting(rows: u64) -> String {
+    format!("{rows} of its rows are left out, as their times have other values")
+}
 
 /// A file with no times to go by counts as selected along with its folder.
 pub(super) fn is_selected(run: &Run<'_>, folder: &Folder, salvage: &Salvage) -> bool {
@@ -39,18 +44,25 @@ pub(super) fn judge(
     };
     let kind = if in_progress { Kind::InProgress } else { Kind::Quarantined };
     let (word, repair) = (shell_word(path), run.command("quarantine-repair", folder));
-    let (finding, fix) = match holdings.count_lacking(&salvage.rows) {
+    let audit = holdings.audit(path, &salvage);
+    let (finding, fix) = match audit.lacking {
         _ if salvage.is_senseless() => {
             (Finding::risk(kind, path, SENSELESS), format!("rm -i {word}"))
         }
-        0 if salvage.complete => (
+        0 if audit.dispensable => (
             Finding::note(kind, path, "it holds nothing that the archive lacks"),
             repair + " --delete",
         ),
+        0 if holdings.relies_on(path) => {
+            return Some(Finding::note(kind, path, "a part is a link to it, so it must stay"));
+        }
         0 => (
             Finding::note(kind, path, "the archive has all that can be read from it"),
             format!("rm -i {word}"),
         ),
+        rows if audit.fresh.is_empty() => {
+            return Some(Finding::risk(kind, path, conflicting(rows)));
+        }
         rows => (
             Finding::risk(kind, path, format!("it holds {rows} rows that the archive lacks")),
             repair,
@@ -63,6 +75,15 @@ pub(super) fn judge(
         }
         .fixed_by(format!("mv -n {word} {word}.unfinished.quarantined-0-0")),
         false => finding.fixed_by(fix),
+    })
+}
+
+/// Whether `quarantine-repair` could come to ask a folder's parts for a lost calibration.
+pub(super) fn may_need_a_calibration(run: &Run<'_>, listing: &Listing) -> bool {
+    listing.0.iter().any(|File { path, kind, .. }| {
+        (matches!(kind, FileKind::Quarantined | FileKind::InProgress) || run.is_left_out(path))
+            && path.metadata().is_ok_and(|file| file.len() > 0)
+            && Part::open(path).is_err()
     })
 }
 

@@ -1,11 +1,12 @@
 //! What the archive already has of rows that turn up outside it.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::rewrite::{Label, Rewrite};
+use super::rewrite::{Label, Rewrite, unverified_source};
 use super::run::{Run, Setback};
+use super::salvage::Salvage;
 use crate::archive::part::Part;
 use crate::durable::{self, IoError};
 use crate::model::{ChannelId, Day, Samples, TimeRange};
@@ -20,7 +21,8 @@ pub(super) struct Holdings<'a> {
     parts: BTreeMap<Day, Vec<Arc<Part>>>,
     /// The parts that rows were found in.
     relied_on: BTreeSet<PathBuf>,
-    imagined: Vec<Samples>,
+    /// Each with whether it is unverified.
+    imagined: Vec<(Samples, bool)>,
 }
 
 #[derive(Clone)]
@@ -28,7 +30,21 @@ pub(super) struct Comparison {
     /// The rows that the archive does not have.
     pub lacking: Samples,
     /// Those of them at whose time it has no other value.
-    pub fresh: Samples,
+    fresh: Samples,
+    /// The rows that it lacks, or has only in parts with unverified rows.
+    unconfirmed: Samples,
+}
+
+/// How a salvaged file stands against the archive.
+pub(super) struct Audit {
+    /// How many of its rows the archive does not have.
+    pub lacking: u64,
+    /// Those to put back, by day.
+    pub fresh: Vec<Samples>,
+    /// How many to leave out, as their times have other values.
+    pub conflicts: u64,
+    /// Whether nothing is lost with the file, once `fresh` is in the archive.
+    pub dispensable: bool,
 }
 
 impl<'a> Holdings<'a> {
@@ -39,26 +55,45 @@ impl<'a> Holdings<'a> {
 
     /// `samples` must be of one day.
     pub fn compare(&mut self, samples: &Samples) -> Comparison {
-        let mut comparison = Comparison { lacking: samples.clone(), fresh: samples.clone() };
+        let [lacking, fresh, unconfirmed] = std::array::from_fn(|_| samples.clone());
+        let mut comparison = Comparison { lacking, fresh, unconfirmed };
         let Some(span) = samples.span() else { return comparison };
-        self.imagined.iter().for_each(|held| comparison.subtract(held));
+        self.imagined.iter().for_each(|(held, unverified)| comparison.subtract(held, *unverified));
         for part in self.overlapping(span) {
             let pieces = part.pieces().unwrap_or_default().into_iter();
+            let unverified = unverified_source(&part.other_metadata).is_some();
             // A part that is damaged anywhere is about to leave the archive.
             let mut narrowed = comparison.clone();
-            let read = pieces.map(|piece| piece.read().map(|held| narrowed.subtract(&held)));
+            let read =
+                pieces.map(|piece| piece.read().map(|held| narrowed.subtract(&held, unverified)));
             if read.collect::<Result<(), _>>().is_ok() {
                 comparison = narrowed;
                 self.relied_on.insert(part.path.clone());
             }
-            if comparison.lacking.is_empty() {
+            if comparison.unconfirmed.is_empty() {
                 break;
             }
         }
         comparison
     }
 
-    pub fn compare_by_day(&mut self, rows: &Samples) -> Vec<Comparison> {
+    /// Sorts out what a file gave back.
+    pub fn audit(&mut self, path: &Path, salvage: &Salvage) -> Audit {
+        let days = self.compare_by_day(&salvage.rows);
+        let count = |rows: fn(&Comparison) -> &Samples| -> u64 {
+            days.iter().map(|day| rows(day).len() as u64).sum()
+        };
+        let lacking = count(|day| &day.lacking);
+        let conflicts = lacking - count(|day| &day.fresh);
+        // Putting unverified rows back does not make them true: only another source does.
+        let is_doubtful = salvage.unverified && count(|day| &day.unconfirmed) > 0;
+        let dispensable =
+            salvage.complete && conflicts == 0 && !is_doubtful && !self.relies_on(path);
+        let fresh = days.into_iter().map(|day| day.fresh).filter(|rows| !rows.is_empty()).collect();
+        Audit { lacking, fresh, conflicts, dispensable }
+    }
+
+    fn compare_by_day(&mut self, rows: &Samples) -> Vec<Comparison> {
         let (mut rest, mut days) = (rows.clone(), Vec::new());
         while let Some((first, _)) = rest.first() {
             days.push(self.compare(&rest.take_front(rest.rows_before(Day::of(first).range().end))));
@@ -74,8 +109,14 @@ impl<'a> Holdings<'a> {
     fn overlapping(&mut self, span: TimeRange) -> Vec<Arc<Part>> {
         let day = Day::of(span.start);
         let parts = self.parts.entry(day).or_insert_with(|| {
-            let parts = self.run.archive.folder(self.channel, day).parts();
-            parts.into_iter().flatten().map(Arc::new).collect()
+            // Another writer's part can reach across midnight.
+            let days = BTreeSet::from([
+                Day::of((day.range().start - 1).max(0)),
+                day,
+                Day::of(day.range().end),
+            ]);
+            let folders = days.into_iter().map(|day| self.run.archive.folder(self.channel, day));
+            folders.flat_map(|folder| folder.parts()).flatten().map(Arc::new).collect()
         });
         parts.iter().filter(|part| part.overlaps(span)).cloned().collect()
     }
@@ -88,9 +129,9 @@ impl<'a> Holdings<'a> {
         label: Label,
     ) -> Result<(), IoError> {
         let Some((first, _)) = rows.first() else { return Ok(()) };
-        let remembered: usize = self.imagined.iter().map(Samples::bytes).sum();
+        let remembered: usize = self.imagined.iter().map(|(rows, _)| rows.bytes()).sum();
         if self.run.options.dry_run && remembered + rows.bytes() <= IMAGINED_BYTES {
-            self.imagined.push(rows.clone());
+            self.imagined.push((rows.clone(), unverified_source(&label.metadata).is_some()));
         }
         rewrite.write(Day::of(first), rows, label)
     }
@@ -101,6 +142,12 @@ impl<'a> Holdings<'a> {
             self.parts.clear();
         }
         rewrite.add()
+    }
+
+    /// Whether rows were found in `path` itself, which a symbolic link passes off as a part.
+    pub fn relies_on(&self, path: &Path) -> bool {
+        let Ok(real) = path.canonicalize() else { return false };
+        self.relied_on.iter().flat_map(|part| part.canonicalize()).any(|part| part == real)
     }
 
     /// Makes the rows that were found held outlive a power cut, before their other copy goes.
@@ -116,7 +163,10 @@ impl<'a> Holdings<'a> {
 }
 
 impl Comparison {
-    fn subtract(&mut self, held: &Samples) {
+    fn subtract(&mut self, held: &Samples, unverified: bool) {
+        if !unverified {
+            self.unconfirmed = self.unconfirmed.without(held);
+        }
         self.lacking = self.lacking.without(held);
         self.fresh = self.fresh.without(held);
         let Some(span) = self.fresh.span() else { return };

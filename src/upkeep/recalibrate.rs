@@ -4,15 +4,15 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::Report;
 use super::member::Member;
+use super::report::{Finding, Kind, Report};
 use super::rewrite::{self, Label, REPLACED_KEY, Rewrite};
 use super::run::{Options, Run};
 use crate::archive::layout::Folder;
 use crate::archive::part::MAX_ROWS;
 use crate::archive::{Archive, Selection};
 use crate::durable::IoError;
-use crate::model::{Calibration, Day, TimeRange};
+use crate::model::{Calibration, Channel, Day, TimeRange};
 
 pub fn recalibrate(
     archive: &Archive,
@@ -37,9 +37,9 @@ pub fn recalibrate(
             .copy(member, side, |span| if range.covers(span) { &corrected } else { &kept }.clone())
     };
     let run = Run::begin(archive, options)?;
-    run.walk(&folders_with_rows(archive, options.selection)?, |folder| {
-        rewrite::one_by_one(&run, folder, chosen, is_split, copy)
-    })?;
+    let folders = folders_with_rows(archive, options.selection)?;
+    run.walk(&folders, |folder| rewrite::one_by_one(&run, folder, chosen, is_split, copy))?;
+    report_missed_channels(&run, &folders);
     Ok(run.finish())
 }
 
@@ -52,11 +52,26 @@ fn folders_with_rows(archive: &Archive, selection: &Selection) -> Result<Vec<Fol
     };
     let wider = TimeRange { end: wider.end.saturating_add(1), ..wider };
     let mut folders = archive.folders(&Selection { range: wider, ..selection.clone() })?;
-    folders.retain(|folder| {
-        folder.day.range().overlaps(range)
-            || folder.parts().iter().flatten().any(|part| part.overlaps(range))
-    });
+    folders.retain(|folder| folder.day.range().overlaps(range) || has_rows(folder, range));
     Ok(folders)
+}
+
+fn has_rows(folder: &Folder, range: TimeRange) -> bool {
+    folder.parts().iter().flatten().any(|part| part.overlaps(range))
+}
+
+/// A mistyped channel or date must not pass for a correction.
+fn report_missed_channels(run: &Run<'_>, folders: &[Folder]) {
+    let Selection { channels, range, .. } = run.options.selection;
+    let is_missed = |channel: &&Channel| {
+        !folders.iter().any(|f| f.channel.channel == **channel && has_rows(f, *range))
+    };
+    let missed: Vec<_> =
+        channels.iter().flatten().filter(is_missed).map(Channel::to_string).collect();
+    if !missed.is_empty() {
+        let detail = format!("the selection has no rows of {}; see `avdaq ls`", missed.join(", "));
+        run.find(Finding::risk(Kind::NoData, run.archive.root(), detail));
+    }
 }
 
 fn corrected(mut label: Label, calibration: &Arc<Calibration>) -> Label {

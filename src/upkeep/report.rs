@@ -136,6 +136,8 @@ pub enum Kind {
     InProgress,
     /// A part with salvaged rows that no checksum vouched for.
     Unverified,
+    /// A channel that was asked for by name, and has no selected rows.
+    NoData,
 }
 
 impl Kind {

@@ -7,7 +7,7 @@ use super::casualty;
 use super::holdings::Holdings;
 use super::member::{self, Census, Member};
 use super::report::{Finding, Kind, Report, shell_word};
-use super::rewrite::{self, UNVERIFIED_KEY, journal};
+use super::rewrite::{self, journal, unverified_source};
 use super::run::{Options, Run, Setback, locked};
 use super::salvage::Salvage;
 use crate::archive::layout::{FileKind, Folder, FolderKind};
@@ -89,14 +89,15 @@ fn remarks(run: &Run<'_>, folder: &Folder, member: &Member) -> Vec<Finding> {
         );
     }
     if part.rows == 0 {
-        found.push(
+        found.push(if folder.list().is_ok_and(|all| casualty::may_need_a_calibration(run, &all)) {
+            let detail = "it has zero rows, and stays while a file beside it has no calibration";
+            Finding::note(Kind::Empty, &part.path, detail)
+        } else {
             Finding::note(Kind::Empty, &part.path, "it has zero rows")
-                .fixed_by(run.command("dedupe", folder)),
-        );
+                .fixed_by(run.command("dedupe", folder))
+        });
     }
-    if let Some((_, Some(source))) =
-        part.other_metadata.iter().find(|(key, _)| key == UNVERIFIED_KEY)
-    {
+    if let Some(source) = unverified_source(&part.other_metadata) {
         let detail = format!("it has rows that were salvaged, with no checksum, from {source}");
         found.push(Finding::note(Kind::Unverified, &part.path, detail));
     }

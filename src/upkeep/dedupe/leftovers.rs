@@ -35,6 +35,11 @@ pub(super) fn absorb(
     }
     let mut holdings = Holdings::new(run, folder.channel);
     put_back(run, folder, &sound, window.unwrap_or(Window::DEFAULT), &mut holdings)?;
+    if sound.iter().any(|member| holdings.relies_on(&member.part.path)) {
+        let detail = "the archive has its rows only through symbolic links; remove the links";
+        run.find(Finding::risk(Kind::Leftover, &folder.path, detail));
+        return Ok(());
+    }
 
     // A part with zero rows may be all that tells a quarantined file's calibration.
     let (empty, copied): (Vec<_>, Vec<_>) = sound.iter().partition(|member| member.part.rows == 0);

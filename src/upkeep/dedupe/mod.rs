@@ -5,13 +5,13 @@ mod plan;
 
 use std::collections::BTreeSet;
 
-use super::Report;
 use super::member::{self, Census, Member};
 use super::rewrite::{Cutter, Label, Rewrite};
 use super::run::{Options, Run, Setback};
+use super::{Report, casualty};
 use crate::archive::Archive;
-use crate::archive::layout::{File, FileKind, Folder, FolderKind};
-use crate::archive::part::{Effort, Part};
+use crate::archive::layout::{FileKind, Folder, FolderKind};
+use crate::archive::part::Effort;
 use crate::durable::IoError;
 use crate::model::{Day, Window};
 use plan::Cluster;
@@ -59,7 +59,7 @@ fn tidy(run: &Run<'_>, folder: &Folder, window: Option<Window>) -> Result<(), Se
     let listing = folder.list()?;
     let mut empty = known.clone();
     empty.retain(|member| member.day == folder.day && member.part.rows == 0);
-    if !empty.is_empty() && !listing.0.iter().any(|file| may_need_a_calibration(run, file)) {
+    if !empty.is_empty() && !casualty::may_need_a_calibration(run, &listing) {
         Rewrite::new(run, folder.channel).replace(&empty, &known)?;
     }
     let mut disposable = listing.of_kind(FileKind::RecompressTmp);
@@ -124,13 +124,4 @@ fn merge(
     Setback::unless_empty(unusable)?;
     cutter.finish()?;
     rewrite.replace(members, known).map(|()| census)
-}
-
-/// Whether `quarantine-repair` could come to look at the neighbours of `file`.
-fn may_need_a_calibration(run: &Run<'_>, file: &File) -> bool {
-    let is_casualty = matches!(file.kind, FileKind::Quarantined | FileKind::InProgress)
-        || run.is_left_out(&file.path);
-    is_casualty
-        && file.path.metadata().is_ok_and(|file| file.len() > 0)
-        && Part::open(&file.path).is_err()
 }

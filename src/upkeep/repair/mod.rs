@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use super::casualty;
-use super::holdings::Holdings;
+use super::holdings::{Audit, Holdings};
 use super::member::{self, Member};
 use super::report::{Count, Finding, Kind, Report, Salvaged};
 use super::rewrite::{Cutter, Label, Rewrite, UNVERIFIED_KEY};
@@ -24,7 +24,8 @@ pub struct Repair {
     /// For files that lost theirs, where the neighbours do not tell. If the selection names its
     /// channels, it also overrides them.
     pub calibration: Option<Calibration>,
-    /// Remove originals that are empty or fully accounted for.
+    /// Remove originals that are empty or fully accounted for, as unverified ones are only if
+    /// their rows have also come from elsewhere.
     pub delete: bool,
 }
 
@@ -48,11 +49,6 @@ fn mend_folder(run: &Run<'_>, folder: &Folder, repair: &Repair) -> Result<(), Se
     let listing = folder.list()?;
     let quarantined = listing.of_kind(FileKind::Quarantined);
     casualties.extend(quarantined.map(|file| Casualty { path: file.path.clone(), as_part: None }));
-    // Doubtful rows must not take the place of sure ones, and a whole file can be a neighbour.
-    casualties.sort_by_cached_key(|casualty| {
-        let salvage = Salvage::of_file(&casualty.path, folder.day).unwrap_or_default();
-        (salvage.unverified, salvage.calibration.is_none())
-    });
     let mut ward = Ward {
         run,
         folder,
@@ -62,6 +58,12 @@ fn mend_folder(run: &Run<'_>, folder: &Folder, repair: &Repair) -> Result<(), Se
         holdings: Holdings::new(run, folder.channel),
     };
     sound.iter().for_each(|Member { part, .. }| ward.neighbours.add(part.span, &part.calibration));
+    // Doubtful rows must not take the place of sure ones, nor a neighbour's calibration their own.
+    casualties.sort_by_cached_key(|casualty| {
+        let salvage = Salvage::of_file(&casualty.path, folder.day).unwrap_or_default();
+        ward.admit_as_neighbour(&salvage);
+        (salvage.unverified, salvage.calibration.is_none())
+    });
     for casualty in &casualties {
         match Salvage::of_file(&casualty.path, folder.day) {
             Ok(salvage) => ward.mend(casualty, &salvage)?,
@@ -113,6 +115,15 @@ struct Ward<'a> {
 }
 
 impl Ward<'_> {
+    /// Where the archive has all of a file's rows, its parts know better: they may be recalibrated.
+    fn admit_as_neighbour(&mut self, salvage: &Salvage) {
+        if let Some(own) = &salvage.calibration
+            && self.holdings.count_lacking(&salvage.rows) > 0
+        {
+            self.neighbours.add(salvage.rows.span(), &Arc::new(own.clone()));
+        }
+    }
+
     fn mend(
         &mut self,
         Casualty { path, as_part }: &Casualty,
@@ -121,7 +132,7 @@ impl Ward<'_> {
         if !casualty::is_selected(self.run, self.folder, salvage) {
             return Ok(());
         }
-        let (fresh, conflicts) = self.sift(salvage);
+        let Audit { fresh, conflicts, dispensable, .. } = self.holdings.audit(path, salvage);
         if !fresh.is_empty() {
             let Some(label) = self.label(path, salvage) else {
                 let detail = "its calibration is lost, and no neighbouring parts agree on one";
@@ -132,7 +143,7 @@ impl Ward<'_> {
             };
             self.put_back(&fresh, &label)?;
         }
-        let deleted = self.repair.delete && salvage.complete && conflicts == 0;
+        let deleted = self.repair.delete && dispensable;
         self.retire(path, *as_part, deleted)?;
         self.report_loss(path, salvage, conflicts, as_part.is_some());
         self.run.report(|report| {
@@ -151,21 +162,11 @@ impl Ward<'_> {
         Ok(())
     }
 
-    /// The rows to add, by day, and how many more are lacking at times that have another value.
-    fn sift(&mut self, salvage: &Salvage) -> (Vec<Samples>, u64) {
-        let compared = self.holdings.compare_by_day(&salvage.rows);
-        let conflicts =
-            compared.iter().map(|day| (day.lacking.len() - day.fresh.len()) as u64).sum();
-        let fresh = compared.into_iter().map(|day| day.fresh);
-        (fresh.filter(|rows| !rows.is_empty()).collect(), conflicts)
-    }
-
-    fn label(&mut self, path: &Path, salvage: &Salvage) -> Option<Label> {
+    fn label(&self, path: &Path, salvage: &Salvage) -> Option<Label> {
         let span = salvage.rows.span()?;
         let given = self.repair.calibration.clone().map(Arc::new);
         let overriding = given.clone().filter(|_| self.run.options.selection.channels.is_some());
         let own = salvage.calibration.clone().map(Arc::new);
-        own.iter().for_each(|own| self.neighbours.add(Some(span), own));
         let calibration = own.or(overriding).or_else(|| self.neighbours.agreed(span)).or(given)?;
 
         let mut label = Label::new(calibration, salvage.window.or(self.window));
@@ -211,7 +212,7 @@ impl Ward<'_> {
 
     fn report_loss(&self, path: &Path, salvage: &Salvage, conflicts: u64, was_a_part: bool) {
         let detail = if conflicts > 0 {
-            format!("{conflicts} of its rows are left out, as their times have other values")
+            casualty::conflicting(conflicts)
         } else if salvage.is_senseless() {
             casualty::SENSELESS.to_owned()
         } else if was_a_part && !salvage.complete {

@@ -12,6 +12,11 @@ pub(in crate::upkeep) const UNVERIFIED_KEY: &str = "avdaq.unverified";
 /// It describes the old file's columns, and pyarrow would read the old calibration out of it.
 const ARROW_SCHEMA_KEY: &str = "ARROW:schema";
 
+/// The file that some of a part's rows were salvaged from unverified, by the part's metadata.
+pub(in crate::upkeep) fn unverified_source(metadata: &[(String, Option<String>)]) -> Option<&str> {
+    metadata.iter().find(|(key, _)| key == UNVERIFIED_KEY)?.1.as_deref()
+}
+
 #[derive(Debug, Clone)]
 pub(in crate::upkeep) struct Label {
     pub calibration: Arc<Calibration>,

@@ -13,7 +13,7 @@ mod swap;
 use std::collections::VecDeque;
 
 pub(super) use cutter::Cutter;
-pub(super) use label::{Label, REPLACED_KEY, UNVERIFIED_KEY};
+pub(super) use label::{Label, REPLACED_KEY, UNVERIFIED_KEY, unverified_source};
 use scratch::NewPart;
 pub(super) use scratch::{is_scratch_file, remove_scratch_files};
 

@@ -94,6 +94,17 @@ fn dedupe_puts_back_what_an_interrupted_one_left() {
 }
 
 #[test]
+fn recalibrate_names_a_channel_with_no_selected_rows() {
+    let (_folder, archive) = scratch();
+    put(&archive, 1, &legacy(&rows(0..100), &linear(1.0)));
+    for (seconds, missed) in [(0..50, false), (0..50, false), (100..200, true)] {
+        let selection = Selection { channels: Some([CHANNEL.channel].into()), ..range(seconds) };
+        let report = recalibrate(&archive, options(&selection), &linear(2.0)).unwrap();
+        assert_eq!(report.findings.iter().any(|found| found.kind == Kind::NoData), missed);
+    }
+}
+
+#[test]
 fn a_bad_file_is_reported_and_left_while_the_rest_is_done() {
     for command in [Command::Dedupe(None), Command::Recalibrate(linear(2.0))] {
         let (_folder, archive) = scratch();

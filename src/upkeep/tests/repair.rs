@@ -1,5 +1,7 @@
 //! `quarantine-repair`, case by case.
 
+use std::os::unix::fs::symlink;
+
 use super::*;
 
 fn run(archive: &Archive, channels: bool, gain: Option<f64>, delete: bool) -> Report {
@@ -69,8 +71,78 @@ fn delete_spares_what_is_not_accounted_for() {
     assert_eq!(exported(&archive), calibrated(&[rows(0..250), rows(350..400)].concat(), &one));
     assert_eq!(kept(), [true; 5]);
     assert_eq!(run(&archive, false, None, true).change().written.files, 0);
-    assert_eq!(kept(), [false, false, false, true, true]);
+    assert_eq!(kept(), [false, false, true, true, true]);
     assert!(!verify(&archive, options(&Selection::ALL)).unwrap().needs_attention());
+}
+
+#[test]
+fn an_unverified_original_stays_until_its_rows_have_come_from_elsewhere() {
+    let ((_folder, archive), one) = (scratch(), linear(1.0));
+    put(&archive, 1, &legacy(&rows(0..50), &one));
+    let cut_short = footerless(legacy(&rows(0..100), &one));
+    let originals = [2, 3].map(|number| quarantine(&archive, number, &cut_short));
+    for _ in 0..2 {
+        assert!(!run(&archive, false, None, true).needs_attention());
+        assert!(originals.iter().all(|path| path.exists()));
+        dedupe(&archive, options(&Selection::ALL), None).unwrap();
+    }
+    let findings = verify(&archive, options(&Selection::ALL)).unwrap().findings;
+    assert!(findings.iter().flat_map(|found| &found.fix).all(|fix| fix.starts_with("rm -i")));
+
+    put(&archive, 9, &compressed(&rows(0..100), &one));
+    run(&archive, false, None, true);
+    assert!(!originals.iter().any(|path| path.exists()));
+}
+
+#[test]
+fn a_file_is_no_copy_of_itself_through_a_link() {
+    let ((_folder, archive), one) = (scratch(), linear(1.0));
+    let original = quarantine(&archive, 1, &legacy(&rows(0..100), &one));
+    symlink(&original, original.with_file_name("part-0002.parquet")).unwrap();
+    let moved_aside = "../ch08.dedupe-old/part-0001.parquet";
+    let old = place(&archive, -1, moved_aside, &legacy(&rows(-100..0), &one));
+    let old = old.parent().unwrap();
+    symlink(old, old.with_extension("")).unwrap();
+
+    run(&archive, false, None, true);
+    assert!(dedupe(&archive, options(&Selection::ALL), None).unwrap().needs_attention());
+    assert_eq!(exported(&archive), calibrated(&rows(-100..100), &one));
+}
+
+#[test]
+fn a_part_that_reaches_across_midnight_holds_its_times() {
+    let ((_folder, archive), one) = (scratch(), linear(1.0));
+    place(&archive, -1, "part-0001.parquet", &legacy(&rows(-50..50), &one));
+    let mut found = rows(0..100);
+    found[7].1 = 99.0;
+    quarantine(&archive, 1, &legacy(&found, &one));
+    let report = run(&archive, false, None, false);
+    assert_eq!((report.salvaged[0].added, report.conflicts), (50, 1));
+    assert_eq!(exported(&archive), calibrated(&rows(-50..100), &one));
+}
+
+#[test]
+fn a_damaged_neighbour_can_disagree() {
+    let (_folder, archive) = scratch();
+    put(&archive, 1, &legacy(&rows(0..100), &linear(1.0)));
+    quarantine(&archive, 2, &footerless(sealed(&samples(&rows(100..200)), &linear(2.0))));
+    let mut damaged = legacy(&rows(200..300), &linear(2.0));
+    damaged[4] = 0;
+    quarantine(&archive, 3, &damaged);
+    let report = run(&archive, false, None, false);
+    assert!(report.needs_attention());
+    assert_eq!(report.change().written.rows, 50);
+}
+
+#[test]
+fn verify_names_no_command_that_would_do_nothing() {
+    let ((_folder, archive), one) = (scratch(), linear(1.0));
+    put(&archive, 1, &legacy(&[], &one));
+    put(&archive, 2, &compressed(&[(at(0), 99.0)], &one));
+    quarantine(&archive, 3, &footerless(legacy(&rows(0..1), &one)));
+    let findings = verify(&archive, options(&Selection::ALL)).unwrap().findings;
+    let listed: Vec<_> = findings.into_iter().map(|found| (found.kind, found.fix)).collect();
+    assert_eq!(listed, [(Kind::Empty, None), (Kind::Quarantined, None)]);
 }
 
 #[test]

@@ -25,7 +25,8 @@ pub struct Args {
     #[arg(long, value_name = "JSON")]
     calibration: Option<Calibration>,
 
-    /// Remove originals that are empty or fully accounted for
+    /// Remove originals that are empty or fully accounted for; one that is the only source of
+    /// unverified rows stays
     #[arg(long)]
     delete: bool,
 
