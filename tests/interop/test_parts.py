@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from archives import SCHEMA, START, TIME, VALUE, Recording, write_archive, write_part
+from archives import SCHEMA, START, T7_STEP, TIME, VALUE, Recording, write_archive, write_part
 
 RNG = np.random.default_rng(1)
 CH08 = "parquet/asset001/2026-09-23/ch08"
@@ -136,3 +136,12 @@ def test_our_parts_are_no_larger_than_promised(sh, tmp_path, kind, most):
     stock = size(tmp_path / "parquet")
     sh("avdaq recompress --all")
     assert size(tmp_path / "parquet") <= most * stock
+
+
+def test_a_slow_swell_over_many_values_is_no_larger_than_stock(sh, tmp_path):
+    swell = np.convolve(np.random.default_rng(2).normal(0, 40, 12_199), np.hanning(200), "valid")
+    volts = (np.rint(swell).astype(np.float32) * T7_STEP).astype(np.float64)
+    part = write_part(tmp_path / CH08, START + np.arange(len(volts)) * 10**7, volts)
+    stock = part.stat().st_size
+    sh("avdaq recompress --all")
+    assert part.stat().st_size <= stock

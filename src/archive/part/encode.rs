@@ -100,10 +100,6 @@ fn compressor(level: i32) -> Result<zstd::bulk::Compressor<'static>> {
     let mut compressor = zstd::bulk::Compressor::new(level)?;
     // With this, any reader notices a damaged page, and not only ours.
     compressor.include_checksum(true)?;
-    if level == 1 {
-        // In noise, short matches are chance, and cost more than the bytes that they stand for.
-        compressor.set_parameter(CParameter::MinMatch(7))?;
-    }
     Ok(compressor)
 }
 
@@ -147,7 +143,7 @@ impl Chunk {
 }
 
 struct Encoder {
-    /// Each page keeps the smallest of their results.
+    /// The fastest first. Each page keeps the smallest of their results.
     compressors: Vec<zstd::bulk::Compressor<'static>>,
     body: Vec<u8>,
     effort: Effort,
@@ -213,6 +209,10 @@ impl Encoder {
 
     /// Turns `self.body` into a data page, or with no encoding into a dictionary page.
     fn page(&mut self, encoding: Option<Encoding>, count: usize) -> Result<CompressedPage> {
+        // In noise, short matches are chance, and cost more than the bytes that they stand for.
+        // The entries of a dictionary do share a few bytes each.
+        let shortest_match = if encoding.is_some() { 7 } else { 5 };
+        self.compressors[0].set_parameter(CParameter::MinMatch(shortest_match))?;
         let tried = self.compressors.iter_mut().map(|zstd| zstd.compress(&self.body));
         let tried = tried.collect::<Result<Vec<_>, _>>()?;
         let buf = tried.into_iter().min_by_key(Vec::len).unwrap_or_default().into();
