@@ -83,7 +83,7 @@ pub(super) fn may_need_a_calibration(run: &Run<'_>, listing: &Listing) -> bool {
     listing.0.iter().any(|File { path, kind, .. }| {
         (matches!(kind, FileKind::Quarantined | FileKind::InProgress) || run.is_left_out(path))
             && path.metadata().is_ok_and(|file| file.len() > 0)
-            && Part::open(path).is_err()
+            && Part::open(path).is_err_and(|problem| Kind::of(&problem.fault) != Kind::Schema)
     })
 }
 

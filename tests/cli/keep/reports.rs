@@ -91,7 +91,12 @@ fn only_the_selection_is_touched() {
         let before = sandbox.files();
         let command = command.replace("--start 2026-09-23T12:01", "");
         for elsewhere in ["--asset 2", "--before 2026-09-23T12:00", "--start 2026-09-23T13:00"] {
-            sandbox.sh(&format!("avdaq {command} {elsewhere}")).ok();
+            let run = sandbox.sh(&format!("avdaq {command} {elsewhere}"));
+            if command.starts_with("recalibrate") {
+                run.exits(3, &["no rows of ch08"]);
+            } else {
+                run.ok();
+            }
             assert_eq!(sandbox.files(), before, "{command} {elsewhere}");
         }
     }

@@ -42,6 +42,7 @@ fn fate(file: &Salvaged) -> String {
         (file.unverified, ", unverified (it has no checksums)"),
         (!file.complete, "; the rest is damaged"),
         (file.quarantined && !file.deleted, "; moved to quarantine"),
+        (file.unverified && !file.quarantined && !file.deleted, "; the original stays"),
         (file.deleted, "; deleted"),
     ];
     let remarks: String =
