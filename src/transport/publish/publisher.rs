@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use tokio::time::sleep;
 
-use super::session::{Session, SessionError};
+use super::session::{Session, SessionError, values_within};
 use super::spool::{Destination, Spool};
 use crate::model::{Config, explain};
 use crate::transport::nats::{
@@ -92,7 +92,7 @@ impl Publisher {
     fn prepare(&self, line: Line, config: &Config) -> Result<Line, NatsError> {
         let connection = &line.connection;
         let (scans, limit) = (config.scans_per_read, connection.client.server_info().max_payload);
-        if scans as usize * size_of::<f64>() + 512 > limit {
+        if scans as usize > values_within(limit) {
             let cause = format!("its max_payload is {limit} bytes; lower --scans-per-read");
             return Err(connection.failed(&format!("publish reads of {scans} scans"), cause));
         }

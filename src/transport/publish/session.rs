@@ -23,6 +23,8 @@ use crate::transport::wire::encode_scan;
 const MAX_BATCH: usize = 1024;
 /// How often old segments are removed while nothing is sampled.
 const IDLE_TICK: Duration = Duration::from_secs(10);
+/// More than a message needs besides its values and its label.
+const ENVELOPE_BYTES: usize = 512;
 
 #[derive(Debug, thiserror::Error)]
 pub enum SessionError {
@@ -89,7 +91,7 @@ impl<'a> Session<'a> {
     /// Delivers a batch, or waits for one. Tells which.
     pub async fn step(&mut self) -> Result<bool, SessionError> {
         self.spool.trim(Instant::now())?;
-        let Some(batch) = self.spool.next_batch(self.limit)? else {
+        let Some(mut batch) = self.spool.next_batch(self.limit)? else {
             let _ = tokio::time::timeout(IDLE_TICK, self.spool.grows()).await;
             return Ok(false);
         };
@@ -98,10 +100,27 @@ impl<'a> Session<'a> {
             self.newest.take_if(|(stream, _)| *stream != batch.destination.stream);
             self.ready = Some(Arc::clone(&batch.destination));
         }
+        batch.messages = self.within_max_payload(std::mem::take(&mut batch.messages));
         self.deliver(&batch).await?;
         self.spool.acknowledge(&batch, self.newest.as_ref().map(|(_, message)| message));
         self.limit = (self.limit * 2).min(MAX_BATCH);
         Ok(true)
+    }
+
+    /// A read that the server refuses for its size would hold up all that follow it, for ever.
+    fn within_max_payload(&mut self, messages: Vec<Message>) -> Vec<Message> {
+        let max_payload = self.connection.client.server_info().max_payload;
+        let mut fitting = Vec::with_capacity(messages.len());
+        for message in messages {
+            let label_bytes = self.header(&message.label).as_str().len();
+            match values_within(max_payload.saturating_sub(label_bytes)) {
+                most @ 1.. if message.scan.values.len() > most => {
+                    fitting.extend(message.split(most));
+                }
+                _ => fitting.push(message),
+            }
+        }
+        fitting
     }
 
     async fn deliver(&mut self, batch: &Batch) -> Result<(), NatsError> {
@@ -137,12 +156,21 @@ impl<'a> Session<'a> {
     }
 
     fn publish(&mut self, Message { id, label, scan }: &Message) -> PublishMessage {
+        let headers = HeaderMap::from_iter([(LABEL_HEADER, self.header(label).clone())]);
+        PublishMessage::build().headers(headers).message_id(id).payload(encode_scan(scan).into())
+    }
+
+    fn header(&mut self, label: &Label) -> &HeaderValue {
         let encoded = || (label.clone(), encode_label(label));
         let known = self.headers.entry(label.channel.channel).or_insert_with(encoded);
         if known.0 != *label {
             *known = encoded();
         }
-        let headers = HeaderMap::from_iter([(LABEL_HEADER, known.1.clone())]);
-        PublishMessage::build().headers(headers).message_id(id).payload(encode_scan(scan).into())
+        &known.1
     }
+}
+
+/// How many values fit into a message of `bytes`.
+pub fn values_within(bytes: usize) -> usize {
+    bytes.saturating_sub(ENVELOPE_BYTES) / size_of::<f64>()
 }

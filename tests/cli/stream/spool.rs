@@ -88,6 +88,18 @@ fn a_server_that_is_no_use_is_an_error_at_start() {
 }
 
 #[test]
+fn a_spooled_read_too_large_for_the_server_goes_in_pieces() {
+    let (sandbox, mut server) = (Sandbox::new(), NatsServer::stopped("max_payload: 4096"));
+    let flags = format!("--scans-per-read 1000 {TEN_SECONDS}");
+    server.resume();
+    record(&sandbox, &server, &format!("--wait {flags}")).wait().ok();
+    sandbox.sh(&format!("avdaq archive sent --flush {}", server.flags())).ok();
+    sandbox.sh(&format!("avdaq stream --device sim --channels 0,1 {flags} | avdaq archive")).ok();
+    assert!(sandbox.sh("avdaq export sent").ok() == sandbox.sh("avdaq export").ok());
+    assert_eq!(count(&server), 3 * 40);
+}
+
+#[test]
 fn a_second_stream_on_a_spool_exits_4() {
     let (sandbox, server) = (Sandbox::new(), NatsServer::start());
     let running = record(&sandbox, &server, "");

@@ -172,9 +172,13 @@ impl Spool {
 
     /// Up to `limit` of the oldest undelivered messages. They stay so until they are acknowledged.
     pub(super) fn next_batch(&self, limit: usize) -> Result<Option<Batch>, IoError> {
-        let is_waiting = |segment: &&Segment| segment.undelivered_bytes() > 0;
-        let segment = self.state().segments.iter().find(is_waiting).cloned();
-        segment.map(|segment| segment.read_batch(&self.folder.path, limit)).transpose()
+        let state = self.state();
+        let mut waiting = state.segments.iter().skip_while(|old| old.undelivered_bytes() == 0);
+        let Some(segment) = waiting.next().cloned() else { return Ok(None) };
+        // A writer syncs a segment before it begins the next.
+        let was_synced = waiting.next().is_some_and(|next| next.name.run == segment.name.run);
+        drop(state);
+        segment.read_batch(&self.folder.path, limit, was_synced).map(Some)
     }
 
     /// The server has all of `batch`, and `newest` is the last of ours that it stored.
@@ -191,7 +195,9 @@ impl Spool {
         }
         let path = || batch.segment.frames(&self.folder.path).display().to_string();
         match &batch.damage {
-            Some(Damage::TornEnd) => tracing::info!("{}: skipped an unfinished write", path()),
+            Some(Damage::TornEnd(bytes)) => {
+                tracing::info!("{}: skipped an unfinished write of {bytes} bytes", path());
+            }
             Some(Damage::Lost(cause)) if state.damaged.insert(batch.segment) => {
                 tracing::warn!("{} is damaged, and samples are lost: {cause}", path());
             }

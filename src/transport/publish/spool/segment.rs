@@ -10,7 +10,7 @@ use super::SpoolError;
 use super::format::{self, Destination, SegmentName};
 use crate::durable::{AtPath, IoError};
 use crate::model::{Label, Scan, now};
-use crate::transport::wire::{Frame, FrameError};
+use crate::transport::wire::{BadFrame, Frame, FrameError};
 
 /// The server acknowledges before it syncs, and syncs every two minutes.
 pub const KEEP_AFTER_ACK: Duration = Duration::from_secs(300);
@@ -46,8 +46,8 @@ pub struct Message {
 }
 
 pub(super) enum Damage {
-    /// What a power cut or a full disk leaves of the last write.
-    TornEnd,
+    /// The bytes that a power cut or a full disk left of the last writes.
+    TornEnd(u64),
     Lost(String),
 }
 
@@ -99,7 +99,13 @@ impl Segment {
         scans.map(|scan| scan.values.len() as u64).sum()
     }
 
-    pub(super) fn read_batch(&self, folder: &Path, limit: usize) -> Result<Batch, IoError> {
+    /// A segment that `was_synced` whole can be cut short by a full disk, but not garbled.
+    pub(super) fn read_batch(
+        &self,
+        folder: &Path,
+        limit: usize,
+        was_synced: bool,
+    ) -> Result<Batch, IoError> {
         let (path, unread) = (self.name.frames(folder), self.delivered..self.frames.end);
         let (segment, destination) = (self.name, Arc::clone(&self.destination));
         let mut batch =
@@ -116,11 +122,12 @@ impl Segment {
                 Err(FrameError::Io(error)) => return Err(error).at("read", &path),
                 Err(FrameError::Skipped { offset, bytes, cause }) => {
                     let from = unread.start + offset;
-                    if from + bytes < unread.end {
+                    let may_be_torn = !was_synced || matches!(cause, BadFrame::CutOff);
+                    if from + bytes < unread.end || !may_be_torn {
                         let cause = format!("skipped {bytes} bytes from byte {from}: {cause}");
                         batch.damage = Some(Damage::Lost(cause));
                     }
-                    batch.damage.get_or_insert(Damage::TornEnd);
+                    batch.damage.get_or_insert(Damage::TornEnd(bytes));
                     continue;
                 }
             }
@@ -139,5 +146,21 @@ impl Batch {
             let id = self.segment.message_id(label.channel.channel, &scan);
             self.messages.push(Message { id, label: label.clone(), scan });
         }
+    }
+}
+
+impl Message {
+    /// The same samples, at most `count` to a message. All keep the read's `sequence`.
+    pub fn split(&self, count: usize) -> impl Iterator<Item = Self> {
+        let Self { id, label, scan } = self;
+        scan.values.chunks(count).enumerate().map(move |(index, values)| {
+            let rows = index * count..index * count + values.len();
+            Self {
+                // Under another limit the cuts differ, and no piece may then pass for a repeat.
+                id: format!("{id}-{}-{}", rows.start, rows.end),
+                label: label.clone(),
+                scan: Scan { first: scan.time(rows.start), values: values.to_vec(), ..*scan },
+            }
+        })
     }
 }

@@ -277,6 +277,24 @@ fn a_flipped_bit_costs_one_message_at_most() {
 }
 
 #[test]
+fn a_garbled_end_is_a_loss_unless_a_power_cut_can_have_left_it() {
+    for (from_last, damaged) in [(0, 0), (1, 1)] {
+        let folder = tempfile::tempdir().unwrap();
+        let spool = filled(folder.path(), 100_000, 30);
+        let segment = spool.segments().into_iter().nth_back(from_last).unwrap();
+        let path = segment.name.frames(spool.folder.path());
+        drop(spool);
+        let mut content = fs::read(&path).unwrap();
+        content[500..].fill(0);
+        fs::write(&path, content).unwrap();
+
+        let spool = filled(folder.path(), LARGE, 0);
+        Server::default().take_all(&spool);
+        assert_eq!(spool.report().damaged_segments, damaged);
+    }
+}
+
+#[test]
 fn a_spool_of_a_later_version_is_refused() {
     let folder = tempfile::tempdir().unwrap();
     let json = r#"{"version":2}"#;
