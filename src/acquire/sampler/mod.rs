@@ -244,7 +244,11 @@ impl<'a, S: Sink> Sampler<'a, S> {
         let restart = !config.samples_like(&self.config);
         if config != self.config {
             self.hand_over(Stamper::rest)?;
-            let change = if restart { "sampling restarts" } else { "only calibrations differ" };
+            let change = match (config.switched_on, restart) {
+                (false, _) => "sampling is off",
+                (true, true) => "sampling restarts",
+                (true, false) => "only calibrations differ",
+            };
             tracing::info!("a new config is in force: {change}");
         }
         self.sink.configure(&config, &document)?;

@@ -139,8 +139,10 @@ pub(super) fn replay(
             Err(FrameError::Skipped {
                 offset: 1..,
                 cause: BadFrame::CutOff | BadFrame::Checksum | BadFrame::NotAFrame,
-                ..
-            }) if frames.peek().is_none() => {}
+                bytes,
+            }) if frames.peek().is_none() => {
+                tracing::info!("{}: skipped an unfinished write of {bytes} bytes", path.display());
+            }
             Err(skipped) => damage = damage.or(Some(skipped)),
         }
     }

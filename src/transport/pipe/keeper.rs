@@ -71,14 +71,21 @@ impl Keeper {
     pub fn finish(mut self, intake: &Intake) -> Result<Recorded, IoError> {
         let window = intake.oldest_closed().map_or(Window::DEFAULT, |filled| filled.label.window);
         let mut outcome = self.recover().and_then(|()| self.tidy(window));
-        let mut failed = BTreeSet::new();
+        let (mut failed, mut unstored) = (BTreeSet::new(), 0);
         while let Some(filled) = intake.oldest_closed() {
             if failed.contains(&filled.label.channel) {
+                unstored += filled.samples.len();
                 intake.forget_oldest_closed();
             } else if let Err(error) = self.store_next(intake) {
                 failed.insert(filled.label.channel);
                 outcome = outcome.and(Err(error));
             }
+        }
+        if unstored > 0 {
+            tracing::warn!(
+                "{unstored} samples were read and are in no part; the next `avdaq archive` \
+                 recovers only those that reached a journal"
+            );
         }
         for (_, channel) in self.channels.into_iter().filter(|(id, _)| !failed.contains(id)) {
             outcome = outcome.and(channel.journal.remove());

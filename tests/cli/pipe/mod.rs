@@ -132,6 +132,14 @@ fn a_one_off_run_fails_on_a_full_disk_and_leaves_no_bad_part() {
 }
 
 #[test]
+fn a_live_run_that_ends_on_a_full_disk_says_how_much_is_not_stored() {
+    let sandbox = Sandbox::new();
+    let stream = "avdaq stream --device sim --scans-per-read 2000 --duration 0";
+    let finished = sandbox.sh(&format!("{stream} | ({NO_ROOM}; avdaq archive out)"));
+    finished.exits(1, &["8000 samples were read and are in no part", "cannot write"]);
+}
+
+#[test]
 fn a_live_run_waits_for_room_and_loses_nothing() {
     let sandbox = Sandbox::new();
     let running = sandbox.spawn(&format!(

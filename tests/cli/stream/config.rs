@@ -39,6 +39,7 @@ fn each_change_does_only_what_it_must() {
         wait_for_more(&server, 20);
     }
     server.put_config(KEY, &document(4000, 5, false));
+    running.wait_for_stderr("sampling is off");
     running.wait_for_stderr("the device is closed");
     server.put_config(KEY, &document(4000, 6, true).replace("lj2", "lj3"));
     wait_until("lj3 is sampled", || messages(&server).last().unwrap().subject.contains("lj3"));
