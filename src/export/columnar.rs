@@ -76,7 +76,9 @@ fn schema(
 
 fn time_array(times: Vec<Nanos>, style: TimeStyle, origin: Nanos) -> ArrayRef {
     match style {
-        TimeStyle::Rfc3339 => Arc::new(TimestampNanosecondArray::from(times).with_timezone("UTC")),
+        TimeStyle::Rfc3339 | TimeStyle::Local => {
+            Arc::new(TimestampNanosecondArray::from(times).with_timezone("UTC"))
+        }
         TimeStyle::UnixNanos => Arc::new(Int64Array::from(times)),
         TimeStyle::Elapsed => Arc::new(Float64Array::from_iter_values(
             times.into_iter().map(|time| (time - origin) as f64 / 1e9),

@@ -63,6 +63,8 @@ impl Format {
 pub enum TimeStyle {
     #[default]
     Rfc3339,
+    /// `2026-09-23 14:03:00.500` with no offset, which a spreadsheet takes for a time.
+    Local,
     UnixNanos,
     /// Seconds from the earliest row.
     Elapsed,
@@ -73,7 +75,7 @@ pub enum TimeStyle {
 pub struct Style {
     pub format: Format,
     pub time: TimeStyle,
-    /// For RFC 3339 times in text.
+    /// For dates and times in text.
     pub zone: TimeZone,
     pub zstd: bool,
     /// The most rows in one output.

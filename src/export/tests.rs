@@ -54,7 +54,12 @@ fn the_fast_path_prints_what_the_general_one_prints() {
         let style = Style {
             format: rng.choice([Format::Csv, Format::JsonLines]).unwrap(),
             time: rng
-                .choice([TimeStyle::Rfc3339, TimeStyle::UnixNanos, TimeStyle::Elapsed])
+                .choice([
+                    TimeStyle::Rfc3339,
+                    TimeStyle::Local,
+                    TimeStyle::UnixNanos,
+                    TimeStyle::Elapsed,
+                ])
                 .unwrap(),
             zone: parse_zone(rng.choice(["UTC", "Europe/Berlin", "-03:30"]).unwrap()).unwrap(),
             ..Style::default()

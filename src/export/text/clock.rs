@@ -166,6 +166,11 @@ impl Clock {
         let ((head, head_length), spelling) = match self.style {
             TimeStyle::UnixNanos => (padded(format_args!("{opening}{count}")), Spelling::AllDigits),
             TimeStyle::Elapsed => (padded(format_args!("{opening}{count}")), decimal(padded(""))),
+            TimeStyle::Local => {
+                let local = self.zone.to_datetime(timestamp(start));
+                let (date, time) = (local.date(), local.time());
+                (padded(format_args!("{opening}{date} {time}")), decimal(padded("")))
+            }
             TimeStyle::Rfc3339 => {
                 // RFC 3339 has no seconds in an offset, which one zone had until 1972.
                 let minutes = self.zone.to_offset(timestamp(start)).seconds() / 60;

@@ -35,7 +35,9 @@ impl Syntax {
         let names = headings.iter().map(|heading| heading.name.as_str());
         let (opening, closing) = match (json, style.time) {
             (false, _) => (String::new(), ""),
-            (true, TimeStyle::Rfc3339) => (format!("{{\"{TIME_HEADING}\":\""), "\""),
+            (true, TimeStyle::Rfc3339 | TimeStyle::Local) => {
+                (format!("{{\"{TIME_HEADING}\":\""), "\"")
+            }
             (true, _) => (format!("{{\"{TIME_HEADING}\":"), ""),
         };
         let clock = Clock::new(style, origin, opening);

@@ -124,6 +124,7 @@ fn what_cannot_work_is_refused_by_name() {
         ("--split-rows 5", "--output"),
         ("--split-rows 5 -o /dev/null", "--split-rows"),
         ("-o x.parquet.zst", ".zst"),
+        ("-o x.parquet --time local", "--time local"),
         ("-o x.csv.gz", ".gz"),
         ("-o x.svg", "avdaq plot"),
         ("-o x.csv --format arrow", "--format"),

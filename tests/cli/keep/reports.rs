@@ -108,6 +108,7 @@ fn mistakes_are_named() {
     for (arguments, code, cause) in [
         (r#"recalibrate --calibration '{"type":"identity"}'"#, 2, "--channels"),
         (r#"recalibrate --channels 8 --calibration '{"type":"linear"}'"#, 2, "`a`"),
+        (r#"quarantine-repair --calibration '{"type":"identity","units":"V"}'"#, 2, "units"),
         ("quarantine-repair --calibration 2x", 2, "--calibration"),
         ("dedupe --rotate-secs 0", 2, "--rotate-secs"),
         ("recompress --jobs 0", 2, "--jobs"),

@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use anyhow::anyhow;
 use avdaq::internal::archive::Archive;
 use avdaq::internal::durable::IoError;
-use avdaq::internal::model::explain;
+use avdaq::internal::model::{Calibration, explain};
 use avdaq::internal::upkeep::{Options, Report};
 
 use super::report;
@@ -74,5 +74,16 @@ impl Writing {
             report::write_json(&report, self.dry_run)?;
         }
         Ok(Outcome::attention_if(report.needs_attention()))
+    }
+}
+
+/// A stored calibration may have fields of other programs. In a typed one, they are slips.
+pub fn typed_calibration(json: &str) -> anyhow::Result<Calibration> {
+    let calibration: Calibration = json.parse()?;
+    let typed: serde_json::Map<_, _> = serde_json::from_str(json)?;
+    let kept = serde_json::to_value(&calibration)?;
+    match typed.iter().find(|(key, value)| !value.is_null() && kept.get(key).is_none()) {
+        Some((key, _)) => Err(anyhow!("this type of calibration has no field {key:?}")),
+        None => Ok(calibration),
     }
 }

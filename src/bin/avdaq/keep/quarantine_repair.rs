@@ -3,7 +3,7 @@
 use avdaq::internal::model::Calibration;
 use avdaq::internal::upkeep::{self, Repair};
 
-use super::flags::Writing;
+use super::flags::{Writing, typed_calibration};
 use crate::outcome::Outcome;
 
 const EXAMPLES: &str = r#"Examples:
@@ -22,7 +22,7 @@ It reads every selected part whole, to find the damaged ones."#;
 pub struct Args {
     /// For files whose calibration is lost and whose neighbours do not tell it; with --channels,
     /// whatever the neighbours say
-    #[arg(long, value_name = "JSON")]
+    #[arg(long, value_name = "JSON", value_parser = typed_calibration)]
     calibration: Option<Calibration>,
 
     /// Remove originals that are empty or fully accounted for; one that is the only source of

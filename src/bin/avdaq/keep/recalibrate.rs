@@ -3,7 +3,7 @@
 use avdaq::internal::model::Calibration;
 use avdaq::internal::upkeep;
 
-use super::flags::Writing;
+use super::flags::{Writing, typed_calibration};
 use crate::outcome::{Outcome, usage};
 
 const EXAMPLES: &str = r#"Examples:
@@ -18,7 +18,7 @@ const EXAMPLES: &str = r#"Examples:
 #[command(after_help = EXAMPLES)]
 pub struct Args {
     /// The right calibration, of type identity, linear (a, b) or polynomial (coeffs)
-    #[arg(long, value_name = "JSON")]
+    #[arg(long, value_name = "JSON", value_parser = typed_calibration)]
     calibration: Calibration,
 
     #[command(flatten)]

@@ -23,7 +23,8 @@ pub struct OutputArgs {
     #[arg(long, ignore_case = true)]
     format: Option<FormatName>,
 
-    /// How times are written; elapsed is seconds from the earliest row
+    /// How times are written: local has no offset, for spreadsheets; elapsed is seconds from the
+    /// earliest row
     #[arg(long, value_name = "STYLE", default_value = "rfc3339", ignore_case = true)]
     time: TimeName,
 
@@ -43,6 +44,7 @@ enum FormatName {
 #[derive(Clone, Copy, ValueEnum)]
 enum TimeName {
     Rfc3339,
+    Local,
     UnixNs,
     Elapsed,
 }
@@ -92,6 +94,10 @@ impl OutputArgs {
         }
         let time = match self.time {
             TimeName::Rfc3339 => TimeStyle::Rfc3339,
+            TimeName::Local if format.is_text() => TimeStyle::Local,
+            TimeName::Local => {
+                return Err(usage("--time local is for text; Arrow and Parquet hold times in UTC"));
+            }
             TimeName::UnixNs => TimeStyle::UnixNanos,
             TimeName::Elapsed => TimeStyle::Elapsed,
         };
