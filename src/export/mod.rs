@@ -36,6 +36,13 @@ pub struct Shape {
     pub raw: bool,
 }
 
+impl Shape {
+    /// Whether rows have calibrated values and nothing to tell their calibrations apart.
+    pub fn mixes_units(self) -> bool {
+        !self.raw && (self.wide || self.every.is_some())
+    }
+}
+
 #[derive(Debug, Clone)]
 pub struct Query {
     /// Of one asset: an export has no column for it.

@@ -98,7 +98,6 @@ struct Lane {
     /// Whether batches are handed on in slices.
     sliced: bool,
     rest: Option<Batch>,
-    /// Whether rows have calibrated values and nothing to tell their calibrations apart.
     mixes_units: bool,
     /// The calibration of the latest batch.
     latest: Option<Arc<Calibration>>,
@@ -106,9 +105,9 @@ struct Lane {
 }
 
 impl Lane {
-    fn new(reader: Reader, Shape { wide, every, raw }: Shape) -> Self {
+    fn new(reader: Reader, shape @ Shape { wide, every, raw }: Shape) -> Self {
         let bucketer = every.map(|every| Bucketer::new(every, raw));
-        let mixes_units = !raw && (wide || every.is_some());
+        let mixes_units = shape.mixes_units();
         Self { reader, bucketer, sliced: wide, rest: None, mixes_units, latest: None, done: false }
     }
 

@@ -7,7 +7,7 @@ use bytes::{Bytes, BytesMut};
 use tokio::sync::mpsc::Sender;
 
 use super::packed;
-use super::protocol::{Request, Summary};
+use super::protocol::{Packing, Request, Summary};
 use crate::archive::Archive;
 use crate::export::{self, Outline, Query, Single, Source, Style};
 
@@ -31,8 +31,12 @@ pub(super) fn produce(
         selection.asset = archive.only_asset().map_err(io::Error::other)?;
     }
     let query = Query { selection, shape: packing.map(|p| p.shape).unwrap_or_default() };
-    let outline = packing.filter(|p| p.outline).map(|_| Outline::of(archive, &query));
-    let outline = outline.transpose().map_err(io::Error::other)?.unwrap_or_default();
+    let outline = match packing {
+        Some(Packing { origin: true, .. }) => Outline::of(archive, &query),
+        Some(Packing { units: true, .. }) => Outline::without_origin(archive, &query),
+        _ => Ok(Outline::default()),
+    };
+    let outline = outline.map_err(io::Error::other)?;
 
     let mut source = Source::new(archive, &query).map_err(io::Error::other)?;
     let blocks = std::iter::from_fn(|| {

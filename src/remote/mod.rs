@@ -6,8 +6,10 @@
 mod answer;
 mod chunks;
 mod fetch;
+mod pace;
 mod packed;
 mod protocol;
+mod replies;
 mod serve;
 
 pub use fetch::{Fetch, Fetched};

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use async_nats::{HeaderMap, Message};
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, de};
 use serde_json::Value;
 
 use crate::archive::Selection;
@@ -14,6 +14,8 @@ use crate::model::{Asset, Channel, Nanos, TimeRange, saturating_nanos};
 
 const FRAME_HEADER: &str = "Avena-Export-Frame";
 pub(super) const CHUNK: &str = "chunk";
+/// An empty frame that only an avdaq gets, and does not acknowledge.
+pub(super) const ALIVE: &str = "alive";
 /// Counts the chunks from 0, so that a lost one is noticed before its successor is used.
 pub(super) const NUMBER_HEADER: &str = "Avdaq-Chunk";
 pub(super) const PERMILLE_HEADER: &str = "Avdaq-Permille";
@@ -28,6 +30,7 @@ pub(super) struct Request {
     pub asset: Asset,
     pub channels: BTreeSet<Channel>,
     pub start: Timestamp,
+    #[serde(deserialize_with = "end_time")]
     pub end: Timestamp,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub format: Option<String>,
@@ -44,8 +47,9 @@ pub(super) struct Request {
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Packing {
     pub shape: Shape,
-    /// Whether the first record is to be a whole outline, and not the default one.
-    pub outline: bool,
+    /// What the outline must hold. Each takes some reading before the first sample.
+    pub units: bool,
+    pub origin: bool,
     pub only_asset: bool,
     pub all_channels: bool,
     pub open_end: bool,
@@ -95,21 +99,33 @@ impl Request {
     }
 
     pub fn file_name(&self) -> String {
+        self.download_name.clone().unwrap_or_else(|| self.usual_name())
+    }
+
+    pub fn usual_name(&self) -> String {
         let [start, end] = [self.start, self.end].map(|time| time.strftime("%Y%m%dT%H%M%S"));
-        let usual = || format!("labjack_{}_{start}_{end}.csv", self.asset);
-        self.download_name.clone().unwrap_or_else(usual)
+        format!("labjack_{}_{start}_{end}.csv", self.asset)
+    }
+}
+
+/// The last day of 9999 is a common way to say "no end", and lies just past jiff's range.
+fn end_time<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Timestamp, D::Error> {
+    match String::deserialize(deserializer)? {
+        text if text.starts_with("9999-12-31") => Ok(Timestamp::MAX),
+        text => text.parse().map_err(de::Error::custom),
     }
 }
 
 /// Whether there is a switch that is on or a cutoff above zero, under whatever name.
 fn is_switched_on(filters: &Value) -> bool {
-    let is_setting = |key: &str| key != "channel" && !key.contains("order");
+    let is_count =
+        |key: &str, value: &Value| value.is_number() && (key == "channel" || key.contains("order"));
     match filters {
         Value::Bool(on) => *on,
         Value::Number(cutoff) => cutoff.as_f64().is_some_and(|hz| hz > 0.0),
         Value::String(text) => text.parse().is_ok_and(|spelled| is_switched_on(&spelled)),
         Value::Array(items) => items.iter().any(is_switched_on),
-        Value::Object(fields) => fields.iter().any(|(k, v)| is_setting(k) && is_switched_on(v)),
+        Value::Object(fields) => fields.iter().any(|(k, v)| !is_count(k, v) && is_switched_on(v)),
         Value::Null => false,
     }
 }
@@ -188,6 +204,12 @@ mod tests {
     }
 
     #[test]
+    fn the_last_day_of_9999_is_no_end() {
+        let request = parse(json!({"end": "9999-12-31T23:59:59.999Z"})).unwrap();
+        assert_eq!(request.selection().range.end, Nanos::MAX);
+    }
+
+    #[test]
     fn filters_that_are_off_are_no_obstacle() {
         let off =
             json!({"8": {"despike": false, "lowpass_hz": 0, "highpass_hz": null, "order": 4}});
@@ -204,6 +226,7 @@ mod tests {
             (json!({"ack_subject": "a.>"}), "wildcards"),
             (json!({"ack_subject": "a b"}), "ack_subject"),
             (json!({"filters": {"8": {"despike": true}}}), "filters are not supported"),
+            (json!({"filters": {"8": {"second_order": true}}}), "filters are not supported"),
             (json!({"filters": {"9": {"lowpass_hz": 0.5}}}), "filters are not supported"),
         ] {
             assert!(parse(changes.clone()).unwrap_err().contains(cause), "{changes}");

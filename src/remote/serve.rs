@@ -11,7 +11,7 @@ use tokio::task::JoinSet;
 use super::answer::{Answer, Stop};
 use super::protocol::Request;
 use crate::archive::Archive;
-use crate::transport::nats::{Connection, NatsError};
+use crate::transport::nats::{Connection, NatsError, Patience, Server};
 
 /// How long a stopping responder tries to tell its clients.
 const FAREWELL: Duration = Duration::from_secs(2);
@@ -19,6 +19,7 @@ const FAREWELL: Duration = Duration::from_secs(2);
 /// Answers each request in a task of its own, so that no client holds up another.
 pub struct Responder {
     archive: Archive,
+    server: Server,
     connection: Connection,
     max_exports: usize,
     slots: Arc<Semaphore>,
@@ -27,9 +28,14 @@ pub struct Responder {
 }
 
 impl Responder {
-    pub fn new(archive: Archive, connection: Connection, max_exports: usize) -> Self {
+    pub fn new(
+        archive: Archive,
+        server: Server,
+        connection: Connection,
+        max_exports: usize,
+    ) -> Self {
         let (slots, stopping) = (Arc::new(Semaphore::new(max_exports)), watch::Sender::new(false));
-        Self { archive, connection, max_exports, slots, answers: JoinSet::new(), stopping }
+        Self { archive, server, connection, max_exports, slots, answers: JoinSet::new(), stopping }
     }
 
     /// Takes requests on `subject`, through any outage, until this future is dropped.
@@ -52,11 +58,7 @@ impl Responder {
     /// Ends each running export with an error frame.
     pub async fn stop(self) {
         self.stopping.send_replace(true);
-        let farewell = async {
-            self.answers.join_all().await;
-            self.connection.client.flush().await
-        };
-        let _ = tokio::time::timeout(FAREWELL, farewell).await;
+        let _ = tokio::time::timeout(FAREWELL, self.answers.join_all()).await;
     }
 
     fn accept(&mut self, message: Message) {
@@ -68,9 +70,19 @@ impl Responder {
                 |_| format!("busy: {} exports are running; try again later", self.max_exports);
             Ok((request, Arc::clone(&self.slots).try_acquire_owned().map_err(busy)?))
         });
-        let answer = Answer { connection: self.connection.clone(), inbox };
+        let mut answer = Answer { connection: self.connection.clone(), inbox };
         let (archive, mut stopping) = (self.archive.clone(), self.stopping.subscribe());
+        // Without acknowledgements a frozen client's chunks pile up on the server, which then stalls
+        // the connection that they come from. So that one must not be shared.
+        let is_unpaced = accepted.as_ref().is_ok_and(|(request, _)| request.ack_subject.is_none());
+        let server = is_unpaced.then(|| self.server.clone());
         self.answers.spawn(async move {
+            if let Some(server) = server {
+                match server.connect(Patience::FailFast).await {
+                    Ok(connection) => answer.connection = connection,
+                    Err(error) => tracing::warn!("an export shares its connection: {error}"),
+                }
+            }
             let outcome = match accepted {
                 Ok((request, slot)) => tokio::select! {
                     outcome = answer.export(archive, request, slot) => outcome,

@@ -76,6 +76,17 @@ class Export:
             await self.frame(timeout=0.5)
 
 
+async def last_frame(client):
+    return (await (await Export(client).ask(channels=[3])).to_the_end())[-1]
+
+
+async def until_a_slot_is_free(client):
+    """Gives up before the 30 s after which a time-out would free one."""
+    async with asyncio.timeout(20):
+        while (await last_frame(client))[0] != "complete":
+            await asyncio.sleep(0.05)
+
+
 @pytest.mark.parametrize("changes", [{}, {"ack_subject": None}])
 def test_a_client_gets_the_bytes_of_a_local_export(serve, sh, tmp_path, changes):
     expected, damaged = sh(LOCAL), "asset1001/2026-09-23/ch08/part-0009.parquet"
@@ -112,9 +123,6 @@ def test_a_bad_request_gets_one_error_frame(serve):
     "cancel", [{"headers": {FRAME: "cancel"}}, {"payload": b'{"type":"cancel"}'}]
 )
 def test_stalled_clients_hold_only_their_own_slots_until_they_cancel(serve, cancel):
-    async def last_frame(client):
-        return (await (await Export(client).ask(channels=[3])).to_the_end())[-1]
-
     async def work(client):
         first, second = await Export(client).ask(), Export(client)
         await first.until_it_waits()
@@ -124,11 +132,36 @@ def test_stalled_clients_hold_only_their_own_slots_until_they_cancel(serve, canc
         await client.publish(first.acks, **cancel)
         with pytest.raises(nats.errors.TimeoutError):
             await first.frame(timeout=1)
-        async with asyncio.timeout(20):
-            while (await last_frame(client))[0] != "complete":
-                await asyncio.sleep(0.05)
+        await until_a_slot_is_free(client)
 
     connected(serve, work)
+
+
+def test_an_avdaq_that_was_killed_frees_its_slot_without_a_time_out(serve):
+    async def work(client):
+        shape = {"wide": False, "every": None, "raw": False}
+        flags = ["units", "origin", "only_asset", "all_channels", "open_end"]
+        packing = {"shape": shape} | dict.fromkeys(flags, True)
+        for _ in range(2):
+            export = await Export(client).ask(avdaq_v1=packing)
+            chunks = 0
+            while chunks < 8:
+                chunks += (await export.inbox.next_msg(60)).headers[FRAME] == "chunk"
+            await export.inbox.unsubscribe()
+        await until_a_slot_is_free(client)
+
+    connected(serve, work)
+
+
+def test_an_export_without_acknowledgements_has_a_connection_of_its_own(serve):
+    """The server stalls a connection whose messages pile up for a frozen client."""
+
+    async def work(client):
+        await (await Export(client).ask(channels=[3], ack_subject=None)).to_the_end()
+        async with await nats.connect(serve) as later:
+            return later.client_id - client.client_id
+
+    assert connected(serve, work) == 2
 
 
 def test_a_client_that_never_acknowledges_is_timed_out(serve):
@@ -158,15 +191,15 @@ def test_little_crosses_the_link_between_two_avdaqs(serve, sh, flags, most_bytes
 CSV = [b"timestamp,channel,raw_value,calibrated_value,calibration_id\n", b"1\n", b"2\n"]
 
 
-def from_avena_rs(url, sh, flags, code, chunks=CSV):
+def from_avena_rs(url, sh, flags, code, chunks=CSV, sent=CSV, asset=7):
     async def work(client):
         async def respond(message):
             request = json.loads(message.data)
-            assert (request["asset"], request["channels"]) == (7, [8])
+            assert (request["asset"], request["channels"]) == (asset or 1, [8])
             frames = [
                 ("meta", {"fileName": "x.csv", "contentType": "text/csv"}),
                 *(("chunk", chunk) for chunk in chunks),
-                ("summary", {"bytesSent": len(b"".join(CSV)), "missingChannels": []}),
+                ("summary", {"bytesSent": len(b"".join(sent)), "missingChannels": []}),
                 ("complete", {}),
             ]
             for kind, body in frames:
@@ -175,7 +208,8 @@ def from_avena_rs(url, sh, flags, code, chunks=CSV):
 
         await client.subscribe(SUBJECT, cb=respond)
         await client.flush()
-        fetch = f"avdaq export {BOX} --server {url} --asset 7 --channels 8 -o x.csv {flags} 2>&1"
+        fetch = f"avdaq export {BOX} --server {url} --channels 8 -o x.csv {flags} 2>&1"
+        fetch += f" --asset {asset}" if asset else ""
         return await asyncio.to_thread(sh, fetch, code)
 
     return connected(url, work)
@@ -187,3 +221,8 @@ def test_avena_rs_gives_plain_csv_whole_or_not_at_all(server, sh, tmp_path):
     assert not (tmp_path / "x.csv").exists()
     from_avena_rs(server, sh, "", 0)
     assert (tmp_path / "x.csv").read_bytes() == b"".join(CSV)
+
+
+def test_avena_rs_has_to_be_told_the_asset(server, sh):
+    said = from_avena_rs(server, sh, "", 3, chunks=CSV[:1], sent=CSV[:1], asset=None)
+    assert b"asked for asset 1; name its own with --asset" in said

@@ -54,6 +54,24 @@ fn what_the_box_lacks_or_skips_needs_attention() {
 }
 
 #[test]
+fn an_empty_range_and_a_change_of_unit_are_said_as_they_are_locally() {
+    let server = NatsServer::start();
+    let (sandbox, _serve) = serving(&server);
+    let fetch = fetch(&server) + " --every 1h";
+    let empty = format!("{fetch} --start 2026-09-24 --before 2026-09-24");
+    sandbox.sh(&empty).exits(3, &["holds no samples"]);
+    sandbox.sh(&fetch).exits(0, &["the unit of ch09 changes", "kPa"]);
+}
+
+#[test]
+fn naming_a_box_without_nats_does_not_export_the_local_archive() {
+    let sandbox = Sandbox::new();
+    sandbox.sh(&format!("{} | avdaq archive", simulate("2026-09-23", "1s"))).ok();
+    sandbox.sh("avdaq export --site i69").exits(2, &["--site", "--nats"]);
+    sandbox.sh("SITE_ID=i69 BOX_ID=mu1 SOURCE_ID=lj2 avdaq export").ok();
+}
+
+#[test]
 fn a_missing_or_silent_responder_leaves_no_file() {
     let server = NatsServer::start();
     let (sandbox, serve) = serving(&server);

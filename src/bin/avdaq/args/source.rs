@@ -63,6 +63,18 @@ impl IdentityArgs {
         }
     }
 
+    /// A flag that names a source and was typed, and not taken from the environment.
+    pub fn typed_flag(&self) -> Option<&'static str> {
+        let given = [
+            ("--config", self.config.is_some()),
+            ("--config-key", self.config_key.is_some()),
+            ("--site", self.site != variable("SITE_ID")),
+            ("--box", self.box_id.is_some()),
+            ("--source", self.source != variable("SOURCE_ID")),
+        ];
+        given.into_iter().find_map(|(flag, given)| given.then_some(flag))
+    }
+
     /// What flags and variables put over the document.
     pub fn overrides(&self) -> Overrides {
         Overrides {

@@ -18,7 +18,7 @@ Examples:
   avdaq export --nats --server nats://hub:4222 --site i69 --box mu1 --source lj2 --last 1h
 
 It answers avena-rs's web app and `avdaq export --nats`, for every channel in the archive, until a
-signal. A running export takes about 40 MiB.";
+signal. Memory does not grow with an export's range.";
 
 /// Answer export requests over NATS
 #[derive(clap::Args)]
@@ -79,7 +79,7 @@ impl Args {
         let subject_of =
             |config| Subjects::of(&overrides.apply(config)).export_request().to_owned();
         let responder =
-            responder.insert(Responder::new(archive, connection, self.max_exports.into()));
+            responder.insert(Responder::new(archive, server, connection, self.max_exports.into()));
         let mut subject = subject_of(config);
         loop {
             let renamed = async {

@@ -69,14 +69,13 @@ impl Args {
         let every = self.every.map(|every| every.as_nanos() as Nanos);
         let shape = Shape { wide: self.wide, every, raw: self.raw };
         let style = self.output.style(self.select.tz.clone())?;
-        let Exported { rows, skipped_files, missing_channels } =
-            match self.remote.nats.selected()? {
-                Some(server) => {
-                    let query = Query { selection: self.select.selection()?, shape };
-                    self.remote.export(&server, query, &style, &self.output)?
-                }
-                None => self.local(shape, &style)?,
-            };
+        let Exported { rows, skipped_files, missing_channels } = match self.remote.server()? {
+            Some(server) => {
+                let query = Query { selection: self.select.selection()?, shape };
+                self.remote.export(&server, query, &style, &self.output)?
+            }
+            None => self.local(shape, &style)?,
+        };
 
         for channel in &missing_channels {
             tracing::warn!("{channel} has no samples in that range");

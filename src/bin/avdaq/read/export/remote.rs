@@ -12,6 +12,7 @@ use super::destination::{Destination, OutputArgs};
 use crate::args::nats::{NatsArgs, runtime};
 use crate::args::source::IdentityArgs;
 use crate::console::{Bar, counted};
+use crate::outcome::usage;
 
 #[derive(clap::Args)]
 pub struct RemoteArgs {
@@ -19,7 +20,7 @@ pub struct RemoteArgs {
     identity: IdentityArgs,
 
     #[command(flatten)]
-    pub nats: NatsArgs,
+    nats: NatsArgs,
 
     /// Give up on a box that sends nothing for this long
     #[arg(long, value_name = "D", value_parser = parse_duration, default_value = "30s")]
@@ -28,6 +29,16 @@ pub struct RemoteArgs {
 }
 
 impl RemoteArgs {
+    /// The server if `--nats` was given. A local archive must never pass for a named box's.
+    pub(super) fn server(&self) -> anyhow::Result<Option<Server>> {
+        match (self.nats.selected()?, self.identity.typed_flag()) {
+            (None, Some(flag)) => {
+                Err(usage(format!("{flag} names a box to fetch from; add --nats")))
+            }
+            (server, _) => Ok(server),
+        }
+    }
+
     pub(super) fn export(
         &self,
         server: &Server,

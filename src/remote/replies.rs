@@ -1,0 +1,158 @@
+//! The frames of one answer. Whatever goes missing on the way is an error, never a short file.
+
+use std::io::{self, BufRead, Read};
+use std::pin::Pin;
+use std::time::Duration;
+
+use async_nats::{Message, StatusCode, Subscriber};
+use bytes::{Buf, Bytes};
+use futures_util::StreamExt;
+
+use super::Fetch;
+use super::protocol::{self, Frame, Request, Summary};
+use crate::transport::nats::Subjects;
+
+/// Reads as the bytes of the chunks, and ends only after the summary has vouched for them.
+pub(super) struct Replies<'a> {
+    fetch: &'a Fetch<'a>,
+    subject: String,
+    ack_subject: String,
+    inbox: Subscriber,
+    broke: Pin<Box<dyn Future<Output = ()> + Send>>,
+    unread: Bytes,
+    chunks: u64,
+    bytes: u64,
+    /// The default one until the end has been read.
+    pub summary: Summary,
+    complete: bool,
+}
+
+impl<'a> Replies<'a> {
+    pub async fn ask(fetch: &'a Fetch<'a>, request: Request) -> io::Result<Self> {
+        let (client, broke) = (&fetch.connection.client, Box::pin(fetch.connection.next_break()));
+        let (subject, reply) =
+            (Subjects::of(fetch.config).export_request().to_owned(), client.new_inbox());
+        let inbox = client.subscribe(reply.clone()).await.map_err(io::Error::other)?;
+        let body = serde_json::to_vec(&request)?.into();
+        client.publish_with_reply(subject.clone(), reply, body).await.map_err(io::Error::other)?;
+        let (unread, summary, ack_subject) =
+            (Bytes::new(), Summary::default(), request.ack_subject.unwrap_or_default());
+        Ok(Self {
+            fetch,
+            subject,
+            ack_subject,
+            inbox,
+            broke,
+            unread,
+            chunks: 0,
+            bytes: 0,
+            summary,
+            complete: false,
+        })
+    }
+
+    pub fn error(&self, cause: impl std::fmt::Display) -> io::Error {
+        io::Error::other(format!("{} on {}: {cause}", self.subject, self.fetch.connection.server()))
+    }
+
+    fn message(&mut self) -> io::Result<Message> {
+        let timeout = self.fetch.timeout;
+        let received = self.fetch.runtime.block_on(async {
+            tokio::select! {
+                biased;
+                Some(message) = self.inbox.next() => Ok(message),
+                () = &mut self.broke => Err("the connection broke during the export".to_owned()),
+                () = tokio::time::sleep(timeout) => {
+                    Err(format!("the box has sent nothing for {timeout:?}; --timeout waits longer"))
+                }
+            }
+        });
+        match received.map_err(|cause| self.error(cause))? {
+            message if message.status == Some(StatusCode::NO_RESPONDERS) => Err(self.error(
+                "no responder; check --site, --box and --source, and that the box runs `avdaq serve`",
+            )),
+            message => Ok(message),
+        }
+    }
+
+    pub fn frame(&mut self) -> io::Result<Frame> {
+        self.message().and_then(|message| self.parse(&message))
+    }
+
+    fn parse(&self, message: &Message) -> io::Result<Frame> {
+        match serde_json::from_slice(&message.payload) {
+            Ok(Frame::Error { message }) => Err(self.error(format!("the box says: {message}"))),
+            parsed => {
+                parsed.map_err(|cause| self.error(format!("a frame does not parse: {cause}")))
+            }
+        }
+    }
+
+    fn take_chunk(&mut self, chunk: Message) -> io::Result<()> {
+        let number = |name| protocol::header(&chunk, name)?.parse::<u64>().ok();
+        if number(protocol::NUMBER_HEADER).is_some_and(|number| number != self.chunks) {
+            return Err(self.error("a chunk was lost on the way"));
+        }
+        number(protocol::PERMILLE_HEADER).inspect(|&done| (self.fetch.progress)(done, 1000));
+        (self.chunks, self.bytes) = (self.chunks + 1, self.bytes + chunk.payload.len() as u64);
+        self.unread = chunk.payload;
+        let ack = self.fetch.connection.client.publish(self.ack_subject.clone(), Bytes::new());
+        self.fetch.runtime.block_on(ack).map_err(|cause| self.error(cause))
+    }
+
+    fn take_ending(&mut self, message: &Message) -> io::Result<()> {
+        self.summary = match self.parse(message)? {
+            Frame::Summary(summary) => summary,
+            Frame::Meta { .. } => return Err(self.error("two responders answer; stop one")),
+            _ => return Err(self.error("the answer ends without its summary")),
+        };
+        let (sent, received) = (self.summary.bytes_sent, self.bytes);
+        if sent != received {
+            return Err(self.error(format!("a chunk was lost: {received} of {sent} bytes came")));
+        }
+        self.complete = matches!(self.frame()?, Frame::Complete);
+        self.complete
+            .then_some(())
+            .ok_or_else(|| self.error("the answer goes on after its summary"))
+    }
+}
+
+impl BufRead for Replies<'_> {
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        while self.unread.is_empty() && !self.complete {
+            match self.message()? {
+                chunk if protocol::kind_of(&chunk) == Some(protocol::CHUNK) => {
+                    self.take_chunk(chunk)?;
+                }
+                sign if protocol::kind_of(&sign) == Some(protocol::ALIVE) => {}
+                other => self.take_ending(&other)?,
+            }
+        }
+        Ok(&self.unread)
+    }
+
+    fn consume(&mut self, count: usize) {
+        self.unread.advance(count);
+    }
+}
+
+impl Read for Replies<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.fill_buf()?.read(buffer).inspect(|&count| self.consume(count))
+    }
+}
+
+impl Drop for Replies<'_> {
+    /// Frees the box of an export that no one will read. Failing that, its own time-out does.
+    fn drop(&mut self) {
+        let (client, (headers, body)) = (&self.fetch.connection.client, Frame::Cancel.encode());
+        let cancel = async {
+            let subject = self.ack_subject.clone();
+            client.publish_with_headers(subject, headers, body.into()).await.ok()?;
+            tokio::time::timeout(Duration::from_secs(1), client.flush()).await.ok()
+        };
+        if !self.complete {
+            self.fetch.runtime.block_on(cancel);
+        }
+    }
+}
