@@ -15,6 +15,7 @@ fn the_package_is_complete_enables_nothing_and_runs_the_main_job() {
         "lib/systemd/system/avdaq-.service.d/10-common.conf",
         "usr/share/avdaq/crontab",
         "usr/share/doc/avdaq/running-a-box.md",
+        "usr/share/doc/avdaq/plot.svg",
         "usr/share/man/man1/avdaq-filestore-put.1.gz",
         "usr/share/bash-completion/completions/avdaq",
         "usr/share/zsh/vendor-completions/_avdaq",
