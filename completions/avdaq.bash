@@ -470,7 +470,7 @@ _avdaq() {
                     return 0
                     ;;
                 --time)
-                    COMPREPLY=($(compgen -W "rfc3339 unix-ns elapsed" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "rfc3339 local unix-ns elapsed" -- "${cur}"))
                     return 0
                     ;;
                 --split-rows)

@@ -168,7 +168,8 @@ complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l format -d 'The fo
 jsonl\t''
 arrow\t''
 parquet\t''"
-complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l time -d 'How times are written; elapsed is seconds from the earliest row' -r -f -a "rfc3339\t''
+complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l time -d 'How times are written: local has no offset, for spreadsheets; elapsed is seconds from the earliest row' -r -f -a "rfc3339\t''
+local\t''
 unix-ns\t''
 elapsed\t''"
 complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l split-rows -d 'Start a new file after this many rows: -o x.csv gives x-0001.csv, x-0002.csv and so on' -r
@@ -305,7 +306,7 @@ complete -c avdaq -n "__fish_avdaq_using_subcommand quarantine-repair" -l end -d
 complete -c avdaq -n "__fish_avdaq_using_subcommand quarantine-repair" -l before -d 'Up to, but not including, this time' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand quarantine-repair" -l last -d 'The stretch that ends now, as in 90s, 2h or 7d' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand quarantine-repair" -l tz -d 'The zone of the times typed and printed, as in Europe/Berlin, -05:00 or local' -r
-complete -c avdaq -n "__fish_avdaq_using_subcommand quarantine-repair" -l delete -d 'Remove originals that are empty or fully accounted for'
+complete -c avdaq -n "__fish_avdaq_using_subcommand quarantine-repair" -l delete -d 'Remove originals that are empty or fully accounted for; one that is the only source of unverified rows stays'
 complete -c avdaq -n "__fish_avdaq_using_subcommand quarantine-repair" -s n -l dry-run -d 'Report what would be done, and change nothing'
 complete -c avdaq -n "__fish_avdaq_using_subcommand quarantine-repair" -l json -d 'Print the report as JSON Lines'
 complete -c avdaq -n "__fish_avdaq_using_subcommand quarantine-repair" -s q -l quiet -d 'Print nothing on stderr unless something needs attention'
