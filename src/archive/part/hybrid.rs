@@ -1,5 +1,7 @@
 //! Parquet's varints, bit packing, and its hybrid of bit packing and run lengths.
 
+use multiversion::multiversion;
+
 use super::Fault;
 
 /// Indices are handed on in blocks that stay in the nearest cache.
@@ -73,6 +75,7 @@ pub(super) fn encode(indices: impl ExactSizeIterator<Item = u32>, width: usize, 
 }
 
 /// Hands `emit` the first `count` values of `input`, block by block.
+#[multiversion(targets("x86_64+avx2"))]
 pub(super) fn decode(
     mut input: &[u8],
     width: usize,
@@ -108,6 +111,7 @@ pub(super) fn decode(
     Ok(())
 }
 
+#[multiversion(targets("x86_64+avx2"))]
 fn unpack(packed: &[u8], width: usize, groups: &mut [[u32; 8]]) {
     // With the width known, the compiler turns a group into eight loads, shifts and masks.
     macro_rules! by_width {
@@ -125,6 +129,7 @@ fn unpack(packed: &[u8], width: usize, groups: &mut [[u32; 8]]) {
     }
 }
 
+#[inline(always)]
 fn unpack_bytes(packed: &[u8], groups: &mut [[u32; 8]]) -> usize {
     groups
         .as_flattened_mut()
@@ -135,6 +140,7 @@ fn unpack_bytes(packed: &[u8], groups: &mut [[u32; 8]]) -> usize {
 }
 
 /// Fills the groups that lie far enough from the end for whole words to be loaded. Says how many.
+#[inline(always)]
 fn unpack_inner<const WIDTH: usize>(packed: &[u8], groups: &mut [[u32; 8]]) -> usize {
     for (done, group) in groups.iter_mut().enumerate() {
         let Some(bytes) = packed.get(done * WIDTH..done * WIDTH + WIDTH + 4) else { return done };

@@ -3,6 +3,8 @@
 
 use std::sync::OnceLock;
 
+use multiversion::multiversion;
+
 use super::clock::{self, Clock, Ending, Second};
 use super::{Buffer, CellWriter, Syntax};
 use crate::export::table::Rows;
@@ -102,8 +104,9 @@ fn write_rows<const N: usize>(
     }
 }
 
-/// Where an export spends most of its time. Returns the length of the rows.
-#[inline(never)]
+/// Returns the length of the rows. An export spends most of its time on these stores, and AVX2
+/// nearly halves their number.
+#[multiversion(targets("x86_64+avx2"))]
 fn write_second<const N: usize>(
     second: &Second,
     endings: &[Ending],
