@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Arc, Condvar, Mutex, mpsc};
+use std::thread::Scope;
 
 type Work<T> = Box<dyn FnOnce() -> T + Send>;
 
@@ -52,6 +53,16 @@ where
         running.extend(jobs.by_ref().take(ahead - running.len()).map(Task::spawn));
         running.pop_front().map(Task::join)
     })
+}
+
+/// Makes `items` on one thread of their own, a few ahead, whichever threads then take them.
+pub(crate) fn from_one_thread<'scope, T: Send + 'scope>(
+    scope: &'scope Scope<'scope, '_>,
+    mut items: impl Iterator<Item = T> + Send + 'scope,
+) -> mpsc::IntoIter<T> {
+    let (sender, made) = mpsc::sync_channel(2);
+    scope.spawn(move || items.try_for_each(|item| sender.send(item)).is_ok());
+    made.into_iter()
 }
 
 /// Has every core turn `jobs` into buffers, which are drained in the order of their jobs.
@@ -136,6 +147,16 @@ mod tests {
         let drain = |&n: &u32| (n < 5000).then(|| drained.push(n)).ok_or(n);
         assert_eq!(relay(0.., |n, buffer| *buffer = n, drain), Err(5000));
         assert!(drained.into_iter().eq(0..5000));
+    }
+
+    #[test]
+    fn one_thread_makes_items_until_nobody_takes_them() {
+        let items = (0..).map(|n| (n, std::thread::current().id()));
+        let taken: Vec<_> =
+            std::thread::scope(|scope| from_one_thread(scope, items).take(100).collect());
+        let maker = taken[0].1;
+        assert_ne!(maker, std::thread::current().id());
+        assert!(taken.into_iter().eq((0..100).map(|n| (n, maker))));
     }
 
     #[test]

@@ -6,6 +6,7 @@ use std::sync::Mutex;
 use super::table::{self, Chunk};
 use super::wide::Widener;
 use super::{Block, Outline, Shape, Style, columnar, text};
+use crate::parallel;
 
 /// Where an export goes: one output, or one after another if it is split.
 pub trait Outputs {
@@ -42,6 +43,23 @@ impl<W: Write + Send> Outputs for Single<W> {
 ///
 /// `outline` may be the default one unless [`Style::needs_outline`].
 pub fn write(
+    blocks: impl Iterator<Item = io::Result<Block>> + Send,
+    shape: Shape,
+    outline: &Outline,
+    style: &Style,
+    outputs: &mut impl Outputs,
+) -> io::Result<u64> {
+    if !shape.wide {
+        return write_blocks(blocks, shape, outline, style, outputs);
+    }
+    // A part of every channel is in memory, and malloc would keep that much for each thread that
+    // had read them.
+    std::thread::scope(|scope| {
+        write_blocks(parallel::from_one_thread(scope, blocks), shape, outline, style, outputs)
+    })
+}
+
+fn write_blocks(
     blocks: impl Iterator<Item = io::Result<Block>> + Send,
     shape: Shape,
     outline: &Outline,
