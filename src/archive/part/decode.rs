@@ -7,6 +7,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use multiversion::multiversion;
 use parquet::basic::Encoding;
 use parquet::column::page::{Page, PageReader};
 use parquet::column::reader::ColumnReaderImpl;
@@ -175,13 +176,7 @@ fn body_without_nulls(page: &Page, nullable: bool) -> Option<&[u8]> {
         Page::DataPage { buf, num_values, def_level_encoding: Encoding::RLE, .. } => {
             let (length, rest) = buf.split_first_chunk()?;
             let (levels, body) = rest.split_at_checked(u32::from_le_bytes(*length) as usize)?;
-            let mut all = 1;
-            let meet = |block: &[u32]| {
-                all = block.iter().fold(all, |all, level| all & level);
-                Ok(())
-            };
-            hybrid::decode(levels, 1, *num_values as usize, meet).ok()?;
-            (all == 1).then_some(body)
+            hybrid::are_all_ones(levels, *num_values as usize).then_some(body)
         }
         Page::DataPageV2 {
             buf, num_nulls: 0, def_levels_byte_len, rep_levels_byte_len: 0, ..
@@ -213,8 +208,7 @@ fn indices(
 ) -> Result<(), Fault> {
     let (&width, runs) = body.split_first().ok_or_else(hybrid::cut_short)?;
     hybrid::decode(runs, width.into(), count, |block| {
-        let beyond = block.iter().fold(false, |beyond, &index| beyond | (index >= entries as u32));
-        if beyond {
+        if block.iter().copied().fold(0, u32::max) as usize >= entries {
             Err(Fault::damaged("a page points outside its dictionary"))
         } else {
             emit(block)
@@ -222,10 +216,13 @@ fn indices(
     })
 }
 
+#[multiversion(targets("x86_64+avx2"))]
 fn extend_checked(column: &mut TimesBuilder, times: &[i64]) -> Result<(), Fault> {
     // The sign bit is set for a negative time, and for the one past the range.
     let signs = times.iter().fold(0, |signs, &time| signs | time | time.wrapping_add(1));
-    checked_time(signs.min(0)).map(|_| column.extend(times))
+    checked_time(signs.min(0))?;
+    column.extend(times);
+    Ok(())
 }
 
 #[derive(Default)]

@@ -111,6 +111,21 @@ pub(super) fn decode(
     Ok(())
 }
 
+/// Whether the first `count` one-bit values of `input` are all 1.
+pub(super) fn are_all_ones(input: &[u8], count: usize) -> bool {
+    // Writers nearly always say so in one run.
+    let mut value = input;
+    if read_varint(&mut value).is_ok_and(|header| header == (count as u64) << 1) {
+        return value.first() == Some(&1);
+    }
+    let mut all = 1;
+    let meet = |block: &[u32]| {
+        all = block.iter().fold(all, |all, bit| all & bit);
+        Ok(())
+    };
+    decode(input, 1, count, meet).is_ok() && all == 1
+}
+
 #[multiversion(targets("x86_64+avx2"))]
 fn unpack(packed: &[u8], width: usize, groups: &mut [[u32; 8]]) {
     // With the width known, the compiler turns a group into eight loads, shifts and masks.
@@ -169,4 +184,15 @@ fn every_width_and_length_comes_back() {
             assert_eq!(decoded, indices, "{count} of {width} bits");
         }
     }
+}
+
+#[test]
+fn ones_are_recognised_in_runs_and_packed() {
+    let (run_of_ten, run_of_two, eight_packed) = (10 << 1, 2 << 1, 1 << 1 | 1);
+    assert!(are_all_ones(&[run_of_ten, 1], 10));
+    assert!(are_all_ones(&[eight_packed, 0xff, run_of_two, 1], 10));
+    assert!(!are_all_ones(&[run_of_ten, 0], 10));
+    assert!(!are_all_ones(&[eight_packed, 0xef, run_of_two, 1], 10));
+    assert!(!are_all_ones(&[run_of_ten], 10));
+    assert!(!are_all_ones(&[run_of_two, 1], 10));
 }

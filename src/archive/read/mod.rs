@@ -20,6 +20,7 @@ use super::part::{Fault, Part, PartError};
 use super::{Archive, Selection};
 use crate::durable::{IoError, Lock};
 use crate::model::{Batch, ChannelId, Nanos, TimeRange};
+use crate::parallel;
 
 impl Archive {
     /// A reader for each channel that has a folder in `selection`, in order. None has read yet.
@@ -39,7 +40,10 @@ impl Folder {
             FolderKind::DedupeOld => return vec![Err(Fault::DedupeLeftover.at(&self.path))],
             FolderKind::Parts => Lock::folder_shared(&self.path).and_then(|_no_swaps| {
                 let listing = self.list()?;
-                Ok(listing.of_kind(FileKind::Part).map(|file| Part::open(&file.path)).collect())
+                // A legacy footer lists hundreds of row groups.
+                let paths = listing.of_kind(FileKind::Part).map(|file| file.path.clone());
+                let opens = paths.map(|path| move || Part::open(&path));
+                Ok(parallel::in_order(opens, 2 * parallel::cores()).collect())
             }),
         };
         match parts {

@@ -90,12 +90,12 @@ fn write_rows<const N: usize>(
     mut codes: &[u16],
     out: &mut Buffer,
 ) {
-    out.make_room(codes.len() * (clock::ROOM + N));
     for run in samples.runs() {
         let mut rest = Some(run);
         while let Some(run) = rest {
             let second = clock.second_of(run.first).expect("the times were seen to be regular");
             let count = run.rows_before(second.range.end);
+            out.make_room(count * (clock::ROOM + N));
             let endings = out.endings.of(second, Run { count, ..run });
             let codes = codes.split_off(..count).expect("a code for each time");
             out.filled += write_second(second, endings, tails, codes, &mut out.bytes[out.filled..]);
