@@ -160,3 +160,18 @@ fn buckets_agree_with_plain_arithmetic_however_the_samples_are_cut() {
         }
     }
 }
+
+#[test]
+fn a_wide_export_that_fails_ends_at_its_last_complete_row() {
+    let rows = |channel, seconds: [Nanos; 2]| {
+        Ok(block(channel, seconds.map(|s| (s * SECOND, 1.0)).into_iter().collect(), &linear(1.0)))
+    };
+    let lost = Err(std::io::Error::other("the link broke"));
+    let blocks = [rows(8, [1, 2]), rows(9, [1, 2]), rows(8, [3, 4]), lost, rows(9, [3, 4])];
+    let units = [8, 9].map(|channel| (Channel(channel), Default::default())).into();
+    let (shape, outline) = (Shape { wide: true, ..Shape::default() }, Outline { units, origin: 0 });
+    let (style, mut out) = (Style { time: TimeStyle::Elapsed, ..Style::default() }, Vec::new());
+    let written = write(blocks.into_iter(), shape, &outline, &style, &mut Single::new(&mut out));
+    assert_eq!(written.unwrap_err().to_string(), "the link broke");
+    assert_eq!(String::from_utf8(out).unwrap(), "timestamp,ch08,ch09\n1,1,1\n2,1,1\n");
+}

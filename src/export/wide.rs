@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use super::buckets::Bucket;
-use super::table::{CHUNK_BYTES, Cells, Chunk, Rows, STATISTICS};
+use super::table::{CHUNK_BYTES, Cells, Rows, STATISTICS};
 use super::{Block, Content, Outline, Shape};
 use crate::model::{Channel, Nanos};
 
@@ -23,7 +23,7 @@ pub(super) struct Widener<I> {
     complete_before: Nanos,
 }
 
-impl<I: Iterator<Item = Block>> Widener<I> {
+impl<I> Widener<I> {
     pub fn new(blocks: I, shape: Shape, outline: &Outline) -> Self {
         let columns = outline.units.keys().map(|&channel| (channel, Column::default())).collect();
         Self { blocks, shape, columns, complete_before: 0 }
@@ -91,19 +91,21 @@ fn spread<T>(queue: &mut VecDeque<T>, present: &[bool]) -> Vec<Option<T>> {
     present.iter().map(|&present| queue.pop_front_if(|_| present)).collect()
 }
 
-impl<I: Iterator<Item = Block>> Iterator for Widener<I> {
-    type Item = Chunk;
+/// An error is passed on with the waiting rows held back: their empty cells would pass for gaps.
+impl<E, I: Iterator<Item = Result<Block, E>>> Iterator for Widener<I> {
+    type Item = Result<Rows, E>;
 
-    fn next(&mut self) -> Option<Chunk> {
+    fn next(&mut self) -> Option<Self::Item> {
         loop {
             if let Some(rows) = self.complete_rows() {
-                return Some(Chunk::Rows(rows));
+                return Some(Ok(rows));
             }
             if self.complete_before == Nanos::MAX {
                 return None;
             }
             match self.blocks.next() {
-                Some(block) => {
+                Some(Err(error)) => return Some(Err(error)),
+                Some(Ok(block)) => {
                     self.complete_before = block.content.first_time().unwrap_or(0);
                     self.add(block);
                 }

@@ -39,7 +39,27 @@ impl<W: Write + Send> Outputs for Single<W> {
     }
 }
 
-/// Writes an export, and returns how many rows it has. An error among `blocks` ends it.
+/// [`write`] for blocks that are read from this machine's disk, and so never wait for long.
+///
+/// A wide export holds a decoded part of every channel. malloc has a pool for each thread, and every
+/// pool would grow to that size if the formatting threads took turns to read.
+pub fn write_local(
+    blocks: impl Iterator<Item = Block> + Send,
+    shape: Shape,
+    outline: &Outline,
+    style: &Style,
+    outputs: &mut impl Outputs,
+) -> io::Result<u64> {
+    if !shape.wide {
+        return write(blocks.map(Ok), shape, outline, style, outputs);
+    }
+    std::thread::scope(|scope| {
+        write(parallel::from_one_thread(scope, blocks).map(Ok), shape, outline, style, outputs)
+    })
+}
+
+/// Writes an export, and returns how many rows it has. An error among `blocks` ends it, after rows
+/// that the whole export would have begun with.
 ///
 /// `outline` may be the default one unless [`Style::needs_outline`].
 pub fn write(
@@ -49,29 +69,14 @@ pub fn write(
     style: &Style,
     outputs: &mut impl Outputs,
 ) -> io::Result<u64> {
-    if !shape.wide {
-        return write_blocks(blocks, shape, outline, style, outputs);
-    }
-    // A part of every channel is in memory, and malloc would keep that much for each thread that
-    // had read them.
-    std::thread::scope(|scope| {
-        write_blocks(parallel::from_one_thread(scope, blocks), shape, outline, style, outputs)
-    })
-}
-
-fn write_blocks(
-    blocks: impl Iterator<Item = io::Result<Block>> + Send,
-    shape: Shape,
-    outline: &Outline,
-    style: &Style,
-    outputs: &mut impl Outputs,
-) -> io::Result<u64> {
     let failure = Mutex::new(None);
     let swap_failure = |error| std::mem::replace(&mut *failure.lock().expect("no panic"), error);
-    let blocks = blocks.map_while(|block| block.map_err(|e| swap_failure(Some(e))).ok()).fuse();
+    let set_aside = |error| swap_failure(Some(error));
     let chunks: Box<dyn Iterator<Item = Chunk> + Send> = if shape.wide {
-        Box::new(Widener::new(blocks, shape, outline))
+        let rows = Widener::new(blocks, shape, outline);
+        Box::new(rows.map_while(|rows| rows.map_err(set_aside).ok()).map(Chunk::Rows).fuse())
     } else {
+        let blocks = blocks.map_while(|block| block.map_err(set_aside).ok()).fuse();
         Box::new(blocks.flat_map(Chunk::all_of))
     };
     let mut splitter = Splitter { chunks, held: None, rows: 0 };

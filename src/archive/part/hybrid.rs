@@ -144,7 +144,7 @@ fn unpack(packed: &[u8], width: usize, groups: &mut [[u32; 8]]) {
     }
 }
 
-#[inline(always)]
+#[inline(always)] // Into each version of `unpack`.
 fn unpack_bytes(packed: &[u8], groups: &mut [[u32; 8]]) -> usize {
     groups
         .as_flattened_mut()
@@ -155,7 +155,7 @@ fn unpack_bytes(packed: &[u8], groups: &mut [[u32; 8]]) -> usize {
 }
 
 /// Fills the groups that lie far enough from the end for whole words to be loaded. Says how many.
-#[inline(always)]
+#[inline(always)] // Into each version of `unpack`.
 fn unpack_inner<const WIDTH: usize>(packed: &[u8], groups: &mut [[u32; 8]]) -> usize {
     for (done, group) in groups.iter_mut().enumerate() {
         let Some(bytes) = packed.get(done * WIDTH..done * WIDTH + WIDTH + 4) else { return done };

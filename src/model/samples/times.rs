@@ -157,7 +157,7 @@ impl TimesBuilder {
     }
 
     /// Like pushing each, but a stretch that keeps its step costs one comparison a row.
-    #[inline(always)]
+    #[inline(always)] // So that a caller's AVX2 version covers it.
     pub fn extend(&mut self, times: &[Nanos]) {
         for block in times.chunks(64) {
             let step = block[block.len().min(2) - 1] - block[0];

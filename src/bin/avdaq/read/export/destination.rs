@@ -112,14 +112,21 @@ pub struct Destination {
     /// Opened ahead, so that a bad name is an error before any work is done.
     first: Option<Output>,
     closed: usize,
+    is_complete: bool,
 }
 
 impl Destination {
     pub fn new(args: &OutputArgs, style: &Style) -> anyhow::Result<Self> {
         let (is_text, is_split) =
             (style.format.is_text() && !style.zstd, args.split_rows.is_some());
-        let mut this =
-            Self { path: args.output.clone(), is_text, is_split, first: None, closed: 0 };
+        let mut this = Self {
+            path: args.output.clone(),
+            is_text,
+            is_split,
+            first: None,
+            closed: 0,
+            is_complete: false,
+        };
         this.first = Some(this.create()?);
         Ok(this)
     }
@@ -143,7 +150,8 @@ impl Destination {
         Some(path.with_file_name(name))
     }
 
-    pub fn summarize(&self, rows: u64) {
+    pub fn finish(mut self, rows: u64) {
+        self.is_complete = true;
         let Some((first, next)) = self.numbered(1).zip(self.numbered(self.closed + 1)) else {
             return;
         };
@@ -157,6 +165,15 @@ impl Destination {
     }
 }
 
+impl Drop for Destination {
+    fn drop(&mut self) {
+        let is_cut_short = self.is_split && self.closed > 0 && !self.is_complete;
+        if let Some(last) = self.numbered(self.closed).filter(|_| is_cut_short) {
+            tracing::warn!("the files up to {} hold only the start of the export", last.display());
+        }
+    }
+}
+
 impl Outputs for Destination {
     type Output = Output;
 
@@ -165,7 +182,8 @@ impl Outputs for Destination {
     }
 
     fn close(&mut self, output: Output) -> io::Result<()> {
+        output.finish().map_err(io::Error::other)?;
         self.closed += 1;
-        output.finish().map_err(io::Error::other)
+        Ok(())
     }
 }

@@ -99,10 +99,10 @@ impl Args {
         let (mut source, bar) = (Source::new(&archive, &query)?, Bar::percent("exporting"));
         let blocks = std::iter::from_fn(|| {
             bar.set(source.permille(), 1000);
-            source.next().map(Ok)
+            source.next()
         });
-        let rows = export::write(blocks, shape, &outline, style, &mut destination)?;
-        destination.summarize(rows);
+        let rows = export::write_local(blocks, shape, &outline, style, &mut destination)?;
+        destination.finish(rows);
         let (skipped_files, missing_channels) =
             (!source.skipped.is_empty(), source.missing_channels());
         Ok(Exported { rows, skipped_files, missing_channels })

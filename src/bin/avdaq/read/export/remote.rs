@@ -73,7 +73,7 @@ impl RemoteArgs {
             counted(fetched.rows, "row"),
             counted(fetched.bytes, "byte")
         );
-        destination.summarize(fetched.rows);
+        destination.finish(fetched.rows);
         for file in &fetched.skipped_files {
             tracing::warn!("the box skipped {file}; run `avdaq verify` on it");
         }
