@@ -91,7 +91,7 @@ fn split_and_compressed_files_add_up_to_the_whole() {
 
 #[test]
 fn a_split_export_that_fails_says_what_it_left() {
-    let run = small().sh("mkdir x-0003.csv && avdaq export --split-rows 10 -o x.csv");
+    let run = small().sh("mkdir x-0003.csv && avdaq export --split-rows 2 -o x.csv");
     run.exits(1, &["x-0003.csv", "up to x-0002.csv hold only the start"]);
 }
 
