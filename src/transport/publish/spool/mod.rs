@@ -83,8 +83,9 @@ impl Spool {
             }
         }
         if let Some(last) = state.segments.back() {
-            // A run that was killed has left its last second unsynced.
+            // A run that was killed has left its last second, and its last removal, unsynced.
             folder.disk.sync_file(&last.name.frames(path))?;
+            folder.disk.sync_dir(path)?;
             state.last_number = last.name.number;
         }
         state.bytes = state.segments.iter().map(Segment::bytes).sum();
@@ -108,15 +109,22 @@ impl Spool {
         self.state.lock().expect("no holder of this lock can panic")
     }
 
-    /// The removal needs no sync: a segment that comes back is only checked or sent again.
-    fn remove_oldest(&self, state: &mut State) -> Result<(), IoError> {
-        let (SpoolFolder { disk, path, .. }, oldest) = (&self.folder, &state.segments[0]);
+    /// Removes the oldest segment if it is `due`, and tells whether it did.
+    fn remove_oldest(&self, due: impl Fn(&State, &Segment) -> bool) -> Result<bool, IoError> {
+        let (SpoolFolder { disk, path, .. }, mut state) = (&self.folder, self.state());
+        let Some(oldest) = state.segments.front().filter(|oldest| due(&state, oldest)) else {
+            return Ok(false);
+        };
         let (name, samples) = (oldest.name, oldest.undelivered_samples(path));
         disk.remove(&name.frames(path))?;
         state.bytes -= oldest.bytes();
         state.segments.pop_front();
-        self.note_dropped(state, samples, "is full (--spool-max)");
-        disk.remove(&name.receipts(path))
+        self.note_dropped(&mut state, samples, "is full (--spool-max)");
+        drop(state);
+        // If it came back without its successors, later reads would be sent twice. That is no
+        // reason to give up on a full disk.
+        let _ = disk.sync_dir(path);
+        disk.remove(&name.receipts(path)).map(|()| true)
     }
 
     fn note_dropped(&self, state: &mut State, samples: u64, why: &str) {
@@ -218,12 +226,10 @@ impl Spool {
     /// Removes what was acknowledged long enough before `now`. Only for a caller that has checked
     /// the receipts on a connection that is still unbroken.
     pub(super) fn trim(&self, now: Instant) -> Result<(), IoError> {
-        let mut state = self.state();
-        let is_done =
-            |oldest: &Segment| oldest.undelivered_bytes() == 0 && oldest.keep_until <= now;
-        while state.segments.len() > 1 && is_done(&state.segments[0]) {
-            self.remove_oldest(&mut state)?;
-        }
+        let is_done = |state: &State, oldest: &Segment| {
+            state.segments.len() > 1 && oldest.undelivered_bytes() == 0 && oldest.keep_until <= now
+        };
+        while self.remove_oldest(is_done)? {}
         Ok(())
     }
 

@@ -244,6 +244,29 @@ fn reads_stay_for_five_minutes_after_their_ack_even_across_a_restart() {
 }
 
 #[test]
+fn no_removed_segment_comes_back_without_those_after_it() {
+    for seed in 0..100 {
+        let faulty = FaultyDisk::new(seed);
+        let reopen = || open(faulty.disk(), faulty.path(), 50_000);
+        let (spool, mut writer) = reopen().unwrap();
+        (0..20).for_each(|number| writer.push(&read(number)).unwrap());
+        Server::default().take_all(&spool);
+        drop((spool, writer));
+        faulty.settle();
+
+        for steps in [seed % 10, seed / 10] {
+            faulty.restart();
+            faulty.stop_after(steps);
+            let _ = reopen().map(|(spool, _)| spool.trim(Instant::now() + KEEP_AFTER_ACK));
+        }
+        faulty.cut_power();
+        let segments = reopen().unwrap().0.segments();
+        let numbers: Vec<_> = segments.iter().map(|segment| segment.name.number).collect();
+        assert!(numbers.is_sorted_by(|a, b| a + 1 == *b), "seed {seed}: {numbers:?}");
+    }
+}
+
+#[test]
 fn reads_wait_in_memory_while_the_disk_is_full_and_the_oldest_go_first() {
     let (faulty, mut server) = (FaultyDisk::new(0), Server::default());
     let (spool, mut writer) = open(faulty.disk(), faulty.path(), LARGE).unwrap();

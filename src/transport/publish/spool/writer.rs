@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::format::{self, Destination, SegmentName};
-use super::{Segment, Spool, SpoolFolder};
+use super::{Segment, Spool, SpoolFolder, State};
 use crate::durable::{DiskFile, IoError};
 use crate::model::{Config, Label, Scan, explain};
 use crate::transport::wire::FrameEncoder;
@@ -138,11 +138,9 @@ impl SpoolWriter {
 
     /// On a full disk, reads that the server has make way for those that it has not.
     fn make_way(&self, error: &IoError) -> Result<bool, IoError> {
-        let mut state = self.spool.state();
-        let can = matches!(error.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded)
-            && self.open.is_none()
-            && state.segments.front().is_some_and(|oldest| oldest.undelivered_bytes() == 0);
-        if can { self.spool.remove_oldest(&mut state).map(|()| true) } else { Ok(false) }
+        let helps = matches!(error.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded)
+            && self.open.is_none();
+        self.spool.remove_oldest(|_, oldest| helps && oldest.undelivered_bytes() == 0)
     }
 
     fn shed_held(&mut self) {
@@ -219,10 +217,9 @@ impl Spool {
     }
 
     fn make_room(&self, bytes: u64) -> Result<(), IoError> {
-        let mut state = self.state();
-        while state.bytes + bytes > self.max_bytes && state.segments.len() > 1 {
-            self.remove_oldest(&mut state)?;
-        }
+        let is_full =
+            |state: &State| state.bytes + bytes > self.max_bytes && state.segments.len() > 1;
+        while self.remove_oldest(|state, _| is_full(state))? {}
         Ok(())
     }
 
