@@ -38,12 +38,22 @@ need_rust() {
     [ -e /usr/share/zoneinfo/Europe/Berlin ] || apt_install tzdata
 }
 
-need_python() {
-    cmp -s scripts/requirements.txt "$tools/venv/installed" && return
+# need_venv FOLDER REQUIREMENTS
+need_venv() {
+    cmp -s "$2" "$1/installed" && return
     python3 -c 'import ensurepip' 2>/dev/null || apt_install python3-venv
-    python3 -m venv "$tools/venv"
-    "$tools/venv/bin/pip" install --quiet --disable-pip-version-check -r scripts/requirements.txt
-    cp scripts/requirements.txt "$tools/venv/installed"
+    python3 -m venv "$1"
+    "$1/bin/pip" install --quiet --disable-pip-version-check -r "$2"
+    cp "$2" "$1/installed"
+}
+
+need_python() {
+    need_venv "$tools/venv" scripts/requirements.txt
+}
+
+need_old_readers() {
+    need_venv "$tools/old-readers" scripts/requirements-old-readers.txt
+    export OLD_READERS_PYTHON=$tools/old-readers/bin/python
 }
 
 need_seaweedfs() {
