@@ -5,14 +5,18 @@
 //! so all that counts is the promptest read of each few seconds.
 
 mod drift;
+mod steps;
 #[cfg(test)]
 mod tests;
 mod trail;
 
 use crate::model::{Nanos, SECOND};
 use drift::{Arrival, Arrivals};
+pub use steps::StepWatch;
 use trail::Trail;
 
+/// The start of the year 2000. A system clock that is earlier has not been set since it booted.
+pub const CLOCK_IS_SET: Nanos = 946_684_800 * SECOND;
 const MILLISECOND: Nanos = SECOND / 1000;
 /// A little over a minute, so that no minute holds the nudges of two reviews.
 const REVIEW_EVERY: Nanos = 60 * SECOND + 10 * MILLISECOND;
@@ -60,6 +64,7 @@ impl Clock {
     /// Stamps a read of `scans` scans, which the device says are `reported` apart.
     pub fn stamp(&mut self, scans: usize, reported: Nanos, arrived: Nanos) -> Stamp {
         let scans = scans as Nanos;
+        let unset = self.run.take_if(|run| run.predates_setting_of_clock(scans, arrived));
         let run = self.run.get_or_insert_with(|| {
             let first = (arrived - (scans - 1) * reported).max(0);
             // If the last run's anchor was late, its times reach past this start, though its
@@ -68,7 +73,8 @@ impl Clock {
             let after_last_run = after_last_run.filter(|after| after - first < STEP);
             Run::new(first.max(after_last_run.unwrap_or(0)), reported)
         });
-        let jump = run.discipline(scans, arrived);
+        let step = unset.map(|unset| Jump::Step(run.next - unset.next));
+        let jump = step.or(run.discipline(scans, arrived));
         let first = self.trail.claim(run.next.max(0), run.interval, scans);
         run.advance(first, scans);
         Stamp { first, interval: run.interval, jump }
@@ -106,6 +112,13 @@ impl Run {
             reviewed: None,
             owed: 0,
         }
+    }
+
+    /// Whether a read shows that the system clock has been set for the first time. Such a
+    /// timeline is worth nothing, so it is given up at once.
+    fn predates_setting_of_clock(&self, scans: Nanos, arrived: Nanos) -> bool {
+        let last_scan = self.next + (scans - 1) * self.interval;
+        last_scan < CLOCK_IS_SET && arrived >= CLOCK_IS_SET && arrived - last_scan >= STEP
     }
 
     /// Learns from a read, and moves `next` and `interval` to what they should be for it.

@@ -167,6 +167,38 @@ fn a_step_is_followed_after_three_minutes() {
 }
 
 #[test]
+fn a_clock_that_was_never_set_is_followed_at_once_and_later_steps_are_not() {
+    for set_at in [5 * SECOND, 75 * SECOND] {
+        let clock_set_by = Box::new(move |time| match time {
+            _ if time < set_at => MINUTE - EPOCH,
+            _ if time < 10 * MINUTE => 0,
+            _ => 400 * 24 * HOUR,
+        });
+        let outcome = Scene { clock_set_by, ..Scene::new(2000.0, 0.0, HOUR) }.play();
+        let [(first, by), (second, _)] = outcome.steps()[..] else { panic!("{:?}", outcome.jumps) };
+        assert!((set_at..set_at + 50 * MILLISECOND).contains(&first), "at {first}");
+        assert!((by - (EPOCH - MINUTE)).abs() < MILLISECOND && outcome.worst < MILLISECOND);
+        assert!(second >= 13 * MINUTE, "at {second}");
+    }
+}
+
+#[test]
+fn before_2000_any_other_step_takes_three_minutes() {
+    let clock_set_by = Box::new(|time| if time > 10 * MINUTE { HOUR - EPOCH } else { -EPOCH });
+    let outcome = Scene { clock_set_by, ..Scene::new(2000.0, 0.0, HOUR) }.play();
+    assert!(matches!(outcome.steps()[..], [(at, _)] if at >= 13 * MINUTE));
+}
+
+#[test]
+fn a_step_is_seen_once_and_a_late_read_is_none() {
+    let (mut watch, began) = (StepWatch::default(), std::time::Instant::now());
+    let seen = [(0, 0), (1, 1), (60, 60), (66, 61), (67, 62), (60, 63)].map(|(system, passed)| {
+        watch.observe(EPOCH + system * SECOND, began + std::time::Duration::from_secs(passed))
+    });
+    assert_eq!(seen, [None, None, None, Some(5 * SECOND), None, Some(-8 * SECOND)]);
+}
+
+#[test]
 fn a_short_or_small_step_is_no_jump_and_no_drift() {
     for (by, lasting) in [(5000, 175 * SECOND), (-5000, 175 * SECOND), (1900, HOUR), (-80, HOUR)] {
         let set = 20 * MINUTE..20 * MINUTE + lasting;

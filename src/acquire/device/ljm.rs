@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use ljmrs::{ConnectionType, DeviceType, LJMError, LJMErrorCode, LJMLibrary};
 
-use super::{Device, DeviceError, Model, Plan};
+use super::background::Background;
+use super::{Device, DeviceError, LONGEST_READ, Model, POLL, Plan};
 
 /// What LJM puts in place of the scans that the device had no room for.
 const SKIPPED: f64 = -9999.0;
@@ -27,11 +28,18 @@ pub struct LabJack {
     model: Option<Model>,
     loaded: bool,
     handle: Option<i32>,
+    is_slow: bool,
+    /// The slow read that has not come yet.
+    reading: Option<Background<Result<Vec<f64>, LJMError>>>,
+    /// A stop that such a read has held up.
+    stopping: Option<Background<()>>,
 }
 
 impl LabJack {
     pub fn new(options: LabJackOptions) -> Self {
-        Self { model: options.model, options, loaded: false, handle: None }
+        let (handle, reading, stopping) = Default::default();
+        let model = options.model;
+        Self { options, model, loaded: false, handle, is_slow: false, reading, stopping }
     }
 
     fn load_library(&mut self) -> Result<(), DeviceError> {
@@ -91,6 +99,22 @@ impl LabJack {
         }
     }
 
+    /// LJM's read blocks until its scans have come, which at a low rate takes minutes.
+    fn next_read(&mut self) -> Result<Option<Vec<f64>>, LJMError> {
+        let handle = self.handle.ok_or(LJMError::StreamNotStarted)?;
+        let read = move || LJMLibrary::stream_read(handle);
+        if !self.is_slow {
+            return read().map(Some);
+        }
+        match self.reading.take().unwrap_or_else(|| Background::start(read)).wait(POLL) {
+            Ok(values) => values.map(Some),
+            Err(reading) => {
+                self.reading = Some(reading);
+                Ok(None)
+            }
+        }
+    }
+
     fn name(&self) -> String {
         match (&self.options.address, self.options.serial) {
             (Some(address), _) => format!("the LabJack at {address}"),
@@ -121,6 +145,10 @@ impl Device for LabJack {
     }
 
     fn start(&mut self, plan: &Plan) -> Result<f64, DeviceError> {
+        self.stopping = self.stopping.take().and_then(|stopping| stopping.wait(POLL).err());
+        if self.stopping.is_some() {
+            return Err(DeviceError::Fault(format!("{} has not stopped yet", self.name())));
+        }
         self.load_library()?;
         let handle = self.open()?;
         let model = self.identify(handle).inspect_err(|_| {
@@ -128,6 +156,7 @@ impl Device for LabJack {
             let _ = LJMLibrary::close_jack(handle);
         })?;
         (self.handle, self.model) = (Some(handle), Some(model));
+        self.is_slow = plan.is_slow();
         self.check(plan)?;
 
         // A device streams on after its host is gone. An idle one refuses this; one that failed
@@ -144,18 +173,24 @@ impl Device for LabJack {
             .map_err(|error| self.failure("start", &error))
     }
 
-    fn read(&mut self) -> Result<Vec<f64>, DeviceError> {
-        let read = self.handle.ok_or(LJMError::StreamNotStarted).and_then(LJMLibrary::stream_read);
-        let mut values = read.map_err(|error| self.failure("read", &error))?;
-        values.iter_mut().filter(|value| **value == SKIPPED).for_each(|value| *value = f64::NAN);
+    fn read(&mut self) -> Result<Option<Vec<f64>>, DeviceError> {
+        let mut values = self.next_read().map_err(|error| self.failure("read", &error))?;
+        let skipped = values.iter_mut().flatten().filter(|value| **value == SKIPPED);
+        skipped.for_each(|value| *value = f64::NAN);
         Ok(values)
     }
 
     fn stop(&mut self) {
-        if let Some(handle) = self.handle.take() {
+        let Some(handle) = self.handle.take() else { return };
+        let stop = move || {
             // Both fail once the cable is out, and the next start copes with that.
             let _ = LJMLibrary::stream_stop(handle);
             let _ = LJMLibrary::close_jack(handle);
+        };
+        match self.reading.take() {
+            // ljmrs tells the device to stop, and then waits for the read to return.
+            Some(_) => self.stopping = Background::start(stop).wait(LONGEST_READ).err(),
+            None => stop(),
         }
     }
 }

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use fastrand::Rng;
 
-use super::{Device, DeviceError, Model, Plan};
+use super::{Device, DeviceError, Model, POLL, Plan};
 use crate::model::Channel;
 
 /// One step of a T7's 16-bit converter, in volts.
@@ -50,21 +50,25 @@ impl Device for Simulator {
             until_skip: skips.u32(SKIP_WITHIN / 8..SKIP_WITHIN),
             skips,
             scans_per_read: plan.scans_per_read,
+            is_slow: plan.is_slow(),
             scans: 0,
             began: Instant::now(),
         });
         Ok(plan.rate_hz)
     }
 
-    fn read(&mut self) -> Result<Vec<f64>, DeviceError> {
+    fn read(&mut self) -> Result<Option<Vec<f64>>, DeviceError> {
         let stopped = || DeviceError::Fault("the simulator has not been started".into());
         let run = self.run.as_mut().ok_or_else(stopped)?;
-        let values = run.read();
         if self.paced {
-            let due = Duration::from_secs_f64(run.scans as f64 / run.road.rate_hz) + LATENCY;
-            std::thread::sleep(due.saturating_sub(run.began.elapsed()));
+            let left = run.until_next_read();
+            if run.is_slow && left > POLL {
+                std::thread::sleep(POLL);
+                return Ok(None);
+            }
+            std::thread::sleep(left);
         }
-        Ok(values)
+        Ok(Some(run.read()))
     }
 
     fn stop(&mut self) {
@@ -78,11 +82,18 @@ struct Run {
     skips: Rng,
     until_skip: u32,
     scans_per_read: usize,
+    is_slow: bool,
     scans: u64,
     began: Instant,
 }
 
 impl Run {
+    fn until_next_read(&self) -> Duration {
+        let scans = self.scans + self.scans_per_read as u64;
+        let due = Duration::from_secs_f64(scans as f64 / self.road.rate_hz) + LATENCY;
+        due.saturating_sub(self.began.elapsed())
+    }
+
     fn read(&mut self) -> Vec<f64> {
         let mut values = vec![f64::NAN; self.scans_per_read * self.gauges.len()];
         for scan in values.chunks_exact_mut(self.gauges.len()) {
@@ -175,7 +186,7 @@ mod tests {
         let channels: Vec<_> = channels.iter().copied().map(Channel).collect();
         let (width, mut simulator) = (channels.len(), Simulator::new(seed, None, false));
         simulator.start(&Plan { channels, rate_hz: 2000.0, scans_per_read }).unwrap();
-        let values = std::iter::repeat_with(|| simulator.read().unwrap()).flatten();
+        let values = std::iter::repeat_with(|| simulator.read().unwrap().unwrap()).flatten();
         values.skip(width - 1).step_by(width).take(120_000).map(f64::to_bits).collect()
     }
 

@@ -5,7 +5,7 @@ mod stamper;
 use std::sync::mpsc::Receiver;
 use std::time::{Duration, Instant};
 
-use super::device::{Device, DeviceError, Plan};
+use super::device::{Device, DeviceError, LONGEST_READ, Plan};
 use crate::model::{Config, Nanos, Overrides, Scan};
 use stamper::Stamper;
 
@@ -48,7 +48,18 @@ impl Options {
     /// Refuses a config document that `device` is known not to manage.
     pub fn check(&self, device: &dyn Device, document: &Config) -> Result<(), DeviceError> {
         let config = self.overrides.apply(document.clone());
-        if config.switched_on { device.check(&plan(&config)) } else { Ok(()) }
+        if config.switched_on { device.check(&self.plan(&config)) } else { Ok(()) }
+    }
+
+    /// A kill loses the read in progress, so in real time a long one is cut into equal pieces.
+    fn plan(&self, config: &Config) -> Plan {
+        let mut scans_per_read = config.scans_per_read as usize;
+        if self.start.is_none() {
+            let most = (config.rate_hz * LONGEST_READ.as_secs_f64()) as usize;
+            let pieces = scans_per_read.div_ceil(most.max(1));
+            scans_per_read = scans_per_read.div_ceil(pieces);
+        }
+        Plan { channels: config.channels.clone(), rate_hz: config.rate_hz, scans_per_read }
     }
 }
 
@@ -133,7 +144,6 @@ impl<'a, S: Sink> Sampler<'a, S> {
         let end = self.sample();
         self.device.stop();
         let end = end?;
-        self.hand_over(Stamper::rest)?;
         self.sink.rest()?;
         let End::Failed(error) = end else { return Ok(end) };
         self.note_failure(error)?;
@@ -141,26 +151,29 @@ impl<'a, S: Sink> Sampler<'a, S> {
     }
 
     fn sample(&mut self) -> Result<End, S::Error> {
-        let plan = plan(&self.config);
+        let plan = self.options.plan(&self.config);
         let rate_hz = match self.start(&plan) {
             Ok(rate_hz) => rate_hz,
             Err(error) => return Ok(End::Failed(error)),
         };
         self.has_begun = true;
-        self.stamper.begin(plan.channels.len(), self.config.scans_per_read as usize, rate_hz);
+        self.stamper.begin(plan.channels.len(), rate_hz);
+        let earlier_deadline = self.deadline;
+        if !self.has_read {
+            self.deadline = self.deadline_from(Instant::now());
+        }
         loop {
-            let asked = Instant::now();
             match self.device.read() {
-                Ok(values) => self.stamper.add(&values),
-                Err(error) => return Ok(End::Failed(error)),
+                Ok(Some(values)) => self.hand_over(&values)?,
+                Ok(None) => {}
+                Err(error) => {
+                    // The duration counts from the first read that works.
+                    if !self.has_read {
+                        self.deadline = earlier_deadline;
+                    }
+                    return Ok(End::Failed(error));
+                }
             }
-            if !std::mem::replace(&mut self.has_read, true) {
-                self.deadline = self.deadline_from(asked);
-            }
-            if let Some((count, _)) = self.failing.take() {
-                tracing::info!("the device is sampling again; failures in a row: {count}");
-            }
-            self.hand_over(Stamper::whole_read)?;
             if let Some(end) = self.obey()? {
                 return Ok(end);
             }
@@ -174,11 +187,13 @@ impl<'a, S: Sink> Sampler<'a, S> {
             .map_err(|cause| DeviceError::Fault(format!("the device reports nonsense: {cause}")))
     }
 
-    fn hand_over(
-        &mut self,
-        take: fn(&mut Stamper) -> Result<Option<Vec<Scan>>, SamplingError>,
-    ) -> Result<(), S::Error> {
-        while let Some(scans) = take(&mut self.stamper)? {
+    fn hand_over(&mut self, values: &[f64]) -> Result<(), S::Error> {
+        let scans = self.stamper.stamp(values)?;
+        self.has_read = true;
+        if let Some((count, _)) = self.failing.take() {
+            tracing::info!("the device is sampling again; failures in a row: {count}");
+        }
+        if let Some(scans) = scans {
             self.summary.samples += scans.iter().map(|scan| scan.values.len() as u64).sum::<u64>();
             self.sink.push(&scans)?;
         }
@@ -243,7 +258,6 @@ impl<'a, S: Sink> Sampler<'a, S> {
         let config = self.options.overrides.apply(Config::clone(&document));
         let restart = !config.samples_like(&self.config);
         if config != self.config {
-            self.hand_over(Stamper::rest)?;
             let change = match (config.switched_on, restart) {
                 (false, _) => "sampling is off",
                 (true, true) => "sampling restarts",
@@ -255,13 +269,4 @@ impl<'a, S: Sink> Sampler<'a, S> {
         self.config = config;
         Ok(restart.then_some(End::Restart))
     }
-}
-
-/// A device cannot be interrupted in a read, so a long one is fetched a second at a time.
-fn plan(config: &Config) -> Plan {
-    let scans = f64::from(config.scans_per_read);
-    let seconds = scans / config.rate_hz;
-    let pieces = if seconds > 2.0 { seconds.ceil() } else { 1.0 };
-    let scans_per_read = (scans / pieces).ceil() as usize;
-    Plan { channels: config.channels.clone(), rate_hz: config.rate_hz, scans_per_read }
 }

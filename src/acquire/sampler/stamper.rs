@@ -1,9 +1,9 @@
 //! Turns a device's interleaved values into numbered scans with times.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::SamplingError;
-use crate::acquire::clock::{Clock, Jump};
+use crate::acquire::clock::{CLOCK_IS_SET, Clock, Jump, StepWatch};
 use crate::model::{Nanos, Rfc3339, SECOND, Scan, now};
 
 enum Timeline {
@@ -21,14 +21,11 @@ pub struct Stamper {
 #[derive(Default)]
 struct Run {
     channels: usize,
-    scans_per_read: usize,
     rate_hz: f64,
     interval: Nanos,
     sequence: u64,
     scans_left: Option<usize>,
-    values: Vec<f64>,
-    /// When the last of the values arrived.
-    arrived: Nanos,
+    steps: StepWatch,
 }
 
 impl Stamper {
@@ -44,7 +41,7 @@ impl Stamper {
         Ok(Self { timeline, run: Run::default() })
     }
 
-    pub fn begin(&mut self, channels: usize, scans_per_read: usize, rate_hz: f64) {
+    pub fn begin(&mut self, channels: usize, rate_hz: f64) {
         let scans_left = match &mut self.timeline {
             Timeline::System(clock) => {
                 clock.restart();
@@ -56,14 +53,7 @@ impl Stamper {
         };
         // Rounded, because a LabJack reports its rate as a float32.
         let interval = (1e9 / rate_hz).round() as Nanos;
-        self.run =
-            Run { channels, scans_per_read, rate_hz, interval, scans_left, ..Run::default() };
-    }
-
-    /// Takes values that have only just arrived.
-    pub fn add(&mut self, values: &[f64]) {
-        self.run.arrived = now();
-        self.run.values.extend(values);
+        self.run = Run { channels, rate_hz, interval, scans_left, ..Run::default() };
     }
 
     /// Whether a counted timeline has all of its scans.
@@ -71,34 +61,28 @@ impl Stamper {
         self.run.scans_left == Some(0)
     }
 
-    pub fn whole_read(&mut self) -> Result<Option<Vec<Scan>>, SamplingError> {
-        if self.run.scans_held() < self.run.scans_per_read { Ok(None) } else { self.rest() }
-    }
-
-    /// A read, even if it is short.
-    pub fn rest(&mut self) -> Result<Option<Vec<Scan>>, SamplingError> {
-        let run = &self.run;
-        let count = run.scans_held().min(run.scans_per_read).min(run.scans_left.unwrap_or(!0));
+    /// A scan for each channel, from a read that has only just arrived. There are none once a
+    /// counted timeline is finished.
+    pub fn stamp(&mut self, values: &[f64]) -> Result<Option<Vec<Scan>>, SamplingError> {
+        let Run { channels, rate_hz, sequence, scans_left, .. } = self.run;
+        let count = (values.len() / channels).min(scans_left.unwrap_or(usize::MAX));
         if count == 0 {
             return Ok(None);
         }
         let (first, interval) = self.times(count).ok_or(SamplingError::TimeOverflow)?;
-        let Run { channels, rate_hz, sequence, ref mut values, .. } = self.run;
         let read = &values[..count * channels];
         let scan = |channel| {
             let values = read.chunks_exact(channels).map(|scan| scan[channel]).collect();
             Scan { first, interval, rate_hz, sequence, values }
         };
-        let scans = (0..channels).map(scan).collect();
-        values.drain(..count * channels);
         self.run.sequence += 1;
-        self.run.scans_left = self.run.scans_left.map(|left| left - count);
-        Ok(Some(scans))
+        self.run.scans_left = scans_left.map(|left| left - count);
+        Ok(Some((0..channels).map(scan).collect()))
     }
 
     /// The time of the first of the next `count` scans, and their interval.
     fn times(&mut self, count: usize) -> Option<(Nanos, Nanos)> {
-        let Run { interval, arrived, .. } = self.run;
+        let interval = self.run.interval;
         let span = interval.checked_mul(count as Nanos)?;
         match &mut self.timeline {
             Timeline::Counted(next, left) => {
@@ -106,23 +90,37 @@ impl Stamper {
                 Some((std::mem::replace(next, next.checked_add(span)?), interval))
             }
             Timeline::System(clock) => {
-                let later_scans = (self.run.scans_held() - count) as Nanos;
-                let stamp = clock.stamp(count, interval, arrived - later_scans * interval);
-                stamp.jump.inspect(|&jump| log(jump, stamp.first));
+                let arrived = now();
+                let step = self.run.steps.observe(arrived, Instant::now());
+                let stamp = clock.stamp(count, interval, arrived);
+                if self.run.sequence == 0 && arrived < CLOCK_IS_SET {
+                    log_unset_clock(arrived);
+                }
+                step.inspect(|&by| log_step(by, arrived));
+                stamp.jump.inspect(|&jump| log_jump(jump, stamp.first));
                 Some((stamp.first, stamp.interval))
             }
         }
     }
 }
 
-impl Run {
-    fn scans_held(&self) -> usize {
-        self.values.len().checked_div(self.channels).unwrap_or(0)
-    }
+fn seconds(span: Nanos) -> f64 {
+    span as f64 / SECOND as f64
 }
 
-fn log(jump: Jump, time: Nanos) {
-    let (seconds, time) = (|by| by as f64 / SECOND as f64, Rfc3339(time));
+fn log_unset_clock(time: Nanos) {
+    tracing::warn!(
+        "the system clock says {}, so it has not been set; timestamps are wrong until it is",
+        Rfc3339(time)
+    );
+}
+
+fn log_step(by: Nanos, time: Nanos) {
+    tracing::warn!("saw a step of the system clock by {:+.3} s, to {}", seconds(by), Rfc3339(time));
+}
+
+fn log_jump(jump: Jump, time: Nanos) {
+    let time = Rfc3339(time);
     match jump {
         Jump::Anchor(by) => tracing::info!(
             "corrected the clock anchor: timestamps jump by {:+.3} s, to {time}",

@@ -1,24 +1,13 @@
 //! The real ljmrs path, against a stand-in for the LJM library.
 
-use std::path::Path;
-use std::process::Command;
 use std::sync::LazyLock;
 
-use super::{runs, scans_of};
-use crate::support::{Finished, Sandbox};
+use rustix::process::Signal;
 
-static LIBRARY: LazyLock<String> = LazyLock::new(|| {
-    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cli/stream/stand_in/ljm.rs");
-    // Renamed into place, as another test process may have it loaded.
-    let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
-    let built = folder.path().join("libLabJackM.so");
-    let mut rustc = Command::new("rustc");
-    rustc.args(["--edition=2024", "--crate-type=cdylib", "-o"]).args([&built, &source]);
-    assert!(rustc.status().unwrap().success());
-    let library = format!("{}/libLabJackM.so", env!("CARGO_TARGET_TMPDIR"));
-    std::fs::rename(built, &library).unwrap();
-    library
-});
+use super::{runs, scans_of, stand_in};
+use crate::support::{Finished, Sandbox, wait_until};
+
+static LIBRARY: LazyLock<String> = LazyLock::new(|| stand_in("ljm"));
 
 fn stream(sandbox: &Sandbox, variables: &str, flags: &str) -> Finished {
     sandbox.write("calls", "");
@@ -106,6 +95,29 @@ fn the_duration_includes_the_wait_for_a_retry() {
     let sandbox = Sandbox::new();
     stream(&sandbox, "STAND_IN_FAULTS=read#2=1263", "--retry-delay 1h --duration 2s").ok();
     assert_eq!(scans_of(&sandbox, 0).len(), 1);
+}
+
+#[test]
+fn a_slow_scan_is_passed_on_by_itself() {
+    let sandbox = Sandbox::new();
+    stream(&sandbox, "STAND_IN_FAULTS=read#3=1263", "--rate 0.9 --max-failures 1")
+        .exits(1, &["1263"]);
+    let values: Vec<_> = scans_of(&sandbox, 0).into_iter().map(|scan| scan.values).collect();
+    assert_eq!(values, [[1_000_000.0], [1_000_001.0]]);
+}
+
+#[test]
+fn the_duration_and_a_signal_do_not_wait_for_a_slow_scan() {
+    let sandbox = Sandbox::new();
+    stream(&sandbox, "", "--rate 0.001 --duration 0.3s").exits(0, &["read 0 samples"]);
+    assert!(calls(&sandbox).ends_with("1 0.001 read stop "), "{}", calls(&sandbox));
+
+    sandbox.write("calls", "");
+    let running =
+        sandbox.spawn(&format!("LJM_PATH='{}' exec avdaq stream --rate 0.001 > frames", *LIBRARY));
+    wait_until("it reads", || calls(&sandbox).ends_with("read "));
+    running.signal(Signal::TERM);
+    running.wait().exits(0, &["read 0 samples"]);
 }
 
 #[test]

@@ -23,13 +23,26 @@ fn from_a_start_it_gives_exactly_rate_times_duration_and_the_same_for_a_seed() {
 }
 
 #[test]
-fn in_real_time_it_stamps_by_the_system_clock_and_ends_a_long_read_early() {
+fn in_real_time_it_stamps_by_the_system_clock_and_no_read_lasts_over_a_second() {
     let sandbox = Sandbox::new();
     let before = avdaq::internal::model::now();
-    sandbox.sh("avdaq stream --device sim --rate 10 --duration 2s > frames").ok();
-    let [scan] = &scans_of(&sandbox, 0)[..] else { panic!("not one read") };
-    assert!((10..100).contains(&scan.values.len()), "{}", scan.values.len());
-    assert!(before <= scan.first && scan.last() <= avdaq::internal::model::now());
+    sandbox.sh("avdaq stream --device sim --rate 2 --duration 2s > frames").ok();
+    let scans = scans_of(&sandbox, 0);
+    assert_one_run(&scans);
+    assert!(scans.iter().all(|scan| scan.values.len() == 2), "{scans:?}");
+    assert!(before <= scans[0].first && scans[0].last() <= avdaq::internal::model::now());
+
+    // From a start nothing can be lost, so reads stay whole. The values are the same.
+    let live: Vec<_> = scans.into_iter().flat_map(|scan| scan.values).collect();
+    sandbox.sh("avdaq stream --device sim --rate 2 --start 2026-09-23 --duration 1m > frames").ok();
+    let whole = &scans_of(&sandbox, 0)[0].values;
+    assert_eq!((whole.len(), &whole[..live.len()]), (100, &live[..]));
+}
+
+#[test]
+fn the_duration_does_not_wait_for_a_slow_scan() {
+    let script = "avdaq stream --device sim --rate 0.001 --duration 0.3s > frames";
+    Sandbox::new().sh(script).exits(0, &["read 0 samples"]);
 }
 
 #[test]

@@ -110,7 +110,8 @@ unsafe extern "C" fn LJM_eStreamStart(
 unsafe extern "C" fn LJM_eStreamRead(_: i32, mut data: *mut f64, _: &mut i32, _: &mut i32) -> i32 {
     let skip = setting("STAND_IN_SKIP");
     let skip = skip.split_once('-').map(|(from, to)| from.parse().unwrap()..=to.parse().unwrap());
-    call("read", "", |device| {
+    let mut left = Duration::ZERO;
+    let code = call("read", "", |device| {
         let stream = device.stream.as_mut().unwrap();
         for scan in stream.scans..stream.scans + stream.scans_per_read {
             for &input in &stream.inputs {
@@ -124,9 +125,12 @@ unsafe extern "C" fn LJM_eStreamRead(_: i32, mut data: *mut f64, _: &mut i32, _:
         }
         stream.scans += stream.scans_per_read;
         let due = Duration::from_secs_f64(stream.scans as f64 / stream.rate);
-        std::thread::sleep(due.saturating_sub(stream.began.elapsed()));
+        left = due.saturating_sub(stream.began.elapsed());
         0
-    })
+    });
+    // Other calls get through meanwhile, but a stop does not end the wait.
+    std::thread::sleep(left);
+    code
 }
 
 #[unsafe(no_mangle)]
