@@ -4,6 +4,8 @@ use std::fs::{File, OpenOptions, TryLockError};
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::FileExt;
 use std::path::Path;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
 
 use super::{AtPath, IoError};
 
@@ -19,12 +21,22 @@ impl Held {
     }
 }
 
+/// The cause inside the error of [`Lock::try_folder_shared`] when the folder is locked.
+#[derive(Debug, thiserror::Error)]
+#[error("another program has locked it")]
+pub(super) struct Busy;
+
+type TryLock = fn(&File) -> Result<(), TryLockError>;
+
 /// Released when dropped.
 #[derive(Debug)]
 #[must_use]
 pub struct Lock(File);
 
 impl Lock {
+    /// A swap of files is over in this time, so a longer wait for a folder is logged.
+    pub const BRIEF_WAIT: Duration = Duration::from_secs(2);
+
     /// Takes the lock file at `path` for this process alone, without waiting.
     pub fn acquire(path: &Path) -> Result<Self, IoError> {
         Self::file(path, File::try_lock)
@@ -35,7 +47,7 @@ impl Lock {
         Self::file(path, File::try_lock_shared)
     }
 
-    fn file(path: &Path, try_lock: fn(&File) -> Result<(), TryLockError>) -> Result<Self, IoError> {
+    fn file(path: &Path, try_lock: TryLock) -> Result<Self, IoError> {
         let mut options = OpenOptions::new();
         let file = options
             .read(true)
@@ -72,17 +84,53 @@ impl Lock {
 
     /// Waits until no one swaps files in `folder`, and keeps it so. Needs no right to write.
     pub fn folder_shared(folder: &Path) -> Result<Self, IoError> {
-        Self::folder(folder, File::lock_shared)
+        Self::folder(folder, File::try_lock_shared, File::lock_shared)
+    }
+
+    /// Like [`Self::folder_shared`], but [busy](IoError::is_busy) where that would wait.
+    pub fn try_folder_shared(folder: &Path) -> Result<Self, IoError> {
+        let refuse = |_: &File| Err(io::Error::new(ErrorKind::WouldBlock, Busy));
+        Self::folder_or_else(folder, File::try_lock_shared, refuse)
     }
 
     /// Waits until no one lists or changes `folder`, and keeps it so.
     pub fn folder_exclusive(folder: &Path) -> Result<Self, IoError> {
-        Self::folder(folder, File::lock)
+        Self::folder(folder, File::try_lock, File::lock)
     }
 
-    fn folder(folder: &Path, lock: fn(&File) -> io::Result<()>) -> Result<Self, IoError> {
-        File::open(folder).and_then(|file| lock(&file).map(|()| Self(file))).at("lock", folder)
+    fn folder(
+        folder: &Path,
+        try_lock: TryLock,
+        lock: fn(&File) -> io::Result<()>,
+    ) -> Result<Self, IoError> {
+        Self::folder_or_else(folder, try_lock, |file| logging_if_long(folder, || lock(file)))
     }
+
+    fn folder_or_else(
+        folder: &Path,
+        try_lock: TryLock,
+        if_locked: impl FnOnce(&File) -> io::Result<()>,
+    ) -> Result<Self, IoError> {
+        let file = File::open(folder).at("lock", folder)?;
+        let locked = match try_lock(&file) {
+            Ok(()) => Ok(()),
+            Err(TryLockError::WouldBlock) => if_locked(&file),
+            Err(TryLockError::Error(error)) => Err(error),
+        };
+        locked.map(|()| Self(file)).at("lock", folder)
+    }
+}
+
+fn logging_if_long<T>(folder: &Path, wait: impl FnOnce() -> T) -> T {
+    std::thread::scope(|scope| {
+        let (_waiting, ended) = mpsc::channel::<()>();
+        scope.spawn(move || {
+            if ended.recv_timeout(Lock::BRIEF_WAIT) == Err(RecvTimeoutError::Timeout) {
+                tracing::warn!("waiting for {}: {Busy}", folder.display());
+            }
+        });
+        wait()
+    })
 }
 
 impl Drop for Lock {

@@ -14,6 +14,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 pub use file::{DiskFile, Staged};
+use lock::Busy;
 pub use lock::{Held, Lock};
 
 /// A failed operation on a file or folder.
@@ -28,6 +29,11 @@ pub struct IoError {
 impl IoError {
     pub fn kind(&self) -> ErrorKind {
         self.source.kind()
+    }
+
+    /// Whether a folder was locked, and the call was one that does not wait.
+    pub fn is_busy(&self) -> bool {
+        self.source.get_ref().is_some_and(|cause| cause.is::<Busy>())
     }
 
     /// Whether trying again later could work, as when the disk is full.

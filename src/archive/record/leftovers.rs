@@ -1,4 +1,5 @@
-//! In-progress files whose writer is gone.
+//! In-progress files whose writer is gone. Setting them aside is housekeeping, so a failure is
+//! only a warning.
 
 use std::io::ErrorKind;
 use std::time::Duration;
@@ -8,31 +9,62 @@ use crate::archive::layout::{FileKind, Folder, FolderKind, Listing, Quarantine};
 use crate::archive::part::Part;
 use crate::archive::{Archive, Selection};
 use crate::durable::{Disk, IoError};
-use crate::model::{SECOND, TimeRange, Window};
+use crate::model::{Asset, SECOND, TimeRange, Window, explain};
 
-/// Quarantines the leftovers of every channel that no avdaq is recording, in each asset's newest
-/// `days` folders. Call it before opening any writer.
-///
-/// Another program takes no lock, so its file counts as left over only after two windows:
-/// `window`, or that of the parts beside the file if it is longer.
-pub fn set_leftovers_aside(archive: &Archive, window: Window, days: usize) -> Result<(), IoError> {
-    for asset in archive.assets()? {
-        let Some(oldest) = archive.days(asset)?.into_iter().rev().take(days).min() else {
-            continue;
-        };
-        let range = TimeRange { start: oldest.range().start, ..TimeRange::ALL };
-        let folders = archive.folders(&Selection { asset: Some(asset), channels: None, range })?;
-        for folder in folders.iter().filter(|folder| folder.kind == FolderKind::Parts) {
-            // A folder that someone else keeps to themselves is no reason not to record.
+/// The folders that have in-progress files, each with the window that its writers use.
+pub struct Leftovers(Vec<(Folder, Window)>);
+
+impl Leftovers {
+    /// Searches each asset's newest `days` folders.
+    ///
+    /// Another program takes no lock, so its file counts as left over only after two windows:
+    /// `window`, or that of the parts beside the file if it is longer.
+    pub fn find(archive: &Archive, window: Window, days: usize) -> Self {
+        let assets = archive.assets().inspect_err(warn).unwrap_or_default();
+        let folders = assets.into_iter().flat_map(|asset| {
+            recent_folders(archive, asset, days).inspect_err(warn).unwrap_or_default()
+        });
+        let mut found = Vec::new();
+        for folder in folders.filter(|folder| folder.kind == FolderKind::Parts) {
+            // A folder that someone else keeps to themselves is not ours to tidy.
             let Ok(listing) = folder.list() else { continue };
             if listing.of_kind(FileKind::InProgress).next().is_some() {
                 let window = window_in_use(&listing).map_or(window, |used| used.max(window));
-                let tidy = |writer: &mut ChannelWriter| writer.set_leftovers_aside(folder, window);
-                ChannelWriter::borrow(archive, folder.channel, tidy)?;
+                found.push((folder, window));
             }
         }
+        Self(found)
     }
-    Ok(())
+
+    /// Quarantines those of every channel that no avdaq is recording, this one included.
+    pub fn set_idle_aside(&mut self, archive: &Archive) {
+        self.0.retain(|(folder, window)| {
+            let tidy = |writer: &mut ChannelWriter| {
+                writer.set_leftovers_aside(folder, *window);
+                Ok(())
+            };
+            let borrowed = ChannelWriter::borrow(archive, folder.channel, tidy).inspect_err(warn);
+            matches!(borrowed, Ok(None))
+        });
+    }
+
+    /// Quarantines those of `writer`'s channel. Call it before `writer` stores or announces.
+    pub fn set_own_aside(&mut self, writer: &ChannelWriter) {
+        let own = self.0.extract_if(.., |(folder, _)| folder.channel == writer.channel());
+        own.for_each(|(folder, window)| writer.set_leftovers_aside(&folder, window));
+    }
+}
+
+fn warn(error: &IoError) {
+    tracing::warn!("{}; unfinished files stay where they are", explain(error));
+}
+
+fn recent_folders(archive: &Archive, asset: Asset, days: usize) -> Result<Vec<Folder>, IoError> {
+    let Some(oldest) = archive.days(asset)?.into_iter().rev().take(days).min() else {
+        return Ok(Vec::new());
+    };
+    let range = TimeRange { start: oldest.range().start, ..TimeRange::ALL };
+    archive.folders(&Selection { asset: Some(asset), channels: None, range })
 }
 
 fn window_in_use(listing: &Listing) -> Option<Window> {
@@ -46,22 +78,18 @@ fn window_in_use(listing: &Listing) -> Option<Window> {
 }
 
 /// The caller holds the channel's lock. `ours` is the inode of the file that its last holder made.
-pub(super) fn in_folder(
-    disk: &Disk,
-    folder: &Folder,
-    window: Window,
-    ours: Option<u64>,
-) -> Result<(), IoError> {
+pub(super) fn in_folder(disk: &Disk, folder: &Folder, window: Window, ours: Option<u64>) {
     let two_windows = Duration::from_secs(2 * u64::from(window.secs()));
-    for file in folder.list()?.of_kind(FileKind::InProgress) {
+    let Ok(listing) = folder.list().inspect_err(warn) else { return };
+    for file in listing.of_kind(FileKind::InProgress) {
         let modified = file.path.metadata().and_then(|file| file.modified()).ok();
         let age = modified.and_then(|modified| modified.elapsed().ok()).unwrap_or_default();
         if ours == Some(file.inode) || age > two_windows {
             match Quarantine::Unfinished.set_aside(disk, &file.path) {
+                Ok(aside) => tracing::info!("set an unfinished file aside as {}", aside.display()),
                 Err(error) if error.kind() == ErrorKind::NotFound => {}
-                aside => tracing::info!("set an unfinished file aside as {}", aside?.display()),
+                Err(error) => warn(&error),
             }
         }
     }
-    Ok(())
 }

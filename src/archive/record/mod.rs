@@ -7,6 +7,6 @@ mod leftovers;
 mod windows;
 mod writer;
 
-pub use leftovers::set_leftovers_aside;
+pub use leftovers::Leftovers;
 pub use windows::{Filled, OpenWindow, Windows};
 pub use writer::{ChannelWriter, MAX_CHANNELS, Stored};

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use crate::archive::part::MAX_ROWS;
-use crate::model::{ChannelId, Label, Run, Samples, SamplesBuilder, Scan, TimeRange};
+use crate::model::{ChannelId, Label, Nanos, Run, Samples, SamplesBuilder, Scan, TimeRange};
 
 /// Past this, the fullest window is closed early. It holds five minutes of a T7 at its top rate.
 const MAX_OPEN_BYTES: usize = 64 << 20;
@@ -15,6 +15,15 @@ pub struct Filled {
     pub samples: Samples,
     /// The mark of the first scan that has rows here.
     pub mark: u64,
+    /// Whether its rows came in order, each once, and so have kept their places.
+    in_order: bool,
+}
+
+impl Filled {
+    /// The rows that it was given after the first `row`, or all if those cannot be told apart.
+    pub fn at_least_rows_from(&self, row: usize) -> Samples {
+        self.samples.slice(if self.in_order { row } else { 0 }..self.samples.len())
+    }
 }
 
 /// A window that is still being filled.
@@ -25,6 +34,8 @@ pub struct OpenWindow {
     /// The mark of the first scan that has rows here.
     pub mark: u64,
     rows: SamplesBuilder,
+    in_order: bool,
+    last_time: Option<Nanos>,
 }
 
 impl OpenWindow {
@@ -39,7 +50,8 @@ impl OpenWindow {
     }
 
     pub fn into_filled(self) -> Filled {
-        Filled { label: self.label, samples: self.rows.finish(), mark: self.mark }
+        let Self { label, mark, rows, in_order, .. } = self;
+        Filled { label, samples: rows.finish(), mark, in_order }
     }
 }
 
@@ -71,12 +83,16 @@ impl Windows {
                 range: label.window.around(run.first),
                 mark,
                 rows: SamplesBuilder::default(),
+                in_order: true,
+                last_time: None,
             });
             let count = run.rows_before(open.range.end).min(MAX_ROWS - open.rows.len());
             let values = &scan.values[scan.values.len() - run.count..][..count];
             self.open_bytes -= open.rows.bytes();
             open.rows.push_run(run.first, run.step, values);
             self.open_bytes += open.rows.bytes();
+            open.in_order &= open.last_time < Some(run.first) && run.step > 0;
+            open.last_time = Some(Run { count, ..run }.last());
             rest = run.skip(count);
         }
         if self.open_bytes > MAX_OPEN_BYTES
@@ -144,6 +160,18 @@ mod tests {
             windows.push(&label(300, gain), &scan(mark * 10, 1, 10), mark as u64);
         }
         assert_eq!(rows_and_marks(windows), [(20, 0), (10, 2)]);
+    }
+
+    #[test]
+    fn the_later_rows_of_a_closed_window_are_found_even_if_they_came_out_of_order() {
+        for (later, expected) in [(20, 3), (0, 8)] {
+            let mut windows = Windows::default();
+            windows.push(&label(300, 1.0), &scan(10, 1, 5), 0);
+            windows.push(&label(300, 1.0), &scan(later, 1, 3), 0);
+            windows.close_all();
+            let rows = windows.closed()[0].at_least_rows_from(5);
+            assert_eq!((rows.first().unwrap().0, rows.len()), (later, expected));
+        }
     }
 
     #[test]

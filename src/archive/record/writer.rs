@@ -4,14 +4,14 @@ use std::collections::HashMap;
 use std::io::ErrorKind;
 use std::ops::AddAssign;
 use std::os::unix::fs::MetadataExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Filled, leftovers};
 use crate::archive::Archive;
 use crate::archive::layout::{FileKind, Folder, Listing, part_number, state_name};
 use crate::archive::part::{self, Description, Effort, Part};
-use crate::durable::{IoError, Lock, Staged};
+use crate::durable::{Held, IoError, Lock, Staged};
 use crate::model::{ChannelId, Day, Samples, Window};
 
 /// The most channels that one recorder takes. Each keeps three files open.
@@ -36,6 +36,9 @@ impl AddAssign for Stored {
     }
 }
 
+/// [`Lock::folder_shared`] or [`Lock::try_folder_shared`].
+type LockFolder = fn(&Path) -> Result<Lock, IoError>;
+
 /// The right to add parts to one channel. Any call that fails can be made again.
 pub struct ChannelWriter {
     archive: Archive,
@@ -50,11 +53,30 @@ pub struct ChannelWriter {
 }
 
 impl ChannelWriter {
-    /// Takes the channel's lock, or fails with [`Held`](crate::durable::Held).
+    /// Takes the channel's lock, or fails with [`Held`].
     pub fn open(archive: &Archive, channel: ChannelId) -> Result<Self, IoError> {
+        Self::open_by(Lock::folder_shared, archive, channel)
+    }
+
+    /// Like [`Self::open`], but [busy](IoError::is_busy) while the channel may be borrowed.
+    pub fn try_open(archive: &Archive, channel: ChannelId) -> Result<Self, IoError> {
+        Self::open_by(Lock::try_folder_shared, archive, channel)
+    }
+
+    fn open_by(
+        lock_folder: LockFolder,
+        archive: &Archive,
+        channel: ChannelId,
+    ) -> Result<Self, IoError> {
         let locks = archive.state_dir("locks")?;
-        let _no_borrowers = Lock::folder_shared(&locks)?;
-        let lock = Lock::acquire(&locks.join(state_name(channel)))?;
+        let path = locks.join(state_name(channel));
+        let lock = match Lock::acquire(&path) {
+            Err(error) if Held::caused(&error.source) => {
+                let _no_borrowers = lock_folder(&locks)?;
+                Lock::acquire(&path)?
+            }
+            acquired => acquired?,
+        };
         Ok(Self::holding(lock, archive, channel))
     }
 
@@ -81,11 +103,15 @@ impl ChannelWriter {
     }
 
     /// Shows that a window is being recorded, with the empty in-progress file that will become
-    /// its part. Optional, and cheap to repeat. The file goes when the writer is dropped.
+    /// its part. Optional, cheap to repeat, and skipped while the folder is locked. The file goes
+    /// when the writer is dropped.
     pub fn announce(&mut self, day: Day, window: Window) -> Result<(), IoError> {
         let folder = self.enter(day, window)?;
         if self.in_progress.is_none() {
-            let _no_swaps = Lock::folder_shared(&folder.path)?;
+            let _no_swaps = match Lock::try_folder_shared(&folder.path) {
+                Err(error) if error.is_busy() => return Ok(()),
+                locked => locked?,
+            };
             self.in_progress = Some(self.claim(&folder, folder.list()?.next_number())?);
         }
         Ok(())
@@ -93,9 +119,18 @@ impl ChannelWriter {
 
     /// When this returns, every row of `filled` is in a part that will outlive a power cut.
     pub fn store(&mut self, filled: &Filled) -> Result<Stored, IoError> {
+        self.store_by(Lock::folder_shared, filled)
+    }
+
+    /// Like [`Self::store`], but [busy](IoError::is_busy) while the folder is locked.
+    pub fn try_store(&mut self, filled: &Filled) -> Result<Stored, IoError> {
+        self.store_by(Lock::try_folder_shared, filled)
+    }
+
+    fn store_by(&mut self, lock_folder: LockFolder, filled: &Filled) -> Result<Stored, IoError> {
         let Some((first, _)) = filled.samples.first() else { return Ok(Stored::default()) };
         let folder = self.enter(Day::of(first), filled.label.window)?;
-        let _no_swaps = Lock::folder_shared(&folder.path)?;
+        let _no_swaps = lock_folder(&folder.path)?;
         let listing = folder.list()?;
         let fresh = self.lacking(&folder, &listing, &filled.samples)?;
         let copies = (filled.samples.len() - fresh.len()) as u64;
@@ -136,12 +171,8 @@ impl ChannelWriter {
     }
 
     /// Quarantines what a crash left in one of this channel's folders.
-    pub(super) fn set_leftovers_aside(
-        &self,
-        folder: &Folder,
-        window: Window,
-    ) -> Result<(), IoError> {
-        leftovers::in_folder(self.archive.disk(), folder, window, self.lock.hint())
+    pub(super) fn set_leftovers_aside(&self, folder: &Folder, window: Window) {
+        leftovers::in_folder(self.archive.disk(), folder, window, self.lock.hint());
     }
 
     fn enter(&mut self, day: Day, window: Window) -> Result<Folder, IoError> {
@@ -149,7 +180,7 @@ impl ChannelWriter {
         if self.entered.as_ref() != Some(&folder) || !folder.path.is_dir() {
             (self.entered, self.in_progress) = (None, None);
             self.archive.disk().create_dirs(self.archive.root(), &folder.path)?;
-            self.set_leftovers_aside(&folder, window)?;
+            self.set_leftovers_aside(&folder, window);
             self.entered = Some(folder.clone());
         }
         Ok(folder)

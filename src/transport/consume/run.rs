@@ -11,7 +11,7 @@ use super::recorder::Recorder;
 use super::source::{JetStream, Link, Log, Source};
 use super::{Checkpoints, ConsumeError, Request};
 use crate::archive::Archive;
-use crate::archive::record::set_leftovers_aside;
+use crate::archive::record::Leftovers;
 use crate::durable::Held;
 use crate::model::{Nanos, Progress, explain, now};
 use crate::transport::nats::{Complaints, NatsError, Patience, Problem, StreamState};
@@ -94,13 +94,16 @@ impl Run<'_> {
 
     fn all_sources(&mut self, runtime: &Handle) -> Result<(), ConsumeError> {
         let (archive, request) = (self.job.archive, self.job.request.clone());
-        self.recorded = self.persist(|_| Ok(recover_journals(archive)?))?;
+        match recover_journals(archive) {
+            Ok(recovered) => self.recorded = recovered,
+            Err(error) => tracing::warn!("{}; no journal is recovered", explain(&error)),
+        }
         let connect = || runtime.block_on(request.server.connect(Patience::FailFast));
         let link = Link { connection: self.persist(|_| Ok(connect()?))?, runtime: runtime.clone() };
         let load = || Labels::load(&link, &request.origin, &request.overrides);
         let mut labels = self.persist(|_| Ok(load()?))?;
         let days = if self.follows() { usize::MAX } else { ONE_OFF_LEFTOVER_DAYS };
-        self.persist(|_| Ok(set_leftovers_aside(archive, labels.config().window, days)?))?;
+        Leftovers::find(archive, labels.config().window, days).set_idle_aside(archive);
 
         for source in labels.former_sources() {
             let mode = if self.follows() { Mode::Flush } else { self.job.mode };

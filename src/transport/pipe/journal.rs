@@ -1,79 +1,147 @@
-//! The open window on disk: `.avdaq/journal/asset001-ch08.frames`, in the frames of the pipe.
+//! The windows that are in no part yet, on disk: a file each, in the frames of the pipe.
 //!
-//! Storing is idempotent, so a journal may well hold rows that are in a part already.
+//! A window takes the first free name of `.avdaq/journal/asset001-ch08.frames`,
+//! `asset001-ch08.1.frames`, and so on. Storing is idempotent, so a file may well hold rows that
+//! are in a part already.
 
-use std::fs::File;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::ErrorKind;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use super::Recorded;
 use crate::archive::Archive;
-use crate::archive::layout::{channels_with_state, state_name};
-use crate::archive::record::{ChannelWriter, Windows};
+use crate::archive::layout::state_name;
 use crate::durable::{AtPath, DiskFile, IoError};
-use crate::model::{ChannelId, Label, Samples, Scan, now};
-use crate::transport::wire::{BadFrame, FrameEncoder, FrameError, FrameReader};
+use crate::model::{ChannelId, Label, Samples, Scan};
+use crate::transport::wire::FrameEncoder;
 
 const FOLDER: &str = "journal";
-const EXTENSION: &str = "frames";
 const ROWS_PER_FRAME: usize = 1 << 15;
 
-fn path_of(archive: &Archive, channel: ChannelId) -> PathBuf {
-    archive.state_path(FOLDER).join(state_name(channel)).with_extension(EXTENSION)
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct JournalFile {
+    pub channel: ChannelId,
+    number: u64,
+    pub path: PathBuf,
 }
 
-/// Only for the holder of the channel's lock.
+impl JournalFile {
+    fn new(folder: &Path, channel: ChannelId, number: u64) -> Self {
+        let name = match number {
+            0 => format!("{}.frames", state_name(channel)),
+            _ => format!("{}.{number}.frames", state_name(channel)),
+        };
+        Self { channel, number, path: folder.join(name) }
+    }
+
+    /// `None` unless `path` has the very name that we would give a journal file.
+    fn at(path: &Path) -> Option<Self> {
+        let stem = path.file_stem()?.to_str()?;
+        let (name, number) = stem.split_once('.').unwrap_or((stem, "0"));
+        let (asset, channel) = name.split_once('-')?;
+        let channel = ChannelId { asset: asset.parse().ok()?, channel: channel.parse().ok()? };
+        let file = Self::new(path.parent()?, channel, number.parse().ok()?);
+        (file.path == path).then_some(file)
+    }
+}
+
+/// The journal files of every channel, sorted.
+pub(super) fn files(archive: &Archive) -> Result<Vec<JournalFile>, IoError> {
+    let folder = archive.state_path(FOLDER);
+    let entries: Vec<_> = match folder.read_dir() {
+        Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
+        entries => entries.and_then(Iterator::collect).at("list", &folder)?,
+    };
+    let mut files: Vec<_> =
+        entries.iter().filter_map(|entry| JournalFile::at(&entry.path())).collect();
+    files.sort();
+    Ok(files)
+}
+
+/// A place in a channel's input: the number of a window, and a count of the rows given to it.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Position {
+    pub window: u64,
+    pub row: usize,
+}
+
+/// Rows of one window, on their way into the journal.
+pub(super) struct Rows {
+    pub window: u64,
+    pub label: Label,
+    pub samples: Samples,
+    /// The place after them, which is in the next window if theirs is closed.
+    pub end: Position,
+}
+
+/// One channel's files of this run. Only for the holder of the channel's lock.
 pub(super) struct Journal {
     archive: Archive,
-    path: PathBuf,
-    /// The file, and how many rows of the open window it holds. `None` if it is to be written
-    /// anew: for another window, or because a failure has left its end in doubt.
-    current: Option<(DiskFile, usize)>,
+    channel: ChannelId,
+    files: BTreeMap<u64, JournalFile>,
+    /// The file that grows, and its window. `None` after a failure has left its end in doubt.
+    current: Option<(u64, DiskFile)>,
+    position: Position,
     encoder: FrameEncoder,
 }
 
 impl Journal {
     pub fn new(archive: &Archive, channel: ChannelId) -> Self {
-        let (archive, path) = (archive.clone(), path_of(archive, channel));
-        Self { archive, path, current: None, encoder: FrameEncoder::default() }
+        let (files, position, encoder) = Default::default();
+        Self { archive: archive.clone(), channel, files, current: None, position, encoder }
     }
 
-    /// How many rows of the open window are safe.
-    pub fn rows(&self) -> usize {
-        self.current.as_ref().map_or(0, |(_, rows)| *rows)
+    /// The rows before this are safe.
+    pub fn position(&self) -> Position {
+        self.position
     }
 
-    /// Says that all it holds has been stored.
-    pub fn begin_window(&mut self) {
-        self.current = None;
-    }
-
-    /// Makes `fresh`, the rows after [`Self::rows`], safe. The window then has `rows` in all.
-    pub fn extend(&mut self, label: &Label, fresh: &Samples, rows: usize) -> Result<(), IoError> {
-        if fresh.is_empty() {
-            return Ok(());
-        }
+    /// Makes `rows` safe, and returns the path of their window's file.
+    pub fn extend(&mut self, rows: &Rows) -> Result<PathBuf, IoError> {
+        let path = self.path_for(rows.window);
+        let current = self.current.take().filter(|(window, _)| *window == rows.window);
+        // If this fails, the window's file is written anew.
+        self.position = Position { window: rows.window, row: 0 };
         let disk = self.archive.disk();
-        let mut frames = frames(&mut self.encoder, label, fresh);
-        let file = match self.current.take() {
-            Some((mut file, _)) => {
+        let mut frames = frames(&mut self.encoder, &rows.label, &rows.samples);
+        let file = match current {
+            Some((_, mut file)) => {
                 frames.try_for_each(|frame| file.append(&frame))?;
                 file.sync().map(|()| file)?
             }
             None => {
                 self.archive.state_dir(FOLDER)?;
-                let mut staged = disk.stage_beside(&self.path)?;
+                let mut staged = disk.stage_beside(&path)?;
                 frames.try_for_each(|frame| staged.append(&frame))?;
-                staged.publish(&self.path)?;
-                disk.append(&self.path)?
+                staged.publish(&path)?;
+                disk.append(&path)?
             }
         };
-        self.current = Some((file, rows));
-        Ok(())
+        (self.current, self.position) = (Some((rows.window, file)), rows.end);
+        Ok(path)
     }
 
-    pub fn remove(self) -> Result<(), IoError> {
-        self.archive.disk().remove(&self.path)
+    fn path_for(&mut self, window: u64) -> PathBuf {
+        if let Some(file) = self.files.get(&window) {
+            return file.path.clone();
+        }
+        let folder = self.archive.state_path(FOLDER);
+        let taken: BTreeSet<_> = self.files.values().map(|file| file.number).collect();
+        let free = (0..u64::MAX)
+            .filter(|number| !taken.contains(number))
+            .map(|number| JournalFile::new(&folder, self.channel, number))
+            .find(|file| !file.path.exists())
+            .expect("no folder has that many files");
+        self.files.entry(window).or_insert(free).path.clone()
+    }
+
+    /// Removes the files of windows that have been stored.
+    pub fn remove_windows_before(&mut self, window: u64) -> Result<(), IoError> {
+        self.current.take_if(|(current, _)| *current < window);
+        while let Some(oldest) = self.files.first_entry().filter(|oldest| *oldest.key() < window) {
+            self.archive.disk().remove(&oldest.get().path)?;
+            oldest.remove();
+        }
+        Ok(())
     }
 }
 
@@ -104,60 +172,4 @@ fn scans(samples: &Samples) -> Vec<Scan> {
         values: values.by_ref().take(count).collect(),
     };
     stretches.map(scan).collect()
-}
-
-/// Turns into parts the journal of every channel that no one is recording.
-pub fn recover_journals(archive: &Archive) -> Result<Recorded, IoError> {
-    let mut recovered = Recorded::default();
-    for channel in channels_with_state(&archive.state_path(FOLDER), EXTENSION)? {
-        ChannelWriter::borrow(archive, channel, |writer| replay(archive, writer, &mut recovered))?;
-    }
-    Ok(recovered)
-}
-
-/// Stores what the journal of `writer`'s channel holds, if there is one, and removes it.
-pub(super) fn replay(
-    archive: &Archive,
-    writer: &mut ChannelWriter,
-    recorded: &mut Recorded,
-) -> Result<(), IoError> {
-    let (path, channel) = (path_of(archive, writer.channel()), writer.channel());
-    let file = match File::open(&path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(()),
-        opened => opened.at("read", &path)?,
-    };
-    let (mut windows, mut damage) = (Windows::default(), None);
-    let mut frames = FrameReader::new(file).peekable();
-    while let Some(item) = frames.next() {
-        match item {
-            Ok(frame) => {
-                let label = Label { channel, ..frame.label };
-                frame.scans.iter().for_each(|scan| windows.push(&label, scan, 0));
-            }
-            Err(FrameError::Io(error)) => return Err(error).at("read", &path),
-            // The first frame was synced before the file got its name. A later one can be torn.
-            Err(FrameError::Skipped {
-                offset: 1..,
-                cause: BadFrame::CutOff | BadFrame::Checksum | BadFrame::NotAFrame,
-                bytes,
-            }) if frames.peek().is_none() => {
-                tracing::info!("{}: skipped an unfinished write of {bytes} bytes", path.display());
-            }
-            Err(skipped) => damage = damage.or(Some(skipped)),
-        }
-    }
-
-    windows.close_all();
-    let before = recorded.stored.samples;
-    for filled in windows.closed() {
-        recorded.stored += writer.store(filled)?;
-    }
-    if let recovered @ 1.. = recorded.stored.samples - before {
-        tracing::info!("recovered {recovered} samples of {channel} from its journal");
-    }
-    let Some(damage) = damage else { return archive.disk().remove(&path) };
-    let aside = path.with_extension(format!("damaged-{}", now() / 1_000_000));
-    tracing::warn!("{}: {damage}; keeping it as {}", path.display(), aside.display());
-    recorded.skipped += 1;
-    archive.disk().rename(&path, &aside)
 }

@@ -1,28 +1,33 @@
 //! Archiving frames from a pipe, where no server could replay what a power cut takes.
 //!
-//! One thread reads frames into windows and never waits for the disk, short of a full backlog.
-//! The other, the [`Keeper`], stores the windows that close and journals those that are open.
+//! Three threads share the [`Intake`]. One reads frames into windows, and never waits for the disk
+//! short of a full backlog. The [`Journaler`] makes every row safe within a second, and never
+//! waits for a folder's lock or for a part. The [`Storer`] turns closed windows into parts.
 
+mod backlog;
 mod intake;
 mod journal;
-mod keeper;
+mod journaler;
+mod recovery;
+mod retries;
+mod storer;
 #[cfg(test)]
 mod tests;
 
 use std::io::{self, Read};
-use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::sync::{Arc, mpsc};
+use std::time::Duration;
 
 use intake::Intake;
-pub use journal::recover_journals;
-use keeper::Keeper;
+use journaler::Journaler;
+pub use recovery::recover_journals;
+use storer::Storer;
 
 use crate::archive::Archive;
 use crate::archive::record::{MAX_CHANNELS, Stored};
 use crate::durable::IoError;
-use crate::model::explain;
 
-/// Short of a second by the time that the syncs themselves may take.
+/// Short of a second by the time that a read and the syncs themselves may take.
 const JOURNAL_EVERY: Duration = Duration::from_millis(700);
 
 #[derive(Debug, thiserror::Error)]
@@ -39,13 +44,13 @@ pub enum PipeError {
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Recorded {
     pub stored: Stored,
-    /// Stretches of the input or of a journal that were skipped. Each has been logged.
+    /// Journals, and stretches of them or of the input, that were skipped. Each has been logged.
     pub skipped: u64,
 }
 
 pub struct PipeRecorder {
+    archive: Archive,
     intake: Arc<Intake>,
-    keeper: Keeper,
 }
 
 impl PipeRecorder {
@@ -55,49 +60,31 @@ impl PipeRecorder {
         let reading = Arc::clone(&intake);
         // Never joined: after a stop it may wait in `read` for ever.
         std::thread::spawn(move || reading.read(input));
-        Self { intake, keeper: Keeper::new(archive) }
+        Self { archive: archive.clone(), intake }
     }
 
-    /// A call that ends the input where it has got to.
+    /// A call that ends the input where it has got to, and any wait for a locked folder.
     pub fn stopper(&self) -> impl Fn() + Send + 'static {
         let intake = Arc::clone(&self.intake);
-        move || intake.end(Ok(()))
+        move || intake.stop()
     }
 
     /// Archives the input to its end. After an error, too, it stores all that it can.
-    pub fn run(mut self) -> Result<Recorded, PipeError> {
-        if let Err(error) = self.keep_up() {
-            self.intake.end(Err(error.into()));
-        }
-        let (ending, skipped) = self.intake.close();
-        let finished = self.keeper.finish(&self.intake);
-        ending?;
-        let recorded = finished?;
-        Ok(Recorded { skipped: recorded.skipped + skipped, ..recorded })
+    pub fn run(self) -> Result<Recorded, PipeError> {
+        let (mut journaler, mut storer) = workers(&self.archive, &self.intake);
+        std::thread::scope(|scope| {
+            scope.spawn(|| journaler.run());
+            storer.run();
+        });
+        // The storer holds the channels' locks, so it goes last.
+        journaler.finish();
+        let recorded = storer.finish();
+        let skipped = recorded.skipped + self.intake.outcome()?;
+        Ok(Recorded { skipped, ..recorded })
     }
+}
 
-    fn keep_up(&mut self) -> Result<(), IoError> {
-        let (mut journal_due, mut failing) = (Instant::now(), false);
-        while self.intake.wait(journal_due, !failing) {
-            let mut kept = self.keeper.store_next(&self.intake).map(drop);
-            let journaling = Instant::now() >= journal_due;
-            if journaling {
-                journal_due = Instant::now() + JOURNAL_EVERY;
-                kept = kept.and(self.keeper.journal(&self.intake));
-            }
-            match kept {
-                Err(error) if !error.may_pass() || self.intake.is_one_off() => return Err(error),
-                Err(error) if !failing => {
-                    tracing::warn!("{}; holding the samples and trying again", explain(&error));
-                    failing = true;
-                }
-                Ok(()) if failing && journaling => {
-                    tracing::info!("the disk takes writes again");
-                    failing = false;
-                }
-                _ => {}
-            }
-        }
-        Ok(())
-    }
+fn workers<'a>(archive: &Archive, intake: &'a Intake) -> (Journaler<'a>, Storer<'a>) {
+    let (sender, receiver) = mpsc::channel();
+    (Journaler::new(archive, intake, sender), Storer::new(archive, intake, receiver))
 }

@@ -3,6 +3,7 @@
 use rustix::process::Signal;
 
 use super::*;
+use crate::support::{obstruct_housekeeping, unprivileged};
 
 #[test]
 fn runs_from_cron_give_one_part_a_window_and_leave_nothing_behind() {
@@ -133,6 +134,39 @@ fn a_disk_that_takes_nothing_moves_no_checkpoint() {
     assert_eq!(rig.sandbox.glob("parquet/**/*.json"), [""; 0]);
     rig.archive("").ok();
     rig.assert_holds(0..5);
+}
+
+#[test]
+fn housekeeping_that_fails_stops_no_mode() {
+    let rig = Rig::new(PAST);
+    let obstacles = obstruct_housekeeping(&rig.sandbox, "parquet");
+    let command =
+        |flags| rig.command(flags).replacen("exec", &format!("exec {}", unprivileged()), 1);
+    for (reads, flags) in [(0..3, ""), (3..6, "--flush")] {
+        rig.publish(reads.clone());
+        rig.sandbox.sh(&command(flags)).exits(3, &obstacles);
+        rig.assert_holds(0..reads.end);
+    }
+    rig.publish(6..12);
+    let follower = rig.sandbox.spawn(&command("--follow"));
+    rig.wait_for_parts(3);
+    follower.signal(Signal::INT);
+    follower.wait().exits(3, &obstacles);
+    rig.assert_holds(0..12);
+}
+
+#[test]
+fn a_wait_for_a_locked_folder_is_logged() {
+    let rig = Rig::new(PAST);
+    let folder = rig.sandbox.path("parquet/asset001/2020-01-01/ch08");
+    std::fs::create_dir_all(&folder).unwrap();
+    let lock = avdaq::internal::durable::Lock::folder_exclusive(&folder).unwrap();
+    rig.publish(0..3);
+    let archiver = rig.sandbox.spawn(&rig.command(""));
+    archiver.wait_for_stderr("ch08: another program has locked it");
+    drop(lock);
+    archiver.wait().ok();
+    rig.assert_holds(0..3);
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! `avdaq archive` on a pipe.
 
+mod obstacles;
+
 use std::fs::File;
 use std::io::Write;
 use std::time::{Duration, SystemTime};

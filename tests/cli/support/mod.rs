@@ -165,6 +165,29 @@ impl Finished {
     }
 }
 
+/// Goes before a command, so that the permissions of files hold for it even if it runs as root.
+pub fn unprivileged() -> &'static str {
+    match rustix::process::geteuid().is_root() {
+        true => "setpriv --bounding-set=-all --inh-caps=-all",
+        false => "",
+    }
+}
+
+/// Leaves in `root` three things of other channels that housekeeping has no right to touch.
+/// Returns what the warnings about them name.
+pub fn obstruct_housekeeping(sandbox: &Sandbox, root: &str) -> [&'static str; 3] {
+    let (stream, folder) = (simulate("2026-09-01", "1s"), "asset002/2026-09-01/ch03");
+    let script = format!(
+        "mkdir -p {root}/{folder} {root}/.avdaq/{{locks,journal}} && cd {root} &&
+         touch -d '1 day ago' {folder}/part-0001.parquet.inprogress && chmod 555 {folder} &&
+         {stream} | tee .avdaq/journal/asset002-ch0{{4,5}}.frames > /dev/null &&
+         touch .avdaq/locks/asset002-ch04 && chmod 444 .avdaq/locks/asset002-ch04 &&
+         chmod 0 .avdaq/journal/asset002-ch05.frames"
+    );
+    sandbox.sh(&script).ok();
+    ["ch03/part-0001.parquet.inprogress", "locks/asset002-ch04", "asset002-ch05.frames"]
+}
+
 pub fn json_lines(text: &str) -> Vec<serde_json::Value> {
     text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }

@@ -22,7 +22,7 @@ Examples:
   avdaq archive /srv/parquet --nats --config box.json --follow
 
 The same input twice stores each sample once. On a pipe the open window is journaled, so a power
-cut loses at most a second. After a first signal it reads on to the end; a second one stops it.
+cut loses about a second. After a first signal it reads on to the end; a second one stops it.
 
 With --nats and without --follow it stores the closed windows and exits, so it can run from cron.
 A window is closed once a later message belongs to another, or its end is a minute past. Messages
