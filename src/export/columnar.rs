@@ -13,10 +13,11 @@ use arrow_schema::{ArrowError, DataType, Field, Schema, SchemaRef};
 use parquet::arrow::ArrowWriter;
 use parquet::basic::{Compression, Encoding};
 use parquet::file::metadata::KeyValue;
-use parquet::file::properties::WriterProperties;
+use parquet::file::properties::{EnabledStatistics, WriterProperties};
 
 use super::table::{self, Cells, Chunk, Heading, Kind, Rows, TIME_HEADING};
 use super::{Format, Outline, Shape, Style, TimeStyle};
+use crate::archive::part::column_order::declare_type_order;
 use crate::model::Nanos;
 
 /// A row group is held in memory until it is this large.
@@ -118,8 +119,42 @@ fn write_parquet(
         .set_compression(Compression::ZSTD(Default::default()))
         .set_column_dictionary_enabled(TIME_HEADING.into(), false)
         .set_column_encoding(TIME_HEADING.into(), encoding)
+        // Readers disagree on what the extremes of a column with NaN mean.
+        .set_statistics_enabled(EnabledStatistics::None)
+        .set_column_statistics_enabled(TIME_HEADING.into(), EnabledStatistics::Page)
+        .set_column_statistics_enabled("channel".into(), EnabledStatistics::Page)
         .set_max_row_group_bytes(Some(ROW_GROUP_BYTES))
         .set_key_value_metadata(Some(keys.collect()))
         .build();
-    pour(batches, ArrowWriter::try_new(out, Arc::clone(schema), Some(properties))?)
+    let file = ParquetFile { out, held_back: None };
+    let mut writer = ArrowWriter::try_new(file, Arc::clone(schema), Some(properties))?;
+    for batch in batches {
+        writer.write(&batch?)?;
+    }
+    writer.flush()?;
+
+    writer.inner_mut().held_back = Some(Vec::new());
+    let ParquetFile { out, held_back } = writer.into_inner()?;
+    let mut file_end = held_back.unwrap_or_default();
+    declare_type_order(&mut file_end, schema.fields().len())?;
+    Ok(out.write_all(&file_end)?)
+}
+
+/// Passes the row groups on, and can hold back the footer, which has to be changed.
+struct ParquetFile<W> {
+    out: W,
+    held_back: Option<Vec<u8>>,
+}
+
+impl<W: Write> Write for ParquetFile<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        match &mut self.held_back {
+            Some(held_back) => held_back.write(bytes),
+            None => self.out.write(bytes),
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
+    }
 }

@@ -60,7 +60,7 @@ impl Serialize for Rfc3339 {
 }
 
 /// The times from `start` up to, but not including, `end`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct TimeRange {
     pub start: Nanos,
     pub end: Nanos,
@@ -117,6 +117,10 @@ pub struct Day(pub Date);
 impl Day {
     pub fn of(time: Nanos) -> Self {
         Self(Offset::UTC.to_datetime(timestamp(time)).date())
+    }
+
+    pub fn previous(self) -> Self {
+        Self::of(self.range().start.saturating_sub(1))
     }
 
     pub fn range(self) -> TimeRange {

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::io;
 use std::path::PathBuf;
 
-use super::step_of;
 use crate::archive::layout::Folder;
 use crate::archive::part::Part;
 use crate::archive::read::Skipped;
@@ -39,7 +38,7 @@ pub struct Holding {
 
 impl Holding {
     fn of(folder: &Folder, part: Part, grouping: Grouping) -> Self {
-        let rate = step_of(&part).map(|step| rounded(SECOND as f64 / step));
+        let rate = part.step().map(|step| rounded(SECOND as f64 / step));
         Self {
             channel: folder.channel,
             day: (grouping != Grouping::Channel).then_some(folder.day),

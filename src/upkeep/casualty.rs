@@ -42,12 +42,20 @@ pub(super) fn judge(
         Err(error) if error.kind() == ErrorKind::NotFound => return None,
         Err(error) => return Some(Finding::risk(Kind::Skipped, path, error)),
     };
+    if let Some(fault) = &salvage.unsupported {
+        return Some(Finding::risk(Kind::of(fault), path, fault));
+    }
     let kind = if in_progress { Kind::InProgress } else { Kind::Quarantined };
     let (word, repair) = (shell_word(path), run.command("quarantine-repair", folder));
     let audit = holdings.audit(path, &salvage);
     let (finding, fix) = match audit.lacking {
         _ if salvage.is_senseless() => {
             (Finding::risk(kind, path, SENSELESS), format!("rm -i {word}"))
+        }
+        0 if audit.dispensable && audit.has_inferred_rows => {
+            let detail = "the archive has its rows under an inferred calibration, so it stays \
+                          until the parts on both sides confirm that";
+            (Finding::note(kind, path, detail), repair + " --delete")
         }
         0 if audit.dispensable => (
             Finding::note(kind, path, "it holds nothing that the archive lacks"),
@@ -83,7 +91,7 @@ pub(super) fn may_need_a_calibration(run: &Run<'_>, listing: &Listing) -> bool {
     listing.0.iter().any(|File { path, kind, .. }| {
         (matches!(kind, FileKind::Quarantined | FileKind::InProgress) || run.is_left_out(path))
             && path.metadata().is_ok_and(|file| file.len() > 0)
-            && Part::open(path).is_err_and(|problem| Kind::of(&problem.fault) != Kind::Schema)
+            && Part::open(path).is_err_and(|problem| !problem.fault.is_unsupported())
     })
 }
 

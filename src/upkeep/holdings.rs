@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::rewrite::{Label, Rewrite, unverified_source};
+use super::rewrite::{INFERRED_KEY, Label, Rewrite, UNVERIFIED_KEY};
 use super::run::{Run, Setback};
 use super::salvage::Salvage;
 use crate::archive::part::Part;
@@ -21,8 +21,20 @@ pub(super) struct Holdings<'a> {
     parts: BTreeMap<Day, Vec<Arc<Part>>>,
     /// The parts that rows were found in.
     relied_on: BTreeSet<PathBuf>,
-    /// Each with whether it is unverified.
-    imagined: Vec<(Samples, bool)>,
+    imagined: Vec<(Samples, Doubts)>,
+}
+
+/// What a part says against the salvaged rows in it.
+#[derive(Clone, Copy)]
+struct Doubts {
+    unverified: bool,
+    inferred: bool,
+}
+
+impl Doubts {
+    fn of(has_key: impl Fn(&str) -> bool) -> Self {
+        Self { unverified: has_key(UNVERIFIED_KEY), inferred: has_key(INFERRED_KEY) }
+    }
 }
 
 #[derive(Clone)]
@@ -33,6 +45,8 @@ pub(super) struct Comparison {
     fresh: Samples,
     /// The rows that it lacks, or has only in parts with unverified rows.
     unconfirmed: Samples,
+    /// The rows that it lacks, or has only in parts whose calibration was inferred.
+    uncalibrated: Samples,
 }
 
 /// How a salvaged file stands against the archive.
@@ -45,6 +59,8 @@ pub(super) struct Audit {
     pub conflicts: u64,
     /// Whether nothing is lost with the file, once `fresh` is in the archive.
     pub dispensable: bool,
+    /// Whether the archive has some of its rows only under a calibration that was inferred.
+    pub has_inferred_rows: bool,
 }
 
 impl<'a> Holdings<'a> {
@@ -55,22 +71,22 @@ impl<'a> Holdings<'a> {
 
     /// `samples` must be of one day.
     pub fn compare(&mut self, samples: &Samples) -> Comparison {
-        let [lacking, fresh, unconfirmed] = std::array::from_fn(|_| samples.clone());
-        let mut comparison = Comparison { lacking, fresh, unconfirmed };
+        let [lacking, fresh, unconfirmed, uncalibrated] = std::array::from_fn(|_| samples.clone());
+        let mut comparison = Comparison { lacking, fresh, unconfirmed, uncalibrated };
         let Some(span) = samples.span() else { return comparison };
-        self.imagined.iter().for_each(|(held, unverified)| comparison.subtract(held, *unverified));
+        self.imagined.iter().for_each(|(held, doubts)| comparison.subtract(held, *doubts));
         for part in self.overlapping(span) {
             let pieces = part.pieces().unwrap_or_default().into_iter();
-            let unverified = unverified_source(&part.other_metadata).is_some();
+            let doubts = Doubts::of(|key| part.metadata(key).is_some());
             // A part that is damaged anywhere is about to leave the archive.
             let mut narrowed = comparison.clone();
             let read =
-                pieces.map(|piece| piece.read().map(|held| narrowed.subtract(&held, unverified)));
+                pieces.map(|piece| piece.read().map(|held| narrowed.subtract(&held, doubts)));
             if read.collect::<Result<(), _>>().is_ok() {
                 comparison = narrowed;
                 self.relied_on.insert(part.path.clone());
             }
-            if comparison.unconfirmed.is_empty() {
+            if comparison.unconfirmed.is_empty() && comparison.uncalibrated.is_empty() {
                 break;
             }
         }
@@ -89,8 +105,9 @@ impl<'a> Holdings<'a> {
         let is_doubtful = salvage.unverified && count(|day| &day.unconfirmed) > 0;
         let dispensable =
             salvage.complete && conflicts == 0 && !is_doubtful && !self.relies_on(path);
+        let has_inferred_rows = count(|day| &day.uncalibrated) > lacking;
         let fresh = days.into_iter().map(|day| day.fresh).filter(|rows| !rows.is_empty()).collect();
-        Audit { lacking, fresh, conflicts, dispensable }
+        Audit { lacking, fresh, conflicts, dispensable, has_inferred_rows }
     }
 
     fn compare_by_day(&mut self, rows: &Samples) -> Vec<Comparison> {
@@ -110,11 +127,7 @@ impl<'a> Holdings<'a> {
         let day = Day::of(span.start);
         let parts = self.parts.entry(day).or_insert_with(|| {
             // Another writer's part can reach across midnight.
-            let days = BTreeSet::from([
-                Day::of((day.range().start - 1).max(0)),
-                day,
-                Day::of(day.range().end),
-            ]);
+            let days = BTreeSet::from([day.previous(), day, Day::of(day.range().end)]);
             let folders = days.into_iter().map(|day| self.run.archive.folder(self.channel, day));
             folders.flat_map(|folder| folder.parts()).flatten().map(Arc::new).collect()
         });
@@ -131,7 +144,7 @@ impl<'a> Holdings<'a> {
         let Some((first, _)) = rows.first() else { return Ok(()) };
         let remembered: usize = self.imagined.iter().map(|(rows, _)| rows.bytes()).sum();
         if self.run.options.dry_run && remembered + rows.bytes() <= IMAGINED_BYTES {
-            self.imagined.push((rows.clone(), unverified_source(&label.metadata).is_some()));
+            self.imagined.push((rows.clone(), Doubts::of(|key| label.has(key))));
         }
         rewrite.write(Day::of(first), rows, label)
     }
@@ -163,9 +176,12 @@ impl<'a> Holdings<'a> {
 }
 
 impl Comparison {
-    fn subtract(&mut self, held: &Samples, unverified: bool) {
-        if !unverified {
+    fn subtract(&mut self, held: &Samples, doubts: Doubts) {
+        if !doubts.unverified {
             self.unconfirmed = self.unconfirmed.without(held);
+        }
+        if !doubts.inferred {
+            self.uncalibrated = self.uncalibrated.without(held);
         }
         self.lacking = self.lacking.without(held);
         self.fresh = self.fresh.without(held);

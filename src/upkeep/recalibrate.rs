@@ -5,14 +5,14 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::member::Member;
-use super::report::{Finding, Kind, Report};
-use super::rewrite::{self, Label, REPLACED_KEY, Rewrite};
+use super::report::{Finding, Kind, Recalibrated, Report};
+use super::rewrite::{self, INFERRED_KEY, Label, REPLACED_KEY, Rewrite};
 use super::run::{Options, Run};
 use crate::archive::layout::Folder;
 use crate::archive::part::MAX_ROWS;
 use crate::archive::{Archive, Selection};
 use crate::durable::IoError;
-use crate::model::{Calibration, Channel, Day, TimeRange};
+use crate::model::{Calibration, Channel, ChannelId, Day, TimeRange};
 
 pub fn recalibrate(
     archive: &Archive,
@@ -20,7 +20,10 @@ pub fn recalibrate(
     calibration: &Calibration,
 ) -> Result<Report, IoError> {
     let (range, calibration) = (options.selection.range, Arc::new(calibration.clone()));
-    let chosen = |m: &Member| m.part.overlaps(range) && m.part.calibration != calibration;
+    let chosen = |Member { part, .. }: &Member| {
+        let is_inferred = part.metadata(INFERRED_KEY).is_some();
+        part.overlaps(range) && (part.calibration != calibration || is_inferred)
+    };
     let is_split = |m: &Member| !range.covers(m.span()) || m.part.rows > MAX_ROWS;
     let side = |time| match time {
         _ if time < range.start => TimeRange { start: 0, end: range.start },
@@ -38,9 +41,39 @@ pub fn recalibrate(
     };
     let run = Run::begin(archive, options)?;
     let folders = folders_with_rows(archive, options.selection)?;
-    run.walk(&folders, |folder| rewrite::one_by_one(&run, folder, chosen, is_split, copy))?;
+    run.walk_to_change(&folders, |folder| {
+        let replaced = |member: &Member| {
+            if chosen(member) {
+                let old = &member.part.calibration;
+                run.report(|report| count_part(report, folder.channel, old, &calibration));
+            }
+        };
+        rewrite::one_by_one(&run, folder, chosen, is_split, copy, replaced)
+    })?;
     report_missed_channels(&run, &folders);
-    Ok(run.finish())
+
+    let mut report = run.finish();
+    // No later run makes up for a correction that was left out.
+    for finding in report.findings.iter_mut().filter(|finding| finding.kind == Kind::Busy) {
+        finding.attention = true;
+    }
+    Ok(report)
+}
+
+fn count_part(
+    report: &mut Report,
+    channel: ChannelId,
+    old: &Arc<Calibration>,
+    new: &Arc<Calibration>,
+) {
+    let mut known = report.recalibrated.iter_mut();
+    match known.find(|known| known.channel == channel && known.old == *old) {
+        Some(known) => known.parts += 1,
+        None => {
+            let (old, new) = (Arc::clone(old), Arc::clone(new));
+            report.recalibrated.push(Recalibrated { channel, old, new, parts: 1 });
+        }
+    }
 }
 
 /// The selected folders, and those of the days on either side with a part that reaches in.
@@ -52,19 +85,15 @@ fn folders_with_rows(archive: &Archive, selection: &Selection) -> Result<Vec<Fol
     };
     let wider = TimeRange { end: wider.end.saturating_add(1), ..wider };
     let mut folders = archive.folders(&Selection { range: wider, ..selection.clone() })?;
-    folders.retain(|folder| folder.day.range().overlaps(range) || has_rows(folder, range));
+    folders.retain(|folder| folder.day.range().overlaps(range) || folder.has_rows_in(range));
     Ok(folders)
-}
-
-fn has_rows(folder: &Folder, range: TimeRange) -> bool {
-    folder.parts().iter().flatten().any(|part| part.overlaps(range))
 }
 
 /// A mistyped channel or date must not pass for a correction.
 fn report_missed_channels(run: &Run<'_>, folders: &[Folder]) {
     let Selection { channels, range, .. } = run.options.selection;
     let is_missed = |channel: &&Channel| {
-        !folders.iter().any(|f| f.channel.channel == **channel && has_rows(f, *range))
+        !folders.iter().any(|f| f.channel.channel == **channel && f.has_rows_in(*range))
     };
     let missed: Vec<_> =
         channels.iter().flatten().filter(is_missed).map(Channel::to_string).collect();
@@ -75,6 +104,7 @@ fn report_missed_channels(run: &Run<'_>, folders: &[Folder]) {
 }
 
 fn corrected(mut label: Label, calibration: &Arc<Calibration>) -> Label {
+    label.metadata.retain(|(key, _)| !key.starts_with(INFERRED_KEY));
     let earlier = label.metadata.extract_if(.., |(key, _)| key == REPLACED_KEY).last();
     let earlier = earlier.and_then(|(_, json)| serde_json::from_str(&json?).ok());
     let mut replaced: Vec<Value> = earlier.unwrap_or_default();

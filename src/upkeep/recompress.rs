@@ -13,7 +13,7 @@ use crate::model::TimeRange;
 pub struct Recompress {
     /// Take other writers' compressed parts too.
     pub all: bool,
-    /// Our own parts are taken if they were written with less.
+    /// Our own parts are taken if they were written with less, or if older readers refuse them.
     pub effort: Effort,
 }
 
@@ -27,7 +27,7 @@ pub fn recompress(
             && match &member.part.format {
                 Format::Legacy => true,
                 Format::Compressed => all,
-                Format::Sealed(summary) => summary.effort < effort,
+                Format::Sealed(summary) => summary.effort < effort || member.part.has_total_order,
             }
     };
     let copy = |rewrite: &mut Rewrite<'_>, member: &Member| {
@@ -36,8 +36,15 @@ pub fn recompress(
         rewrite.copy(member, |_| TimeRange::ALL, label)
     };
     let run = Run::begin(archive, options)?;
-    run.walk(&run.folders()?, |folder| {
-        rewrite::one_by_one(&run, folder, chosen, |member| member.part.rows > MAX_ROWS, copy)
+    run.walk_to_change(&run.folders()?, |folder| {
+        rewrite::one_by_one(
+            &run,
+            folder,
+            chosen,
+            |member| member.part.rows > MAX_ROWS,
+            copy,
+            |_| (),
+        )
     })?;
     Ok(run.finish())
 }

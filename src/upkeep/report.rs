@@ -1,14 +1,17 @@
 //! What a run found and did.
 
 use std::collections::BTreeMap;
+use std::fmt::Display;
 use std::iter::Sum;
 use std::ops::AddAssign;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde::{Serialize, Serializer};
 
 use crate::archive::layout::Folder;
 use crate::archive::part::{Fault, Part};
+use crate::model::{Calibration, ChannelId, Rfc3339, TimeRange};
 
 /// A dry run reports what a real one would.
 #[derive(Debug, Default)]
@@ -22,6 +25,8 @@ pub struct Report {
     /// Files and folders that interrupted runs had left, now removed.
     pub leftovers: u64,
     pub salvaged: Vec<Salvaged>,
+    /// By channel.
+    pub recalibrated: Vec<Recalibrated>,
     /// By path.
     pub findings: Vec<Finding>,
 }
@@ -98,11 +103,24 @@ pub struct Salvaged {
     pub conflicts: u64,
     /// Whether the file is not whole, and no checksum vouches for those rows.
     pub unverified: bool,
+    /// Whether the calibration of the added rows was taken from neighbouring parts.
+    pub inferred: bool,
     /// Whether nothing is known to be lost.
     pub complete: bool,
     /// Whether it was a part, and is one no longer.
     pub quarantined: bool,
     pub deleted: bool,
+}
+
+/// One calibration of one channel that was replaced.
+#[derive(Debug, Serialize)]
+pub struct Recalibrated {
+    #[serde(flatten)]
+    pub channel: ChannelId,
+    pub old: Arc<Calibration>,
+    pub new: Arc<Calibration>,
+    /// How many parts had the old one.
+    pub parts: u64,
 }
 
 /// Something that is not as it should be.
@@ -123,6 +141,18 @@ pub struct Finding {
 pub enum Kind {
     Damaged,
     Schema,
+    /// A file that shows no damage, and that this avdaq cannot read.
+    Unsupported,
+    /// A folder that another program is writing to.
+    Busy,
+    /// Two recordings over one stretch of time.
+    Overlap,
+    /// A day before 2000 or in the future.
+    WrongClock,
+    /// Parts with no calibration between parts that have one.
+    NoCalibration,
+    /// A part with salvaged rows whose calibration was taken from its neighbours.
+    Inferred,
     /// The system refused to read or change it, or it kept changing.
     Skipped,
     /// Rows or files in a folder where readers do not look for them.
@@ -145,6 +175,7 @@ impl Kind {
         match fault {
             Fault::Io(_) | Fault::Changed => Self::Skipped,
             Fault::Schema(_) => Self::Schema,
+            Fault::Unsupported(_) => Self::Unsupported,
             Fault::Misplaced => Self::Misplaced,
             Fault::DedupeLeftover => Self::Leftover,
             Fault::Empty
@@ -179,9 +210,17 @@ impl Finding {
 
 /// `avdaq <verb>` for one folder of the archive at `root`.
 pub(super) fn command(verb: &str, root: &Path, folder: &Folder) -> String {
-    let (asset, channel, day) = (folder.channel.asset.0, folder.channel.channel.0, folder.day);
-    let root = shell_word(root);
-    format!("avdaq {verb} {root} --asset {asset} --channels {channel} --start {day} --end {day}")
+    command_between(verb, root, folder.channel, folder.day, folder.day)
+}
+
+/// `avdaq <verb>` for some rows of one channel.
+pub(super) fn command_for_span(verb: &str, root: &Path, id: ChannelId, span: TimeRange) -> String {
+    command_between(verb, root, id, Rfc3339(span.start), Rfc3339(span.end - 1))
+}
+
+fn command_between<T: Display>(verb: &str, root: &Path, id: ChannelId, start: T, end: T) -> String {
+    let (root, asset, channel) = (shell_word(root), id.asset.0, id.channel.0);
+    format!("avdaq {verb} {root} --asset {asset} --channels {channel} --start {start} --end {end}")
 }
 
 /// `path` as one word that neither the shell nor the command takes for anything else.

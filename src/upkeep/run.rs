@@ -7,7 +7,10 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard};
 
+use rayon::Yield;
+
 use super::member::Member;
+use super::other_writer::OtherWriter;
 use super::report::{self, Count, Finding, Kind, Report};
 use super::rewrite::{self, journal};
 use crate::archive::layout::{Folder, FolderKind};
@@ -40,6 +43,8 @@ pub(super) enum Setback {
     Unusable(Vec<PartError>),
     /// Another program changed the folder since the job was planned.
     Stale,
+    /// Another program is writing to a folder that the job would change.
+    Busy(OtherWriter),
     Io(IoError),
 }
 
@@ -95,9 +100,29 @@ impl<'a> Run<'a> {
 
     /// The selected folders, each leftover of avena-rs's `dedupe` before the one it belongs to.
     pub fn folders(&self) -> Result<Vec<Folder>, IoError> {
-        let mut folders = self.archive.folders(self.options.selection)?;
+        let mut folders = self.archive.folders_to_read(self.options.selection)?;
         folders.sort_by_key(|f| (f.channel, f.day, f.kind == FolderKind::Parts, f.kind));
         Ok(folders)
+    }
+
+    /// Like [`Self::walk`], for a command that writes. It keeps out of other programs' way.
+    pub fn walk_to_change(
+        &self,
+        folders: &[Folder],
+        visit: impl Fn(&Folder) -> Result<(), Setback> + Sync,
+    ) -> Result<(), IoError> {
+        self.walk(folders, |folder| {
+            self.check_no_other_writer(&self.archive.folder(folder.channel, folder.day))?;
+            if !self.options.dry_run && folder.kind == FolderKind::Parts {
+                let removed = rewrite::remove_scratch_files(self.archive.disk(), folder)?;
+                self.report(|report| report.leftovers += removed);
+            }
+            visit(folder)
+        })
+    }
+
+    pub fn check_no_other_writer(&self, folder: &Folder) -> Result<(), Setback> {
+        OtherWriter::of(self.archive, folder).map_or(Ok(()), |writer| Err(Setback::Busy(writer)))
     }
 
     /// Calls `visit` for each folder, and again after any setback that a new plan can avoid.
@@ -118,6 +143,8 @@ impl<'a> Run<'a> {
                 self.carry_on(self.persist(folder, &visit))?;
                 self.steps_done.store(done * FOLDER_STEPS, Relaxed);
                 self.advance(0);
+                // The pool keeps a husk of each task that its owner ran, until a thread is idle.
+                while rayon::yield_now() == Some(Yield::Executed) {}
                 Ok(())
             })
         })
@@ -132,16 +159,16 @@ impl<'a> Run<'a> {
             let report = &self.state().report;
             (report.conflicts, report.changes.get(&folder.path).copied())
         };
-        if !self.options.dry_run && folder.kind == FolderKind::Parts {
-            let removed = rewrite::remove_scratch_files(self.archive.disk(), folder)?;
-            self.report(|report| report.leftovers += removed);
-        }
         let mut attempts = 0;
         while attempts < ATTEMPTS {
             match visit(folder) {
                 Ok(()) => return Ok(()),
                 Err(Setback::Io(error)) => return Err(error),
                 Err(Setback::Stale) => attempts += 1,
+                Err(Setback::Busy(writer)) => {
+                    self.find(Finding::note(Kind::Busy, &writer.folder, &writer));
+                    return Ok(());
+                }
                 Err(Setback::Unusable(problems)) => {
                     let (changed, bad): (Vec<_>, Vec<_>) =
                         problems.into_iter().partition(|p| matches!(p.fault, Fault::Changed));
@@ -203,6 +230,7 @@ impl<'a> Run<'a> {
             }
             (io @ Setback::Io(_), _) | (_, io @ Setback::Io(_)) => io,
             (Setback::Stale, other) | (other, Setback::Stale) => other,
+            (Setback::Busy(_), other) | (other, Setback::Busy(_)) => other,
         });
         worst.map_or(Ok(()), Err)
     }

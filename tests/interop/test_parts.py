@@ -94,6 +94,8 @@ WRITERS = {
     "pyarrow": pq.write_table,
     "pyarrow v2": lambda t, path: pq.write_table(t, path, data_page_version="2.0"),
     "pyarrow gzip": lambda t, path: pq.write_table(t, path, compression="gzip"),
+    "pyarrow brotli": lambda t, path: pq.write_table(t, path, compression="brotli"),
+    "pyarrow lz4": lambda t, path: pq.write_table(t, path, compression="lz4"),
     "pyarrow split": lambda t, path: pq.write_table(
         t, path, use_dictionary=False, use_byte_stream_split=True, write_statistics=False
     ),
@@ -128,6 +130,39 @@ def test_zero_rows_are_fine_and_a_foreign_part_is_named(sh, tmp_path):
         pq.write_table(table, folder / "part-0003.parquet")
         assert_same_bits(exported(sh, 3), times, volts)
         assert cause in sh("avdaq export 2>&1 >/dev/null", 3)
+
+
+UNSUPPORTED = {
+    "microseconds": lambda t: t.cast(pa.schema({TIME: pa.timestamp("us"), VALUE: pa.float64()})),
+    "spline": lambda t: t.replace_schema_metadata({"calibration": '{"type":"spline"}'}),
+    "before 1970": lambda t: t.set_column(0, TIME, pa.array([-5, 1, 2])),
+    "no time": lambda t: t.set_column(0, TIME, pa.array([START, None, START + 2])),
+}
+
+
+@pytest.mark.parametrize("cause", UNSUPPORTED)
+@pytest.mark.parametrize("name", ["part-0002.parquet", "part-0002.parquet.corrupt.quarantined-1-0"])
+def test_a_sound_file_that_we_cannot_read_is_named_and_left(sh, tmp_path, cause, name):
+    times, folder = CLOCKS["even"](300), tmp_path / CH08
+    write_part(folder, times, SIGNALS["awkward"])
+    table = pa.table({TIME: times[:3] + 10**9, VALUE: [1.0, 2.0, 3.0]})
+    pq.write_table(UNSUPPORTED[cause](table), folder / name)
+    content = (folder / name).read_bytes()
+    for command in "verify", "quarantine-repair --delete":
+        finding, _summary = map(json.loads, sh(f"avdaq {command} --json", 3).splitlines())
+        assert (finding["kind"], finding["fix"]) == ("unsupported", None)
+        assert cause in finding["detail"]
+    sh("avdaq dedupe || [ $? = 3 ]")
+    assert (folder / name).read_bytes() == content
+
+
+def test_verify_notes_a_part_whose_calibration_pandas_dropped(sh, tmp_path):
+    times, volts = CLOCKS["even"](300), SIGNALS["awkward"]
+    parts = [write_part(tmp_path / CH08, times + second * 10**9, volts) for second in range(3)]
+    assert sh("avdaq verify") == b""
+    pd.read_parquet(parts[1]).to_parquet(parts[1], index=False)
+    finding, _summary = map(json.loads, sh("avdaq verify --json").splitlines())
+    assert (finding["kind"], finding["path"]) == ("no_calibration", f"{CH08}/{parts[1].name}")
 
 
 @pytest.mark.parametrize(("kind", "most"), [("stock", 0.82), ("distinct", 1.02)])

@@ -15,6 +15,7 @@ use parquet::schema::types::{SchemaDescPtr, SchemaDescriptor};
 use serde::{Deserialize, Serialize};
 use zstd::zstd_safe::CParameter;
 
+use super::column_order::declare_type_order;
 use super::dictionary::{Layout, Plan};
 use super::footer::{CALIBRATION_KEY, MAGIC, SUMMARY_KEY, TIME_COLUMN, VALUE_COLUMN, WRITER};
 use super::seal::Seal;
@@ -92,6 +93,7 @@ fn assemble(samples: &Samples, description: Description<'_>) -> Result<Vec<u8>> 
         FileMetaData::new(1, group.num_rows(), Some(writer), Some(keys), SCHEMA.clone(), None);
     let mut footer = Vec::new();
     ParquetMetaDataWriter::new(&mut footer, &ParquetMetaData::new(stated, vec![group])).finish()?;
+    declare_type_order(&mut footer, SCHEMA.num_columns())?;
     Seal::append(&mut file, &footer);
     Ok(file)
 }

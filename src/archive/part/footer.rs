@@ -2,17 +2,19 @@
 
 use std::io::{BufRead, BufReader, Read};
 
-use parquet::basic::{Compression, ConvertedType, LogicalType, TimeUnit, Type};
+use parquet::basic::{ColumnOrder, Compression, ConvertedType, LogicalType, TimeUnit, Type};
 use parquet::file::metadata::{KeyValue, ParquetMetaData, ParquetMetaDataReader};
 use parquet::file::reader::ChunkReader;
 use parquet::file::statistics::Statistics;
-use parquet::schema::types::SchemaDescriptor;
+use parquet::schema::types::{ColumnDescriptor, SchemaDescriptor};
+use serde::de::IgnoredAny;
 
 use super::seal::{self, Seal};
 use super::{Fault, Format};
-use crate::model::{Calibration, TimeRange};
+use crate::model::{Calibration, ParseError, TimeRange};
 
 pub(crate) const MAGIC: &[u8; 4] = b"PAR1";
+const ENCRYPTED_MAGIC: &[u8; 4] = b"PARE";
 pub(crate) const TIME_COLUMN: &str = "timestamp_unix_ns";
 pub(crate) const VALUE_COLUMN: &str = "value";
 pub(crate) const CALIBRATION_KEY: &str = "calibration";
@@ -42,7 +44,10 @@ impl Footer {
         let tail = file.get_bytes(body_bytes, (size - body_bytes) as usize)?;
         let seal = Seal::check(&tail)?;
         let thrift = &tail[tail.len() - 8 - length as usize..tail.len() - 8];
-        let metadata = ParquetMetaDataReader::decode_metadata(thrift)?;
+        let metadata = match ParquetMetaDataReader::decode_metadata(thrift) {
+            Err(error) if seal.is_some() => return Err(Fault::from(error).despite_seal()),
+            metadata => metadata?,
+        };
 
         let stated = metadata.file_metadata();
         if seal.is_none() && stated.created_by().is_some_and(|by| by.starts_with(WRITER)) {
@@ -80,6 +85,27 @@ impl Footer {
         (0 <= first && first <= last).then(|| TimeRange::inclusive(first, last))
     }
 
+    /// Why the rows do not decode, if the footer itself gives a reason. Otherwise it is damage.
+    pub fn unsupported_rows(&self) -> Option<Fault> {
+        let groups = self.metadata.row_groups().iter();
+        let chunks = || groups.clone().flat_map(|group| group.columns());
+        if self.rows > 0 && chunks().all(|chunk| chunk.compression() == Compression::LZO) {
+            return Some(Fault::Unsupported("it is compressed with LZO".into()));
+        }
+        let mut statistics = groups.filter_map(|group| group.column(self.time_column).statistics());
+        let cause = statistics.find_map(|stated| match stated {
+            _ if stated.null_count_opt() > Some(0) => Some("some of its rows have no time"),
+            Statistics::Int64(stated) if *stated.min_opt()? < 0 => Some("it has times before 1970"),
+            _ => None,
+        })?;
+        Some(Fault::Unsupported(cause.into()))
+    }
+
+    pub fn has_total_order(&self) -> bool {
+        let orders = self.metadata.file_metadata().column_orders();
+        orders.is_some_and(|orders| orders.contains(&ColumnOrder::IEEE_754_TOTAL_ORDER))
+    }
+
     fn keys(&self) -> impl Iterator<Item = &KeyValue> {
         self.metadata.file_metadata().key_value_metadata().into_iter().flatten()
     }
@@ -89,8 +115,16 @@ impl Footer {
     }
 
     pub fn calibration(&self) -> Result<Calibration, Fault> {
-        let parsed = self.value_of(CALIBRATION_KEY).map(str::parse).transpose();
-        parsed.map(Option::unwrap_or_default).map_err(Fault::Calibration)
+        let Some(text) = self.value_of(CALIBRATION_KEY) else { return Ok(Calibration::default()) };
+        text.parse().map_err(|error: ParseError| {
+            let is_as_written =
+                self.seal.is_some() || serde_json::from_str::<IgnoredAny>(text).is_ok();
+            if is_as_written {
+                Fault::Unsupported(error.to_string())
+            } else {
+                Fault::Calibration(error)
+            }
+        })
     }
 
     pub fn other_metadata(&self) -> Vec<(String, Option<String>)> {
@@ -132,6 +166,7 @@ fn footer_length(file: &impl ChunkReader) -> Result<u64, Fault> {
             length if length <= MAX_FOOTER_BYTES.min(size - 12) => Ok(length),
             _ => Err(Fault::damaged("the length of its footer is impossible")),
         },
+        [_, magic] if magic == ENCRYPTED_MAGIC => Err(Fault::Unsupported("it is encrypted".into())),
         _ if MAGIC.starts_with(&file.get_bytes(0, size.min(4) as usize)?) => Err(Fault::NoFooter),
         _ => Err(Fault::NotParquet),
     }
@@ -140,26 +175,38 @@ fn footer_length(file: &impl ChunkReader) -> Result<u64, Fault> {
 fn find_columns(schema: &SchemaDescriptor) -> Result<(usize, usize), Fault> {
     let find = |name: &str, physical| {
         schema.columns().iter().position(|column| {
-            let in_nanoseconds = match column.logical_type_ref() {
-                Some(LogicalType::Timestamp(stated)) => stated.unit == TimeUnit::NANOS,
-                _ => matches!(
-                    column.converted_type(),
-                    ConvertedType::NONE | ConvertedType::INT_64 | ConvertedType::UINT_64
-                ),
-            };
-            let flat = column.path().parts() == [name] && column.max_rep_level() == 0;
-            flat && column.physical_type() == physical && in_nanoseconds
+            let is_flat = column.path().parts() == [name] && column.max_rep_level() == 0;
+            is_flat && column.physical_type() == physical
         })
     };
     let columns = find(TIME_COLUMN, Type::INT64).zip(find(VALUE_COLUMN, Type::DOUBLE));
-    columns.filter(|_| schema.num_columns() == 2).ok_or_else(|| {
+    let Some((time, value)) = columns.filter(|_| schema.num_columns() == 2) else {
         let found = schema.columns().iter().take(8);
         let found: Vec<_> = found.map(|c| format!("{} {}", c.name(), c.physical_type())).collect();
-        Fault::Schema(format!(
+        return Err(Fault::Schema(format!(
             "its columns are {}, not {TIME_COLUMN} INT64 and {VALUE_COLUMN} DOUBLE",
             found.join(", ")
-        ))
-    })
+        )));
+    };
+    match other_time_unit(&schema.column(time)) {
+        Some(unit) => Err(Fault::Unsupported(format!("its times are {unit}, not nanoseconds"))),
+        None => Ok((time, value)),
+    }
+}
+
+/// What a column of times says that it holds, unless that is nanoseconds or plain numbers.
+fn other_time_unit(column: &ColumnDescriptor) -> Option<String> {
+    match (column.logical_type_ref(), column.converted_type()) {
+        (Some(LogicalType::Timestamp(stated)), _) => match stated.unit {
+            TimeUnit::NANOS => None,
+            TimeUnit::MICROS => Some("microseconds".into()),
+            TimeUnit::MILLIS => Some("milliseconds".into()),
+        },
+        (_, ConvertedType::NONE | ConvertedType::INT_64 | ConvertedType::UINT_64) => None,
+        (_, ConvertedType::TIMESTAMP_MICROS) => Some("microseconds".into()),
+        (_, ConvertedType::TIMESTAMP_MILLIS) => Some("milliseconds".into()),
+        (_, other) => Some(other.to_string()),
+    }
 }
 
 /// The number of rows, once the row groups are seen to add up to it and to lie inside the file.

@@ -1,6 +1,7 @@
 //! One Parquet file: what its footer says, and how its rows are read and written.
 
 mod blocks;
+pub(crate) mod column_order;
 pub(crate) mod decode;
 mod delta;
 mod dictionary;
@@ -55,6 +56,10 @@ pub enum Fault {
     Damaged(String),
     #[error("it is not an archive part: {0}")]
     Schema(String),
+    /// Nothing suggests damage: another program, or a later avdaq, may read it.
+    #[error("it is not supported by this avdaq: {0}")]
+    Unsupported(String),
+    /// The text of its calibration is not JSON.
     #[error("{0}")]
     Calibration(ParseError),
     #[error("it was replaced or removed while being read")]
@@ -74,6 +79,19 @@ impl Fault {
         PartError { path: path.to_owned(), fault: self }
     }
 
+    /// Whether the file shows no damage, and is merely not one that this avdaq can read.
+    pub fn is_unsupported(&self) -> bool {
+        matches!(self, Self::Schema(_) | Self::Unsupported(_))
+    }
+
+    /// For a file whose checksums hold: what cannot be decoded in it was written that way.
+    fn despite_seal(self) -> Self {
+        match self {
+            Self::Damaged(cause) => Self::Unsupported(cause),
+            other => other,
+        }
+    }
+
     /// The command that deals with it, if one does.
     pub fn remedy(&self) -> Option<&'static str> {
         match self {
@@ -81,7 +99,11 @@ impl Fault {
                 Some("avdaq quarantine-repair")
             }
             Self::Misplaced | Self::DedupeLeftover => Some("avdaq dedupe"),
-            Self::Io(_) | Self::NotParquet | Self::Schema(_) | Self::Changed => None,
+            Self::Io(_)
+            | Self::NotParquet
+            | Self::Schema(_)
+            | Self::Unsupported(_)
+            | Self::Changed => None,
         }
     }
 }
@@ -98,6 +120,7 @@ impl From<ParquetError> for Fault {
         let cause = std::error::Error::source(&error).and_then(|it| it.downcast_ref::<io::Error>());
         match cause.and_then(io::Error::raw_os_error) {
             Some(code) => Self::Io(io::Error::from_raw_os_error(code)),
+            None if matches!(error, ParquetError::NYI(_)) => Self::Unsupported(error.to_string()),
             None => Self::damaged(error),
         }
     }
@@ -125,6 +148,8 @@ pub struct Part {
     pub span: Option<TimeRange>,
     pub calibration: Arc<Calibration>,
     pub format: Format,
+    /// Whether avdaq 0.1.0 wrote it, with a column order that older readers refuse.
+    pub has_total_order: bool,
     /// Key-value metadata other than the calibration and the summary.
     pub other_metadata: Vec<(String, Option<String>)>,
     identity: Identity,
@@ -166,7 +191,10 @@ impl Part {
             let footer = Footer::read(&file)?;
             let span = match footer.stated_span() {
                 Some(span) => Some(span),
-                None => decode::spans(&Arc::new(file), &footer, usize::MAX)?.pop(),
+                None => {
+                    let spans = decode::spans(&Arc::new(file), &footer, usize::MAX);
+                    spans.map_err(|fault| footer.unsupported_rows().unwrap_or(fault))?.pop()
+                }
             };
             Ok(Self {
                 path: path.to_owned(),
@@ -175,6 +203,7 @@ impl Part {
                 span,
                 calibration: Arc::new(footer.calibration()?),
                 format: footer.format(),
+                has_total_order: footer.seal.is_some() && footer.has_total_order(),
                 other_metadata: footer.other_metadata(),
                 identity,
             })
@@ -186,6 +215,19 @@ impl Part {
             Format::Sealed(summary) => Some(summary),
             Format::Compressed | Format::Legacy => None,
         }
+    }
+
+    /// The nanoseconds from one sample to the next. Another writer's footer gives only their mean.
+    pub fn step(&self) -> Option<f64> {
+        let span = self.span.filter(|_| self.rows > 1)?;
+        let mean = (span.end - 1 - span.start) as f64 / (self.rows - 1) as f64;
+        let step = self.summary().map_or(mean, |summary| summary.median_step_ns as f64);
+        (step >= 1.0).then_some(step)
+    }
+
+    /// The value under one of the keys of [`Self::other_metadata`].
+    pub fn metadata(&self, key: &str) -> Option<&str> {
+        self.other_metadata.iter().find(|(name, _)| name == key)?.1.as_deref()
     }
 
     pub fn overlaps(&self, range: TimeRange) -> bool {
@@ -267,7 +309,10 @@ fn read_rows<R: ChunkReader + 'static>(
     if rows.len() > MAX_ROWS {
         return Err(Fault::Schema(format!("it has more than {MAX_ROWS} rows")));
     }
-    decode::rows(&Arc::new(file), &footer, rows)
+    decode::rows(&Arc::new(file), &footer, rows).map_err(|fault| match footer.seal {
+        Some(_) => fault.despite_seal(),
+        None => footer.unsupported_rows().unwrap_or(fault),
+    })
 }
 
 /// The parquet crate can panic on a damaged file, and one such file must not end a whole export.

@@ -4,6 +4,7 @@
 //! `Merge` interleaves the few that overlap.
 
 mod merge;
+pub mod overlaps;
 mod sweep;
 #[cfg(test)]
 mod tests;
@@ -19,15 +20,29 @@ use super::layout::{FileKind, Folder, FolderKind};
 use super::part::{Fault, Part, PartError};
 use super::{Archive, Selection};
 use crate::durable::{IoError, Lock};
-use crate::model::{Batch, ChannelId, Nanos, TimeRange};
+use crate::model::{Batch, ChannelId, Day, Nanos, TimeRange};
 use crate::parallel;
 
 impl Archive {
     /// A reader for each channel that has a folder in `selection`, in order. None has read yet.
     pub fn readers(&self, selection: &Selection) -> Result<Vec<Reader>, IoError> {
-        let folders = self.folders(selection)?;
+        let folders = self.folders_to_read(selection)?;
         let channels = folders.chunk_by(|a, b| a.channel == b.channel);
         Ok(channels.map(|folders| Reader::new(folders, selection.range)).collect())
+    }
+
+    /// Like [`Self::folders`], with those of the day before that hold selected rows. Another
+    /// writer's part can run past midnight.
+    pub fn folders_to_read(&self, selection: &Selection) -> Result<Vec<Folder>, IoError> {
+        let range = selection.range;
+        if range.is_empty() {
+            return Ok(Vec::new());
+        }
+        let day_before = Day::of(range.start).previous();
+        let wider = TimeRange { start: day_before.range().start, ..range };
+        let mut folders = self.folders(&Selection { range: wider, ..selection.clone() })?;
+        folders.retain(|folder| folder.day != day_before || folder.has_rows_in(range));
+        Ok(folders)
     }
 }
 
@@ -51,6 +66,10 @@ impl Folder {
             Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
             Err(error) => vec![Err(Fault::Io(error.source).at(&self.path))],
         }
+    }
+
+    pub fn has_rows_in(&self, range: TimeRange) -> bool {
+        self.parts().iter().flatten().any(|part| part.overlaps(range))
     }
 }
 

@@ -40,11 +40,15 @@ pub struct Finding {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Coverage {
     pub has_data: bool,
+    /// Whether any sample is other than NaN.
+    pub has_readings: bool,
     /// The length of the range. Where that has no end, the channel's own stands in.
     pub checked: Nanos,
     pub missing: Nanos,
     pub gaps: u64,
     pub longest_gap: Nanos,
+    /// The longest stretch of gaps and skipped samples, with no reading in between.
+    pub longest_without_readings: Nanos,
     pub skipped_samples: u64,
     pub surplus_samples: u64,
 }
@@ -64,6 +68,8 @@ pub struct Findings<'a> {
     held: Vec<Finding>,
     /// For each kind, the finding that the next may continue.
     open: [Option<Finding>; 3],
+    /// The latest stretch of gaps and skipped samples.
+    without_readings: Option<TimeRange>,
     coverage: Coverage,
     emit: &'a mut dyn FnMut(Finding) -> io::Result<()>,
 }
@@ -71,7 +77,12 @@ pub struct Findings<'a> {
 impl<'a> Findings<'a> {
     pub fn new(mut range: TimeRange, emit: &'a mut dyn FnMut(Finding) -> io::Result<()>) -> Self {
         range.end -= Nanos::from(range.end % 1000 == 1);
-        Self { range, held: Vec::new(), open: [None; 3], coverage: Coverage::default(), emit }
+        let (held, open, without_readings, coverage) = Default::default();
+        Self { range, held, open, without_readings, coverage, emit }
+    }
+
+    pub fn note_a_reading(&mut self) {
+        self.coverage.has_readings = true;
     }
 
     pub fn gap(&mut self, Gap { range, step }: Gap) {
@@ -151,6 +162,14 @@ impl<'a> Findings<'a> {
                 }
                 Kind::Skipped => total.skipped_samples += samples,
                 Kind::Overlap => total.surplus_samples += samples,
+            }
+            if finding.kind != Kind::Overlap {
+                let before =
+                    self.without_readings.filter(|before| before.end >= finding.range.start);
+                let stretch = before.map_or(finding.range, |before| before.union(finding.range));
+                total.longest_without_readings =
+                    total.longest_without_readings.max(stretch.length());
+                self.without_readings = Some(stretch);
             }
             (self.emit)(finding)?;
         }

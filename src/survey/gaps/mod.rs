@@ -13,13 +13,12 @@ use std::io;
 
 pub use findings::{Coverage, Finding, Kind};
 
-use super::step_of;
 use crate::archive::layout::{FileKind, Folder, FolderKind};
 use crate::archive::part::Part;
 use crate::archive::read::Skipped;
 use crate::archive::{Archive, Selection};
 use crate::durable::IoError;
-use crate::model::{Asset, ChannelId, Nanos, Progress, TimeRange};
+use crate::model::{Asset, ChannelId, Day, Nanos, Progress, TimeRange, now};
 
 /// A channel that has stopped is missed for this many recorded days.
 const RECENT_DAYS: usize = 7;
@@ -54,7 +53,7 @@ pub fn watched(archive: &Archive, selection: &Selection) -> Result<Vec<Watched>,
     if selection.channels.is_some() {
         steps.extend(named(archive, &assets, selection)?.into_iter().map(|id| (id, None)));
     }
-    let folders = archive.folders(selection)?;
+    let folders = archive.folders_to_read(selection)?;
     let by_channel = || folders.chunk_by(|a, b| a.channel == b.channel);
     let in_range = by_channel().filter_map(|folders| folders.iter().rev().find_map(sign_of_life));
     for (channel, step) in recent(archive, &assets, selection)?.into_iter().chain(in_range) {
@@ -100,13 +99,16 @@ fn recent(
     for &asset in assets {
         days.extend(archive.days(asset)?);
     }
-    let mut recorded = Vec::new();
-    while recorded.len() < RECENT_DAYS
+    let today = Day::of(now());
+    let (mut recorded, mut days_counted) = (Vec::new(), 0);
+    while days_counted < RECENT_DAYS
         && let Some(day) = days.pop_last()
     {
         let that_day = Selection { asset: selection.asset, channels: None, range: day.range() };
         let alive: Vec<_> = archive.folders(&that_day)?.iter().filter_map(sign_of_life).collect();
-        recorded.extend(Some(alive).filter(|alive| !alive.is_empty()));
+        // What a wrong clock has put into the future must not push the real days out.
+        days_counted += usize::from(!alive.is_empty() && day <= today);
+        recorded.push(alive);
     }
     Ok(recorded.into_iter().rev().flatten().filter(|&(id, _)| selection.includes(id)).collect())
 }
@@ -118,6 +120,6 @@ fn sign_of_life(folder: &Folder) -> Option<(ChannelId, Option<Nanos>)> {
         listing.of_kind(FileKind::Part).rev().filter(|_| folder.kind != FolderKind::DedupeTmp);
     let mut parts = files.map(|file| Part::open(&file.path));
     let last = parts.find(|part| !part.as_ref().is_ok_and(|part| part.rows == 0))?;
-    let step = last.ok().as_ref().and_then(step_of);
+    let step = last.ok().as_ref().and_then(Part::step);
     Some((folder.channel, step.map(|step| step.round() as Nanos)))
 }

@@ -10,6 +10,7 @@ use super::findings::{Coverage, Finding, Findings, Kind};
 use super::{Watched, overlaps};
 use crate::archive::layout::Folder;
 use crate::archive::part::{Fault, Part, PartError};
+use crate::archive::read::overlaps::Overlap;
 use crate::archive::read::{Rank, Skipped, Sweep};
 use crate::model::{Nanos, Progress, Samples, TimeRange, Values};
 use crate::survey::cadence::{Cadence, NEIGHBOURS, keeps_pace};
@@ -88,8 +89,13 @@ impl Walk<'_> {
         for (span, step, rows) in even {
             self.decode_before(span.start)?;
             self.cadence.push_even(span, step, rows);
+            self.findings.note_a_reading();
         }
         self.decode_before(limit)?;
+        for overlap in parts.iter().flat_map(|(_, part)| Overlap::listed_in(part, self.range)) {
+            let Overlap { span, samples, step } = overlap;
+            self.findings.samples(Kind::Overlap, span, step.max(0), samples as usize);
+        }
         self.reach = self.reach.max(reach);
         overlaps::find(&tangled, self.range, &mut self.findings).map_err(Halt::Output)
     }
@@ -139,6 +145,9 @@ impl Walk<'_> {
     }
 
     fn note_skips(&mut self, samples: &Samples) {
+        if samples.values().iter().any(|value| !value.is_nan()) {
+            self.findings.note_a_reading();
+        }
         let mut usual = None;
         for rows in nan_rows(samples.values()) {
             for run in samples.slice(rows).runs() {

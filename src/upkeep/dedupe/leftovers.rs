@@ -26,15 +26,20 @@ pub(super) fn absorb(
     let at_home = run.survey(&home);
     let window = window.or_else(|| at_home.iter().filter_map(Member::window).max());
 
-    let (mut sound, mut others) = (Vec::new(), Vec::new());
+    let (mut sound, mut others, mut unsupported) = (Vec::new(), Vec::new(), Vec::new());
     for file in folder.list()?.0 {
         match (file.kind == FileKind::Part).then(|| open_checked(folder, &file.path)) {
             Some(Ok(member)) => sound.push(member),
+            Some(Err(problem)) if problem.fault.is_unsupported() => unsupported.push(problem),
             _ => others.push(file),
         }
     }
     let mut holdings = Holdings::new(run, folder.channel);
     put_back(run, folder, &sound, window.unwrap_or(Window::DEFAULT), &mut holdings)?;
+    if !unsupported.is_empty() {
+        unsupported.into_iter().for_each(|problem| run.leave_out(folder, problem));
+        return Ok(());
+    }
     if sound.iter().any(|member| holdings.relies_on(&member.part.path)) {
         let detail = "the archive has its rows only through symbolic links; remove the links";
         run.find(Finding::risk(Kind::Leftover, &folder.path, detail));

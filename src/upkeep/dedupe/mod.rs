@@ -3,7 +3,9 @@
 mod leftovers;
 mod plan;
 
+use std::cell::RefCell;
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use super::member::{self, Census, Member};
 use super::rewrite::{Cutter, Label, Rewrite};
@@ -11,9 +13,10 @@ use super::run::{Options, Run, Setback};
 use super::{Report, casualty};
 use crate::archive::Archive;
 use crate::archive::layout::{FileKind, Folder, FolderKind};
-use crate::archive::part::Effort;
+use crate::archive::part::{Effort, Part};
+use crate::archive::read::overlaps::{OVERLAPS_KEY, Overlap, TurnTaking};
 use crate::durable::IoError;
-use crate::model::{Day, Window};
+use crate::model::{Calibration, Day, Samples, Window};
 use plan::Cluster;
 
 /// With no `window`, parts are cut to the one that they record.
@@ -31,7 +34,7 @@ pub fn dedupe(
             folders.push(home);
         }
     }
-    run.walk(&folders, |folder| match folder.kind {
+    run.walk_to_change(&folders, |folder| match folder.kind {
         FolderKind::Parts => tidy(&run, folder, window),
         FolderKind::DedupeOld | FolderKind::DedupeTmp => leftovers::absorb(&run, folder, window),
     })?;
@@ -107,21 +110,50 @@ fn merge(
     ancestors.sort_by_key(|member| member.rank());
 
     let mut rewrite = Rewrite::new(run, folder.channel);
+    let overlaps = RefCell::new(OverlapsByCalibration::default());
     let mut cutter = Cutter::new(
         |time| window.around(time),
         |calibration, span, samples| {
             let mut label = Label::new(calibration, Some(*window));
             let sources = ancestors.iter().filter(|member| member.part.overlaps(span));
             sources.for_each(|member| label.inherit(&member.part));
+            let overlaps = overlaps.borrow_mut().take(&label.calibration);
+            if !overlaps.is_empty() {
+                label.keep(OVERLAPS_KEY, serde_json::to_string(&overlaps).ok());
+            }
             rewrite.write(Day::of(span.start), samples, label)
         },
     );
     let (mut census, mut unusable) = (Census::default(), Vec::new());
     for (part, samples) in member::merged(members, &mut unusable) {
         census.add(&samples);
-        cutter.add(&part.calibration, samples)?;
+        cutter.add(&part.calibration, samples.clone())?;
+        overlaps.borrow_mut().add(&part, &samples);
     }
     Setback::unless_empty(unusable)?;
     cutter.finish()?;
     rewrite.replace(members, known).map(|()| census)
+}
+
+/// The overlaps that merging hides. Rows with different calibrations stay in separate parts.
+#[derive(Default)]
+struct OverlapsByCalibration(Vec<(Arc<Calibration>, TurnTaking)>);
+
+impl OverlapsByCalibration {
+    fn add(&mut self, part: &Arc<Part>, samples: &Samples) {
+        self.of(&part.calibration).add(part, samples);
+    }
+
+    fn take(&mut self, calibration: &Arc<Calibration>) -> Vec<Overlap> {
+        self.of(calibration).take()
+    }
+
+    fn of(&mut self, calibration: &Arc<Calibration>) -> &mut TurnTaking {
+        let index =
+            self.0.iter().position(|(known, _)| known == calibration).unwrap_or_else(|| {
+                self.0.push((Arc::clone(calibration), TurnTaking::default()));
+                self.0.len() - 1
+            });
+        &mut self.0[index].1
+    }
 }

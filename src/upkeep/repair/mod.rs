@@ -9,15 +9,15 @@ use std::sync::{Arc, Mutex};
 use super::casualty;
 use super::holdings::{Audit, Holdings};
 use super::member::{self, Member};
-use super::report::{Count, Finding, Kind, Report, Salvaged};
-use super::rewrite::{Cutter, Label, Rewrite, UNVERIFIED_KEY};
+use super::report::{self, Count, Finding, Kind, Report, Salvaged};
+use super::rewrite::{Cutter, INFERRED_KEY, Label, Rewrite, UNVERIFIED_KEY};
 use super::run::{Options, Run, Setback, locked};
 use super::salvage::Salvage;
 use crate::archive::Archive;
 use crate::archive::layout::{FileKind, Folder, FolderKind, Quarantine};
 use crate::durable::{IoError, Lock};
 use crate::model::{Calibration, Samples, Window};
-use neighbours::Neighbours;
+use neighbours::{Inference, Neighbours};
 
 #[derive(Debug, Clone, Default)]
 pub struct Repair {
@@ -25,13 +25,14 @@ pub struct Repair {
     /// channels, it also overrides them.
     pub calibration: Option<Calibration>,
     /// Remove originals that are empty or fully accounted for, as unverified ones are only if
-    /// their rows have also come from elsewhere.
+    /// their rows have also come from elsewhere. One whose calibration was inferred from earlier
+    /// parts alone stays too.
     pub delete: bool,
 }
 
 pub fn repair(archive: &Archive, options: Options<'_>, repair: &Repair) -> Result<Report, IoError> {
     let run = Run::begin(archive, options)?;
-    run.walk(&run.folders()?, |folder| match folder.kind {
+    run.walk_to_change(&run.folders()?, |folder| match folder.kind {
         FolderKind::Parts => mend_folder(&run, folder, repair),
         FolderKind::DedupeOld | FolderKind::DedupeTmp => run.leave_to_dedupe(folder),
     })?;
@@ -49,15 +50,18 @@ fn mend_folder(run: &Run<'_>, folder: &Folder, repair: &Repair) -> Result<(), Se
     let listing = folder.list()?;
     let quarantined = listing.of_kind(FileKind::Quarantined);
     casualties.extend(quarantined.map(|file| Casualty { path: file.path.clone(), as_part: None }));
+    let neighbours = match casualties.is_empty() {
+        true => Neighbours::default(),
+        false => Neighbours::of(run.archive, folder),
+    };
     let mut ward = Ward {
         run,
         folder,
         repair,
         window: sound.iter().filter_map(Member::window).max(),
-        neighbours: Neighbours::default(),
+        neighbours,
         holdings: Holdings::new(run, folder.channel),
     };
-    sound.iter().for_each(|Member { part, .. }| ward.neighbours.add(part.span, &part.calibration));
     // Doubtful rows must not take the place of sure ones, nor a neighbour's calibration their own.
     casualties.sort_by_cached_key(|casualty| {
         let salvage = Salvage::of_file(&casualty.path, folder.day).unwrap_or_default();
@@ -120,7 +124,7 @@ impl Ward<'_> {
         if let Some(own) = &salvage.calibration
             && self.holdings.count_lacking(&salvage.rows) > 0
         {
-            self.neighbours.add(salvage.rows.span(), &Arc::new(own.clone()));
+            self.neighbours.add(salvage.rows.span(), Arc::new(own.clone()));
         }
     }
 
@@ -132,18 +136,29 @@ impl Ward<'_> {
         if !casualty::is_selected(self.run, self.folder, salvage) {
             return Ok(());
         }
-        let Audit { fresh, conflicts, dispensable, .. } = self.holdings.audit(path, salvage);
+        if let Some(fault) = &salvage.unsupported {
+            self.run.find(Finding::risk(Kind::of(fault), path, fault));
+            return Ok(());
+        }
+        let Audit { fresh, conflicts, dispensable, has_inferred_rows, .. } =
+            self.holdings.audit(path, salvage);
+        let inference = self.infer(salvage);
+        let mut is_evidence = false;
+        let mut inferred = false;
         if !fresh.is_empty() {
-            let Some(label) = self.label(path, salvage) else {
-                let detail = "its calibration is lost, and no neighbouring parts agree on one";
-                let command =
-                    self.run.command("quarantine-repair", self.folder) + " --calibration JSON";
-                self.run.find(Finding::risk(Kind::Quarantined, path, detail).fixed_by(command));
+            let Some(label) = self.label(path, salvage, inference.as_ref()) else {
+                self.ask_for_calibration(path, salvage);
                 return Ok(());
             };
             self.put_back(&fresh, &label)?;
+            inferred = label.has(INFERRED_KEY);
+            is_evidence = salvage.remnant.contradicts(&label.calibration);
+        } else if has_inferred_rows && inference.is_none() {
+            self.report_disproved_inference(path, salvage);
         }
-        let deleted = self.repair.delete && dispensable;
+        let is_confirmed = inference.is_some_and(|inference| inference.is_confirmed);
+        is_evidence |= (inferred || has_inferred_rows) && !is_confirmed;
+        let deleted = self.repair.delete && dispensable && !is_evidence;
         self.retire(path, *as_part, deleted)?;
         self.report_loss(path, salvage, conflicts, as_part.is_some());
         self.run.report(|report| {
@@ -154,6 +169,7 @@ impl Ward<'_> {
                 added: fresh.iter().map(|rows| rows.len() as u64).sum(),
                 conflicts,
                 unverified: salvage.unverified,
+                inferred,
                 complete: salvage.complete,
                 quarantined: as_part.is_some(),
                 deleted,
@@ -162,19 +178,69 @@ impl Ward<'_> {
         Ok(())
     }
 
-    fn label(&self, path: &Path, salvage: &Salvage) -> Option<Label> {
-        let span = salvage.rows.span()?;
-        let given = self.repair.calibration.clone().map(Arc::new);
-        let overriding = given.clone().filter(|_| self.run.options.selection.channels.is_some());
-        let own = salvage.calibration.clone().map(Arc::new);
-        let calibration = own.or(overriding).or_else(|| self.neighbours.agreed(span)).or(given)?;
+    /// What the neighbours say, unless the file itself says otherwise.
+    fn infer(&self, salvage: &Salvage) -> Option<Inference> {
+        let inference = self.neighbours.infer(salvage.rows.span()?)?;
+        let is_contradicted = match &salvage.calibration {
+            Some(own) => *own != *inference.calibration,
+            None => salvage.remnant.contradicts(&inference.calibration),
+        };
+        (!is_contradicted).then_some(inference)
+    }
+
+    fn label(
+        &self,
+        path: &Path,
+        salvage: &Salvage,
+        inference: Option<&Inference>,
+    ) -> Option<Label> {
+        let given = self.repair.calibration.as_ref();
+        let overriding = given.filter(|_| self.run.options.selection.channels.is_some());
+        let (calibration, is_inferred) =
+            match (salvage.calibration.as_ref().or(overriding), inference) {
+                (Some(stated), _) => (Arc::new(stated.clone()), false),
+                (None, Some(inference)) => (Arc::clone(&inference.calibration), true),
+                (None, None) => (Arc::new(given?.clone()), false),
+            };
 
         let mut label = Label::new(calibration, salvage.window.or(self.window));
         salvage.metadata.iter().for_each(|(key, value)| label.keep(key, value.clone()));
+        let source = || path.file_name().map(|name| name.to_string_lossy().into());
         if salvage.unverified {
-            label.keep(UNVERIFIED_KEY, path.file_name().map(|name| name.to_string_lossy().into()));
+            label.keep(UNVERIFIED_KEY, source());
+        }
+        if is_inferred {
+            label.keep(INFERRED_KEY, source());
         }
         Some(label)
+    }
+
+    fn ask_for_calibration(&self, path: &Path, salvage: &Salvage) {
+        let detail = match &salvage.remnant {
+            remnant if remnant.is_empty() => {
+                "its calibration is lost, and no parts before and after it agree on one".to_owned()
+            }
+            remnant => format!(
+                "its calibration is lost with its damaged footer, which still reads {remnant}, and \
+                 no parts before and after it both confirm that"
+            ),
+        };
+        let command = self.run.command("quarantine-repair", self.folder) + " --calibration JSON";
+        self.run.find(Finding::risk(Kind::Quarantined, path, detail).fixed_by(command));
+    }
+
+    fn report_disproved_inference(&self, path: &Path, salvage: &Salvage) {
+        let Some(span) = salvage.rows.span() else { return };
+        let detail = "its rows were put back with the calibration of earlier parts, and the parts \
+                      around them no longer agree; state the right one";
+        let command = report::command_for_span(
+            "recalibrate",
+            self.run.archive.root(),
+            self.folder.channel,
+            span,
+        );
+        let finding = Finding::risk(Kind::Inferred, path, detail);
+        self.run.find(finding.fixed_by(command + " --calibration JSON"));
     }
 
     fn put_back(&mut self, fresh: &[Samples], label: &Label) -> Result<(), Setback> {

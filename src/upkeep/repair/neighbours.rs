@@ -1,43 +1,134 @@
-//! Telling a lost calibration from the parts beside the file, without guessing.
+//! Telling a lost calibration from the parts before and after the file, without guessing.
 
 use std::sync::Arc;
 
-use crate::model::{Calibration, TimeRange};
+use crate::archive::Archive;
+use crate::archive::layout::Folder;
+use crate::archive::part::{Fault, Part};
+use crate::model::{Calibration, Nanos, TimeRange};
+use crate::upkeep::rewrite::INFERRED_KEY;
 
-/// The calibrations in one folder, each with the times that it is known for, if any.
-#[derive(Default)]
-pub(super) struct Neighbours(Vec<(Option<TimeRange>, Arc<Calibration>)>);
+/// The calibration that the neighbours give a file.
+#[derive(Debug, PartialEq)]
+pub(super) struct Inference {
+    pub calibration: Arc<Calibration>,
+    /// Whether there is a later part. Until then, the calibration may have changed with the file.
+    pub is_confirmed: bool,
+}
 
-impl Neighbours {
-    pub fn add(&mut self, span: Option<TimeRange>, calibration: &Arc<Calibration>) {
-        self.0.push((span, Arc::clone(calibration)));
+#[derive(Clone)]
+struct Neighbour {
+    /// `None` for a part with zero rows, which could stand anywhere in its folder.
+    span: Option<TimeRange>,
+    /// `None` if this avdaq cannot read it.
+    calibration: Option<Arc<Calibration>>,
+    is_inferred: bool,
+}
+
+impl Neighbour {
+    const UNSUPPORTED: Self = Self { span: None, calibration: None, is_inferred: false };
+
+    fn of(part: &Part) -> Self {
+        let is_inferred = part.metadata(INFERRED_KEY).is_some();
+        Self { span: part.span, calibration: Some(Arc::clone(&part.calibration)), is_inferred }
     }
 
-    /// Between two parts, those two must agree, with any others that overlap `span` or have no
-    /// rows. Before the first part or after the last, the whole folder must.
-    pub fn agreed(&self, span: TimeRange) -> Option<Arc<Calibration>> {
-        let spans = || self.0.iter().filter_map(|(span, _)| *span);
-        let before = spans().map(|other| other.end - 1).filter(|&last| last < span.start).max();
-        let after = spans().map(|other| other.start).filter(|&first| first >= span.end).min();
-        let near = before.zip(after).map_or(TimeRange::ALL, |(a, b)| TimeRange::inclusive(a, b));
-        let mut voters =
-            self.0.iter().filter(|(span, _)| span.is_none_or(|span| span.overlaps(near)));
-        let (_, first) = voters.next()?;
-        voters.all(|(_, other)| other == first).then(|| Arc::clone(first))
+    fn may_lie_in(&self, range: TimeRange) -> bool {
+        self.span.is_none_or(|span| span.overlaps(range))
+    }
+
+    /// An inferred calibration can disagree, but is no evidence for another file's.
+    fn known_span(&self) -> Option<TimeRange> {
+        self.span.filter(|_| !self.is_inferred)
     }
 }
 
-#[test]
-fn only_agreement_counts() {
-    use crate::archive::testing::linear;
-    let span = |start| TimeRange { start, end: start + 10 };
-    let mut neighbours = Neighbours::default();
-    assert_eq!(neighbours.agreed(span(20)), None);
-    for (start, gain) in [(10, 1.0), (30, 1.0), (50, 2.0)] {
-        neighbours.add(Some(span(start)), &linear(gain));
+/// The calibrations in one folder, and in the channel's nearest folders before and after it.
+#[derive(Default)]
+pub(super) struct Neighbours {
+    same_day: Vec<Neighbour>,
+    earlier_days: Vec<Neighbour>,
+    later_days: Vec<Neighbour>,
+}
+
+impl Neighbours {
+    pub fn of(archive: &Archive, folder: &Folder) -> Self {
+        let days = archive.days(folder.channel.asset).unwrap_or_default();
+        let folders = days.into_iter().map(|day| archive.folder(folder.channel, day));
+        let earlier = folders.clone().rev().filter(|other| other.day < folder.day);
+        let later = folders.filter(|other| other.day > folder.day);
+        Self {
+            same_day: in_folder(folder),
+            earlier_days: nearest(earlier),
+            later_days: nearest(later),
+        }
     }
-    let agreed = [0, 20, 40, 60].map(|start| neighbours.agreed(span(start)));
-    assert_eq!(agreed, [None, Some(linear(1.0)), None, None]);
-    neighbours.add(None, &linear(2.0));
-    assert_eq!(neighbours.agreed(span(20)), None);
+
+    /// Adds a file of the same folder that is no part, but has kept its calibration.
+    pub fn add(&mut self, span: Option<TimeRange>, calibration: Arc<Calibration>) {
+        self.same_day.push(Neighbour { span, calibration: Some(calibration), is_inferred: false });
+    }
+
+    /// The parts just before and after `span` must agree, with all that may lie between them.
+    /// Where there is no later part, the whole folder must agree, with the part before.
+    pub fn infer(&self, span: TimeRange) -> Option<Inference> {
+        let all = || self.same_day.iter().chain(&self.earlier_days).chain(&self.later_days);
+        let spans = || all().filter_map(Neighbour::known_span);
+        let earlier = spans().filter(|other| other.start < span.start);
+        let later = spans().filter(|other| other.end > span.end);
+        let last_before = earlier.map(|other| other.end.min(span.start) - 1).max();
+        let first_after = later.map(|other| other.start.max(span.end)).min();
+
+        let voters: Vec<_> = match (last_before, first_after) {
+            (Some(before), Some(after)) => {
+                let between = TimeRange::inclusive(before, after);
+                let same_day = self.same_day.iter().filter(|one| one.may_lie_in(between));
+                let other_days =
+                    [&self.earlier_days, &self.later_days].map(|days| reaching(days, between));
+                same_day.chain(other_days.into_iter().flatten()).collect()
+            }
+            (before, None) if !self.same_day.is_empty() => {
+                let since = TimeRange { start: before.unwrap_or(0), end: Nanos::MAX };
+                self.same_day
+                    .iter()
+                    .chain(reaching(&self.earlier_days, since))
+                    .chain(&self.later_days)
+                    .collect()
+            }
+            _ => return None,
+        };
+        let calibration = voters.first()?.calibration.clone()?;
+        let agrees = |voter: &&Neighbour| voter.calibration.as_ref() == Some(&calibration);
+        let is_agreed = voters.iter().all(agrees);
+        is_agreed.then_some(Inference { calibration, is_confirmed: first_after.is_some() })
+    }
+}
+
+/// Those of another day that may lie in `range`; none if `range` does not reach their rows.
+fn reaching(neighbours: &[Neighbour], range: TimeRange) -> impl Iterator<Item = &Neighbour> {
+    let is_reached = neighbours.iter().flat_map(|one| one.span).any(|span| span.overlaps(range));
+    neighbours.iter().filter(move |one| is_reached && one.may_lie_in(range))
+}
+
+/// Those in the first of `folders` that has any known span, and in the folders before that one.
+fn nearest(folders: impl Iterator<Item = Folder>) -> Vec<Neighbour> {
+    let mut found = Vec::new();
+    for folder in folders {
+        found.extend(in_folder(&folder));
+        if found.iter().any(|neighbour| neighbour.known_span().is_some()) {
+            break;
+        }
+    }
+    found
+}
+
+fn in_folder(folder: &Folder) -> Vec<Neighbour> {
+    let neighbours = folder.parts().into_iter().filter_map(|part| match part {
+        Ok(part) => Some(Neighbour::of(&part)),
+        Err(problem) if matches!(problem.fault, Fault::Unsupported(_)) => {
+            Some(Neighbour::UNSUPPORTED)
+        }
+        Err(_) => None,
+    });
+    neighbours.collect()
 }

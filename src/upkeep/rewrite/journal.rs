@@ -19,6 +19,7 @@ use crate::archive::part::Part;
 use crate::durable::{AtPath, IoError, Lock};
 use crate::model::{ChannelId, Day};
 use crate::upkeep::member::Member;
+use crate::upkeep::other_writer::OtherWriter;
 
 /// Under `.avdaq`, with the upkeep lock.
 pub(in crate::upkeep) const FOLDER: &str = "upkeep";
@@ -156,6 +157,10 @@ pub(in crate::upkeep) fn unfinished(archive: &Archive) -> Result<Vec<PathBuf>, I
 pub(in crate::upkeep) fn recover(archive: &Archive, path: &Path) -> Result<(), IoError> {
     if path.extension() == Some("json".as_ref()) {
         let journal = Journal::load(path).at("finish the swap in", path)?;
+        if journal.folders(archive).iter().any(|folder| OtherWriter::of(archive, folder).is_some())
+        {
+            return Ok(());
+        }
         // Any time may have passed since they were read back.
         let is_sound = |new: &Entry| {
             let part = journal.find(archive, new).and_then(|path| Part::open(&path).ok());

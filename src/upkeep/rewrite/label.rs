@@ -9,13 +9,10 @@ use crate::model::{Calibration, Window};
 pub(in crate::upkeep) const REPLACED_KEY: &str = "avdaq.replaced_calibrations";
 /// The name of a file that some of the rows were salvaged from, with no checksum to go by.
 pub(in crate::upkeep) const UNVERIFIED_KEY: &str = "avdaq.unverified";
+/// The name of a file that had lost its calibration, and whose rows got their neighbours'.
+pub(in crate::upkeep) const INFERRED_KEY: &str = "avdaq.inferred_calibration";
 /// It describes the old file's columns, and pyarrow would read the old calibration out of it.
 const ARROW_SCHEMA_KEY: &str = "ARROW:schema";
-
-/// The file that some of a part's rows were salvaged from unverified, by the part's metadata.
-pub(in crate::upkeep) fn unverified_source(metadata: &[(String, Option<String>)]) -> Option<&str> {
-    metadata.iter().find(|(key, _)| key == UNVERIFIED_KEY)?.1.as_deref()
-}
 
 #[derive(Debug, Clone)]
 pub(in crate::upkeep) struct Label {
@@ -43,7 +40,8 @@ impl Label {
         self.effort = part.summary().map_or(self.effort, |summary| summary.effort.max(self.effort));
         let is_rival = part.calibration != self.calibration;
         for (key, value) in &part.other_metadata {
-            if !(is_rival && key == REPLACED_KEY) {
+            let is_about_calibration = key == REPLACED_KEY || key.starts_with(INFERRED_KEY);
+            if !(is_rival && is_about_calibration) {
                 self.keep(key, value.clone());
             }
         }
@@ -61,6 +59,10 @@ impl Label {
                 None => return self.metadata.push((name, value)),
             }
         }
+    }
+
+    pub fn has(&self, key: &str) -> bool {
+        self.metadata.iter().any(|(name, _)| name == key)
     }
 
     pub fn description(&self) -> Description<'_> {

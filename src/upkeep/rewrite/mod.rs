@@ -13,7 +13,7 @@ mod swap;
 use std::collections::VecDeque;
 
 pub(super) use cutter::Cutter;
-pub(super) use label::{Label, REPLACED_KEY, UNVERIFIED_KEY, unverified_source};
+pub(super) use label::{INFERRED_KEY, Label, REPLACED_KEY, UNVERIFIED_KEY};
 use scratch::NewPart;
 pub(super) use scratch::{is_scratch_file, remove_scratch_files};
 
@@ -91,6 +91,10 @@ impl<'a> Rewrite<'a> {
         while !self.writing.is_empty() {
             self.join_oldest()?;
         }
+        // Rows can go to another day's folder than the one that the job began in.
+        for folder in &self.folders {
+            self.run.check_no_other_writer(folder)?;
+        }
         if !self.run.options.dry_run {
             swap::swap(self.run.archive, self.channel, &mut self.written, old, known)?;
         }
@@ -127,12 +131,14 @@ impl Drop for Rewrite<'_> {
 ///
 /// A part that `is_split` needs further numbers, which lose to parts that it used to beat. Where
 /// that would show, all the parts that overlap are rewritten together, in the order of their rank.
+/// `replaced` is told of each old part once it is gone.
 pub(super) fn one_by_one(
     run: &Run<'_>,
     folder: &Folder,
     chosen: impl Fn(&Member) -> bool,
     is_split: impl Fn(&Member) -> bool,
     copy: impl Fn(&mut Rewrite<'_>, &Member) -> Result<(), Setback> + Sync,
+    replaced: impl Fn(&Member) + Sync,
 ) -> Result<(), Setback> {
     let known = run.survey(folder);
     let mut jobs = Vec::new();
@@ -148,6 +154,8 @@ pub(super) fn one_by_one(
     run.each(&jobs, weight, |job| {
         let mut rewrite = Rewrite::new(run, folder.channel);
         job.iter().try_for_each(|member| copy(&mut rewrite, member))?;
-        rewrite.replace(job, &known)
+        rewrite.replace(job, &known)?;
+        job.iter().for_each(&replaced);
+        Ok(())
     })
 }

@@ -6,6 +6,7 @@
 mod groups;
 mod header;
 mod page;
+mod remnant;
 mod sealed;
 #[cfg(test)]
 mod tests;
@@ -16,6 +17,7 @@ use std::io;
 use std::path::Path;
 
 use bytes::Bytes;
+pub use remnant::CalibrationRemnant;
 
 use crate::archive::part::footer::{Footer, MAGIC};
 use crate::archive::part::{self, Fault, Format, MAX_ROWS};
@@ -31,6 +33,10 @@ pub struct Salvage {
     pub rows: Samples,
     /// `None` if it was lost with the footer.
     pub calibration: Option<Calibration>,
+    /// What is still legible of a calibration that was lost.
+    pub remnant: CalibrationRemnant,
+    /// Why this avdaq cannot read a file that shows no damage. There are no rows then.
+    pub unsupported: Option<Fault>,
     pub window: Option<Window>,
     pub metadata: Vec<(String, Option<String>)>,
     /// Whether the file is not whole, and no checksum vouches for the rows.
@@ -69,11 +75,16 @@ pub fn salvage(content: Bytes, expected: TimeRange) -> Salvage {
         return Salvage { complete: true, ..Salvage::default() };
     }
     let mut budget = Budget::of(&content);
-    match part::contained(Path::new(""), || Footer::read(&content)).map_err(|error| error.fault) {
+    let footer = part::contained(Path::new(""), || Footer::read(&content));
+    let mut salvage = match footer.map_err(|error| error.fault) {
         Ok(footer) => by_footer(&content, &footer, &mut budget, expected),
-        Err(Fault::Schema(_)) => Salvage::default(),
+        Err(fault) if fault.is_unsupported() => return Salvage::unsupported(fault),
         Err(_) => Salvage::of(walk::read(&content, &mut budget), expected),
+    };
+    if salvage.calibration.is_none() {
+        salvage.remnant = CalibrationRemnant::find(&content);
     }
+    salvage
 }
 
 fn by_footer(
@@ -82,16 +93,35 @@ fn by_footer(
     budget: &mut Budget,
     expected: TimeRange,
 ) -> Salvage {
-    let (calibration, format) = (footer.calibration().ok(), footer.format());
-    let (mut stretches, mut condition) = match (footer.check_body(content), &format) {
-        (Ok(()), _) => groups::read(content, footer, budget),
-        (Err(_), Format::Sealed(summary)) => sealed::read(content, footer, summary, budget),
-        (Err(_), _) => (Vec::new(), Condition::Holed),
+    let calibration = match footer.calibration() {
+        Err(fault) if fault.is_unsupported() => return Salvage::unsupported(fault),
+        calibration => calibration.ok(),
     };
+    let format = footer.format();
+    let passes_seal = footer.check_body(content).is_ok();
+    let (mut stretches, mut condition) = match &format {
+        _ if passes_seal => groups::read(content, footer, budget),
+        Format::Sealed(summary) => sealed::read(content, footer, summary, budget),
+        _ => (Vec::new(), Condition::Holed),
+    };
+    if passes_seal && condition == Condition::Holed {
+        let despite_seal = || Fault::Unsupported("its pages do not decode".into());
+        if let Some(fault) = footer.unsupported_rows().or(footer.seal.map(|_| despite_seal())) {
+            return Salvage::unsupported(fault);
+        }
+    }
     if stretches.is_empty() && condition == Condition::Holed && footer.seal.is_none() {
         // Another writer's one row group still yields its first pages, if they have checksums.
         stretches = walk::read(content, budget).0;
         stretches.retain(|stretch| stretch.checked);
+    }
+    // A stale sector can hold another part's pages, whose checksums pass.
+    if let Some(stated) = footer.stated_span() {
+        let is_foreign =
+            |stretch: &mut Stretch| stretch.rows.span().is_some_and(|span| !stated.covers(span));
+        if stretches.extract_if(.., is_foreign).count() > 0 {
+            condition = Condition::Holed;
+        }
     }
     if calibration.is_none() {
         condition = condition.max(Condition::BadFooter);
@@ -116,6 +146,10 @@ impl Salvage {
             return Err(io::Error::other(format!("only files of up to {limit} MiB are salvaged")));
         }
         Ok(salvage(fs::read(path)?.into(), day.range()))
+    }
+
+    fn unsupported(fault: Fault) -> Self {
+        Self { unsupported: Some(fault), ..Self::default() }
     }
 
     /// Whether there is something in the file, but no telling what.

@@ -31,12 +31,20 @@ pub(super) fn read(
     let damage_found = !content.starts_with(MAGIC);
     let mut search = Search { content, budget, rows: footer.rows, damage_found };
     let rows = search.rows(footer).unwrap_or_default();
-    // If all looks well and the seal still fails, whole pages may have changed places.
-    if rows.is_empty() || !search.damage_found && !reproduces_seal(&rows, footer, summary) {
+    if rows.is_empty() {
         return (Vec::new(), Condition::Holed);
     }
-    let condition = if rows.len() == footer.rows { Condition::Whole } else { Condition::Holed };
-    (vec![Stretch { rows, checked: true }], condition)
+    if rows.len() < footer.rows && search.damage_found {
+        return (vec![Stretch { rows, checked: true }], Condition::Holed);
+    }
+    // With every row there, only the seal tells whether a page has moved or is another file's.
+    if reproduces_seal(&rows, footer, summary) {
+        (vec![Stretch { rows, checked: true }], Condition::Whole)
+    } else if search.damage_found {
+        (vec![Stretch { rows, checked: false }], Condition::Holed)
+    } else {
+        (Vec::new(), Condition::Holed)
+    }
 }
 
 fn reproduces_seal(rows: &Samples, footer: &Footer, summary: &Summary) -> bool {

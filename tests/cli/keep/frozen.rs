@@ -15,7 +15,7 @@ fn interrupted() -> Sandbox {
 /// Runs a command that has no work of its own here, and checks which parts are left.
 #[track_caller]
 fn assert_settles_on(sandbox: &Sandbox, numbers: [usize; 2]) {
-    sandbox.sh("avdaq recompress && avdaq export | cmp - samples.csv").ok();
+    sandbox.sh("avdaq quarantine-repair && avdaq export | cmp - samples.csv").ok();
     assert_eq!(sandbox.glob(&format!("{CH08}/*")), numbers.map(part));
     assert_eq!(sandbox.glob(RECORD), [""; 0]);
 }
@@ -39,6 +39,8 @@ fn a_record_of_a_later_version_is_named_and_not_acted_on() {
     let sandbox = interrupted();
     sandbox.sh(&format!(r#"sed -i 's/"version":1/"version":2/' {RECORD}"#)).ok();
     let before = sandbox.files();
-    sandbox.sh("avdaq recompress").exits(3, &["from a later avdaq; deleting it loses no data"]);
+    sandbox
+        .sh("avdaq quarantine-repair")
+        .exits(3, &["from a later avdaq; deleting it loses no data"]);
     assert_eq!(sandbox.files(), before);
 }

@@ -4,7 +4,9 @@ mod beside;
 mod damage;
 mod frozen;
 mod interrupted;
+mod other_writer;
 mod reports;
+mod true_answers;
 
 use std::fs::File;
 use std::ops::Range;

@@ -35,7 +35,7 @@ fn the_jobs_archive_and_tidy_up_without_a_word() {
     record(&sandbox, 7);
     let assert_silent = || {
         let jobs = run_jobs(&sandbox);
-        assert_eq!(jobs.len(), 5);
+        assert_eq!(jobs.len(), 3);
         for job in jobs {
             assert_eq!((job.stderr.clone(), job.ok()), Default::default());
         }

@@ -13,11 +13,15 @@ fn gives_every_sample(fixture: &str, script: &str) {
 
 #[test]
 fn parts_of_version_1() {
-    // Had they lost their standing as sealed parts, `--all` would rewrite them.
-    gives_every_sample(
-        "part-v1",
-        "avdaq recompress root --all --json | grep '\"files_written\":0'",
-    );
+    gives_every_sample("part-v1", "avdaq verify root | grep 'format of avdaq 0.1.0'");
+}
+
+#[test]
+fn parts_of_the_first_release_are_rewritten_once() {
+    let written =
+        |count| format!("avdaq recompress root --json | grep '\"files_written\":{count}'");
+    let nothing_to_note = "test -z \"$(avdaq verify root)\"";
+    gives_every_sample("part-v1", &[&written(3), &written(0), nothing_to_note].join(" && "));
 }
 
 #[test]

@@ -16,7 +16,8 @@ It reads every selected part whole, to find the damaged ones."#;
 /// Put back what can be saved from quarantined files and damaged parts
 ///
 /// It adds only rows that the archive lacks, and none at a time that has another value. A damaged
-/// part gets the quarantine name. A lost calibration comes from neighbouring parts that agree.
+/// part gets the quarantine name. A lost calibration comes from the parts before and after the
+/// file, if they agree and nothing in the file says otherwise.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -26,7 +27,7 @@ pub struct Args {
     calibration: Option<Calibration>,
 
     /// Remove originals that are empty or fully accounted for; one that is the only source of
-    /// unverified rows stays
+    /// unverified rows stays, and so does one whose calibration no later part confirms
     #[arg(long)]
     delete: bool,
 

@@ -13,9 +13,9 @@ Examples:
 
 It needs free disk for a few parts, and about 100 MiB of memory.";
 
-/// Rewrite old, uncompressed parts as small ones that check themselves
+/// Rewrite parts of old formats as small ones that check themselves and open everywhere
 ///
-/// Each new part is read back and compared before it takes the place of the old one. It is safe
+/// It takes uncompressed parts, and those of avdaq 0.1.0, which some readers refuse. Each new part is read back and compared before it takes the place of the old one. It is safe
 /// beside a running archiver.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]

@@ -2,7 +2,7 @@
 
 use std::io::{self, BufWriter, Write};
 
-use avdaq::internal::upkeep::{Count, Finding, Report, Salvaged};
+use avdaq::internal::upkeep::{Count, Finding, Recalibrated, Report, Salvaged};
 use bytesize::ByteSize;
 use serde::Serialize;
 use serde_json::json;
@@ -10,48 +10,93 @@ use serde_json::json;
 use crate::console::{Stdout, counted, json_line};
 
 pub fn log_changes(report: &Report, dry_run: bool) {
-    let dry = if dry_run { "dry run: " } else { "" };
-    for file in
-        report.salvaged.iter().filter(|file| file.added > 0 || file.quarantined || file.deleted)
-    {
-        tracing::info!("{dry}{}: {}", file.path.display(), fate(file));
+    let tense = if dry_run { &WOULD } else { &DID };
+    let prefix = tense.prefix;
+    let changed = |file: &&Salvaged| file.added > 0 || file.quarantined || file.deleted;
+    for file in report.salvaged.iter().filter(changed) {
+        tracing::info!("{prefix}{}: {}", file.path.display(), outcome_of(file, tense));
     }
-    for Finding { path, detail, fix, .. } in &report.findings {
+    for Recalibrated { channel, old, new, parts } in &report.recalibrated {
+        let (changed, parts) = (tense.changed, counted(*parts, "part"));
+        tracing::info!(
+            "{prefix}{channel}: {changed} the calibration of {parts} from {old} to {new}"
+        );
+    }
+    for Finding { path, detail, fix, attention, .. } in &report.findings {
         let fix = fix.as_ref().map(|command| format!("; try `{command}`"));
-        tracing::warn!("{}: {detail}{}", path.display(), fix.unwrap_or_default());
+        let message = format!("{}: {detail}{}", path.display(), fix.unwrap_or_default());
+        if *attention {
+            tracing::warn!("{message}");
+        } else {
+            tracing::info!("{message}");
+        }
     }
+    tracing::info!("{prefix}{}{}", summary(report, tense), conflicts(report));
+}
+
+/// The words for what a run did, or for what a dry run would do.
+struct Tense {
+    prefix: &'static str,
+    wrote: &'static str,
+    removed: &'static str,
+    changed: &'static str,
+    put_back: &'static str,
+    moved: &'static str,
+    deleted: &'static str,
+}
+
+const DID: Tense = Tense {
+    prefix: "",
+    wrote: "wrote",
+    removed: "removed",
+    changed: "changed",
+    put_back: "put back",
+    moved: "moved to quarantine",
+    deleted: "deleted",
+};
+
+const WOULD: Tense = Tense {
+    prefix: "dry run: ",
+    wrote: "would write",
+    removed: "would remove",
+    changed: "would change",
+    put_back: "would put back",
+    moved: "would move it to quarantine",
+    deleted: "would delete it",
+};
+
+fn summary(report: &Report, Tense { wrote, removed, changed, .. }: &Tense) -> String {
     let (before, change) = (sizes(report.before), report.change());
     let mut summary = match (change.removed.files, change.written.files) {
-        (0, 0) => format!("no part changed: {before}"),
-        (removed, written) => {
-            let (removed, written) = (counted(removed, "part"), counted(written, "part"));
-            format!(
-                "wrote {written} and removed {removed}; before: {before}; after: {}",
-                sizes(report.after())
-            )
+        (0, 0) => format!("no part {changed}: {before}"),
+        (old, new) => {
+            let (old, new, after) =
+                (counted(old, "part"), counted(new, "part"), sizes(report.after()));
+            format!("{wrote} {new} and {removed} {old}; before: {before}; after: {after}")
         }
     };
     if report.leftovers > 0 {
-        summary += &format!("; removed {}", counted(report.leftovers, "leftover"));
+        summary += &format!("; {removed} {}", counted(report.leftovers, "leftover"));
     }
-    tracing::info!("{dry}{summary}{}", conflicts(report));
+    summary
 }
 
-fn fate(file: &Salvaged) -> String {
-    let remarks = [
+fn outcome_of(file: &Salvaged, tense: &Tense) -> String {
+    let (read, added) = (counted(file.rows, "row"), counted(file.added, "row"));
+    let mut outcome = format!("read {read} and {} {added}", tense.put_back);
+    for (applies, remark) in [
         (file.unverified, ", unverified (it has no checksums)"),
+        (file.inferred, ", with the calibration of its neighbours"),
         (!file.complete, "; the rest is damaged"),
-        (file.quarantined && !file.deleted, "; moved to quarantine"),
-        (file.unverified && !file.quarantined && !file.deleted, "; the original stays"),
-        (file.deleted, "; deleted"),
-    ];
-    let remarks: String =
-        remarks.iter().filter(|(applies, _)| *applies).map(|(_, text)| *text).collect();
-    format!(
-        "read {} and put back {}{remarks}",
-        counted(file.rows, "row"),
-        counted(file.added, "row")
-    )
+    ] {
+        outcome.extend(applies.then_some(remark));
+    }
+    match file {
+        Salvaged { deleted: true, .. } => format!("{outcome}; {}", tense.deleted),
+        Salvaged { quarantined: true, .. } => format!("{outcome}; {}", tense.moved),
+        _ if file.unverified || file.inferred => format!("{outcome}; the original stays"),
+        _ => outcome,
+    }
 }
 
 pub fn sizes(Count { files, rows, bytes }: Count) -> String {
@@ -76,6 +121,7 @@ pub fn conflicts(report: &Report) -> String {
 enum Line<'a> {
     Folder(serde_json::Value),
     Salvage(&'a Salvaged),
+    Recalibration(&'a Recalibrated),
     Finding(&'a Finding),
     Summary(serde_json::Value),
 }
@@ -101,9 +147,11 @@ pub fn write_json(report: &Report, dry_run: bool) -> io::Result<()> {
         "attention": report.needs_attention(),
         "dry_run": dry_run,
     }));
-    let files =
-        report.salvaged.iter().map(Line::Salvage).chain(report.findings.iter().map(Line::Finding));
+    let salvaged = report.salvaged.iter().map(Line::Salvage);
+    let recalibrated = report.recalibrated.iter().map(Line::Recalibration);
+    let findings = report.findings.iter().map(Line::Finding);
+    let mut lines = folders.chain(salvaged).chain(recalibrated).chain(findings).chain([summary]);
     let mut out = BufWriter::new(Stdout::new()?);
-    folders.chain(files).chain([summary]).try_for_each(|line| json_line(&mut out, &line))?;
+    lines.try_for_each(|line| json_line(&mut out, &line))?;
     out.flush()
 }

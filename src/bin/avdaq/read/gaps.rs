@@ -25,7 +25,7 @@ The window that is still being recorded is not in the archive yet, so it counts 
 `avdaq archive`.
 
 Without --channels, every channel with data in the last seven recorded days is checked too. A \
-channel with no data in the range is exit 3.
+channel with no data in the range, or only NaN, is exit 3.
 
 Examples:
   avdaq gaps --start 2026-09-23 --end 2026-09-23 --tz Europe/Berlin
@@ -38,7 +38,8 @@ pub struct Args {
     #[command(flatten)]
     root: RootArg,
 
-    /// Exit with 3 if a gap is longer than this; with --quiet the table has only such gaps
+    /// Exit with 3 if there is no reading for longer than this; with --quiet the table has only
+    /// such stretches
     #[arg(long, value_name = "D", value_parser = parse_duration)]
     max_gap: Option<Duration>,
 
@@ -92,7 +93,7 @@ impl Args {
     /// cron mails whatever is printed, so an alarm prints only what set it off.
     fn shows(&self, finding: Finding) -> bool {
         let is_alarm = self.quiet && self.max_gap.is_some() && !self.json;
-        !is_alarm || finding.kind == Kind::Gap && self.is_too_long(finding.range.length())
+        !is_alarm || finding.kind != Kind::Overlap && self.is_too_long(finding.range.length())
     }
 
     fn row(&self, ChannelId { asset, channel }: ChannelId, finding: Finding) -> Row {
@@ -109,6 +110,12 @@ impl Args {
             tracing::warn!("{channel}: 0% covered; it has no samples in the selection");
             return true;
         }
+        if !coverage.has_readings {
+            tracing::warn!(
+                "{channel}: 0% covered; it has only skipped samples (NaN) in the selection"
+            );
+            return true;
+        }
         let percent = coverage.percent();
         let mut summary = format!("{channel}: {percent}% of {} covered", spelled(coverage.checked));
         for (count, noun) in [
@@ -118,10 +125,13 @@ impl Args {
         ] {
             summary.extend((count > 0).then(|| format!(", {}", counted(count, noun))));
         }
-        let alarm = self.is_too_long(coverage.longest_gap);
-        if alarm {
+        let alarm = self.is_too_long(coverage.longest_without_readings);
+        if self.is_too_long(coverage.longest_gap) {
             let longest = spelled(coverage.longest_gap);
             tracing::warn!("{summary}; a gap of {longest} is longer than --max-gap");
+        } else if alarm {
+            let longest = spelled(coverage.longest_without_readings);
+            tracing::warn!("{summary}; {longest} with nothing but NaN is longer than --max-gap");
         } else {
             tracing::info!("{summary}");
         }

@@ -52,7 +52,7 @@ enum By {
 impl Args {
     pub fn run(self) -> anyhow::Result<Outcome> {
         let selection = self.select.selection()?;
-        let folders = self.root.open()?.folders(&selection)?;
+        let folders = self.root.open()?.folders_to_read(&selection)?;
         // An empty heading over empty cells takes no room in the last column.
         let (grouping, last_heading) = match self.by {
             By::Channel => (Grouping::Channel, ""),

@@ -1,0 +1,121 @@
+//! What shows only when every row is read: damage, copies and two recordings at once.
+
+use std::sync::Mutex;
+
+use crate::archive::layout::Folder;
+use crate::archive::part::Fault;
+use crate::archive::read::overlaps::{Overlap, TurnTaking};
+use crate::model::{Nanos, Rfc3339, SECOND, Samples, TimeRange};
+use crate::upkeep::member::{self, Census, Member};
+use crate::upkeep::report::{Finding, Kind};
+use crate::upkeep::run::{Run, Setback, locked};
+
+/// A recorder's own clock corrections overlap by less than this, and are no problem.
+const MIN_OVERLAP: Nanos = 2 * SECOND;
+const MIN_OVERLAP_SAMPLES: u64 = 10;
+
+#[derive(Default)]
+struct Tally {
+    copies: usize,
+    conflicts: usize,
+    overlaps: Vec<Overlap>,
+}
+
+/// Parts that turn out unusable are reported, and left out of the run.
+pub(super) fn check(run: &Run<'_>, folder: &Folder, members: &[Member]) -> Result<(), Setback> {
+    let groups = member::overlapping(members.to_vec());
+    let tally = Mutex::new(Tally::default());
+    run.each(&groups, |group| member::weight(group), |group| read(run, folder, group, &tally))?;
+
+    let Tally { copies, conflicts, overlaps } = std::mem::take(&mut *locked(&tally));
+    run.report(|report| report.conflicts += conflicts as u64);
+    if copies > 0 {
+        let finding =
+            Finding::note(Kind::Copies, &folder.path, format!("{copies} rows are copies"));
+        run.find(finding.fixed_by(run.command("dedupe", folder)));
+    }
+    if let Some(detail) = describe(overlaps) {
+        run.find(Finding::risk(Kind::Overlap, &folder.path, detail));
+    }
+    Ok(())
+}
+
+fn read(
+    run: &Run<'_>,
+    folder: &Folder,
+    group: &[Member],
+    tally: &Mutex<Tally>,
+) -> Result<(), Setback> {
+    let (mut census, mut turns, mut ties) =
+        (Census::default(), TurnTaking::default(), Ties::default());
+    let mut unusable = Vec::new();
+    for (part, samples) in member::merged(group, &mut unusable) {
+        census.add(&samples);
+        turns.add(&part, &samples);
+        ties.add(&samples);
+    }
+    if unusable.iter().any(|problem| matches!(problem.fault, Fault::Changed)) {
+        return Err(Setback::Stale);
+    }
+    unusable.into_iter().for_each(|problem| run.leave_out(folder, problem));
+    let usable =
+        || group.iter().map(|member| &member.part).filter(|part| !run.is_left_out(&part.path));
+    let stored: usize = usable().map(|part| part.rows).sum();
+    let listed: Vec<_> =
+        usable().flat_map(|part| Overlap::listed_in(part, TimeRange::ALL)).collect();
+
+    let tally = &mut *locked(tally);
+    tally.copies += stored.saturating_sub(census.rows);
+    tally.conflicts += census.conflicts;
+    tally.overlaps.extend([turns.take(), ties.found, listed].concat());
+    Ok(())
+}
+
+/// The stretches in which rows have the time of the row before.
+#[derive(Default)]
+struct Ties {
+    last_time: Option<Nanos>,
+    /// The latest step that was not zero.
+    step: Nanos,
+    found: Vec<Overlap>,
+}
+
+impl Ties {
+    fn add(&mut self, samples: &Samples) {
+        let Some((first, _)) = samples.first() else { return };
+        let mut time = self.last_time.unwrap_or(first);
+        let from_last = self.last_time.map(|last| (first - last, 1));
+        for (step, repeats) in from_last.into_iter().chain(samples.steps()) {
+            time += step * repeats as Nanos;
+            if step > 0 {
+                self.step = step;
+                continue;
+            }
+            let span = TimeRange::inclusive(time, time);
+            Overlap::append(
+                &mut self.found,
+                Overlap { span, samples: repeats as u64, step: self.step },
+            );
+        }
+        self.last_time = Some(time);
+    }
+}
+
+/// `None` if none of them is long enough to matter.
+fn describe(mut found: Vec<Overlap>) -> Option<String> {
+    found.sort_unstable();
+    let mut overlaps = Vec::new();
+    found.into_iter().for_each(|overlap| Overlap::append(&mut overlaps, overlap));
+    overlaps.retain(|one| one.span.length() >= MIN_OVERLAP && one.samples >= MIN_OVERLAP_SAMPLES);
+
+    let (first, last) =
+        (Rfc3339(overlaps.first()?.span.start), Rfc3339(overlaps.last()?.span.end - 1));
+    let stretches = match overlaps.len() {
+        1 => format!("from {first} to {last}"),
+        count => format!("in {count} stretches between {first} and {last}"),
+    };
+    Some(format!(
+        "two recordings overlap {stretches}, and exports mix them; a clock may have been set back, \
+         or two boxes may have the same asset number"
+    ))
+}
