@@ -34,6 +34,7 @@ mod durable;
 mod export;
 mod filestore;
 mod model;
+mod panics;
 mod parallel;
 mod remote;
 mod survey;
@@ -53,5 +54,8 @@ pub mod internal {
             }
         )*};
     }
-    expose!(acquire, archive, durable, export, filestore, model, remote, survey, transport, upkeep);
+    expose!(
+        acquire, archive, durable, export, filestore, model, panics, remote, survey, transport,
+        upkeep
+    );
 }

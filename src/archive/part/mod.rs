@@ -320,7 +320,7 @@ pub(crate) fn contained<T>(
     path: &Path,
     read: impl FnOnce() -> Result<T, Fault>,
 ) -> Result<T, PartError> {
-    std::panic::catch_unwind(std::panic::AssertUnwindSafe(read))
-        .unwrap_or_else(|_| Err(Fault::damaged("the Parquet decoder gave up on it")))
+    crate::panics::catch(read)
+        .unwrap_or_else(|| Err(Fault::damaged("the Parquet decoder gave up on it")))
         .map_err(|fault| fault.at(path))
 }

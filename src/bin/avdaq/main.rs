@@ -6,6 +6,7 @@ mod files;
 mod generate;
 mod keep;
 mod outcome;
+mod panics;
 mod read;
 mod record;
 mod signals;
@@ -50,6 +51,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    panics::end_the_process();
     let matches = args::without_blank_variables(Cli::command()).get_matches();
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     console::init(cli.quiet);
