@@ -163,14 +163,6 @@ pub fn state_name(channel: ChannelId) -> String {
     format!("{}-{}", channel.asset, channel.channel)
 }
 
-/// The channels that have a file called `<state_name>.<extension>` in `folder`.
-pub fn channels_with_state(folder: &Path, extension: &str) -> Result<Vec<ChannelId>, IoError> {
-    named_entries(folder, |name| {
-        let (asset, channel) = name.strip_suffix(extension)?.strip_suffix('.')?.split_once('-')?;
-        Some(ChannelId { asset: spelled_exactly(asset)?, channel: spelled_exactly(channel)? })
-    })
-}
-
 /// What `name` stands for, if it is the very name that we would give that.
 pub(super) fn spelled_exactly<T: FromStr + Display>(name: &str) -> Option<T> {
     name.parse().ok().filter(|parsed: &T| parsed.to_string() == name)

@@ -8,6 +8,11 @@ use crate::model::{ChannelId, Label, Nanos, Run, Samples, SamplesBuilder, Scan, 
 /// Past this, the fullest window is closed early. It holds five minutes of a T7 at its top rate.
 const MAX_OPEN_BYTES: usize = 64 << 20;
 
+/// A scan that starts this far back belongs to another recording, or to a clock that was set back.
+const MIN_STEP_BACK: Nanos = 2 * SECOND;
+/// Fewer rows in order can be chance, in a file whose rows are shuffled.
+const MIN_ORDERED_ROWS: usize = 20;
+
 /// The rows of one future part: one channel, one window, one calibration. Never empty.
 #[derive(Debug, Clone)]
 pub struct Filled {
@@ -49,6 +54,17 @@ impl OpenWindow {
         self.rows.rows_from(row)
     }
 
+    /// Whether a row at `time` begins a second recording over these rows. In one part, the two
+    /// could not be told from a single faster one.
+    fn is_overlapped_by(&mut self, time: Nanos, value: f64) -> bool {
+        if self.ordered_until.take_if(|last| *last - time >= MIN_STEP_BACK).is_none() {
+            return false;
+        }
+        let (rows, next) = (self.rows_from(0), Samples::from_iter([(time, value)]));
+        let is_copy = next.without(&rows).is_empty();
+        rows.len() >= MIN_ORDERED_ROWS && !is_copy
+    }
+
     pub fn into_filled(self) -> Filled {
         let Self { label, mark, rows, in_order, .. } = self;
         Filled { label, samples: rows.finish(), mark, in_order }
@@ -58,7 +74,7 @@ impl OpenWindow {
 /// One open window for each channel, and the closed ones that wait to be stored.
 ///
 /// A window closes when its channel's next sample belongs to another window or has another
-/// label, when it has [`MAX_ROWS`] rows, or when memory runs short.
+/// label, when another recording begins over it, when it has [`MAX_ROWS`] rows, or when memory runs short.
 #[derive(Default)]
 pub struct Windows {
     open: BTreeMap<ChannelId, OpenWindow>,
@@ -72,10 +88,14 @@ impl Windows {
         let mut rest =
             Run { first: scan.first, step: scan.interval, count: scan.values.len() }.skip(0);
         while let Some(run) = rest {
-            let fits = |open: &OpenWindow| {
-                open.range.contains(run.first) && open.label == *label && open.rows.len() < MAX_ROWS
+            let values = &scan.values[scan.values.len() - run.count..];
+            let fits = |open: &mut OpenWindow| {
+                open.range.contains(run.first)
+                    && open.label == *label
+                    && open.rows.len() < MAX_ROWS
+                    && !open.is_overlapped_by(run.first, values[0])
             };
-            if self.open.get(&label.channel).is_some_and(|open| !fits(open)) {
+            if self.open.get_mut(&label.channel).is_some_and(|open| !fits(open)) {
                 self.close(label.channel);
             }
             let open = self.open.entry(label.channel).or_insert_with(|| OpenWindow {
@@ -83,13 +103,14 @@ impl Windows {
                 range: label.window.around(run.first),
                 mark,
                 rows: SamplesBuilder::default(),
+                ordered_until: Some(run.first),
                 in_order: true,
                 last_time: None,
             });
             let count = run.rows_before(open.range.end).min(MAX_ROWS - open.rows.len());
-            let values = &scan.values[scan.values.len() - run.count..][..count];
+            open.ordered_until = open.ordered_until.map(|_| run.time(count - 1));
             self.open_bytes -= open.rows.bytes();
-            open.rows.push_run(run.first, run.step, values);
+            open.rows.push_run(run.first, run.step, &values[..count]);
             self.open_bytes += open.rows.bytes();
             open.in_order &= open.last_time < Some(run.first) && run.step > 0;
             open.last_time = Some(Run { count, ..run }.last());
@@ -171,6 +192,16 @@ mod tests {
             windows.close_all();
             let rows = windows.closed()[0].at_least_rows_from(5);
             assert_eq!((rows.first().unwrap().0, rows.len()), (later, expected));
+        }
+    }
+
+    #[test]
+    fn a_second_recording_starts_another_part_and_a_replay_does_not() {
+        for (again_from, parts) in [(10 * SECOND, 1), (10 * SECOND + 1, 2), (98 * SECOND + 1, 1)] {
+            let mut windows = Windows::default();
+            windows.push(&label(300, 1.0), &scan(0, SECOND, 100), 0);
+            windows.push(&label(300, 1.0), &scan(again_from, SECOND, 100), 1);
+            assert_eq!(rows_and_marks(windows).len(), parts, "from {again_from}");
         }
     }
 
