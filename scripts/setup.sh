@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # Sourced by the other scripts: moves to the project's root, and installs what is missing.
-# Python packages and SeaweedFS go under target/tools; only Debian's packages touch the system.
+# Python packages, SeaweedFS and further NATS servers go under target/tools. Only `apt_install`
+# touches the system.
 
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
@@ -62,6 +63,51 @@ need_seaweedfs() {
     conda=$(command -v micromamba || command -v mamba || command -v conda) ||
         fail "the S3 tests need SeaweedFS: put weed on the PATH, or install micromamba"
     "$conda" create --yes --quiet --prefix "$tools/seaweedfs" --channel conda-forge seaweedfs >&2
+}
+
+# private_apt FOLDER ARGUMENT...: apt-get with lists of its own, which leaves the system's alone.
+private_apt() {
+    mkdir -p "$1/lists/partial"
+    apt-get -o Dir::State::lists="$1/lists" -o Dir::Cache="$1" -o APT::Sandbox::User="$(id -un)" \
+        -o Acquire::Languages=none -o APT::Default-Release= "${@:2}"
+}
+
+# Prints the address of the Debian archive that this machine's apt uses.
+debian_mirror() {
+    local folder=$tools/apt/system
+    # Another vendor's source may be out of reach, which does not matter here.
+    private_apt "$folder" update -qq >&2 || true
+    # shellcheck disable=SC2016
+    private_apt "$folder" indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p
+}
+
+# fetch_nats_server MIRROR SUITE
+fetch_nats_server() {
+    local folder=$tools/apt/$2 keyring=/usr/share/keyrings/debian-archive-keyring.gpg
+    local apt=(private_apt "$folder" -qq -o Dir::Etc::sourcelist="$folder/sources.list"
+        -o Dir::Etc::sourceparts=- -o Dir::State::status=/dev/null)
+    mkdir -p "$folder" "$tools/nats/$2"
+    echo "deb [signed-by=$keyring] $1 $2 main" >"$folder/sources.list"
+    "${apt[@]}" update --error-on=any >&2 &&
+        (cd "$folder" && "${apt[@]}" download nats-server >&2) &&
+        dpkg-deb --extract "$folder"/nats-server_*.deb "$folder" &&
+        mv "$folder/usr/sbin/nats-server" "$tools/nats/$2"
+}
+
+# need_nats_servers SUITE...: puts the server of each Debian suite into $tools/nats/SUITE.
+need_nats_servers() {
+    local suite mirror=
+    for suite in "$@"; do
+        [ ! -x "$tools/nats/$suite/nats-server" ] || continue
+        command -v apt-get >/dev/null ||
+            fail "please put the nats-server of Debian $suite into $tools/nats/$suite"
+        mirror=${mirror:-$(debian_mirror)}
+        [ -n "$mirror" ] || fail "apt's sources name no Debian mirror that can be reached"
+        echo "fetching the nats-server of Debian $suite" >&2
+        rm -rf "$tools/apt/$suite"
+        fetch_nats_server "$mirror" "$suite" || fail "cannot fetch the nats-server of Debian $suite"
+    done
+    rm -rf "$tools/apt"
 }
 
 # Builds the release binary, and puts it on the PATH.

@@ -12,6 +12,15 @@ import pytest
 PROJECT = Path(__file__).parents[2]
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "server: the test starts a nats-server")
+
+
+def pytest_itemcollected(item):
+    if "server" in item.fixturenames:
+        item.add_marker("server")
+
+
 @pytest.fixture(scope="session")
 def avdaq():
     return Path(os.environ.get("AVDAQ", PROJECT / "target/debug/avdaq")).resolve(strict=True)
@@ -48,6 +57,7 @@ def server(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     program = shutil.which("nats-server", path=os.environ["PATH"] + ":/usr/sbin")
+    assert program, "these tests need nats-server"
     log = tmp_path / "nats.log"
     flags = ["-js", "-a", "127.0.0.1", "-p", str(port), "-sd", tmp_path / "store", "-l", log]
     with subprocess.Popen([program, *flags]) as process:
