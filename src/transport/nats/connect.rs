@@ -1,9 +1,10 @@
 //! Reaching a server, and asking its JetStream something.
 
+use std::collections::HashMap;
 use std::error::Error;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use async_nats::jetstream::context::RequestErrorKind;
 use async_nats::jetstream::response::Response;
@@ -83,7 +84,9 @@ impl Server {
     async fn connect_once(&self) -> Result<Connection, Problem> {
         let server: Arc<str> = self.urls.to_string().into();
         let (broke, breaks) = watch::channel(0);
-        let events = Arc::new(Events { server: server.clone(), broke, said: Mutex::default() });
+        let (denied, denials) = watch::channel(Denials::new());
+        let said = Mutex::default();
+        let events = Arc::new(Events { server: server.clone(), broke, denied, said });
         let options = self.options()?.event_callback(move |event| {
             events.note(event);
             std::future::ready(())
@@ -93,7 +96,7 @@ impl Server {
             Some(domain) => jetstream::with_domain(client.clone(), domain),
             None => jetstream::new(client.clone()),
         };
-        Ok(Connection { client, jetstream, server, breaks })
+        Ok(Connection { client, jetstream, server, breaks, denials })
     }
 
     fn options(&self) -> Result<ConnectOptions, Problem> {
@@ -168,10 +171,18 @@ fn tls_problem(cause: String) -> Problem {
     Problem::Tls { cause: cause.split(';').next().unwrap_or_default().into(), advice }
 }
 
+/// When the server last forbade a message on each subject, which it says only in a notice.
+type Denials = HashMap<String, Instant>;
+
+fn denied_subject(notice: &str) -> Option<&str> {
+    notice.strip_prefix("Permissions Violation for Publish to \"")?.split('"').next()
+}
+
 /// Logs what happens to an established connection, each thing once.
 struct Events {
     server: Arc<str>,
     broke: watch::Sender<u64>,
+    denied: watch::Sender<Denials>,
     said: Mutex<Complaints>,
 }
 
@@ -195,6 +206,15 @@ impl Events {
                     said.warn(format_args!("{server}: {}", tls_problem(text)));
                 }
             }
+            Event::ServerError(async_nats::ServerError::Other(ref notice))
+                if let Some(subject) = denied_subject(notice) =>
+            {
+                self.denied.send_modify(|denials| {
+                    if denials.insert(subject.into(), Instant::now()).is_none() {
+                        said.warn(format_args!("{server}: {notice}"));
+                    }
+                });
+            }
             Event::ServerError(error) => said.warn(format_args!("{server}: {error}")),
             _ => {}
         }
@@ -209,6 +229,7 @@ pub struct Connection {
     pub jetstream: jetstream::Context,
     server: Arc<str>,
     breaks: watch::Receiver<u64>,
+    denials: watch::Receiver<Denials>,
 }
 
 impl Connection {
@@ -237,6 +258,14 @@ impl Connection {
     /// Completes once the connection has ever broken.
     pub(super) async fn first_break(&self) {
         let _ = self.breaks.clone().wait_for(|&count| count > 0).await;
+    }
+
+    /// Completes once the server has, after `since`, forbidden a message on `subject`.
+    pub async fn denial(&self, subject: &str, since: Instant) {
+        let is_denied = |denials: &Denials| denials.get(subject).is_some_and(|&at| at >= since);
+        if self.denials.clone().wait_for(is_denied).await.is_err() {
+            std::future::pending::<()>().await;
+        }
     }
 
     /// A request to the JetStream API, such as `STREAM.INFO.labjacks`.

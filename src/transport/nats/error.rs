@@ -33,9 +33,17 @@ pub enum Problem {
     TimedOut,
     #[error("the connection is down")]
     Down,
-    #[error("JetStream refused {request}: {cause}")]
+    #[error("JetStream refused {request}: {cause}{}", advice(cause))]
     Refused { request: String, cause: jetstream::Error },
-    #[error("there is no stream {0}; `avdaq stream --nats` creates it, and --stream names another")]
+    #[error(
+        "the stream {stream} cannot have {subject}, which overlaps the subjects of the stream \
+         {others}; check --stream, or nats_stream in the config"
+    )]
+    Overlap { stream: String, subject: String, others: String },
+    #[error(
+        "there is no stream {0}; `avdaq stream --nats` creates it, and --stream names another. \
+         If it was there before, see in the server's log whether it failed to load"
+    )]
     NoStream(String),
     #[error(
         "the stream {stream} holds {captured}, and not {subject}; name the source as its publisher \
@@ -52,6 +60,21 @@ pub enum Problem {
     Other(String),
 }
 
+/// What to do about a refusal, with the punctuation that joins it to the cause.
+fn advice(cause: &jetstream::Error) -> &'static str {
+    match cause.error_code() {
+        ErrorCode::INSUFFICIENT_RESOURCES => {
+            "; the server has reached its storage limit, so raise max_file_store in its config \
+             and restart it, or give the stream a lower limit with --stream-max-bytes"
+        }
+        ErrorCode::STORAGE_RESOURCES_EXCEEDED => {
+            "; the stream's limit is more than the server may store, so raise max_file_store in \
+             its config and restart it, or lower --stream-max-bytes ($STREAM_MAX_BYTES)"
+        }
+        _ => "",
+    }
+}
+
 impl NatsError {
     /// Whether the server is well, but does not have the stream or the config that was asked for.
     pub fn is_absence(&self) -> bool {
@@ -60,6 +83,11 @@ impl NatsError {
             self.problem,
             NoStream(_) | NotCaptured { .. } | NoBucket(_) | NoConfig(_) | BadConfig(..)
         ) || self.is(ErrorCode::STREAM_NOT_FOUND)
+    }
+
+    /// Whether the server answered, and the answer was no.
+    pub fn is_refusal(&self) -> bool {
+        matches!(self.problem, Problem::Refused { .. } | Problem::Overlap { .. })
     }
 
     /// Whether JetStream refused a request for this reason.

@@ -5,6 +5,8 @@ use std::fmt;
 use std::pin::pin;
 use std::time::Duration;
 
+use async_nats::HeaderMap;
+use async_nats::header::NATS_MARKER_REASON;
 use async_nats::jetstream::kv::{Operation, Store};
 use bytes::Bytes;
 use futures_util::StreamExt;
@@ -112,7 +114,7 @@ impl ConfigKey {
             connection.message(&store.stream_name, Lookup::From(from, &subject)).await?
         {
             (from, changed) = (message.sequence + 1, message.time);
-            if message.headers.is_some_and(|headers| headers.get("KV-Operation").is_some()) {
+            if message.headers.as_ref().is_some_and(marks_removal) {
                 continue;
             }
             let (time, document) = (message.time, message.payload);
@@ -218,4 +220,9 @@ impl ConfigKey {
             "the config under {self} does not parse ({cause}); the last good one stays in force"
         )
     }
+}
+
+/// A client marks a key that it deletes, and the server one that has expired.
+fn marks_removal(headers: &HeaderMap) -> bool {
+    headers.get("KV-Operation").is_some() || headers.get(NATS_MARKER_REASON).is_some()
 }

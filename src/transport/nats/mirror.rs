@@ -118,5 +118,5 @@ async fn create_bucket(local: &Connection, key: &ConfigKey) -> Result<(), NatsEr
         "allow_direct": true,
         "deny_delete": true,
     });
-    local.create_stream(&name, config).await.map(drop)
+    local.create_stream(&name, &config).await.map(drop)
 }

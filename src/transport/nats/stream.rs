@@ -1,4 +1,4 @@
-//! The stream: making sure of it, and looking at it without a consumer.
+//! Looking at a stream without a consumer.
 
 use std::collections::BTreeMap;
 
@@ -8,22 +8,10 @@ use async_nats::jetstream::message::StreamMessage;
 use async_nats::jetstream::stream::RawMessage;
 use bytes::Bytes;
 use serde::Deserialize;
-use serde::de::IgnoredAny;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
-use super::{Connection, NatsError, Problem};
+use super::{Connection, NatsError, Problem, StreamSettings};
 use crate::model::Nanos;
-
-/// What a publisher needs of its stream. A setting that is `None` is left as it is.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct StreamSpec {
-    pub name: String,
-    /// From [`Subjects::captured`](super::Subjects::captured).
-    pub subject: String,
-    /// -1 for no limit.
-    pub max_bytes: Option<i64>,
-    pub replicas: Option<u8>,
-}
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct StreamState {
@@ -70,56 +58,22 @@ pub enum Lookup<'a> {
     Last(&'a str),
 }
 
-/// The config stays JSON, so that settings which async-nats does not know survive an update.
 #[derive(Deserialize)]
-struct Info {
-    config: Map<String, Value>,
+pub(super) struct Info {
+    pub config: StreamSettings,
     created: jiff::Timestamp,
-    state: InfoState,
+    pub state: InfoState,
 }
 
 #[derive(Deserialize)]
-struct InfoState {
+pub(super) struct InfoState {
     first_seq: u64,
     last_seq: u64,
-    messages: u64,
+    pub messages: u64,
     subjects: Option<BTreeMap<String, u64>>,
 }
 
 impl Connection {
-    /// Creates the stream, or changes what differs. An update that changes nothing would still
-    /// move the creation time on older servers, which voids every checkpoint.
-    pub async fn ensure_stream(&self, spec: &StreamSpec) -> Result<(), NatsError> {
-        let (name, server) = (&spec.name, self.server());
-        // Sources that share a stream may all start now. An update has no compare-and-swap, and
-        // may undo another's, so each is checked.
-        for _ in 0..5 {
-            let Some(info) = self.info(name, json!({})).await? else {
-                let new = json!({"storage": "file", "retention": "limits", "discard": "old"});
-                let config = spec.applied_to(new.as_object().cloned().unwrap_or_default());
-                if self.create_stream(name, config.into()).await? {
-                    tracing::info!("{server}: created the stream {name} for {}", spec.subject);
-                }
-                continue;
-            };
-            let wanted = spec.applied_to(info.config.clone());
-            if wanted == info.config {
-                return Ok(());
-            }
-            self.request::<IgnoredAny>(format!("STREAM.UPDATE.{name}"), &wanted).await?;
-            tracing::info!("{server}: updated the stream {name} for {}", spec.subject);
-        }
-        Err(self.failed(&format!("set up the stream {name}"), "its settings keep changing"))
-    }
-
-    /// `false` if someone else has just created it.
-    pub(super) async fn create_stream(&self, name: &str, config: Value) -> Result<bool, NatsError> {
-        match self.request::<IgnoredAny>(format!("STREAM.CREATE.{name}"), &config).await {
-            Err(error) if error.is(ErrorCode::STREAM_NAME_EXIST) => Ok(false),
-            created => created.map(|_| true),
-        }
-    }
-
     /// Fails with [`Problem::NoStream`] if there is none. `subjects` may have wildcards.
     pub async fn stream_state(&self, name: &str, subjects: &str) -> Result<StreamState, NatsError> {
         let info = self.info(name, json!({"subjects_filter": subjects})).await?;
@@ -131,11 +85,11 @@ impl Connection {
             last: state.last_seq,
             messages: state.messages,
             subjects: state.subjects.unwrap_or_default(),
-            captured: subjects_in(&config),
+            captured: config.subjects(),
         })
     }
 
-    async fn info(&self, name: &str, options: Value) -> Result<Option<Info>, NatsError> {
+    pub(super) async fn info(&self, name: &str, options: Value) -> Result<Option<Info>, NatsError> {
         match self.request(format!("STREAM.INFO.{name}"), &options).await {
             Err(error) if error.is(ErrorCode::STREAM_NOT_FOUND) => Ok(None),
             info => info.map(Some),
@@ -168,30 +122,8 @@ impl Connection {
     }
 }
 
-impl StreamSpec {
-    fn applied_to(&self, mut config: Map<String, Value>) -> Map<String, Value> {
-        let mut subjects = subjects_in(&config);
-        if !subjects.iter().any(|subject| covers(subject, &self.subject)) {
-            // The subjects of one stream may not overlap.
-            subjects.retain(|subject| !covers(&self.subject, subject));
-            subjects.push(self.subject.clone());
-        }
-        config.insert("name".into(), self.name.clone().into());
-        config.insert("subjects".into(), subjects.into());
-        let max_bytes = self.max_bytes.map(|bytes| if bytes > 0 { bytes } else { -1 });
-        config.extend(max_bytes.map(|bytes| ("max_bytes".into(), bytes.into())));
-        config.extend(self.replicas.map(|replicas| ("num_replicas".into(), replicas.into())));
-        config
-    }
-}
-
-fn subjects_in(config: &Map<String, Value>) -> Vec<String> {
-    let listed = config.get("subjects").and_then(Value::as_array).into_iter().flatten();
-    listed.filter_map(Value::as_str).map(String::from).collect()
-}
-
 /// Whether every subject that `inner` matches is matched by `outer`.
-fn covers(outer: &str, inner: &str) -> bool {
+pub(super) fn covers(outer: &str, inner: &str) -> bool {
     let (mut outer, mut inner) = (outer.split('.'), inner.split('.'));
     loop {
         match (outer.next(), inner.next()) {
@@ -200,28 +132,5 @@ fn covers(outer: &str, inner: &str) -> bool {
             (Some(one), Some(other)) if one == other => {}
             _ => return false,
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn updated(subjects: &[&str]) -> Value {
-        let (name, subject) = ("s".into(), "a.b.live.*".into());
-        let existing = json!({"name": "s", "subjects": subjects, "max_bytes": 9, "future": true});
-        let spec = StreamSpec { name, subject, max_bytes: None, replicas: None };
-        spec.applied_to(existing.as_object().unwrap().clone()).into()
-    }
-
-    #[test]
-    fn a_subject_is_added_only_where_none_covers_it() {
-        assert_eq!(updated(&["a.>"])["subjects"], json!(["a.>"]));
-        assert_eq!(updated(&["a.*.live.*"])["subjects"], json!(["a.*.live.*"]));
-        assert_eq!(
-            updated(&["a.b.live.ch01", "a.b.live", "c.>"]),
-            json!({"name": "s", "subjects": ["a.b.live", "c.>", "a.b.live.*"],
-                   "max_bytes": 9, "future": true})
-        );
     }
 }

@@ -5,7 +5,9 @@
 
 mod publisher;
 mod resume;
+mod send;
 mod session;
+mod setup;
 mod spool;
 
 pub use publisher::{Publisher, PublisherOptions};

@@ -1,22 +1,28 @@
 //! Keeps sending the spool to the server, on a thread of its own.
 
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::convert::Infallible;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use tokio::time::sleep;
-
-use super::session::{Session, SessionError, values_within};
-use super::spool::{Destination, Spool};
+use super::send::values_within;
+use super::session::{Session, SessionError};
+use super::setup::Setup;
+use super::spool::{Destination, Queue, Spool};
 use crate::model::{Config, explain};
 use crate::transport::nats::{
-    Complaints, Connection, Dialer, Line, NatsError, Patience, Problem, Server, StreamSpec,
+    Complaints, Connection, Dialer, Line, NatsError, Patience, Problem, Server,
 };
 
 const RETRY_DELAY: Duration = Duration::from_millis(500);
+/// The longest pause before a queue is tried again, if reads still enter it and if none do.
+const MAX_DELAY_CURRENT: Duration = Duration::from_secs(2);
+const MAX_DELAY_EARLIER: Duration = Duration::from_secs(60);
 const POLL: Duration = Duration::from_millis(5);
 
+#[derive(Clone)]
 pub struct PublisherOptions {
     pub server: Server,
     /// For the start alone. Once it has begun, a publisher keeps trying.
@@ -26,26 +32,45 @@ pub struct PublisherOptions {
     pub replicas: Option<u8>,
 }
 
-impl PublisherOptions {
-    pub(super) fn stream(&self, destination: &Destination) -> StreamSpec {
-        let (name, subject) = (destination.stream.clone(), destination.captured.clone());
-        StreamSpec { name, subject, max_bytes: self.max_bytes, replicas: self.replicas }
-    }
-}
-
+/// How a queue is getting on.
 #[derive(Clone, Copy, PartialEq)]
-enum Link {
-    /// What the spool counts as delivered may be about to change.
+enum Status {
+    /// What it counts as delivered may be about to change.
     Checking,
     Up,
     Down,
+    Refused,
+}
+
+/// By subjects.
+type PerQueue<T> = HashMap<String, T>;
+
+/// When to try a queue again, and what has been said about it.
+#[derive(Default)]
+struct Retry {
+    failures: u32,
+    due: Option<Instant>,
+    complaints: Complaints,
+}
+
+impl Retry {
+    fn is_due(&self) -> bool {
+        self.due.is_none_or(|due| due <= Instant::now())
+    }
+
+    fn postpone(&mut self, queue: &Queue<'_>) {
+        let longest = if queue.is_current() { MAX_DELAY_CURRENT } else { MAX_DELAY_EARLIER };
+        let delay = RETRY_DELAY.saturating_mul(2u32.saturating_pow(self.failures - 1));
+        self.due = Some(Instant::now() + delay.min(longest));
+    }
 }
 
 /// Its thread runs for as long as the process. Ending at any point is safe.
 pub struct Publisher {
     spool: Arc<Spool>,
-    options: PublisherOptions,
-    link: Mutex<Link>,
+    setup: Setup,
+    /// `None` while the server cannot be reached.
+    statuses: Mutex<Option<PerQueue<Status>>>,
 }
 
 impl Publisher {
@@ -55,28 +80,40 @@ impl Publisher {
         config: &Config,
         options: PublisherOptions,
     ) -> Result<Arc<Self>, NatsError> {
-        let publisher = Arc::new(Self { spool, options, link: Mutex::new(Link::Checking) });
-        let dialer = Dialer::new(publisher.options.server.clone());
-        let line = match publisher.options.patience {
+        let setup = Setup::new(Arc::clone(&spool), options.clone());
+        let publisher = Arc::new(Self { spool, setup, statuses: Mutex::new(Some(HashMap::new())) });
+        let dialer = Dialer::new(options.server.clone());
+        let line = match options.patience {
             Patience::FailFast => Some(publisher.prepare(dialer.dial()?, config)?),
-            Patience::KeepTrying => publisher.options.server.check_files().map(|()| None)?,
+            Patience::KeepTrying => options.server.check_files().map(|()| None)?,
         };
         let background = Arc::clone(&publisher);
         thread::spawn(move || background.run(dialer, line));
         Ok(publisher)
     }
 
+    /// Whether the server is known not to take new reads for now.
+    pub fn is_down(&self) -> bool {
+        matches!(self.status(&self.spool.current_queue()), Status::Down | Status::Refused)
+    }
+
     /// For a source that can wait: holds it back while the server is working off a backlog.
     pub fn pace(&self) {
-        while *self.link() != Link::Down && self.spool.has_backlog() {
+        while !self.is_down() && self.spool.current_queue().has_backlog() {
             thread::sleep(POLL);
         }
     }
 
-    /// Waits for up to `limit` until the spool is delivered, and tells whether it is.
+    /// Waits for up to `limit` until all that can be delivered is, and tells whether it is.
     pub fn drain(&self, limit: Duration) -> bool {
+        let is_settled = |queue: &Queue<'_>| match self.status(queue) {
+            Status::Checking => false,
+            // Waiting for it would lengthen the gap of every restart.
+            Status::Refused if !queue.is_current() => true,
+            Status::Up | Status::Down | Status::Refused => queue.is_delivered(),
+        };
         let began = Instant::now();
-        while *self.link() == Link::Checking || self.spool.report().undelivered_bytes > 0 {
+        while !self.spool.queues().iter().all(is_settled) {
             if began.elapsed() >= limit {
                 return false;
             }
@@ -85,8 +122,17 @@ impl Publisher {
         true
     }
 
-    fn link(&self) -> MutexGuard<'_, Link> {
-        self.link.lock().expect("no holder of this lock can panic")
+    fn statuses(&self) -> MutexGuard<'_, Option<PerQueue<Status>>> {
+        self.statuses.lock().expect("no holder of this lock can panic")
+    }
+
+    fn status(&self, queue: &Queue<'_>) -> Status {
+        let Some(statuses) = &*self.statuses() else { return Status::Down };
+        statuses.get(&queue.destination.subjects).copied().unwrap_or(Status::Checking)
+    }
+
+    fn set_status(&self, queue: &Queue<'_>, status: Status) {
+        self.statuses().get_or_insert_default().insert(queue.destination.subjects.clone(), status);
     }
 
     fn prepare(&self, line: Line, config: &Config) -> Result<Line, NatsError> {
@@ -96,55 +142,106 @@ impl Publisher {
             let cause = format!("its max_payload is {limit} bytes; lower --scans-per-read");
             return Err(connection.failed(&format!("publish reads of {scans} scans"), cause));
         }
-        let stream = self.options.stream(&Destination::of(config));
-        let ensured = line.until_it_breaks(connection.ensure_stream(&stream));
-        ensured.unwrap_or_else(|| Err(connection.error(Problem::Down))).map(|()| line)
+        let spec = self.setup.spec(&Destination::of(config));
+        let ensured = line.until_it_breaks(self.setup.ensure(connection, &spec));
+        ensured.unwrap_or_else(|| Err(connection.error(Problem::Down))).map(|_| line)
     }
 
     fn run(&self, mut dialer: Dialer, mut first: Option<Line>) -> Infallible {
-        let mut complaints = Complaints::default();
+        let (mut outages, mut retries) = (Complaints::default(), PerQueue::new());
         loop {
             match first.take().map_or_else(|| dialer.dial(), Ok) {
                 Ok(line) => {
-                    line.until_it_breaks(self.keep_publishing(&line.connection, &mut complaints));
-                    *self.link() = Link::Down;
+                    let connection = &line.connection;
+                    line.until_it_breaks(self.publish(connection, &mut retries, &mut outages));
+                    *self.statuses() = None;
                     dialer.hang_up(line);
                 }
-                Err(error) => self.fail(&error.into(), &mut complaints),
+                Err(error) => {
+                    *self.statuses() = None;
+                    outages.warn(format_args!("{error}; reads wait in the spool"));
+                }
             }
             thread::sleep(RETRY_DELAY);
         }
     }
 
-    async fn keep_publishing(
-        &self,
-        connection: &Connection,
-        complaints: &mut Complaints,
-    ) -> Infallible {
-        loop {
-            let Err(error) = self.publish(connection, complaints).await;
-            self.fail(&error, complaints);
-            sleep(RETRY_DELAY).await;
-        }
-    }
-
+    /// Sends from the oldest queue that has something which the server takes.
     async fn publish(
         &self,
         connection: &Connection,
-        complaints: &mut Complaints,
-    ) -> Result<Infallible, SessionError> {
-        *self.link() = Link::Checking;
-        let mut session = Session::begin(&self.spool, connection, &self.options).await?;
-        *self.link() = Link::Up;
-        loop {
-            if session.step().await? && complaints.clear() {
-                tracing::info!("{}: publishing from the spool again", connection.server());
+        retries: &mut PerQueue<Retry>,
+        outages: &mut Complaints,
+    ) -> Infallible {
+        let mut sessions = PerQueue::<Session<'_>>::new();
+        'oldest: loop {
+            let queues = self.spool.queues();
+            sessions.retain(|_, session| {
+                queues.iter().any(|queue| queue.destination == session.queue.destination)
+            });
+            for queue in &queues {
+                let retry = retries.entry(queue.destination.subjects.clone()).or_default();
+                if retry.is_due() && self.attempt(queue, connection, &mut sessions, retry).await {
+                    if retry.complaints.clear() | outages.clear() {
+                        tracing::info!("{}: publishing from the spool again", connection.server());
+                    }
+                    continue 'oldest;
+                }
+            }
+            let _ = tokio::time::timeout(RETRY_DELAY, self.spool.grows()).await;
+        }
+    }
+
+    /// Tells whether a batch was delivered.
+    async fn attempt<'a>(
+        &'a self,
+        queue: &Queue<'a>,
+        connection: &'a Connection,
+        sessions: &mut PerQueue<Session<'a>>,
+        retry: &mut Retry,
+    ) -> bool {
+        // It counts as failed beforehand, since the server may answer by ending the connection.
+        retry.failures += 1;
+        retry.postpone(queue);
+        match self.step(queue, connection, sessions).await {
+            Ok(delivered) => {
+                (retry.failures, retry.due) = (0, None);
+                delivered
+            }
+            Err(error) => {
+                let (subjects, cause) = (&queue.destination.subjects, explain(&error));
+                sessions.remove(subjects);
+                retry.postpone(queue);
+                let which = if queue.is_current() {
+                    "reads".into()
+                } else {
+                    format!("for {subjects}, reads")
+                };
+                retry.complaints.warn(format_args!("{cause}; {which} wait in the spool"));
+                self.set_status(
+                    queue,
+                    if error.is_refusal() { Status::Refused } else { Status::Down },
+                );
+                false
             }
         }
     }
 
-    fn fail(&self, error: &SessionError, complaints: &mut Complaints) {
-        *self.link() = Link::Down;
-        complaints.warn(format_args!("{}; reads wait in the spool", explain(error)));
+    async fn step<'a>(
+        &'a self,
+        queue: &Queue<'a>,
+        connection: &'a Connection,
+        sessions: &mut PerQueue<Session<'a>>,
+    ) -> Result<bool, SessionError> {
+        let session = match sessions.entry(queue.destination.subjects.clone()) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => {
+                self.set_status(queue, Status::Checking);
+                let session = Session::begin(queue.clone(), connection, &self.setup).await?;
+                self.set_status(queue, Status::Up);
+                entry.insert(session)
+            }
+        };
+        session.step().await
     }
 }

@@ -1,48 +1,53 @@
-//! Sending the spool for as long as nothing goes wrong.
+//! Sending one queue for as long as nothing goes wrong.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use async_nats::header::NATS_MESSAGE_ID;
-use async_nats::jetstream::ErrorCode;
-use async_nats::jetstream::context::PublishAckFuture;
-use async_nats::jetstream::message::PublishMessage;
-use async_nats::{HeaderMap, HeaderValue};
 use bytesize::ByteSize;
 
-use super::PublisherOptions;
-use super::resume::{Resumed, Streams, resume};
-use super::spool::{Batch, Destination, Message, Spool, Stored};
-use crate::durable::IoError;
-use crate::model::{Channel, Label};
-use crate::transport::nats::{Connection, LABEL_HEADER, Lookup, NatsError, encode_label};
-use crate::transport::wire::encode_scan;
+use super::resume::{Resumed, Stream, resume};
+use super::send::{Answer, Pending, Refusal, Sender};
+use super::setup::Setup;
+use super::spool::{Batch, Message, Queue, Stored};
+use crate::model::{Channel, explain};
+use crate::transport::nats::{
+    Complaints, Connection, Lookup, NatsError, StreamSettings, StreamSpec,
+};
 
 /// The most messages that wait for their acks.
 const MAX_BATCH: usize = 1024;
-/// How often old segments are removed while nothing is sampled.
-const IDLE_TICK: Duration = Duration::from_secs(10);
-/// More than a message needs besides its values and its label.
-const ENVELOPE_BYTES: usize = 512;
+/// How often the stream's settings are read, and a forbidden subject is tried again.
+const REFRESH_EVERY: Duration = Duration::from_secs(10);
 
 #[derive(Debug, thiserror::Error)]
 pub enum SessionError {
     #[error(transparent)]
     Nats(#[from] NatsError),
-    #[error(transparent)]
-    Spool(#[from] IoError),
+    #[error("{server}: {refusal}")]
+    AllRefused { server: String, refusal: Refusal },
 }
 
-impl Streams for Connection {
-    type Error = SessionError;
+impl SessionError {
+    /// Whether the server answered, and the answer was no.
+    pub fn is_refusal(&self) -> bool {
+        match self {
+            Self::Nats(error) => error.is_refusal(),
+            Self::AllRefused { .. } => true,
+        }
+    }
+}
 
-    async fn find(&self, stream: &str, lookup: Lookup<'_>) -> Result<Option<Stored>, SessionError> {
-        let message = match self.message(stream, lookup).await {
-            Err(error) if error.is(ErrorCode::STREAM_NOT_FOUND) => None,
-            found => found?,
-        };
-        Ok(message.map(|message| {
+struct NamedStream<'a> {
+    connection: &'a Connection,
+    name: &'a str,
+}
+
+impl Stream for NamedStream<'_> {
+    type Error = NatsError;
+
+    async fn find(&self, lookup: Lookup<'_>) -> Result<Option<Stored>, NatsError> {
+        Ok(self.connection.message(self.name, lookup).await?.map(|message| {
             let id = message.headers.as_ref().and_then(|headers| headers.get(NATS_MESSAGE_ID));
             Stored {
                 sequence: message.sequence,
@@ -53,124 +58,173 @@ impl Streams for Connection {
 }
 
 pub struct Session<'a> {
-    spool: &'a Spool,
+    pub queue: Queue<'a>,
     connection: &'a Connection,
-    options: &'a PublisherOptions,
-    /// The destination whose stream is known to be there.
-    ready: Option<Arc<Destination>>,
-    /// The last of our messages in the stream of that name.
-    newest: Option<(String, Stored)>,
+    setup: &'a Setup,
+    sender: Sender<'a>,
+    spec: StreamSpec,
+    settings: StreamSettings,
+    /// Whether the stream has been made to fit `spec`. That waits until there is something to send.
+    is_ready: bool,
+    refreshed: Instant,
+    /// The last of our messages in the stream.
+    newest: Stored,
     unreceipted: HashMap<String, u64>,
-    headers: HashMap<Channel, (Label, HeaderValue)>,
+    /// The server logs each message that it forbids, so these channels are left out for a while.
+    forbidden: HashMap<Channel, Refusal>,
+    reported: Vec<Refusal>,
+    trimming: Complaints,
     /// It starts at one, so that a server that is not ready yet cannot take a later message after
     /// refusing an earlier one.
     limit: usize,
 }
 
-/// The way to a message's sequence.
-enum Pending {
-    Stored(u64),
-    Sent(PublishAckFuture),
-}
-
 impl<'a> Session<'a> {
     pub async fn begin(
-        spool: &'a Spool,
+        queue: Queue<'a>,
         connection: &'a Connection,
-        options: &'a PublisherOptions,
+        setup: &'a Setup,
     ) -> Result<Self, SessionError> {
-        let Resumed { newest, unreceipted, forgotten } = resume(spool, connection).await?;
+        let spec = setup.spec_for(connection, &queue).await?;
+        // Until a stream can be had, nothing shows that the receipts are void.
+        let settings = match setup.look(connection, &spec.name).await? {
+            Some(settings) => settings,
+            None => setup.ensure(connection, &spec).await?,
+        };
+        let stream = NamedStream { connection, name: &spec.name };
+        let Resumed { newest, unreceipted, forgotten } = resume(&queue, &stream).await?;
         if forgotten > 0 {
             let (server, size) = (connection.server(), ByteSize(forgotten));
             tracing::warn!("{server} no longer has {size} that it acknowledged; sending it again");
         }
-        let headers = HashMap::new();
-        Ok(Self { spool, connection, options, ready: None, newest, unreceipted, headers, limit: 1 })
+        Ok(Self {
+            queue,
+            connection,
+            setup,
+            sender: Sender::new(connection, spec.name.clone()),
+            spec,
+            settings,
+            is_ready: false,
+            refreshed: Instant::now(),
+            newest,
+            unreceipted,
+            forbidden: HashMap::new(),
+            reported: Vec::new(),
+            trimming: Complaints::default(),
+            limit: 1,
+        })
     }
 
-    /// Delivers a batch, or waits for one. Tells which.
+    /// Delivers a batch, and tells whether there was one.
     pub async fn step(&mut self) -> Result<bool, SessionError> {
-        self.spool.trim(Instant::now())?;
-        let Some(mut batch) = self.spool.next_batch(self.limit)? else {
-            let _ = tokio::time::timeout(IDLE_TICK, self.spool.grows()).await;
-            return Ok(false);
-        };
-        if self.ready.as_ref() != Some(&batch.destination) {
-            self.connection.ensure_stream(&self.options.stream(&batch.destination)).await?;
-            self.newest.take_if(|(stream, _)| *stream != batch.destination.stream);
-            self.ready = Some(Arc::clone(&batch.destination));
+        if let Err(error) = self.queue.trim(Instant::now()) {
+            self.trimming.warn(explain(&error));
         }
-        batch.messages = self.within_max_payload(std::mem::take(&mut batch.messages));
-        self.deliver(&batch).await?;
-        self.spool.acknowledge(&batch, self.newest.as_ref().map(|(_, message)| message));
-        self.limit = (self.limit * 2).min(MAX_BATCH);
-        Ok(true)
+        self.refresh().await?;
+        while let Some(batch) = self.next_batch().await? {
+            let refused = self.deliver(&batch).await?;
+            if let Some((_, refusal)) =
+                refused.first().filter(|_| refused.len() == batch.messages.len())
+            {
+                let labels = self.queue.current_labels();
+                if self.limit < labels.len() {
+                    self.limit = labels.len();
+                    continue;
+                }
+                // If new reads would be refused too, these hold up nothing and can wait.
+                if labels.iter().all(|label| refused.iter().any(|(sent, _)| sent.label == *label)) {
+                    let server = self.connection.server().into();
+                    return Err(SessionError::AllRefused { server, refusal: refusal.clone() });
+                }
+            }
+            self.set_aside(&refused);
+            self.queue.acknowledge(&batch, &self.newest);
+            self.limit = (self.limit * 2).min(MAX_BATCH);
+            return Ok(true);
+        }
+        Ok(false)
     }
 
-    /// A read that the server refuses for its size would hold up all that follow it, for ever.
-    fn within_max_payload(&mut self, messages: Vec<Message>) -> Vec<Message> {
-        let max_payload = self.connection.client.server_info().max_payload;
-        let mut fitting = Vec::with_capacity(messages.len());
-        for message in messages {
-            let label_bytes = self.header(&message.label).as_str().len();
-            match values_within(max_payload.saturating_sub(label_bytes)) {
-                most @ 1.. if message.scan.values.len() > most => {
-                    fitting.extend(message.split(most));
-                }
-                _ => fitting.push(message),
+    async fn refresh(&mut self) -> Result<(), NatsError> {
+        if self.refreshed.elapsed() >= REFRESH_EVERY {
+            if let Some(settings) = self.setup.look(self.connection, &self.spec.name).await? {
+                self.settings = settings;
             }
-        }
-        fitting
-    }
-
-    async fn deliver(&mut self, batch: &Batch) -> Result<(), NatsError> {
-        let (connection, stream) = (self.connection, &batch.destination.stream);
-        let failed = |cause| connection.failed(&format!("publish to the stream {stream}"), cause);
-        let mut pending = Vec::with_capacity(batch.messages.len());
-        for message in &batch.messages {
-            pending.push(match self.unreceipted.remove(&message.id) {
-                Some(sequence) => Pending::Stored(sequence),
-                None => {
-                    let subject = batch.destination.subject(message.label.channel.channel);
-                    let sent = connection.jetstream.send_publish(subject, self.publish(message));
-                    Pending::Sent(sent.await.map_err(|error| failed(error.to_string()))?)
-                }
-            });
-        }
-        for (message, pending) in batch.messages.iter().zip(pending) {
-            let (sequence, is_new) = match pending {
-                Pending::Stored(sequence) => (sequence, false),
-                Pending::Sent(ack) => {
-                    let ack = ack.await.map_err(|error| failed(error.to_string()))?;
-                    (ack.sequence, !ack.duplicate)
-                }
-            };
-            if self.newest.as_ref().is_none_or(|(_, newest)| sequence > newest.sequence) {
-                self.newest = Some((stream.clone(), Stored { sequence, id: message.id.clone() }));
-            } else if is_new {
-                // It was made anew, or restarted behind a leaf node, and no connection broke.
-                return Err(failed("its sequence numbers went back".into()));
-            }
+            self.forbidden.clear();
+            self.refreshed = Instant::now();
         }
         Ok(())
     }
 
-    fn publish(&mut self, Message { id, label, scan }: &Message) -> PublishMessage {
-        let headers = HeaderMap::from_iter([(LABEL_HEADER, self.header(label).clone())]);
-        PublishMessage::build().headers(headers).message_id(id).payload(encode_scan(scan).into())
-    }
-
-    fn header(&mut self, label: &Label) -> &HeaderValue {
-        let encoded = || (label.clone(), encode_label(label));
-        let known = self.headers.entry(label.channel.channel).or_insert_with(encoded);
-        if known.0 != *label {
-            *known = encoded();
+    /// The next messages, in sizes that the server and the stream take.
+    async fn next_batch(&mut self) -> Result<Option<Batch>, NatsError> {
+        let Some(mut batch) = self.queue.next_batch(self.limit) else { return Ok(None) };
+        if !self.is_ready {
+            self.settings = self.setup.ensure_usable(self.connection, &self.spec).await?;
+            self.is_ready = true;
         }
-        &known.1
+        let max_payload = self.connection.client.server_info().max_payload;
+        let max_bytes = self.settings.max_message_bytes().unwrap_or(usize::MAX).min(max_payload);
+        batch.messages = self.sender.fit(std::mem::take(&mut batch.messages), max_bytes);
+        Ok(Some(batch))
     }
-}
 
-/// How many values fit into a message of `bytes`.
-pub fn values_within(bytes: usize) -> usize {
-    bytes.saturating_sub(ENVELOPE_BYTES) / size_of::<f64>()
+    /// Returns the messages that were refused. The server has all the others.
+    async fn deliver<'b>(
+        &mut self,
+        batch: &'b Batch,
+    ) -> Result<Vec<(&'b Message, Refusal)>, NatsError> {
+        let mut pending = Vec::with_capacity(batch.messages.len());
+        for message in &batch.messages {
+            pending.push(self.send(message).await?);
+        }
+        let mut refused = Vec::new();
+        for (message, pending) in batch.messages.iter().zip(pending) {
+            match self.sender.answer(pending).await? {
+                Answer::Stored { sequence, .. } if sequence > self.newest.sequence => {
+                    self.newest = Stored { sequence, id: message.id.clone() };
+                }
+                // It was made anew, or restarted behind a leaf node, and no connection broke.
+                Answer::Stored { is_new: true, .. } => {
+                    return Err(self.sender.failed("its sequence numbers went back"));
+                }
+                Answer::Stored { .. } => {}
+                Answer::Refused(refusal) => {
+                    if matches!(refusal, Refusal::Forbidden(_)) {
+                        self.forbidden.insert(message.label.channel.channel, refusal.clone());
+                    }
+                    refused.push((message, refusal));
+                }
+            }
+        }
+        Ok(refused)
+    }
+
+    async fn send(&mut self, message: &Message) -> Result<Pending, NatsError> {
+        let channel = message.label.channel.channel;
+        if let Some(sequence) = self.unreceipted.remove(&message.id) {
+            return Ok(Pending::Answered(Answer::Stored { sequence, is_new: false }));
+        }
+        if let Some(refusal) = self.forbidden.get(&channel) {
+            return Ok(Pending::Answered(Answer::Refused(refusal.clone())));
+        }
+        self.sender.send(self.queue.destination.subject(channel), message).await
+    }
+
+    fn set_aside(&mut self, refused: &[(&Message, Refusal)]) {
+        if refused.is_empty() {
+            return;
+        }
+        for (_, refusal) in refused {
+            if !self.reported.contains(refusal) {
+                let server = self.connection.server();
+                tracing::warn!(
+                    "{server}: {refusal}; those reads are set aside until the next start"
+                );
+                self.reported.push(refusal.clone());
+            }
+        }
+        let messages: Vec<_> = refused.iter().map(|(message, _)| *message).collect();
+        self.queue.set_aside(&messages);
+    }
 }

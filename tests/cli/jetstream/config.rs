@@ -97,6 +97,24 @@ fn what_waits_under_a_former_name_is_archived() {
 }
 
 #[test]
+fn a_key_that_has_expired_counts_as_deleted() {
+    let rig = Rig::new(PAST);
+    rig.server.put_config("k", &document("lj", "one"));
+    rig.publish(0..2);
+    // From version 2.11, the server leaves this marker.
+    let mut marker = HeaderMap::new();
+    marker.insert("Nats-Marker-Reason", "MaxAge");
+    for key in ["k", "gone"] {
+        rig.server.publish(&format!("$KV.avenabox.{key}"), marker.clone(), Vec::new());
+    }
+    rig.sandbox.sh(&rig.by_key("--config-key gone")).exits(1, &["no config under the key gone"]);
+    let finished = rig.sandbox.sh(&rig.by_key(""));
+    assert!(!finished.stderr.contains("does not parse"), "{}", finished.stderr);
+    finished.ok();
+    assert_eq!(rig.calibrations(), [("one".into(), 8)]);
+}
+
+#[test]
 fn a_config_that_cannot_be_had_is_an_error() {
     let rig = Rig::new(PAST);
     rig.sandbox.sh(&rig.by_key("")).exits(1, &["no key-value bucket avenabox"]);

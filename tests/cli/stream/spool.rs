@@ -1,5 +1,9 @@
 //! `stream --nats` through each fault of a real server.
 
+mod disk;
+mod refusals;
+mod storage;
+
 use std::fs;
 
 use avdaq::internal::durable::Disk;
@@ -12,7 +16,7 @@ use serde_json::{Value, json};
 use super::messages::{assert_all_arrived, count, messages, published, stream_info, wait_for_more};
 use super::{assert_one_run, runs, scans_of};
 use crate::support::nats::NatsServer;
-use crate::support::{Running, Sandbox, wait_until};
+use crate::support::{Finished, Running, Sandbox, wait_until};
 
 const STREAM: &str = "avdaq stream --device sim --channels 0,1 --spool-dir spool";
 const TEN_SECONDS: &str = "--start 2026-09-23 --duration 10s";

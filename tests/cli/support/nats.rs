@@ -54,8 +54,17 @@ impl NatsServer {
 
     /// Takes effect at its next start.
     pub fn reconfigure(&self, config: &str) {
-        let config = format!("{config}\nhost: 127.0.0.1\n");
+        // By default the limit follows the free disk. A later block replaces this one.
+        let storage = "jetstream { max_file_store: 100GB }";
+        let config = format!("{storage}\n{config}\nhost: 127.0.0.1\n");
         fs::write(self.folder.path().join("nats.conf"), config).unwrap();
+    }
+
+    /// Stops it, and starts it with this config.
+    pub fn restart_with(&mut self, config: &str) {
+        self.stop();
+        self.reconfigure(config);
+        self.resume();
     }
 
     pub fn url(&self) -> String {

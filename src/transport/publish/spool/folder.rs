@@ -1,20 +1,23 @@
-//! A spool's folder, with its lock and the config that it remembers.
+//! A spool's folder, with its lock and what it remembers of the server.
 
+use std::collections::BTreeMap;
 use std::fs;
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::format::{decode_line, encode_line};
-use crate::durable::{Disk, IoError, Lock};
-use crate::model::Config;
-use crate::transport::nats::ConfigKey;
+use crate::durable::{AtPath, Disk, IoError, Lock};
+use crate::model::{Config, explain};
+use crate::transport::nats::{ConfigKey, StreamSettings};
 
 /// Held by one process at a time.
 pub struct SpoolFolder {
-    pub(super) disk: Disk,
+    disk: Disk,
     pub(super) path: PathBuf,
-    _lock: Lock,
+    /// `None` if the disk had failed at the start. The folder is then left as it is.
+    lock: Option<Lock>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -24,10 +27,39 @@ struct Remembered {
     document: String,
 }
 
+/// The settings that each stream was last seen with.
+#[derive(Default, Serialize, Deserialize)]
+pub struct SeenStreams {
+    pub streams: BTreeMap<String, StreamSettings>,
+}
+
 impl SpoolFolder {
+    /// A disk that has failed is no error, since reads can be sent from memory.
     pub fn lock(disk: Disk, path: &Path) -> Result<Self, IoError> {
-        disk.create_dirs(path, path)?;
-        Ok(Self { _lock: Lock::acquire(&path.join("lock"))?, disk, path: path.to_owned() })
+        let lock = disk.create_dirs(path, path).and_then(|()| Lock::acquire(&path.join("lock")));
+        let mut folder = Self { disk, path: path.to_owned(), lock: None };
+        match lock {
+            Ok(lock) => folder.lock = Some(lock),
+            Err(error) => folder.do_without(error)?,
+        }
+        Ok(folder)
+    }
+
+    /// Gives up the folder if its disk is at fault. A wrong path or owner stays an error.
+    pub(super) fn do_without(&mut self, error: IoError) -> Result<(), IoError> {
+        if !error.may_pass() && error.kind() != ErrorKind::ReadOnlyFilesystem {
+            return Err(error);
+        }
+        tracing::warn!("{}; the spool stays in memory until the next start", explain(&error));
+        self.lock = None;
+        Ok(())
+    }
+
+    /// The only way to change the folder.
+    pub(super) fn disk(&self) -> Result<&Disk, IoError> {
+        let disk = self.lock.as_ref().map(|_| &self.disk);
+        disk.ok_or_else(|| io::Error::other("its disk had failed at the start"))
+            .at("use", &self.path)
     }
 
     pub fn path(&self) -> &Path {
@@ -47,6 +79,18 @@ impl SpoolFolder {
         }
         let (bucket, key, document) = (key.bucket().into(), key.key().into(), config.to_json());
         let line = encode_line(&Remembered { bucket, key, document });
-        self.disk.replace(&self.path.join("config"), line.as_bytes())
+        self.disk()?.replace(&self.path.join("config"), line.as_bytes())
+    }
+
+    pub(in crate::transport::publish) fn seen_streams(&self) -> SeenStreams {
+        let line = fs::read(self.path.join("streams")).unwrap_or_default();
+        decode_line(&line).unwrap_or_default()
+    }
+
+    pub(in crate::transport::publish) fn remember_streams(
+        &self,
+        seen: &SeenStreams,
+    ) -> Result<(), IoError> {
+        self.disk()?.replace(&self.path.join("streams"), encode_line(seen).as_bytes())
     }
 }

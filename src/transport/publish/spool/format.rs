@@ -1,7 +1,7 @@
 //! The spool's files. `docs/spool.md` describes them.
 
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, ErrorKind, Read, Seek, SeekFrom, Take};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Take};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -9,10 +9,10 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 
 use super::SpoolError;
-use crate::durable::{AtPath, IoError};
+use crate::durable::AtPath;
 use crate::model::{Channel, Config, Nanos, Scan};
 use crate::transport::nats::Subjects;
-use crate::transport::wire::FrameReader;
+use crate::transport::wire::{FrameError, FrameReader};
 
 pub(super) const VERSION: u32 = 1;
 
@@ -46,8 +46,8 @@ pub struct Receipt {
     pub message: Stored,
 }
 
-/// A message in a stream.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+/// A message in a stream. The default stands for none, in a receipt that rests on no message.
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Stored {
     pub sequence: u64,
     pub id: String,
@@ -65,7 +65,8 @@ impl SegmentName {
         let (number, run) = path.file_stem()?.to_str()?.split_once('-')?;
         let name = Self { number: number.parse().ok()?, run: u64::from_str_radix(run, 16).ok()? };
         let folder = path.parent()?;
-        (name.frames(folder) == path || name.receipts(folder) == path).then_some(name)
+        let paths = [name.frames(folder), name.receipts(folder), name.set_aside(folder)];
+        paths.iter().any(|own| own == path).then_some(name)
     }
 
     pub fn frames(self, folder: &Path) -> PathBuf {
@@ -74,6 +75,10 @@ impl SegmentName {
 
     pub fn receipts(self, folder: &Path) -> PathBuf {
         self.frames(folder).with_extension("acks")
+    }
+
+    pub fn set_aside(self, folder: &Path) -> PathBuf {
+        self.frames(folder).with_extension("aside")
     }
 
     /// A sequence restarts with the device, so the time is needed too.
@@ -126,18 +131,22 @@ pub fn read_header(path: &Path) -> Result<(Option<Destination>, Range<u64>), Spo
     }
 }
 
-pub fn read_frames(path: &Path, bytes: Range<u64>) -> io::Result<FrameReader<Take<File>>> {
+pub fn read_range(path: &Path, bytes: Range<u64>) -> io::Result<Take<File>> {
     let mut file = File::open(path)?;
     file.seek(SeekFrom::Start(bytes.start))?;
-    Ok(FrameReader::new(file.take(bytes.end - bytes.start)))
+    Ok(file.take(bytes.end - bytes.start))
 }
 
-/// The content of a file of receipts, which may be missing.
-pub fn read_receipts(path: &Path) -> Result<Vec<u8>, IoError> {
-    match fs::read(path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(Vec::new()),
-        read => read.at("read", path),
-    }
+pub fn count_samples(frames: impl Read) -> u64 {
+    let frames = FrameReader::new(frames);
+    let readable = frames.take_while(|frame| !matches!(frame, Err(FrameError::Io(_))));
+    let scans = readable.flatten().flat_map(|frame| frame.scans);
+    scans.map(|scan| scan.values.len() as u64).sum()
+}
+
+/// The content of a file of receipts. They only save time, so one that cannot be read is empty.
+pub fn read_receipts(path: &Path) -> Vec<u8> {
+    fs::read(path).unwrap_or_default()
 }
 
 /// The receipts that stand, the latest first. One that goes back voids those that went further.

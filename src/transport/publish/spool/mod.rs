@@ -1,7 +1,11 @@
-//! A bounded queue of reads on disk: a row of segments, written at one end and sent from the other.
+//! Reads on disk, within a limit: a row of segments, written at one end and sent from the other.
 
+mod aside;
 mod folder;
 mod format;
+mod memory;
+mod queue;
+mod room;
 mod segment;
 #[cfg(test)]
 mod tests;
@@ -10,22 +14,24 @@ mod writer;
 use std::collections::{BTreeSet, VecDeque};
 use std::fs;
 use std::path::PathBuf;
-use std::sync::{Mutex, MutexGuard};
-use std::time::{Duration, Instant};
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::Instant;
 
 use tokio::sync::Notify;
 
 use crate::durable::{AtPath, IoError};
-use crate::model::now;
+use crate::model::Label;
+use aside::SetAside;
+pub(super) use folder::SeenStreams;
 pub use folder::SpoolFolder;
 pub use format::Destination;
 pub(super) use format::{Receipt, SegmentName, Stored};
+pub(super) use queue::Queue;
 pub(super) use segment::{Batch, Message, Segment};
-use segment::{Damage, KEEP_AFTER_ACK};
 pub use writer::SpoolWriter;
 
-/// A spool that stays full says so this often.
-const REPEAT_LOSS_AFTER: Duration = Duration::from_secs(60);
+/// About a minute of four channels at 2 kHz. A small spool has smaller segments.
+const SEGMENT_BYTES: u64 = 4 << 20;
 
 #[derive(Debug, thiserror::Error)]
 pub enum SpoolError {
@@ -38,8 +44,10 @@ pub enum SpoolError {
 /// What has not reached the server.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct SpoolReport {
-    /// Still in the spool.
+    /// Still in the spool's files.
     pub undelivered_bytes: u64,
+    /// Kept for the next start.
+    pub set_aside_bytes: u64,
     /// Gone for lack of room.
     pub dropped_samples: u64,
     pub damaged_segments: usize,
@@ -48,15 +56,21 @@ pub struct SpoolReport {
 pub struct Spool {
     folder: SpoolFolder,
     max_bytes: u64,
+    /// Names what this process writes.
+    run: u64,
     state: Mutex<State>,
     grown: Notify,
 }
 
-#[derive(Default)]
 struct State {
+    /// Where reads go now, and what they are.
+    source: Arc<Destination>,
+    labels: Vec<Label>,
     /// Oldest first. Only the last one grows.
     segments: VecDeque<Segment>,
+    set_aside: VecDeque<SetAside>,
     last_number: u64,
+    /// On disk.
     bytes: u64,
     dropped_samples: u64,
     loss_logged: Option<Instant>,
@@ -66,30 +80,21 @@ struct State {
 impl Spool {
     /// Takes over what earlier runs left for `source`.
     pub fn open(
-        folder: SpoolFolder,
+        mut folder: SpoolFolder,
         max_bytes: u64,
         source: &Destination,
     ) -> Result<Self, SpoolError> {
-        let (path, mut names) = (folder.path(), BTreeSet::new());
-        for entry in fs::read_dir(path).at("list", path)? {
-            names.extend(SegmentName::of(&entry.at("list", path)?.path()));
-        }
-        let mut state = State::default();
-        for name in names {
-            if name.frames(path).exists() {
-                state.segments.push_back(Segment::load(path, name, source)?);
-            } else {
-                folder.disk.remove(&name.receipts(path))?;
+        let loaded = folder.disk().is_ok().then(|| State::load(&folder, source));
+        let state = match loaded {
+            None => State::new(source),
+            Some(Err(SpoolError::Io(error))) => {
+                folder.do_without(error)?;
+                State::new(source)
             }
-        }
-        if let Some(last) = state.segments.back() {
-            // A run that was killed has left its last second, and its last removal, unsynced.
-            folder.disk.sync_file(&last.name.frames(path))?;
-            folder.disk.sync_dir(path)?;
-            state.last_number = last.name.number;
-        }
-        state.bytes = state.segments.iter().map(Segment::bytes).sum();
-        Ok(Self { folder, max_bytes, state: Mutex::new(state), grown: Notify::new() })
+            Some(loaded) => loaded?,
+        };
+        let run = uuid::Uuid::new_v4().as_u64_pair().1;
+        Ok(Self { folder, max_bytes, run, state: Mutex::new(state), grown: Notify::new() })
     }
 
     pub fn folder(&self) -> &SpoolFolder {
@@ -98,147 +103,90 @@ impl Spool {
 
     pub fn report(&self) -> SpoolReport {
         let state = self.state();
+        let on_disk = state.segments.iter().filter(|segment| segment.is_on_disk());
         SpoolReport {
-            undelivered_bytes: state.segments.iter().map(Segment::undelivered_bytes).sum(),
+            undelivered_bytes: on_disk.map(Segment::undelivered_bytes).sum(),
+            set_aside_bytes: state.set_aside.iter().map(|file| file.bytes).sum(),
             dropped_samples: state.dropped_samples,
             damaged_segments: state.damaged.len(),
         }
     }
 
+    pub(super) async fn grows(&self) {
+        self.grown.notified().await;
+    }
+
+    fn segment_bytes(&self) -> u64 {
+        SEGMENT_BYTES.min(self.max_bytes / 8)
+    }
+
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().expect("no holder of this lock can panic")
     }
-
-    /// Removes the oldest segment if it is `due`, and tells whether it did.
-    fn remove_oldest(&self, due: impl Fn(&State, &Segment) -> bool) -> Result<bool, IoError> {
-        let (SpoolFolder { disk, path, .. }, mut state) = (&self.folder, self.state());
-        let Some(oldest) = state.segments.front().filter(|oldest| due(&state, oldest)) else {
-            return Ok(false);
-        };
-        let (name, samples) = (oldest.name, oldest.undelivered_samples(path));
-        disk.remove(&name.frames(path))?;
-        state.bytes -= oldest.bytes();
-        state.segments.pop_front();
-        self.note_dropped(&mut state, samples, "is full (--spool-max)");
-        drop(state);
-        // If it came back without its successors, later reads would be sent twice. That is no
-        // reason to give up on a full disk.
-        let _ = disk.sync_dir(path);
-        disk.remove(&name.receipts(path)).map(|()| true)
-    }
-
-    fn note_dropped(&self, state: &mut State, samples: u64, why: &str) {
-        state.dropped_samples += samples;
-        if samples > 0 && state.loss_logged.is_none_or(|at| at.elapsed() > REPEAT_LOSS_AFTER) {
-            state.loss_logged = Some(Instant::now());
-            let (path, total) = (self.folder.path.display(), state.dropped_samples);
-            tracing::warn!("the spool {path} {why}: dropped {total} undelivered samples so far");
-        }
-    }
 }
 
-/// The publisher's side.
-impl Spool {
-    pub(super) fn segments(&self) -> Vec<Segment> {
-        self.state().segments.iter().cloned().collect()
-    }
-
-    /// The latest first.
-    pub(super) fn receipts(&self, name: SegmentName) -> Result<Vec<Receipt>, IoError> {
-        let content = format::read_receipts(&name.receipts(&self.folder.path))?;
-        Ok(format::standing_receipts(&content).collect())
-    }
-
-    /// Makes all that follows this receipt undelivered, and all before it delivered. With none,
-    /// the whole spool is undelivered. Returns how many bytes had counted as delivered in error.
-    pub(super) fn resume_after(&self, point: Option<(SegmentName, &Receipt)>) -> u64 {
-        let (mut guard, mut again) = (self.state(), 0);
-        let state = &mut *guard;
-        for segment in &mut state.segments {
-            let before = segment.delivered;
-            match point {
-                Some((name, _)) if segment.name < name => segment.set_delivered(u64::MAX),
-                Some((name, receipt)) if segment.name == name => {
-                    segment.set_delivered(receipt.end);
-                    if segment.delivered < before {
-                        state.bytes += self.write_receipt(segment, receipt);
-                    }
-                }
-                _ if segment.receipt_bytes == 0 => segment.set_delivered(0),
-                _ => {
-                    segment.set_delivered(0);
-                    // Receipts that stay behind fail their next check too.
-                    if self.folder.disk.remove(&segment.name.receipts(&self.folder.path)).is_ok() {
-                        state.bytes -= std::mem::take(&mut segment.receipt_bytes);
-                    }
-                }
-            }
-            again += before.saturating_sub(segment.delivered);
-        }
-        again
-    }
-
-    /// Up to `limit` of the oldest undelivered messages. They stay so until they are acknowledged.
-    pub(super) fn next_batch(&self, limit: usize) -> Result<Option<Batch>, IoError> {
-        let state = self.state();
-        let mut waiting = state.segments.iter().skip_while(|old| old.undelivered_bytes() == 0);
-        let Some(segment) = waiting.next().cloned() else { return Ok(None) };
-        // A writer syncs a segment before it begins the next.
-        let was_synced = waiting.next().is_some_and(|next| next.name.run == segment.name.run);
-        drop(state);
-        segment.read_batch(&self.folder.path, limit, was_synced).map(Some)
-    }
-
-    /// The server has all of `batch`, and `newest` is the last of ours that it stored.
-    pub(super) fn acknowledge(&self, batch: &Batch, newest: Option<&Stored>) {
-        let mut guard = self.state();
-        let state = &mut *guard;
-        let found = state.segments.iter_mut().find(|segment| segment.name == batch.segment);
-        let Some(segment) = found else { return };
-        segment.set_delivered(batch.end);
-        segment.keep_until = Instant::now() + KEEP_AFTER_ACK;
-        if let Some(message) = newest.cloned() {
-            let receipt = Receipt { end: batch.end, time: now(), message };
-            state.bytes += self.write_receipt(segment, &receipt);
-        }
-        let path = || batch.segment.frames(&self.folder.path).display().to_string();
-        match &batch.damage {
-            Some(Damage::TornEnd(bytes)) => {
-                tracing::info!("{}: skipped an unfinished write of {bytes} bytes", path());
-            }
-            Some(Damage::Lost(cause)) if state.damaged.insert(batch.segment) => {
-                tracing::warn!("{} is damaged, and samples are lost: {cause}", path());
-            }
-            _ => {}
+impl State {
+    fn new(source: &Destination) -> Self {
+        Self {
+            source: source.clone().into(),
+            labels: Vec::new(),
+            segments: VecDeque::new(),
+            set_aside: VecDeque::new(),
+            last_number: 0,
+            bytes: 0,
+            dropped_samples: 0,
+            loss_logged: None,
+            damaged: BTreeSet::new(),
         }
     }
 
-    /// Receipts only save time, so they are not synced and a failure does not matter.
-    fn write_receipt(&self, segment: &mut Segment, receipt: &Receipt) -> u64 {
-        // The newline ends a line that was torn.
-        let line = format!("\n{}", format::encode_line(receipt).trim_end());
-        let file = self.folder.disk.append(&segment.name.receipts(&self.folder.path));
-        let _ = file.and_then(|mut file| file.append(line.as_bytes()));
-        segment.receipt_bytes += line.len() as u64;
-        line.len() as u64
+    fn load(folder: &SpoolFolder, source: &Destination) -> Result<Self, SpoolError> {
+        let (disk, path, mut names) = (folder.disk()?, folder.path(), BTreeSet::new());
+        for entry in fs::read_dir(path).at("list", path)? {
+            let file = entry.at("list", path)?.path();
+            names.extend(SegmentName::of(&file));
+            if memory::is_unfinished_save(&file) {
+                disk.remove(&file)?;
+            }
+        }
+        let mut state = Self::new(source);
+        state.last_number = names.last().map_or(0, |name| name.number);
+        let (segments, others): (Vec<_>, _) =
+            names.into_iter().partition(|name| name.frames(path).exists());
+        for name in segments {
+            state.load_segment(folder, name)?;
+        }
+        if let Some(last) = state.segments.back() {
+            // A run that was killed has left its last second unsynced.
+            disk.sync_file(&last.name.frames(path))?;
+        }
+        for name in others {
+            disk.remove(&name.receipts(path))?;
+            if name.set_aside(path).exists() {
+                // Anywhere but at the end, a later receipt would make it count as delivered.
+                let renamed = state.next_name(name.run);
+                disk.rename(&name.set_aside(path), &renamed.frames(path))?;
+                state.load_segment(folder, renamed)?;
+            }
+        }
+        disk.sync_dir(path)?;
+        Ok(state)
     }
 
-    /// Removes what was acknowledged long enough before `now`. Only for a caller that has checked
-    /// the receipts on a connection that is still unbroken.
-    pub(super) fn trim(&self, now: Instant) -> Result<(), IoError> {
-        let is_done = |state: &State, oldest: &Segment| {
-            state.segments.len() > 1 && oldest.undelivered_bytes() == 0 && oldest.keep_until <= now
-        };
-        while self.remove_oldest(is_done)? {}
+    fn load_segment(&mut self, folder: &SpoolFolder, name: SegmentName) -> Result<(), SpoolError> {
+        match Segment::load(folder.path(), name, &self.source) {
+            Ok(segment) => {
+                self.bytes += segment.bytes_on_disk();
+                self.segments.push_back(segment);
+            }
+            Err(SpoolError::Io(error)) => self.set_aside_unreadable(folder, name, &error.source)?,
+            Err(error) => return Err(error),
+        }
         Ok(())
     }
 
-    /// Whether more than the last two segments are waiting.
-    pub(super) fn has_backlog(&self) -> bool {
-        self.state().segments.iter().nth_back(2).is_some_and(|old| old.undelivered_bytes() > 0)
-    }
-
-    pub(super) async fn grows(&self) {
-        self.grown.notified().await;
+    fn next_name(&mut self, run: u64) -> SegmentName {
+        self.last_number += 1;
+        SegmentName { number: self.last_number, run }
     }
 }

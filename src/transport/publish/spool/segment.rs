@@ -1,16 +1,15 @@
 //! One file of the spool, and how much of it the server has.
 
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind, Read};
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::SpoolError;
-use super::format::{self, Destination, SegmentName};
-use crate::durable::{AtPath, IoError};
+use super::format::{self, Destination, Receipt, SegmentName};
 use crate::model::{Label, Scan, now};
-use crate::transport::wire::{BadFrame, Frame, FrameError};
+use crate::transport::wire::{BadFrame, Frame, FrameError, FrameReader};
 
 /// The server acknowledges before it syncs, and syncs every two minutes.
 pub const KEEP_AFTER_ACK: Duration = Duration::from_secs(300);
@@ -25,13 +24,16 @@ pub struct Segment {
     /// Where the frames begin that have no ack.
     pub(super) delivered: u64,
     pub(super) receipt_bytes: u64,
+    /// The latest receipt, if it could not be written.
+    pub(super) unsaved_receipt: Option<Receipt>,
     pub(super) keep_until: Instant,
+    /// The content of its file, for as long as that cannot be written.
+    pub(super) memory: Option<Arc<Vec<u8>>>,
 }
 
 /// The next messages of one segment.
 pub struct Batch {
     pub segment: SegmentName,
-    pub destination: Arc<Destination>,
     pub messages: Vec<Message>,
     /// Where they end in the segment.
     pub(super) end: u64,
@@ -49,6 +51,7 @@ pub(super) enum Damage {
     /// The bytes that a power cut or a full disk left of the last writes.
     TornEnd(u64),
     Lost(String),
+    Unreadable(io::Error),
 }
 
 impl Segment {
@@ -58,7 +61,16 @@ impl Segment {
         frames: Range<u64>,
     ) -> Self {
         let (delivered, keep_until) = (frames.start, Instant::now() + KEEP_AFTER_ACK);
-        Self { name, destination, frames, delivered, receipt_bytes: 0, keep_until }
+        Self {
+            name,
+            destination,
+            frames,
+            delivered,
+            receipt_bytes: 0,
+            unsaved_receipt: None,
+            keep_until,
+            memory: None,
+        }
     }
 
     /// A segment that no longer says where it belongs goes where the spool's source publishes.
@@ -69,7 +81,7 @@ impl Segment {
     ) -> Result<Self, SpoolError> {
         let (destination, frames) = format::read_header(&name.frames(folder))?;
         let mut segment = Self::new(name, destination.unwrap_or(source.clone()).into(), frames);
-        let receipts = format::read_receipts(&name.receipts(folder))?;
+        let receipts = format::read_receipts(&name.receipts(folder));
         segment.receipt_bytes = receipts.len() as u64;
         if let Some(receipt) = format::standing_receipts(&receipts).next() {
             let age = Duration::from_nanos(now().saturating_sub(receipt.time).max(0) as u64);
@@ -84,8 +96,12 @@ impl Segment {
         self.delivered = end.clamp(self.frames.start, self.frames.end);
     }
 
-    pub(super) fn bytes(&self) -> u64 {
-        self.frames.end + self.receipt_bytes
+    pub(super) fn is_on_disk(&self) -> bool {
+        self.memory.is_none()
+    }
+
+    pub(super) fn bytes_on_disk(&self) -> u64 {
+        if self.is_on_disk() { self.frames.end + self.receipt_bytes } else { 0 }
     }
 
     pub(super) fn undelivered_bytes(&self) -> u64 {
@@ -93,33 +109,35 @@ impl Segment {
     }
 
     pub(super) fn undelivered_samples(&self, folder: &Path) -> u64 {
-        let frames =
-            format::read_frames(&self.name.frames(folder), self.delivered..self.frames.end);
-        let scans = frames.into_iter().flatten().flatten().flat_map(|frame| frame.scans);
-        scans.map(|scan| scan.values.len() as u64).sum()
+        self.undelivered_frames(folder).map_or(0, format::count_samples)
+    }
+
+    fn undelivered_frames(&self, folder: &Path) -> io::Result<Box<dyn Read + '_>> {
+        let bytes = self.delivered..self.frames.end;
+        Ok(match &self.memory {
+            Some(content) => Box::new(&content[bytes.start as usize..bytes.end as usize]),
+            None => Box::new(format::read_range(&self.name.frames(folder), bytes)?),
+        })
     }
 
     /// A segment that `was_synced` whole can be cut short by a full disk, but not garbled.
-    pub(super) fn read_batch(
-        &self,
-        folder: &Path,
-        limit: usize,
-        was_synced: bool,
-    ) -> Result<Batch, IoError> {
-        let (path, unread) = (self.name.frames(folder), self.delivered..self.frames.end);
-        let (segment, destination) = (self.name, Arc::clone(&self.destination));
+    pub(super) fn read_batch(&self, folder: &Path, limit: usize, was_synced: bool) -> Batch {
+        let unread = self.delivered..self.frames.end;
         let mut batch =
-            Batch { segment, destination, messages: Vec::new(), end: unread.end, damage: None };
-        let mut frames = match format::read_frames(&path, unread.clone()) {
+            Batch { segment: self.name, messages: Vec::new(), end: unread.end, damage: None };
+        let mut frames = match self.undelivered_frames(folder) {
+            Ok(frames) => FrameReader::new(frames),
             Err(error) if error.kind() == ErrorKind::NotFound => {
-                return Ok(Batch { damage: Some(Damage::Lost("it was deleted".into())), ..batch });
+                return Batch { damage: Some(Damage::Lost("it was deleted".into())), ..batch };
             }
-            opened => opened.at("read", &path)?,
+            Err(error) => return Batch { damage: Some(Damage::Unreadable(error)), ..batch },
         };
         while let Some(frame) = frames.next() {
             match frame {
                 Ok(frame) => batch.add(frame),
-                Err(FrameError::Io(error)) => return Err(error).at("read", &path),
+                Err(FrameError::Io(error)) => {
+                    return Batch { damage: Some(Damage::Unreadable(error)), ..batch };
+                }
                 Err(FrameError::Skipped { offset, bytes, cause }) => {
                     let from = unread.start + offset;
                     let may_be_torn = !was_synced || matches!(cause, BadFrame::CutOff);
@@ -136,7 +154,7 @@ impl Segment {
                 break;
             }
         }
-        Ok(batch)
+        batch
     }
 }
 

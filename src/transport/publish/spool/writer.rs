@@ -1,20 +1,16 @@
 //! The end of the spool that reads enter.
 
 use std::collections::VecDeque;
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::format::{self, Destination, SegmentName};
-use super::{Segment, Spool, SpoolFolder, State};
-use crate::durable::{DiskFile, IoError};
+use super::{Segment, Spool, State};
+use crate::durable::{AtPath, DiskFile, IoError};
 use crate::model::{Config, Label, Scan, explain};
 use crate::transport::wire::FrameEncoder;
 
-/// About a minute of four channels at 2 kHz. A small spool has smaller segments.
-const SEGMENT_BYTES: u64 = 4 << 20;
-/// What waits in memory while the disk is full: over three minutes of the same.
-const MAX_HELD_BYTES: usize = 16 << 20;
 const SYNC_EVERY: Duration = Duration::from_secs(1);
 const RETRY_EVERY: Duration = Duration::from_secs(1);
 
@@ -22,10 +18,10 @@ const RETRY_EVERY: Duration = Duration::from_secs(1);
 struct Read {
     destination: Arc<Destination>,
     frames: Vec<u8>,
-    samples: u64,
 }
 
 struct OpenSegment {
+    name: SegmentName,
     file: DiskFile,
     destination: Arc<Destination>,
     bytes: u64,
@@ -33,7 +29,6 @@ struct OpenSegment {
 
 pub struct SpoolWriter {
     spool: Arc<Spool>,
-    run: u64,
     pub(super) segment_bytes: u64,
     destination: Arc<Destination>,
     labels: Vec<Label>,
@@ -41,7 +36,6 @@ pub struct SpoolWriter {
     open: Option<OpenSegment>,
     /// Every read that is not synced yet, since after a failed sync it must be written anew.
     held: VecDeque<Read>,
-    held_bytes: usize,
     /// How many of them are in the open segment, and since when.
     written: usize,
     written_since: Option<Instant>,
@@ -53,81 +47,66 @@ pub struct SpoolWriter {
 impl SpoolWriter {
     /// A spool has one writer.
     pub fn new(spool: Arc<Spool>, config: &Config) -> Self {
-        Self {
-            segment_bytes: SEGMENT_BYTES.min(spool.max_bytes / 8),
+        let mut writer = Self {
+            segment_bytes: spool.segment_bytes(),
             spool,
-            run: uuid::Uuid::new_v4().as_u64_pair().1,
             destination: Destination::of(config).into(),
-            labels: config.labels(),
+            labels: Vec::new(),
             encoder: FrameEncoder::default(),
             open: None,
             held: VecDeque::new(),
-            held_bytes: 0,
             written: 0,
             written_since: None,
             pushed: None,
             failed: None,
-        }
+        };
+        writer.configure(config);
+        writer
     }
 
     pub fn configure(&mut self, config: &Config) {
         (self.destination, self.labels) = (Destination::of(config).into(), config.labels());
+        let mut state = self.spool.state();
+        (state.source, state.labels) = (Arc::clone(&self.destination), self.labels.clone());
     }
 
-    /// Adds one read, a scan for each channel of the config. A full disk is not an error: reads
-    /// then wait in memory.
-    pub fn push(&mut self, scans: &[Scan]) -> Result<(), IoError> {
+    /// Adds one read, a scan for each channel of the config. While the disk fails, it goes into
+    /// memory.
+    pub fn push(&mut self, scans: &[Scan]) {
         let mut frames = Vec::new();
         for (label, scan) in self.labels.iter().zip(scans) {
             self.encoder.encode(label, std::slice::from_ref(scan), &mut frames);
         }
-        let samples = scans.iter().map(|scan| scan.values.len() as u64).sum();
-        self.held_bytes += frames.len();
-        self.held.push_back(Read { destination: Arc::clone(&self.destination), frames, samples });
+        self.held.push_back(Read { destination: Arc::clone(&self.destination), frames });
         if self.failed.is_some_and(|at| at.elapsed() < RETRY_EVERY) {
-            self.shed_held();
-            return Ok(());
+            return self.move_held_to_memory();
         }
         let read = self.pushed.replace(Instant::now()).map_or(SYNC_EVERY, |last| last.elapsed());
         let unsynced = self.written_since.map_or(Duration::ZERO, |since| since.elapsed());
         // The oldest sample was one read old when it came, and the next chance is one read away.
-        self.store(unsynced + 2 * read >= SYNC_EVERY)
+        let _logged = self.store(unsynced + 2 * read >= SYNC_EVERY);
     }
 
-    /// Like [`Self::flush`], but a full disk is not an error.
-    pub fn rest(&mut self) -> Result<(), IoError> {
+    /// Makes every read outlive a power cut. After an error, they are in memory.
+    pub fn flush(&mut self) -> Result<(), IoError> {
         self.store(true)
     }
 
-    /// Makes every read outlive a power cut.
-    pub fn flush(&mut self) -> Result<(), IoError> {
-        self.write().and_then(|()| self.sync())
-    }
-
-    /// Whether reads are waiting in memory for room on the disk.
+    /// Whether reads go into memory, since the disk has failed.
     pub fn is_stalled(&self) -> bool {
         self.failed.is_some()
     }
 
-    /// The samples that a power cut would lose.
-    pub fn unsynced_samples(&self) -> u64 {
-        self.held.iter().map(|read| read.samples).sum()
-    }
-
     fn store(&mut self, sync: bool) -> Result<(), IoError> {
-        loop {
-            // Only a sync shows that a disk which has failed works again.
-            match if sync || self.is_stalled() { self.flush() } else { self.write() } {
-                Ok(()) => break,
-                Err(error) if !error.may_pass() => return Err(error),
-                Err(error) if self.make_way(&error)? => {}
-                Err(error) => {
-                    if self.failed.replace(Instant::now()).is_none() {
-                        tracing::warn!("{}; reads wait in memory for now", explain(&error));
-                    }
-                    self.shed_held();
-                    return Ok(());
+        while let Err(error) = self.try_to_store(sync) {
+            // Nothing may follow a torn write. Reads that this fails to sync stay held.
+            let _ = self.close();
+            if !self.make_way(&error) {
+                if self.failed.replace(Instant::now()).is_none() {
+                    tracing::warn!("{}; reads are sent from memory for now", explain(&error));
                 }
+                self.move_held_to_memory();
+                return Err(error);
             }
         }
         if self.failed.take().is_some() {
@@ -136,27 +115,40 @@ impl SpoolWriter {
         Ok(())
     }
 
-    /// On a full disk, reads that the server has make way for those that it has not.
-    fn make_way(&self, error: &IoError) -> Result<bool, IoError> {
-        let helps = matches!(error.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded)
-            && self.open.is_none();
-        self.spool.remove_oldest(|_, oldest| helps && oldest.undelivered_bytes() == 0)
+    fn try_to_store(&mut self, sync: bool) -> Result<(), IoError> {
+        if self.is_stalled() {
+            self.spool.save_memory()?;
+        }
+        self.check_open()?;
+        self.write()?;
+        // Only a sync shows that a disk which has failed works again.
+        if sync || self.is_stalled() { self.sync() } else { Ok(()) }
     }
 
-    fn shed_held(&mut self) {
-        while self.held_bytes > MAX_HELD_BYTES
-            && let Some(read) = self.held.pop_front()
-        {
-            self.held_bytes -= read.frames.len();
-            self.written = self.written.saturating_sub(1);
-            self.spool.note_dropped(&mut self.spool.state(), read.samples, "cannot be written");
+    /// A file that is gone or unreadable still takes writes, but they would never be sent.
+    fn check_open(&mut self) -> Result<(), IoError> {
+        let is_damaged = |open: &mut OpenSegment| self.spool.state().damaged.contains(&open.name);
+        let Some(open) = self.open.take_if(is_damaged) else { return Ok(()) };
+        self.written = 0;
+        Err(io::Error::other("it cannot be read back")).at("write", open.file.path())
+    }
+
+    /// On a full disk, reads that the server has make way for those that it has not.
+    fn make_way(&self, error: &IoError) -> bool {
+        matches!(error.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded)
+            && self.spool.remove(State::oldest_delivered).unwrap_or(false)
+    }
+
+    fn move_held_to_memory(&mut self) {
+        for Read { destination, frames } in self.held.drain(..) {
+            self.spool.keep_in_memory(&destination, &frames);
         }
     }
 
     fn write(&mut self) -> Result<(), IoError> {
         while let Some(read) = self.held.get(self.written) {
             let open = match &mut self.open {
-                None => self.open.insert(self.spool.add_segment(self.run, &read.destination)?),
+                None => self.open.insert(self.spool.add_segment(&read.destination)?),
                 Some(open)
                     if open.bytes < self.segment_bytes && open.destination == read.destination =>
                 {
@@ -169,10 +161,7 @@ impl SpoolWriter {
             };
             let bytes = read.frames.len() as u64;
             self.spool.make_room(bytes)?;
-            if let Err(error) = open.file.append(&read.frames) {
-                // Nothing may follow a torn write.
-                return self.close().and(Err(error));
-            }
+            open.file.append(&read.frames)?;
             open.bytes += bytes;
             self.spool.grow(bytes);
             self.written += 1;
@@ -187,7 +176,7 @@ impl SpoolWriter {
         if let Some(open) = self.open.as_ref().filter(|_| written > 0) {
             open.file.sync().inspect_err(|_| self.open = None)?;
         }
-        self.held_bytes -= self.held.drain(..written).map(|read| read.frames.len()).sum::<usize>();
+        self.held.drain(..written);
         Ok(())
     }
 
@@ -198,29 +187,18 @@ impl SpoolWriter {
 
 /// The writer's side.
 impl Spool {
-    fn add_segment(
-        &self,
-        run: u64,
-        destination: &Arc<Destination>,
-    ) -> Result<OpenSegment, IoError> {
-        let SpoolFolder { disk, path, .. } = &self.folder;
-        let number = self.state().last_number + 1;
-        let (name, header) = (SegmentName { number, run }, format::encode_line(&**destination));
+    fn add_segment(&self, destination: &Arc<Destination>) -> Result<OpenSegment, IoError> {
+        let (disk, path) = (self.folder.disk()?, &self.folder.path);
+        let (name, header) =
+            (self.state().next_name(self.run), format::encode_line(&**destination));
         let mut file = disk.create_new(&name.frames(path))?;
         if let Err(error) = file.append(header.as_bytes()).and_then(|()| disk.sync_dir(path)) {
             return disk.remove(file.path()).and(Err(error));
         }
         let (bytes, mut state) = (header.len() as u64, self.state());
         state.segments.push_back(Segment::new(name, Arc::clone(destination), bytes..bytes));
-        (state.bytes, state.last_number) = (state.bytes + bytes, number);
-        Ok(OpenSegment { file, destination: Arc::clone(destination), bytes: 0 })
-    }
-
-    fn make_room(&self, bytes: u64) -> Result<(), IoError> {
-        let is_full =
-            |state: &State| state.bytes + bytes > self.max_bytes && state.segments.len() > 1;
-        while self.remove_oldest(|state, _| is_full(state))? {}
-        Ok(())
+        state.bytes += bytes;
+        Ok(OpenSegment { name, file, destination: Arc::clone(destination), bytes: 0 })
     }
 
     fn grow(&self, bytes: u64) {

@@ -124,18 +124,20 @@ impl Sink for Spooled {
     }
 
     fn push(&mut self, scans: &[Scan]) -> anyhow::Result<()> {
-        self.writer.push(scans)?;
+        self.writer.push(scans);
         if !self.live {
-            if self.writer.is_stalled() {
+            self.publisher.pace();
+            // With neither a disk nor a server it would only drop what it makes.
+            if self.writer.is_stalled() && self.publisher.is_down() {
                 self.writer.flush()?;
             }
-            self.publisher.pace();
         }
         Ok(())
     }
 
     fn rest(&mut self) -> anyhow::Result<()> {
-        Ok(self.writer.rest()?)
+        let _logged = self.writer.flush();
+        Ok(())
     }
 }
 
@@ -149,18 +151,19 @@ impl Spooled {
         live: bool,
     ) -> anyhow::Result<Self> {
         let spool = Arc::new(spool);
-        let publisher = Publisher::start(Arc::clone(&spool), config, options)?;
         let writer = SpoolWriter::new(Arc::clone(&spool), config);
+        let publisher = Publisher::start(Arc::clone(&spool), config, options)?;
         Ok(Self { spool, writer, publisher, origin, live })
     }
 
     /// Delivers what it can in the time allowed, and says what is missing.
     pub fn finish(mut self) -> anyhow::Result<Outcome> {
-        let flushed = self.writer.flush();
+        let _logged = self.writer.flush();
         if !self.publisher.drain(QUIET_DRAIN) {
             tracing::info!("trying for up to {DRAIN_LIMIT:?} to deliver the rest of the spool");
             self.publisher.drain(DRAIN_LIMIT - QUIET_DRAIN);
         }
+        let flushed = self.writer.flush();
         let (report, path) = (self.spool.report(), self.spool.folder().path().display());
         if report.dropped_samples > 0 {
             let samples = counted(report.dropped_samples, "sample");
@@ -170,8 +173,21 @@ impl Spooled {
             let size = ByteSize(report.undelivered_bytes);
             tracing::warn!("{size} is undelivered; the next `avdaq stream` on {path} sends it");
         }
-        let unsaved = counted(self.writer.unsynced_samples(), "sample");
-        flushed.with_context(|| format!("{unsaved} did not reach the spool"))?;
-        Ok(Outcome::attention_if(report != Default::default()))
+        if report.set_aside_bytes > 0 {
+            let size = ByteSize(report.set_aside_bytes);
+            tracing::warn!(
+                "{size} was set aside; the next `avdaq stream` on {path} tries it again"
+            );
+        }
+        let Err(error) = flushed else {
+            return Ok(Outcome::attention_if(report != Default::default()));
+        };
+        let lost = self.spool.samples_only_in_memory();
+        if lost > 0 {
+            let samples = counted(lost, "sample");
+            return Err(error).context(format!("{samples} did not reach the spool or the server"));
+        }
+        tracing::warn!("the spool still cannot be written: {}", explain(&error));
+        Ok(Outcome::NeedsAttention)
     }
 }

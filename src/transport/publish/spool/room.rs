@@ -1,0 +1,80 @@
+//! Removing segments, to keep the spool within its limit and its disk.
+
+use std::collections::HashSet;
+use std::time::{Duration, Instant};
+
+use super::{Segment, Spool, State};
+use crate::durable::IoError;
+
+/// A spool that stays full says so this often.
+const REPEAT_LOSS_AFTER: Duration = Duration::from_secs(60);
+pub(super) const FULL: &str = "is full (--spool-max)";
+
+impl Spool {
+    /// Delivered reads go first, then those that were set aside, then the oldest of the rest.
+    pub(super) fn make_room(&self, bytes: u64) -> Result<(), IoError> {
+        let is_full = |state: &State| state.bytes + bytes > self.max_bytes;
+        while is_full(&self.state()) {
+            let is_closed = |state: &State, index: &usize| index + 1 < state.segments.len();
+            let oldest = |state: &State| state.segments.iter().position(Segment::is_on_disk);
+            let removed = self
+                .remove(|state| state.oldest_delivered().filter(|index| is_closed(state, index)))?
+                || self.remove_set_aside()?
+                || self.remove(|state| oldest(state).filter(|index| is_closed(state, index)))?;
+            if !removed {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Removes the segment at the index that `choose` gives, and tells whether it gave one.
+    pub(super) fn remove(&self, choose: impl Fn(&State) -> Option<usize>) -> Result<bool, IoError> {
+        let (path, mut state) = (&self.folder.path, self.state());
+        let Some(index) = choose(&state) else { return Ok(false) };
+        let segment = &state.segments[index];
+        let (name, samples) = (segment.name, segment.undelivered_samples(path));
+        if !segment.is_on_disk() {
+            state.segments.remove(index);
+            self.note_dropped(&mut state, samples, "cannot be written");
+            return Ok(true);
+        }
+        let disk = self.folder.disk()?;
+        disk.remove(&name.frames(path))?;
+        state.bytes -= segment.bytes_on_disk();
+        state.segments.remove(index);
+        self.note_dropped(&mut state, samples, FULL);
+        drop(state);
+        // If it came back without its successors, later reads would be sent twice. That is no
+        // reason to give up on a full disk.
+        let _ = disk.sync_dir(path);
+        disk.remove(&name.receipts(path)).map(|()| true)
+    }
+
+    pub(super) fn note_dropped(&self, state: &mut State, samples: u64, why: &str) {
+        state.dropped_samples += samples;
+        if samples > 0 && state.loss_logged.is_none_or(|at| at.elapsed() > REPEAT_LOSS_AFTER) {
+            state.loss_logged = Some(Instant::now());
+            let (path, total) = (self.folder.path.display(), state.dropped_samples);
+            tracing::warn!("the spool {path} {why}: dropped {total} undelivered samples so far");
+        }
+    }
+}
+
+impl State {
+    /// The index of each queue's first segment, oldest first.
+    pub(super) fn heads(&self) -> impl Iterator<Item = usize> {
+        let mut seen = HashSet::new();
+        let is_first =
+            move |&index: &usize| seen.insert(&self.segments[index].destination.subjects);
+        (0..self.segments.len()).filter(is_first)
+    }
+
+    /// The index of a file that the server has, as it has all before it in its queue.
+    pub(super) fn oldest_delivered(&self) -> Option<usize> {
+        self.heads().find(|&index| {
+            let segment = &self.segments[index];
+            segment.is_on_disk() && segment.undelivered_bytes() == 0
+        })
+    }
+}
