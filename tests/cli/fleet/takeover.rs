@@ -1,5 +1,7 @@
 //! A box that avena-rs has set up: its variables, its stream and its consumers.
 
+use avdaq::internal::model::Scan;
+use avdaq::internal::transport::wire::encode_scan;
 use serde_json::Value;
 
 use super::*;
@@ -61,6 +63,30 @@ fn a_stream_gains_a_missing_subject_and_a_stated_limit_and_keeps_the_rest() {
     sandbox.sh(&format!("STREAM_MAX_BYTES=60000000 {record}")).ok();
     expected["max_bytes"] = 60_000_000.into();
     assert_eq!(stream_info(&server)["config"], expected);
+}
+
+#[test]
+fn the_guides_check_passes_only_beside_a_build_that_can_share_a_server() {
+    let guide = include_str!("../../../docs/from-avena-rs.md");
+    let check = guide.lines().find(|line| line.contains("timeout 20 avdaq tail")).unwrap();
+    let scan = Scan { first: 1, interval: 1, rate_hz: 1e9, sequence: 0, values: vec![1.0; 10] };
+    for (subject, document, passes) in [
+        ("avenars.a7.b1.lj2.live.ch00", document("theirs"), true),
+        ("avenars.v1.b1.lj2.ch00", document("theirs"), false),
+        ("lab.001.data.ch00", json!({"nats_subject": "lab"}).to_string(), false),
+    ] {
+        let (sandbox, server) = (Sandbox::new(), NatsServer::start());
+        server.put_config(KEY, &document);
+        create_stream(&server, &[subject]);
+        let check = if passes { check.into() } else { check.replace("timeout 20", "timeout 2") };
+        let variables = format!("export NATS_SERVERS={} CFG_KEY={KEY}", server.url());
+        let running = sandbox.spawn(&format!("{variables}; {check}; echo exit $?"));
+        wait_until("the check ends", || {
+            server.publish(subject, Default::default(), encode_scan(&scan));
+            running.stdout().contains("exit")
+        });
+        assert_eq!(running.stdout().contains("exit 0"), passes, "{subject}");
+    }
 }
 
 #[test]
