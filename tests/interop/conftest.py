@@ -13,12 +13,12 @@ PROJECT = Path(__file__).parents[2]
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "server: the test starts a nats-server")
+    config.addinivalue_line("markers", "nats: the test starts a nats-server")
 
 
 def pytest_itemcollected(item):
-    if "server" in item.fixturenames:
-        item.add_marker("server")
+    if "nats_program" in item.fixturenames:
+        item.add_marker("nats")
 
 
 @pytest.fixture(scope="session")
@@ -51,16 +51,21 @@ def sh(environment, tmp_path):
     return run
 
 
+@pytest.fixture(scope="session")
+def nats_program():
+    program = shutil.which("nats-server", path=os.environ["PATH"] + ":/usr/sbin")
+    assert program, "these tests need nats-server"
+    return program
+
+
 @pytest.fixture
-def server(tmp_path):
+def server(nats_program, tmp_path):
     """The URL of a nats-server with JetStream."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    program = shutil.which("nats-server", path=os.environ["PATH"] + ":/usr/sbin")
-    assert program, "these tests need nats-server"
     log = tmp_path / "nats.log"
     flags = ["-js", "-a", "127.0.0.1", "-p", str(port), "-sd", tmp_path / "store", "-l", log]
-    with subprocess.Popen([program, *flags]) as process:
+    with subprocess.Popen([nats_program, *flags]) as process:
         while not (log.exists() and "Server is ready" in log.read_text()):
             assert process.poll() is None
             time.sleep(0.01)
