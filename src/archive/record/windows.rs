@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use crate::archive::part::MAX_ROWS;
-use crate::model::{ChannelId, Label, Nanos, Run, Samples, SamplesBuilder, Scan, TimeRange};
+use crate::model::{ChannelId, Label, Nanos, Run, SECOND, Samples, SamplesBuilder, Scan, TimeRange};
 
 /// Past this, the fullest window is closed early. It holds five minutes of a T7 at its top rate.
 const MAX_OPEN_BYTES: usize = 64 << 20;
@@ -41,6 +41,8 @@ pub struct OpenWindow {
     rows: SamplesBuilder,
     in_order: bool,
     last_time: Option<Nanos>,
+    /// Whether a scan has gone far back. Later ones are not looked at, which would take long.
+    went_back: bool,
 }
 
 impl OpenWindow {
@@ -57,9 +59,10 @@ impl OpenWindow {
     /// Whether a row at `time` begins a second recording over these rows. In one part, the two
     /// could not be told from a single faster one.
     fn is_overlapped_by(&mut self, time: Nanos, value: f64) -> bool {
-        if self.ordered_until.take_if(|last| *last - time >= MIN_STEP_BACK).is_none() {
+        if self.went_back || self.last_time.is_none_or(|last| last - time < MIN_STEP_BACK) {
             return false;
         }
+        self.went_back = true;
         let (rows, next) = (self.rows_from(0), Samples::from_iter([(time, value)]));
         let is_copy = next.without(&rows).is_empty();
         rows.len() >= MIN_ORDERED_ROWS && !is_copy
@@ -74,7 +77,8 @@ impl OpenWindow {
 /// One open window for each channel, and the closed ones that wait to be stored.
 ///
 /// A window closes when its channel's next sample belongs to another window or has another
-/// label, when another recording begins over it, when it has [`MAX_ROWS`] rows, or when memory runs short.
+/// label, when another recording begins over it, when it has [`MAX_ROWS`] rows, or when
+/// memory runs short.
 #[derive(Default)]
 pub struct Windows {
     open: BTreeMap<ChannelId, OpenWindow>,
@@ -103,12 +107,11 @@ impl Windows {
                 range: label.window.around(run.first),
                 mark,
                 rows: SamplesBuilder::default(),
-                ordered_until: Some(run.first),
                 in_order: true,
                 last_time: None,
+                went_back: false,
             });
             let count = run.rows_before(open.range.end).min(MAX_ROWS - open.rows.len());
-            open.ordered_until = open.ordered_until.map(|_| run.time(count - 1));
             self.open_bytes -= open.rows.bytes();
             open.rows.push_run(run.first, run.step, &values[..count]);
             self.open_bytes += open.rows.bytes();
