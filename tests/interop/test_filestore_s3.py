@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import random
+import re
 import socket
 import subprocess
 import time
@@ -11,6 +12,7 @@ import uuid
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from lossy_proxy import Loss, lossy_proxy
 from pyarrow import fs
 from testerkit.data.files import FileStore
 
@@ -253,6 +255,84 @@ def test_an_upload_does_not_replace_what_another_program_wrote_meanwhile(client,
     assert b"another program" in complaint
     assert read(client, f"{day.path}/s/x.bin") == b"theirs"
     assert files(client, root) == ["x.bin"]
+
+
+def first_attempts(loss, spoiled):
+    """Spoils each request the first time that it is made, and notes it in `spoiled`."""
+
+    def choose(request):
+        if request in spoiled:
+            return None
+        spoiled.append(request)
+        return loss
+
+    return choose
+
+
+@pytest.mark.parametrize("size", [5, 9 * MIB])
+@pytest.mark.parametrize("loss", Loss)
+def test_a_put_outlasts_a_loss_at_every_request(sh, server, client, root, loss, size):
+    content, spoiled = random.Random(size).randbytes(size), []
+    with lossy_proxy(server[0], first_attempts(loss, spoiled)) as proxy:
+        put = f"AWS_ENDPOINT_URL={proxy} avdaq filestore put - --session s --name x"
+        [uri] = lines(sh(put, stdin=content))
+    assert files(client, root) == ["x.bin", "x.bin.meta.json"]
+    assert sh(f"avdaq filestore get {uri}") == content
+    methods = [request.split()[0] for request in spoiled]
+    writes = [methods.count(method) for method in ["PUT", "POST", "DELETE"]]
+    assert writes == ([3, 0, 1] if size < 8 * MIB else [4, 2, 1])
+
+
+def test_a_put_outlasts_a_reply_that_never_comes(sh, server, client, root):
+    held = []
+
+    def hold_the_sidecar_once(request):
+        if request.startswith("PUT") and request.endswith(".meta.json") and not held:
+            held.append(request)
+            time.sleep(4)
+            return Loss.RESET_BEFORE_THE_SERVER
+        return None
+
+    with lossy_proxy(server[0], hold_the_sidecar_once) as proxy:
+        sh(f"AWS_READ_TIMEOUT=2s AWS_ENDPOINT_URL={proxy} avdaq filestore put - --name x")
+    assert held
+    assert files(client, root) == ["x.bin", "x.bin.meta.json"]
+
+
+@pytest.mark.parametrize(
+    ("size", "last_write"), [(5, r"PUT /(.*x\.bin)"), (9 * MIB, r"POST /(.*x\.bin)\?uploadId=.*")]
+)
+def test_a_rivals_equal_blob_is_not_taken_for_a_lost_write(
+    sh, server, client, root, size, last_write
+):
+    def let_a_rival_win(request):
+        if found := re.fullmatch(last_write, request):
+            write(client, found[1], bytes(size))
+            return Loss.RESET_BEFORE_THE_SERVER
+        return None
+
+    with lossy_proxy(server[0], let_a_rival_win) as proxy:
+        put = f"AWS_ENDPOINT_URL={proxy} avdaq filestore put - --name x 2>&1"
+        assert b"another program" in sh(put, code=1, stdin=bytes(size))
+    assert files(client, root) == ["x.bin"]
+
+
+def test_a_put_that_is_always_reset_gives_up_and_frees_its_name(sh, server, client, root):
+    def reset_the_blob(request):
+        return Loss.RESET_BEFORE_THE_SERVER if re.fullmatch(r"PUT .*x\.bin", request) else None
+
+    with lossy_proxy(server[0], reset_the_blob) as proxy:
+        put = f"AWS_ENDPOINT_URL={proxy} avdaq filestore put - --name x 2>&1"
+        assert b"reset" in sh(put, code=1)
+    assert files(client, root) == []
+
+
+def test_testerkit_overwrites_in_a_bucket_as_the_manual_warns(sh, server, root, tmp_path):
+    options = f"region=us-east-1&scheme=http&endpoint_override={server[0]}"
+    testerkit = FileStore(_data_dir=tmp_path, backend_uri=f"s3://{KEY}:{SECRET}@{root}?{options}")
+    [ours] = lines(sh("avdaq filestore put - --name x --session s", stdin=b"ours"))
+    assert testerkit.write("x", b"theirs", session_id="s") == ours
+    assert sh(f"avdaq filestore get {ours}") == b"theirs"
 
 
 def test_a_killed_upload_leaves_no_blob(sh, client, root, environment):

@@ -8,14 +8,14 @@
 use std::collections::{HashSet, VecDeque};
 
 use futures_util::future::try_join;
-use object_store::aws::AmazonS3;
 use object_store::multipart::{MultipartStore, PartId};
 use object_store::path::Path;
-use object_store::{MultipartId, ObjectStore, ObjectStoreExt, PutMode, PutPayload};
+use object_store::{MultipartId, ObjectStoreExt, PutMultipartOptions, PutPayload};
 use tokio::task::JoinHandle;
 
 use super::keys::{self, Depth};
-use super::{S3, open};
+use super::writer::Writer;
+use super::{S3, open, retry};
 use crate::filestore::{Candidates, Error, Incoming, Uri};
 
 /// Shaped like TesterKit's temporary names.
@@ -31,16 +31,18 @@ pub fn create(s3: &S3, names: &mut Candidates, incoming: &mut Incoming<'_>) -> R
     // This comes first so that a bucket that cannot be used shows without waiting for a pipe.
     let mut keys = s3.run(next_unused(s3, names))?;
     let first_part = read_part(incoming)?;
-    while !s3.run(claim(s3, &keys))? {
+    let writer = Writer::new(&s3.steady);
+    while !s3.run(claim(s3, &writer, &keys))? {
         keys = s3.run(next_unused(s3, names))?;
     }
     let stored = if first_part.content_length() < PART_BYTES {
-        s3.run(put_new(&s3.patient, &keys.blob, first_part))
+        s3.run(writer.put_new(&s3.patient, &keys.blob, first_part))
     } else {
-        put_in_parts(s3, &keys.blob, first_part, incoming)
+        put_in_parts(s3, &writer, &keys.blob, first_part, incoming)
     };
+    let sidecar = incoming.sidecar().into();
     let described =
-        stored.and_then(|()| s3.run(put_new(&s3.steady, &keys.sidecar, incoming.sidecar().into())));
+        stored.and_then(|()| s3.run(writer.put_new(&s3.steady, &keys.sidecar, sidecar)));
     s3.runtime.block_on(release(s3, &keys));
     described.map(|()| keys.uri)
 }
@@ -84,8 +86,8 @@ async fn next_unused(s3: &S3, names: &mut Candidates) -> object_store::Result<Ke
     }
 }
 
-async fn claim(s3: &S3, keys: &Keys) -> object_store::Result<bool> {
-    match put_new(&s3.steady, &keys.claim, PutPayload::new()).await {
+async fn claim(s3: &S3, writer: &Writer<'_>, keys: &Keys) -> object_store::Result<bool> {
+    match writer.put_new(&s3.steady, &keys.claim, PutPayload::new()).await {
         Err(object_store::Error::AlreadyExists { .. }) => return Ok(false),
         claimed => claimed?,
     }
@@ -101,11 +103,7 @@ async fn claim(s3: &S3, keys: &Keys) -> object_store::Result<bool> {
 
 /// A claim that stays costs a later put a number, and nothing else.
 async fn release(s3: &S3, keys: &Keys) {
-    let _ = s3.quick.delete(&keys.claim).await;
-}
-
-async fn put_new(client: &AmazonS3, key: &Path, content: PutPayload) -> object_store::Result<()> {
-    client.put_opts(key, content, PutMode::Create.into()).await.map(drop)
+    let _ = retry::if_broken(async || s3.quick.delete(&keys.claim).await).await;
 }
 
 /// Only the last part is short.
@@ -122,17 +120,21 @@ fn read_part(incoming: &mut Incoming<'_>) -> Result<PutPayload, Error> {
 
 fn put_in_parts(
     s3: &S3,
+    writer: &Writer<'_>,
     key: &Path,
     first_part: PutPayload,
     incoming: &mut Incoming<'_>,
 ) -> Result<(), Error> {
-    let id = s3.run(s3.steady.create_multipart(key))?;
-    let mut upload = Upload { s3, key, id, sending: VecDeque::new(), sent: Vec::new() };
+    let options = PutMultipartOptions::from(writer.attributes());
+    let begin = async || s3.steady.create_multipart_opts(key, options.clone()).await;
+    let id = s3.run(retry::if_broken(begin))?;
+    let mut upload = Upload { s3, writer, key, id, sending: VecDeque::new(), sent: Vec::new() };
     let completed = upload.send_all(first_part, incoming);
     if completed.is_err() {
         upload.sending.iter().for_each(JoinHandle::abort);
         // Failing this, the parts wait for the bucket's lifecycle rule.
-        let _ = s3.run(s3.quick.abort_multipart(key, &upload.id));
+        let abort = async || s3.quick.abort_multipart(key, &upload.id).await;
+        let _ = s3.run(retry::if_broken(abort));
     }
     completed
 }
@@ -140,6 +142,7 @@ fn put_in_parts(
 /// A multipart upload, whose parts travel while the next is read.
 struct Upload<'a> {
     s3: &'a S3,
+    writer: &'a Writer<'a>,
     key: &'a Path,
     id: MultipartId,
     sending: VecDeque<JoinHandle<object_store::Result<PartId>>>,
@@ -154,8 +157,10 @@ impl Upload<'_> {
         }
         self.wait_until_sending(0)?;
         self.s3.run(async {
-            let (client, parts) = (self.s3.settings.never_replacing()?, self.sent.clone());
-            client.complete_multipart(self.key, &self.id, parts).await.map(drop)
+            let client = self.s3.settings.never_replacing()?;
+            let complete =
+                async || client.complete_multipart(self.key, &self.id, self.sent.clone()).await;
+            self.writer.write_new(self.key, complete).await
         })
     }
 

@@ -4,6 +4,8 @@ use object_store::aws::AmazonS3;
 use object_store::list::{PaginatedListOptions, PaginatedListStore};
 use object_store::path::{self, Path};
 
+use super::retry;
+
 /// What S3 puts on a page unless told otherwise.
 const FULL_PAGE: usize = 1000;
 
@@ -33,7 +35,8 @@ pub async fn starting_with(
     let from_the_start = PaginatedListOptions { delimiter, ..Default::default() };
     let (mut found, mut options) = (Found::default(), from_the_start.clone());
     loop {
-        match client.list_paginated(Some(prefix), options.clone()).await {
+        let list = async || client.list_paginated(Some(prefix), options.clone()).await;
+        match retry::if_broken(list).await {
             Ok(page) => {
                 let objects = page.result.objects.into_iter().map(|object| object.location);
                 match depth {

@@ -4,7 +4,9 @@ mod client;
 mod create;
 mod failure;
 mod keys;
+mod retry;
 mod scan;
+mod writer;
 
 use std::io::{self, Read};
 
@@ -106,7 +108,7 @@ impl Backend for S3 {
 }
 
 async fn open(client: &AmazonS3, key: &Path) -> object_store::Result<Option<GetResult>> {
-    match client.get(key).await {
+    match retry::if_broken(async || client.get(key).await).await {
         Err(error) if failure::is_missing_key(&error) => Ok(None),
         found => found.map(Some),
     }
