@@ -85,6 +85,9 @@ impl Location {
         let given = |text: Option<String>| text.filter(|text| !text.is_empty());
         let location = match given(files.and_then(|files| files.backend)) {
             Some(backend) => Some(Self::parse(&backend, folder)?),
+            None if data_dir.as_ref().is_some_and(|text| text.contains("://")) => {
+                return Err("data_dir takes a folder; a URL belongs in files.backend".into());
+            }
             None => given(data_dir).map(|data_dir| Self::in_data_dir(&folder.join(data_dir))),
         };
         if location.is_some() && name.is_none() {

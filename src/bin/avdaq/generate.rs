@@ -8,6 +8,7 @@ use anyhow::Context;
 use clap::ValueEnum;
 use clap_complete::Shell;
 
+use crate::args::path::LocalPath;
 use crate::console;
 use crate::outcome::Outcome;
 
@@ -23,6 +24,7 @@ pub struct Args {
     what: What,
 
     /// The folder to write into [default: man or completions]
+    #[arg(value_parser = LocalPath)]
     dir: Option<PathBuf>,
 
     /// Print the completions for this shell instead of writing files

@@ -7,6 +7,7 @@ mod get;
 mod location;
 mod ls;
 mod put;
+mod urls;
 
 use crate::support::{Finished, Sandbox, json_lines};
 

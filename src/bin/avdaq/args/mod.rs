@@ -1,6 +1,7 @@
 //! Flags that several commands share.
 
 pub mod nats;
+pub mod path;
 pub mod select;
 pub mod source;
 

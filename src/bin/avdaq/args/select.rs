@@ -11,12 +11,13 @@ use avdaq::internal::model::{
 };
 use jiff::tz::TimeZone;
 
+use super::path::LocalPath;
 use crate::outcome::usage;
 
 #[derive(clap::Args)]
 pub struct RootArg {
     /// The archive's folder
-    #[arg(env = "PARQUET_DIR", default_value = "parquet")]
+    #[arg(env = "PARQUET_DIR", default_value = "parquet", value_parser = LocalPath)]
     pub root: PathBuf,
 }
 

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{anyhow, bail};
 use avdaq::internal::filestore::{Error, Sidecar, Store, Uri};
 
+use crate::args::path::LocalPath;
 use crate::console::{Bar, Output, json_line};
 use crate::outcome::Outcome;
 
@@ -21,7 +22,7 @@ pub struct Args {
     uri: Uri,
 
     /// Write to this file, which appears only if the checks pass [default: stdout]
-    #[arg(short, long, value_name = "FILE")]
+    #[arg(short, long, value_name = "FILE", value_parser = LocalPath)]
     output: Option<PathBuf>,
 
     /// Write the sidecar instead, as one line of JSON with its defaults filled in

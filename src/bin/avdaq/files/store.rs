@@ -7,6 +7,7 @@ use anyhow::Context;
 use avdaq::internal::filestore::{Access, Location, Store, Surroundings};
 use clap::builder::{BoolishValueParser, NonEmptyStringValueParser};
 
+use crate::args::path::{LocalPath, folder_variable};
 use crate::args::variable;
 use crate::outcome::usage;
 
@@ -16,7 +17,7 @@ use crate::outcome::usage;
 pub struct Args {
     /// TesterKit's data folder; the store is its files/ [default: `data_dir` in the nearest
     /// testerkit.yaml, else $TESTERKIT_HOME/data, else ~/.local/share/testerkit/data]
-    #[arg(long, global = true, value_name = "DIR")]
+    #[arg(long, global = true, value_name = "DIR", value_parser = LocalPath)]
     data_dir: Option<PathBuf>,
 
     /// Another root for the store: s3://BUCKET/PREFIX, with the usual AWS_* variables, or a folder
@@ -52,14 +53,19 @@ impl Args {
         if let Some(data_dir) = &self.data_dir {
             return Ok(Location::in_data_dir(data_dir));
         }
-        let folder = |name| variable(name).map(PathBuf::from);
-        let data_home =
-            || folder("XDG_DATA_HOME").or_else(|| Some(env::home_dir()?.join(".local/share")));
         Ok(Location::find(&Surroundings {
             working_dir: env::current_dir().context("cannot find the working folder")?,
             backend: variable("TESTERKIT_FILES_BACKEND"),
-            testerkit_home: folder("TESTERKIT_HOME")
-                .or_else(|| Some(data_home()?.join("testerkit"))),
+            testerkit_home: testerkit_home()?,
         })?)
     }
+}
+
+fn testerkit_home() -> anyhow::Result<Option<PathBuf>> {
+    if let Some(home) = folder_variable("TESTERKIT_HOME")? {
+        return Ok(Some(home));
+    }
+    let usual = || Some(env::home_dir()?.join(".local/share"));
+    let data_home = folder_variable("XDG_DATA_HOME")?.or_else(usual);
+    Ok(data_home.map(|folder| folder.join("testerkit")))
 }

@@ -10,6 +10,7 @@ use avdaq::internal::transport::consume::{Checkpoints, Inspection, Status, inspe
 use serde_json::json;
 
 use crate::args::nats::{NatsArgs, runtime};
+use crate::args::path::LocalPath;
 use crate::args::select::RootArg;
 use crate::console::{Stdout, Table, counted, json_line};
 use crate::outcome::Outcome;
@@ -25,7 +26,7 @@ next `avdaq archive --nats` some time, never a sample.";
 #[derive(clap::Args)]
 pub struct StateDirArg {
     /// The folder of JetStream checkpoints [default: ROOT/.archiver-state]
-    #[arg(long, value_name = "DIR", env = "ARCHIVER_STATE_DIR")]
+    #[arg(long, value_name = "DIR", env = "ARCHIVER_STATE_DIR", value_parser = LocalPath)]
     state_dir: Option<PathBuf>,
 }
 
