@@ -20,7 +20,7 @@ use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 pub use source::{Block, Content, Outline, Source};
 pub use text::CsvRows;
-pub use write::{Outputs, Single, copy_csv, write, write_local};
+pub use write::{Outputs, Single, Written, copy_csv, write, write_local};
 
 use crate::archive::Selection;
 use crate::model::Nanos;

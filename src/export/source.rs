@@ -44,7 +44,7 @@ impl Content {
 /// What must be known before the first row is written.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Outline {
-    /// Each channel that was asked for or has data, with the units of its calibrations.
+    /// Each channel that was asked for or may have data, with the units of its calibrations.
     pub units: BTreeMap<Channel, BTreeSet<String>>,
     /// The time of the earliest row.
     pub origin: Nanos,
@@ -68,9 +68,17 @@ impl Outline {
         let mut units: BTreeMap<_, BTreeSet<_>> = asked.map(|&c| (c, BTreeSet::new())).collect();
         let mut unstated = BTreeSet::new();
         for folder in archive.folders(&query.selection)? {
-            let parts = folder.parts().into_iter().flatten();
-            for part in parts.filter(|part| part.overlaps(query.selection.range)) {
-                let (channel, calibration) = (folder.channel.channel, &part.calibration);
+            let channel = folder.channel.channel;
+            for part in folder.parts() {
+                let calibration = match &part {
+                    Ok(part) if part.overlaps(query.selection.range) => &part.calibration,
+                    Ok(_) => continue,
+                    // It may be readable by the time that its rows are due, and they need a column.
+                    Err(_) => {
+                        units.entry(channel).or_default();
+                        continue;
+                    }
+                };
                 let stated = calibration.unit.clone().filter(|unit| !unit.trim().is_empty());
                 unstated
                     .extend(stated.is_none().then(|| (channel, unit_name(calibration).to_owned())));
@@ -101,6 +109,7 @@ struct Lane {
     mixes_units: bool,
     /// The calibration of the latest batch.
     latest: Option<Arc<Calibration>>,
+    has_given_content: bool,
     done: bool,
 }
 
@@ -108,7 +117,16 @@ impl Lane {
     fn new(reader: Reader, shape @ Shape { wide, every, raw }: Shape) -> Self {
         let bucketer = every.map(|every| Bucketer::new(every, raw));
         let mixes_units = shape.mixes_units();
-        Self { reader, bucketer, sliced: wide, rest: None, mixes_units, latest: None, done: false }
+        Self {
+            reader,
+            bucketer,
+            sliced: wide,
+            rest: None,
+            mixes_units,
+            latest: None,
+            has_given_content: false,
+            done: false,
+        }
     }
 
     fn note_calibration(&mut self, batch: &Batch) {
@@ -154,7 +172,9 @@ impl Iterator for Lane {
     type Item = Result<Content, PartError>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        self.next_content().transpose()
+        let next = self.next_content().transpose();
+        self.has_given_content |= matches!(next, Some(Ok(_)));
+        next
     }
 }
 
@@ -193,6 +213,13 @@ impl Source {
             lanes.any(|lane| lane.latest.is_some() && lane.reader.channel().channel == channel)
         };
         self.asked.iter().copied().filter(|&channel| !has_data(channel)).collect()
+    }
+
+    /// Once it has ended: the channels that had samples but gave no bucket, as all were NaN.
+    pub fn nan_channels(&self) -> Vec<Channel> {
+        let lanes = self.lanes.iter().map(|(lane, _)| lane);
+        let left_out = lanes.filter(|lane| lane.latest.is_some() && !lane.has_given_content);
+        left_out.map(|lane| lane.reader.channel().channel).collect()
     }
 }
 

@@ -2,8 +2,10 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::*;
-use crate::archive::testing::linear;
-use crate::model::{Batch, Calibration, Channel, SECOND, Samples, parse_zone};
+use crate::archive::Archive;
+use crate::archive::testing::{linear, put, sealed};
+use crate::durable::Disk;
+use crate::model::{Batch, Calibration, Channel, Day, SECOND, Samples, parse_zone};
 
 /// 2026-10-25T00:59:58Z, two seconds before Berlin's clocks go back.
 const AUTUMN: Nanos = 1_792_889_998 * SECOND;
@@ -174,4 +176,37 @@ fn a_wide_export_that_fails_ends_at_its_last_complete_row() {
     let written = write(blocks.into_iter(), shape, &outline, &style, &mut Single::new(&mut out));
     assert_eq!(written.unwrap_err().to_string(), "the link broke");
     assert_eq!(String::from_utf8(out).unwrap(), "timestamp,ch08,ch09\n1,1,1\n2,1,1\n");
+}
+
+/// A wide export of a part that holds `before` while the header is made, and is sound afterwards.
+fn wide_export_of_a_part_that_was(before: Option<&[u8]>) -> (String, Written) {
+    let folder = tempfile::tempdir().unwrap();
+    let archive = Archive::create(folder.path(), Disk::default()).unwrap();
+    let shape = Shape { wide: true, ..Shape::default() };
+    let query = Query { selection: Selection::ALL, shape };
+    if let Some(content) = before {
+        put(&archive, Day::of(AUTUMN), 1, content);
+    }
+    let outline = Outline::without_origin(&archive, &query).unwrap();
+    let part = sealed(&Samples::from_iter([(AUTUMN, 1.5)]), &linear(2.0));
+    put(&archive, Day::of(AUTUMN), 1, &part);
+
+    let (blocks, mut out) = (Source::new(&archive, &query).unwrap(), Vec::new());
+    let written =
+        write_local(blocks, shape, &outline, &Style::default(), &mut Single::new(&mut out));
+    (String::from_utf8(out).unwrap(), written.unwrap())
+}
+
+#[test]
+fn a_channel_whose_footer_was_unreadable_at_first_has_its_column() {
+    let (csv, written) = wide_export_of_a_part_that_was(Some(b"PAR1"));
+    assert_eq!(csv, "timestamp,ch08\n2026-10-25T00:59:58+00:00,3\n");
+    assert_eq!(written, Written { rows: 1, channels_without_column: [].into() });
+}
+
+#[test]
+fn a_channel_that_began_after_the_header_is_reported() {
+    let (csv, written) = wide_export_of_a_part_that_was(None);
+    assert_eq!(csv, "timestamp\n");
+    assert_eq!(written, Written { rows: 0, channels_without_column: [Channel(8)].into() });
 }

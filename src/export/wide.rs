@@ -24,14 +24,14 @@ pub(super) struct Widener<I> {
 }
 
 impl<I> Widener<I> {
+    /// `blocks` must be only of the channels in `outline`.
     pub fn new(blocks: I, shape: Shape, outline: &Outline) -> Self {
         let columns = outline.units.keys().map(|&channel| (channel, Column::default())).collect();
         Self { blocks, shape, columns, complete_before: 0 }
     }
 
     fn add(&mut self, Block { channel, content }: Block) {
-        // A channel that began to record after the header was written has no column.
-        let Some(column) = self.columns.get_mut(&channel) else { return };
+        let column = self.columns.get_mut(&channel).expect("the outline has every channel");
         match content {
             Content::Samples(batch) if self.shape.raw => {
                 column.times.extend(batch.samples.times());

@@ -1,12 +1,22 @@
 //! From blocks to finished outputs.
 
+use std::collections::BTreeSet;
 use std::io::{self, BufRead, Write};
 use std::sync::Mutex;
 
 use super::table::{self, Chunk};
 use super::wide::Widener;
 use super::{Block, Outline, Shape, Style, columnar, text};
+use crate::model::Channel;
 use crate::parallel;
+
+/// What a finished export holds, and what it could not.
+#[derive(Debug, Default, PartialEq)]
+pub struct Written {
+    pub rows: u64,
+    /// The channels of a wide export whose first samples turned up after its header was made.
+    pub channels_without_column: BTreeSet<Channel>,
+}
 
 /// Where an export goes: one output, or one after another if it is split.
 pub trait Outputs {
@@ -49,7 +59,7 @@ pub fn write_local(
     outline: &Outline,
     style: &Style,
     outputs: &mut impl Outputs,
-) -> io::Result<u64> {
+) -> io::Result<Written> {
     if !shape.wide {
         return write(blocks.map(Ok), shape, outline, style, outputs);
     }
@@ -58,11 +68,30 @@ pub fn write_local(
     })
 }
 
-/// Writes an export, and returns how many rows it has. An error among `blocks` ends it, after rows
-/// that the whole export would have begun with.
+/// Writes an export. An error among `blocks` ends it, after rows that the whole export would have
+/// begun with.
 ///
 /// `outline` may be the default one unless [`Style::needs_outline`].
 pub fn write(
+    blocks: impl Iterator<Item = io::Result<Block>> + Send,
+    shape: Shape,
+    outline: &Outline,
+    style: &Style,
+    outputs: &mut impl Outputs,
+) -> io::Result<Written> {
+    let mut channels_without_column = BTreeSet::new();
+    let blocks = blocks.filter(|block| match block {
+        Ok(Block { channel, .. }) if shape.wide && !outline.units.contains_key(channel) => {
+            channels_without_column.insert(*channel);
+            false
+        }
+        _ => true,
+    });
+    let rows = write_rows(blocks, shape, outline, style, outputs)?;
+    Ok(Written { rows, channels_without_column })
+}
+
+fn write_rows(
     blocks: impl Iterator<Item = io::Result<Block>> + Send,
     shape: Shape,
     outline: &Outline,

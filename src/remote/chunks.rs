@@ -63,6 +63,7 @@ pub(super) fn produce(
     Ok(Summary {
         bytes_sent: cutter.bytes_sent,
         missing_channels: source.missing_channels(),
+        nan_channels: source.nan_channels(),
         skipped_files: skipped.map(|path| path.display().to_string()).collect(),
     })
 }

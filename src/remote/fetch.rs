@@ -1,14 +1,16 @@
 //! Asking a box for an export, and formatting what it sends.
 
-use std::io;
+use std::io::{self, BufRead};
+use std::path::Path;
 use std::time::Duration;
 
 use tokio::runtime::Handle;
 
+use super::body;
 use super::packed::Unpacker;
 use super::protocol::{self, Frame, Packing, Request, Summary};
 use super::replies::Replies;
-use crate::export::{self, Outline, Outputs, Query, Shape, Style, TimeStyle};
+use crate::export::{self, Outline, Outputs, Query, Shape, Style, TimeStyle, Written};
 use crate::model::{Channel, Config, Nanos, Progress, SECOND, now, timestamp};
 use crate::transport::nats::Connection;
 
@@ -23,16 +25,19 @@ pub struct Fetch<'a> {
     pub config: &'a Config,
     /// The longest silence that is not yet an error.
     pub timeout: Duration,
+    /// Where chunks wait if the output is slower than the box allows.
+    pub backlog_folder: &'a Path,
     /// Told the thousandths that are done, if the box says.
     pub progress: Progress<'a>,
 }
 
 #[derive(Debug)]
 pub struct Fetched {
-    pub rows: u64,
+    pub written: Written,
     /// What the chunks held.
     pub bytes: u64,
     pub missing_channels: Vec<Channel>,
+    pub nan_channels: Vec<Channel>,
     pub skipped_files: Vec<String>,
 }
 
@@ -44,24 +49,9 @@ impl Fetch<'_> {
         outputs: &mut impl Outputs,
     ) -> io::Result<Fetched> {
         let mut replies = self.runtime.block_on(Replies::ask(self, self.request(query, style)))?;
-        let rows = match replies.frame()? {
-            Frame::Meta { content_type, .. } if content_type == protocol::PACKED => {
-                let (outline, blocks) = Unpacker::new(&mut replies)?;
-                if query.shape.mixes_units() {
-                    warn_of_mixed_units(&outline);
-                }
-                export::write(blocks, query.shape, &outline, style, outputs)?
-            }
-            Frame::Meta { .. } if query.shape == Shape::default() && style.is_plain_csv() => {
-                let rows = export::copy_csv(&mut replies, style, outputs)?;
-                if rows == 0 && query.selection.asset.is_none() {
-                    let asset = self.config.asset.0;
-                    tracing::warn!(
-                        "the box was asked for asset {asset}; name its own with --asset"
-                    );
-                }
-                rows
-            }
+        let is_packed = match replies.frame()? {
+            Frame::Meta { content_type, .. } if content_type == protocol::PACKED => true,
+            Frame::Meta { .. } if query.shape == Shape::default() && style.is_plain_csv() => false,
             Frame::Meta { .. } => {
                 return Err(replies.error(
                     "the box sends only five-column CSV; for --wide, --every, --format, --time, \
@@ -70,10 +60,32 @@ impl Fetch<'_> {
             }
             _ => return Err(replies.error("the answer does not begin with its meta frame")),
         };
-        let Summary { bytes_sent, mut missing_channels, skipped_files } =
+        let written = body::read(&mut replies, self.backlog_folder, |body| {
+            if is_packed {
+                write_packed(body, query.shape, style, outputs)
+            } else {
+                self.copy_csv(body, query, style, outputs)
+            }
+        })?;
+        let Summary { bytes_sent, mut missing_channels, nan_channels, skipped_files } =
             std::mem::take(&mut replies.summary);
         missing_channels.retain(|_| query.selection.channels.is_some());
-        Ok(Fetched { rows, bytes: bytes_sent, missing_channels, skipped_files })
+        Ok(Fetched { written, bytes: bytes_sent, missing_channels, nan_channels, skipped_files })
+    }
+
+    fn copy_csv(
+        &self,
+        csv: impl BufRead,
+        query: &Query,
+        style: &Style,
+        outputs: &mut impl Outputs,
+    ) -> io::Result<Written> {
+        let rows = export::copy_csv(csv, style, outputs)?;
+        if rows == 0 && query.selection.asset.is_none() {
+            let asset = self.config.asset.0;
+            tracing::warn!("the box was asked for asset {asset}; name its own with --asset");
+        }
+        Ok(Written { rows, ..Written::default() })
     }
 
     fn request(&self, Query { selection, shape }: &Query, style: &Style) -> Request {
@@ -104,6 +116,19 @@ impl Fetch<'_> {
             }),
         }
     }
+}
+
+fn write_packed(
+    packed: impl BufRead + Send,
+    shape: Shape,
+    style: &Style,
+    outputs: &mut impl Outputs,
+) -> io::Result<Written> {
+    let (outline, blocks) = Unpacker::new(packed)?;
+    if shape.mixes_units() {
+        warn_of_mixed_units(&outline);
+    }
+    export::write(blocks, shape, &outline, style, outputs)
 }
 
 fn warn_of_mixed_units(outline: &Outline) {

@@ -4,6 +4,8 @@
 //! side does the formatting. That takes a hundredth of the bytes, and every export option works.
 
 mod answer;
+mod backlog;
+mod body;
 mod chunks;
 mod fetch;
 mod pace;

@@ -147,6 +147,9 @@ pub(super) struct Summary {
     pub bytes_sent: u64,
     #[serde(default)]
     pub missing_channels: Vec<Channel>,
+    /// Channels that gave no bucket, as all their samples are NaN. Our addition.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub nan_channels: Vec<Channel>,
     /// Unusable files, relative to the archive. Our addition.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub skipped_files: Vec<String>,

@@ -1,25 +1,24 @@
 //! The frames of one answer. Whatever goes missing on the way is an error, never a short file.
 
-use std::io::{self, BufRead, Read};
+use std::io;
 use std::pin::Pin;
 use std::time::Duration;
 
 use async_nats::{Message, StatusCode, Subscriber};
-use bytes::{Buf, Bytes};
-use futures_util::StreamExt;
+use bytes::Bytes;
+use futures_util::{FutureExt, StreamExt};
 
 use super::Fetch;
 use super::protocol::{self, Frame, Request, Summary};
 use crate::transport::nats::Subjects;
 
-/// Reads as the bytes of the chunks, and ends only after the summary has vouched for them.
+/// Gives the chunks, and ends only after the summary has vouched for them.
 pub(super) struct Replies<'a> {
     fetch: &'a Fetch<'a>,
     subject: String,
     ack_subject: String,
     inbox: Subscriber,
     broke: Pin<Box<dyn Future<Output = ()> + Send>>,
-    unread: Bytes,
     chunks: u64,
     bytes: u64,
     /// The default one until the end has been read.
@@ -35,15 +34,13 @@ impl<'a> Replies<'a> {
         let inbox = client.subscribe(reply.clone()).await.map_err(io::Error::other)?;
         let body = serde_json::to_vec(&request)?.into();
         client.publish_with_reply(subject.clone(), reply, body).await.map_err(io::Error::other)?;
-        let (unread, summary, ack_subject) =
-            (Bytes::new(), Summary::default(), request.ack_subject.unwrap_or_default());
+        let (summary, ack_subject) = (Summary::default(), request.ack_subject.unwrap_or_default());
         Ok(Self {
             fetch,
             subject,
             ack_subject,
             inbox,
             broke,
-            unread,
             chunks: 0,
             bytes: 0,
             summary,
@@ -88,16 +85,47 @@ impl<'a> Replies<'a> {
         }
     }
 
-    fn take_chunk(&mut self, chunk: Message) -> io::Result<()> {
+    /// Waits for the next chunk, and acknowledges it. `None` is the end of a whole answer.
+    pub fn next_chunk(&mut self) -> io::Result<Option<Bytes>> {
+        while !self.complete {
+            let message = self.message()?;
+            if let Some(chunk) = self.take(message)? {
+                return Ok(Some(chunk));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Like [`Self::next_chunk`], but `None` also if it has not arrived yet.
+    pub fn arrived_chunk(&mut self) -> io::Result<Option<Bytes>> {
+        while !self.complete
+            && let Some(message) = self.inbox.next().now_or_never().flatten()
+        {
+            if let Some(chunk) = self.take(message)? {
+                return Ok(Some(chunk));
+            }
+        }
+        Ok(None)
+    }
+
+    fn take(&mut self, message: Message) -> io::Result<Option<Bytes>> {
+        match protocol::kind_of(&message) {
+            Some(protocol::CHUNK) => self.take_chunk(message).map(Some),
+            Some(protocol::ALIVE) => Ok(None),
+            _ => self.take_ending(&message).map(|()| None),
+        }
+    }
+
+    fn take_chunk(&mut self, chunk: Message) -> io::Result<Bytes> {
         let number = |name| protocol::header(&chunk, name)?.parse::<u64>().ok();
         if number(protocol::NUMBER_HEADER).is_some_and(|number| number != self.chunks) {
             return Err(self.error("a chunk was lost on the way"));
         }
         number(protocol::PERMILLE_HEADER).inspect(|&done| (self.fetch.progress)(done, 1000));
         (self.chunks, self.bytes) = (self.chunks + 1, self.bytes + chunk.payload.len() as u64);
-        self.unread = chunk.payload;
         let ack = self.fetch.connection.client.publish(self.ack_subject.clone(), Bytes::new());
-        self.fetch.runtime.block_on(ack).map_err(|cause| self.error(cause))
+        self.fetch.runtime.block_on(ack).map_err(|cause| self.error(cause))?;
+        Ok(chunk.payload)
     }
 
     fn take_ending(&mut self, message: &Message) -> io::Result<()> {
@@ -114,31 +142,6 @@ impl<'a> Replies<'a> {
         self.complete
             .then_some(())
             .ok_or_else(|| self.error("the answer goes on after its summary"))
-    }
-}
-
-impl BufRead for Replies<'_> {
-    fn fill_buf(&mut self) -> io::Result<&[u8]> {
-        while self.unread.is_empty() && !self.complete {
-            match self.message()? {
-                chunk if protocol::kind_of(&chunk) == Some(protocol::CHUNK) => {
-                    self.take_chunk(chunk)?;
-                }
-                sign if protocol::kind_of(&sign) == Some(protocol::ALIVE) => {}
-                other => self.take_ending(&other)?,
-            }
-        }
-        Ok(&self.unread)
-    }
-
-    fn consume(&mut self, count: usize) {
-        self.unread.advance(count);
-    }
-}
-
-impl Read for Replies<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.fill_buf()?.read(buffer).inspect(|&count| self.consume(count))
     }
 }
 

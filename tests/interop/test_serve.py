@@ -1,8 +1,10 @@
 """The export protocol, against a client and a responder that know only its description."""
 
 import asyncio
+import hashlib
 import json
 import subprocess
+import time
 
 import nats
 import pytest
@@ -186,6 +188,57 @@ def test_little_crosses_the_link_between_two_avdaqs(serve, sh, flags, most_bytes
         return link.pending_bytes
 
     assert 0 < connected(serve, work) <= most_bytes
+
+
+def read_slowly(command, environment, seconds):
+    """Reads stdout at 10 kB/s for that long, and then the rest at once."""
+    pipes = dict.fromkeys(["stdout", "stderr"], subprocess.PIPE)
+    with subprocess.Popen(command.split(), env=environment, bufsize=0, **pipes) as process:
+        start = bytearray()
+        for _ in range(seconds * 10):
+            start += process.stdout.read(1000)
+            time.sleep(0.1)
+        rest, said = process.communicate(timeout=120)
+    assert process.returncode == 0, said.decode()
+    return bytes(start + rest)
+
+
+def test_a_slow_reader_outlasts_the_time_allowed_for_an_acknowledgement(serve, sh, environment):
+    fetched = read_slowly(f"avdaq export {BOX} --server {serve}", environment, seconds=40)
+    assert hashlib.sha256(fetched).digest() == hashlib.sha256(sh("avdaq export")).digest()
+
+
+def test_a_slow_reader_keeps_avena_rs_going_without_taking_all_at_once(server, environment):
+    chunks = [b"%07d\n" % number * 65536 for number in range(20)]
+    acknowledged = []
+
+    async def work(client):
+        async def respond(message):
+            async def send(kind, body):
+                data = body if kind == "chunk" else json.dumps({"type": kind} | body).encode()
+                await client.publish(message.reply, data, headers={FRAME: kind})
+
+            acks = await client.subscribe(json.loads(message.data)["ack_subject"])
+            await send("meta", {"fileName": "x.csv", "contentType": "text/csv"})
+            for number in range(len(chunks) + 8):
+                if number >= 8:
+                    await acks.next_msg(30)
+                    acknowledged.append(time.monotonic())
+                if number < len(chunks):
+                    await send("chunk", chunks[number])
+            await send("summary", {"bytesSent": sum(map(len, chunks)), "missingChannels": []})
+            await send("complete", {})
+
+        await client.subscribe(SUBJECT, cb=respond)
+        await client.flush()
+        fetch = f"avdaq export {BOX} --server {server} --asset 7"
+        return await asyncio.to_thread(read_slowly, fetch, environment, seconds=35)
+
+    assert (
+        hashlib.sha256(connected(server, work)).digest()
+        == hashlib.sha256(b"".join(chunks)).digest()
+    )
+    assert sum(at < acknowledged[0] + 30 for at in acknowledged) <= 4
 
 
 CSV = [b"timestamp,channel,raw_value,calibrated_value,calibration_id\n", b"1\n", b"2\n"]

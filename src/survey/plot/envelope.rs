@@ -65,6 +65,10 @@ impl Envelopes {
         }
     }
 
+    pub fn has_only_undrawable_samples(&self) -> bool {
+        self.by_unit.is_empty() && self.barred.contains(&true)
+    }
+
     pub fn into_panels(mut self, channel: ChannelId) -> impl Iterator<Item = Panel> {
         self.cadence.finish();
         self.bar_gaps();

@@ -20,6 +20,8 @@ use crate::model::{ChannelId, Nanos, Progress, SECOND, TimeRange, timestamp};
 pub struct Figure {
     grid: Grid,
     pub panels: Vec<Panel>,
+    /// The channels that have samples but no finite value, and so no panel.
+    pub undrawn: Vec<ChannelId>,
 }
 
 /// One channel in one unit.
@@ -60,7 +62,6 @@ impl Grid {
 }
 
 impl Figure {
-    /// A channel without a finite value gets no panel.
     pub fn read(
         archive: &Archive,
         selection: &Selection,
@@ -70,16 +71,20 @@ impl Figure {
     ) -> Result<(Self, Skipped), IoError> {
         let readers = archive.readers(selection)?;
         let grid = Grid { range: shown_range(&readers, selection.range), columns };
-        let (mut panels, mut skipped, channels) = (Vec::new(), Skipped::default(), readers.len());
+        let mut figure = Self { grid, panels: Vec::new(), undrawn: Vec::new() };
+        let (mut skipped, channels) = (Skipped::default(), readers.len());
         for (done, mut reader) in readers.into_iter().enumerate() {
             let mut envelopes = Envelopes::new(grid, raw);
             while let Some(batch) = reader.next() {
                 envelopes.extend(skipped.note(batch));
                 progress(((done as f64 + reader.progress()) * 1e3) as u64, channels as u64 * 1000);
             }
-            panels.extend(envelopes.into_panels(reader.channel()));
+            if envelopes.has_only_undrawable_samples() {
+                figure.undrawn.push(reader.channel());
+            }
+            figure.panels.extend(envelopes.into_panels(reader.channel()));
         }
-        Ok((Self { grid, panels }, skipped))
+        Ok((figure, skipped))
     }
 
     /// The range in words, and its zone.

@@ -48,7 +48,7 @@ struct Svg<'a> {
 
 impl Display for Svg<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Figure { grid, panels } = self.figure;
+        let Figure { grid, panels, .. } = self.figure;
         let (width, height) = (LEFT + grid.columns + RIGHT, panels.len() * PANEL + CAPTION);
         let caption = self.figure.caption(self.zone).join(" ");
         writeln!(

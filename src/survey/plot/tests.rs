@@ -16,7 +16,7 @@ fn figure(batches: impl IntoIterator<Item = Batch>, end: Nanos, columns: usize) 
     let grid = Grid { range: TimeRange { start: 0, end }, columns };
     let mut envelopes = Envelopes::new(grid, false);
     envelopes.extend(batches);
-    Figure { grid, panels: envelopes.into_panels(CHANNEL).collect() }
+    Figure { grid, panels: envelopes.into_panels(CHANNEL).collect(), undrawn: Vec::new() }
 }
 
 const VOLTS: &str = r#"{"type":"identity"}"#;
@@ -73,7 +73,8 @@ fn a_time_in_the_hour_that_occurs_twice_has_its_offset() {
         .map(|time| time.parse::<TypedTime>().unwrap().first(&TimeZone::UTC).unwrap());
     let grid = Grid { range: TimeRange { start, end }, columns: 100 };
     assert_eq!(
-        Figure { grid, panels: Vec::new() }.caption(&parse_zone("Europe/Berlin").unwrap()),
+        Figure { grid, panels: Vec::new(), undrawn: Vec::new() }
+            .caption(&parse_zone("Europe/Berlin").unwrap()),
         ["2026-10-25 02:55:00+02", "to 2026-10-25 03:05:00 Europe/Berlin"]
     );
 }

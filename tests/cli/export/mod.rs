@@ -122,6 +122,40 @@ fn each_unusable_file_is_named_and_the_rest_is_exported() {
 }
 
 #[test]
+fn an_ending_that_names_no_format_is_csv() {
+    let sandbox = small();
+    for name in ["x.txt", "x.dat", "x", "pass.2026-09-23", "x.tmp"] {
+        sandbox.sh(&format!("avdaq export -o {name} && avdaq export | cmp - {name}")).ok();
+    }
+    assert_eq!(sandbox.sh("avdaq export -o x.pq && head -c 4 x.pq").ok(), "PAR1");
+}
+
+#[test]
+fn a_plot_takes_no_ending_of_another_format() {
+    let sandbox = small();
+    for name in ["x.mat", "x.csv", "x.svg.zst"] {
+        sandbox.sh(&format!("avdaq plot -o {name}")).exits(2, &[name, ".svg"]);
+    }
+    assert_eq!(sandbox.glob("x*"), [""; 0]);
+}
+
+#[test]
+fn a_channel_of_only_nan_is_named_wherever_it_is_left_out() {
+    let sandbox = small();
+    for command in ["export --every 1s", "export --every 1s --wide --raw", "plot", "plot -o -"] {
+        let command = format!("avdaq {command} --start 2026-09-24");
+        let shown = sandbox.sh(&command).exits(3, &["ch08", "only NaN"]);
+        assert!(shown.contains("ch09"), "{shown}");
+        let alone = sandbox.sh(&format!("{command} --channels 8"));
+        assert!(!alone.stderr.contains("no samples"), "{}", alone.stderr);
+        alone.exits(3, &["ch08", "only NaN"]);
+    }
+    for whole in ["export --start 2026-09-24", "export --wide --start 2026-09-24", "plot"] {
+        sandbox.sh(&format!("avdaq {whole}")).ok();
+    }
+}
+
+#[test]
 fn what_cannot_work_is_refused_by_name() {
     let sandbox = small();
     for (flags, cause) in [
@@ -132,6 +166,11 @@ fn what_cannot_work_is_refused_by_name() {
         ("-o x.parquet.zst", ".zst"),
         ("-o x.parquet --time local", "--time local"),
         ("-o x.csv.gz", ".gz"),
+        ("-o pass.mat", ".mat"),
+        ("-o pass.H5", ".h5"),
+        ("-o pass.npz.zst", ".npz"),
+        ("-o pass.tdms --format csv", ".tdms"),
+        ("-o x.jpg", "avdaq plot"),
         ("-o x.svg", "avdaq plot"),
         ("-o x.csv --format arrow", "--format"),
         ("--start 2026-09-24 --end 2026-09-23", "before --start"),

@@ -54,6 +54,19 @@ fn what_the_box_lacks_or_skips_needs_attention() {
 }
 
 #[test]
+fn a_channel_of_only_nan_is_named_where_it_has_no_buckets() {
+    let server = NatsServer::start();
+    let (sandbox, _serve) = serving(&server);
+    sandbox.write("dead.csv", "time,ch03\n2026-09-24T00:00:00Z,NaN\n2026-09-24T00:00:01Z,NaN\n");
+    sandbox.sh("avdaq import dead.csv --asset 7 | avdaq archive box").ok();
+    let fetch = fetch(&server);
+    for flags in ["--every 1m", "--every 1m --wide", "--every 1m --raw --channels 3"] {
+        sandbox.sh(&format!("{fetch} {flags}")).exits(3, &["ch03 has only NaN"]);
+    }
+    assert!(sandbox.sh(&format!("{fetch} --channels 3")).ok().contains("ch03,NaN"));
+}
+
+#[test]
 fn an_empty_range_and_a_change_of_unit_are_said_as_they_are_locally() {
     let server = NatsServer::start();
     let (sandbox, _serve) = serving(&server);

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use avdaq::internal::survey::plot::{Figure, svg, terminal};
 
 use super::listing::warn_of_absent;
+use crate::args::path::LocalPath;
 use crate::args::select::{RootArg, SelectArgs};
 use crate::args::variable;
 use crate::console::{Bar, Output};
@@ -29,7 +30,7 @@ pub struct Args {
     root: RootArg,
 
     /// Write SVG to this file, or with - to stdout
-    #[arg(short, long, value_name = "FILE.svg")]
+    #[arg(short, long, value_name = "FILE.svg", value_parser = LocalPath)]
     output: Option<PathBuf>,
 
     /// Draw volts instead of calibrated values
@@ -54,6 +55,12 @@ impl Args {
         let progress = |done, total| bar.set(done, total);
         let (figure, skipped) = Figure::read(&archive, &selection, columns, self.raw, &progress)?;
         drop(bar);
+        for channel in &figure.undrawn {
+            tracing::warn!("{channel} is not drawn: it has only NaN or infinity in the selection");
+        }
+        let drawn = figure.panels.iter().map(|panel| &panel.channel);
+        let found = drawn.chain(&figure.undrawn).map(|id| id.channel).collect();
+        let is_any_absent = warn_of_absent(&selection, &found);
         if figure.panels.is_empty() {
             tracing::warn!("the selection has no values to draw; `avdaq ls` shows what there is");
             return Ok(Outcome::NeedsAttention);
@@ -62,8 +69,8 @@ impl Args {
         output.write_all(render(&figure, &self.select.tz).as_bytes())?;
         output.finish()?;
 
-        let drawn = figure.panels.iter().map(|panel| panel.channel.channel).collect();
-        Ok(Outcome::attention_if(warn_of_absent(&selection, &drawn) || !skipped.is_empty()))
+        let is_incomplete = is_any_absent || !figure.undrawn.is_empty() || !skipped.is_empty();
+        Ok(Outcome::attention_if(is_incomplete))
     }
 
     fn columns(&self) -> anyhow::Result<usize> {

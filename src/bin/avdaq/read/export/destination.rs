@@ -9,6 +9,8 @@ use avdaq::internal::export::{Format, Outputs, Style, TimeStyle};
 use clap::ValueEnum;
 use jiff::tz::TimeZone;
 
+use super::endings::refuse_other_format;
+use crate::args::path::LocalPath;
 use crate::console::{Output, counted};
 use crate::outcome::usage;
 
@@ -16,7 +18,7 @@ use crate::outcome::usage;
 #[command(next_help_heading = "Output")]
 pub struct OutputArgs {
     /// Write this file; its ending chooses the format, and .zst compresses it
-    #[arg(short, long, value_name = "FILE")]
+    #[arg(short, long, value_name = "FILE", value_parser = LocalPath)]
     output: Option<PathBuf>,
 
     /// The format [default: by the ending of -o, else csv]
@@ -64,16 +66,12 @@ impl OutputArgs {
         let path = self.output.as_deref().unwrap_or(Path::new("-"));
         let is_file = path != "-" && (path.is_file() || !path.exists());
         let (zstd, ending) = (ending(path) == "zst", ending(&uncompressed(path)));
+        refuse_other_format(&ending)?;
         let implied = match &*ending {
             "csv" => Some(FormatName::Csv),
             "jsonl" | "ndjson" | "json" => Some(FormatName::Jsonl),
             "arrow" | "arrows" | "feather" | "ipc" => Some(FormatName::Arrow),
-            "parquet" => Some(FormatName::Parquet),
-            "svg" | "png" | "pdf" => return Err(usage("for a picture, use `avdaq plot -o x.svg`")),
-            "gz" | "bz2" | "xz" | "zip" | "xlsx" | "xls" | "ods" | "tsv" => {
-                let known = ".csv, .jsonl, .arrow or .parquet, and .zst to compress";
-                return Err(usage(format!("-o cannot write .{ending}; it takes {known}")));
-            }
+            "parquet" | "parq" | "pq" => Some(FormatName::Parquet),
             _ => None,
         };
         if self.format.zip(implied).is_some_and(|(given, implied)| given != implied) {

@@ -1,11 +1,12 @@
 //! `avdaq export`
 
 mod destination;
+mod endings;
 mod remote;
 
 use std::time::Duration;
 
-use avdaq::internal::export::{self, Outline, Query, Shape, Source, Style, TimeStyle};
+use avdaq::internal::export::{self, Outline, Query, Shape, Source, Style, TimeStyle, Written};
 use avdaq::internal::model::{Channel, Nanos, parse_duration};
 use destination::{Destination, OutputArgs};
 use remote::RemoteArgs;
@@ -56,9 +57,35 @@ pub struct Args {
 
 /// How an export went, apart from errors.
 struct Exported {
-    rows: u64,
+    written: Written,
     skipped_files: bool,
     missing_channels: Vec<Channel>,
+    nan_channels: Vec<Channel>,
+}
+
+impl Exported {
+    /// Names each channel that was left out. Skipped files have been named already.
+    fn report(self) -> Outcome {
+        let Written { rows, channels_without_column } = &self.written;
+        let mut is_any_left_out = false;
+        let mut left_out = |channel: &Channel, why: &str| {
+            tracing::warn!("{channel} {why}");
+            is_any_left_out = true;
+        };
+        for channel in &self.missing_channels {
+            left_out(channel, "has no samples in that range");
+        }
+        for channel in &self.nan_channels {
+            left_out(channel, "has only NaN in that range, which --every leaves out");
+        }
+        for channel in channels_without_column {
+            left_out(channel, "has no column, as its samples came after the header; export again");
+        }
+        if *rows == 0 && !is_any_left_out {
+            tracing::warn!("the selection holds no samples; `avdaq ls` shows what there is");
+        }
+        Outcome::attention_if(*rows == 0 || is_any_left_out || self.skipped_files)
+    }
 }
 
 impl Args {
@@ -69,21 +96,14 @@ impl Args {
         let every = self.every.map(|every| every.as_nanos() as Nanos);
         let shape = Shape { wide: self.wide, every, raw: self.raw };
         let style = self.output.style(self.select.tz.clone())?;
-        let Exported { rows, skipped_files, missing_channels } = match self.remote.server()? {
+        let exported = match self.remote.server()? {
             Some(server) => {
                 let query = Query { selection: self.select.selection()?, shape };
                 self.remote.export(&server, query, &style, &self.output)?
             }
             None => self.local(shape, &style)?,
         };
-
-        for channel in &missing_channels {
-            tracing::warn!("{channel} has no samples in that range");
-        }
-        if rows == 0 && missing_channels.is_empty() {
-            tracing::warn!("the selection holds no samples; `avdaq ls` shows what there is");
-        }
-        Ok(Outcome::attention_if(rows == 0 || skipped_files || !missing_channels.is_empty()))
+        Ok(exported.report())
     }
 
     fn local(&self, shape: Shape, style: &Style) -> anyhow::Result<Exported> {
@@ -101,11 +121,14 @@ impl Args {
             bar.set(source.permille(), 1000);
             source.next()
         });
-        let rows = export::write_local(blocks, shape, &outline, style, &mut destination)?;
-        destination.finish(rows);
-        let (skipped_files, missing_channels) =
-            (!source.skipped.is_empty(), source.missing_channels());
-        Ok(Exported { rows, skipped_files, missing_channels })
+        let written = export::write_local(blocks, shape, &outline, style, &mut destination)?;
+        destination.finish(written.rows);
+        Ok(Exported {
+            written,
+            skipped_files: !source.skipped.is_empty(),
+            missing_channels: source.missing_channels(),
+            nan_channels: source.nan_channels(),
+        })
     }
 }
 

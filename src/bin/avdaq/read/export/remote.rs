@@ -10,6 +10,7 @@ use avdaq::internal::transport::nats::{NatsError, Patience, Server};
 use super::Exported;
 use super::destination::{Destination, OutputArgs};
 use crate::args::nats::{NatsArgs, runtime};
+use crate::args::path::folder_variable;
 use crate::args::source::IdentityArgs;
 use crate::console::{Bar, counted};
 use crate::outcome::usage;
@@ -64,20 +65,25 @@ impl RemoteArgs {
             connection: &connection,
             config: &overrides.apply(document),
             timeout: self.timeout,
+            backlog_folder: &folder_variable("TMPDIR")?.unwrap_or_else(|| "/tmp".into()),
             progress: &|done, total| bar.set(done, total),
         };
         let fetched = fetch.export(&query, style, &mut destination)?;
         drop(bar);
         tracing::info!(
             "fetched {} in {}",
-            counted(fetched.rows, "row"),
+            counted(fetched.written.rows, "row"),
             counted(fetched.bytes, "byte")
         );
-        destination.finish(fetched.rows);
+        destination.finish(fetched.written.rows);
         for file in &fetched.skipped_files {
             tracing::warn!("the box skipped {file}; run `avdaq verify` on it");
         }
-        let (rows, skipped_files) = (fetched.rows, !fetched.skipped_files.is_empty());
-        Ok(Exported { rows, skipped_files, missing_channels: fetched.missing_channels })
+        Ok(Exported {
+            written: fetched.written,
+            skipped_files: !fetched.skipped_files.is_empty(),
+            missing_channels: fetched.missing_channels,
+            nan_channels: fetched.nan_channels,
+        })
     }
 }
