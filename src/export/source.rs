@@ -67,7 +67,7 @@ impl Outline {
         let asked = query.selection.channels.iter().flatten();
         let mut units: BTreeMap<_, BTreeSet<_>> = asked.map(|&c| (c, BTreeSet::new())).collect();
         let mut unstated = BTreeSet::new();
-        for folder in archive.folders(&query.selection)? {
+        for folder in archive.folders_to_read(&query.selection)? {
             let channel = folder.channel.channel;
             for part in folder.parts() {
                 let calibration = match &part {

@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use crate::archive::part::MAX_ROWS;
-use crate::model::{ChannelId, Label, Nanos, Run, SECOND, Samples, SamplesBuilder, Scan, TimeRange};
+use crate::model::{
+    ChannelId, Label, Nanos, Run, SECOND, Samples, SamplesBuilder, Scan, TimeRange,
+};
 
 /// Past this, the fullest window is closed early. It holds five minutes of a T7 at its top rate.
 const MAX_OPEN_BYTES: usize = 64 << 20;

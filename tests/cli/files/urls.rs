@@ -14,6 +14,11 @@ fn a_url_is_refused_by_name_and_nothing_is_made() {
         ("avdaq dedupe URL", "ROOT"),
         ("avdaq checkpoint inspect --state-dir URL", "--state-dir"),
         ("ARCHIVER_STATE_DIR=URL avdaq checkpoint inspect", "$ARCHIVER_STATE_DIR"),
+        ("avdaq stream --device sim --nats --server 127.0.0.1:1 --spool-dir URL", "--spool-dir"),
+        (
+            "XDG_STATE_HOME=URL avdaq stream --device sim --nats --server 127.0.0.1:1",
+            "$XDG_STATE_HOME",
+        ),
         ("avdaq export -o URL.csv", "--output"),
         ("avdaq plot -o URL.svg", "--output"),
         ("avdaq generate man URL", "DIR"),

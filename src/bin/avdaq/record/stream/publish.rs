@@ -14,6 +14,7 @@ use avdaq::internal::transport::publish::{
 };
 use bytesize::ByteSize;
 
+use crate::args::path::{LocalPath, folder_variable};
 use crate::args::variable;
 use crate::console::counted;
 use crate::outcome::{Outcome, usage};
@@ -29,7 +30,7 @@ const QUIET_DRAIN: Duration = Duration::from_secs(2);
 pub struct PublishArgs {
     /// The folder where this source's reads wait for the server [default:
     /// ~/.local/state/avdaq/spool/SOURCE]
-    #[arg(long, value_name = "DIR", requires = "nats")]
+    #[arg(long, value_name = "DIR", requires = "nats", value_parser = LocalPath)]
     spool_dir: Option<PathBuf>,
 
     /// The most that the spool holds before it drops the oldest reads [default: 2GiB]
@@ -86,7 +87,7 @@ impl PublishArgs {
 
 fn state_folder() -> anyhow::Result<PathBuf> {
     let under_home = || std::env::home_dir().map(|home| home.join(".local/state"));
-    let folder = variable("XDG_STATE_HOME").map(PathBuf::from).or_else(under_home);
+    let folder = folder_variable("XDG_STATE_HOME")?.or_else(under_home);
     folder.ok_or_else(|| usage("there is no home folder for the spool; give --spool-dir"))
 }
 
