@@ -16,8 +16,8 @@ pub use samples::{Batch, Run, Samples, SamplesBuilder, Values};
 pub(crate) use samples::{TimesBuilder, ValuesBuilder, row_order};
 pub use scan::{InvalidScan, Label, Scan};
 pub use time::{
-    Day, Nanos, Rfc3339, SECOND, TimeRange, TypedTime, Window, now, parse_duration, parse_zone,
-    saturating_nanos, timestamp,
+    Day, Nanos, Rfc3339, SECOND, TimeRange, TypedTime, Window, now, parse_duration, parse_offset,
+    parse_zone, saturating_nanos, timestamp,
 };
 
 /// Told how much of a job is done, and how much there is in all.

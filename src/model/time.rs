@@ -266,15 +266,44 @@ pub fn parse_duration(text: &str) -> Result<Duration, ParseError> {
         })
 }
 
-/// Reads `Europe/Berlin`, `UTC`, `+02:00`, or `local` for the system's zone.
+/// Reads `+02:00`, `-0500`, `UTC-7` or `GMT+2` as people mean them: ahead of UTC is positive.
+pub fn parse_offset(text: &str) -> Option<Offset> {
+    let text = text.to_ascii_uppercase().replace(' ', "").replace('\u{2212}', "-");
+    let signed = ["UTC", "GMT"].iter().find_map(|name| text.strip_prefix(name)).unwrap_or(&text);
+    let (sign, digits) = match signed.split_at_checked(1)? {
+        ("+", digits) => (1, digits),
+        ("-", digits) => (-1, digits),
+        _ => return None,
+    };
+    let (hours, minutes) = match digits.split_once(':') {
+        Some(both) => both,
+        None if digits.len() > 2 => digits.split_at_checked(digits.len() - 2)?,
+        None => (digits, "00"),
+    };
+    let number = |text: &str, limit| {
+        let is_digits = text.len() <= 2 && text.bytes().all(|byte| byte.is_ascii_digit());
+        text.parse::<i32>().ok().filter(|&number| is_digits && number < limit)
+    };
+    Offset::from_seconds(sign * (number(hours, 24)? * 3600 + number(minutes, 60)? * 60)).ok()
+}
+
+/// Reads `Europe/Berlin`, `UTC`, an offset, or `local` for the system's zone.
 pub fn parse_zone(text: &str) -> Result<TimeZone, ParseError> {
+    let refusal =
+        || ParseError(format!("{text:?} is not a time zone such as Europe/Berlin, UTC-7 or local"));
+    if let Some(offset) = parse_offset(text) {
+        return Ok(TimeZone::fixed(offset));
+    }
+    // jiff would take it for a POSIX zone, whose sign is the other way round.
+    let name = text.trim().to_ascii_uppercase();
+    if ["UTC+", "UTC-", "GMT+", "GMT-"].iter().any(|start| name.starts_with(start)) {
+        return Err(refusal());
+    }
     let zone = match text.trim() {
         local if local.eq_ignore_ascii_case("local") => TimeZone::try_system(),
         name => jiff::fmt::temporal::DateTimeParser::new().parse_time_zone(name),
     };
-    zone.map_err(|_| {
-        ParseError(format!("{text:?} is not a time zone such as Europe/Berlin, +02:00 or local"))
-    })
+    zone.map_err(|_| refusal())
 }
 
 #[cfg(test)]
@@ -295,6 +324,23 @@ mod tests {
             ("2026-09-23", "2026-09-22T22:00:00Z"),
         ] {
             assert_eq!(instant(text, "europe/berlin").unwrap(), utc);
+        }
+    }
+
+    #[test]
+    fn an_offset_from_utc_has_the_sign_that_people_mean() {
+        for (zone, utc) in [
+            ("UTC-7", "19:00"),
+            ("gmt+2", "10:00"),
+            ("UTC+05:30", "06:30"),
+            ("UTC \u{2212}0330", "15:30"),
+            ("-05:00", "17:00"),
+            ("Etc/GMT+2", "14:00"),
+        ] {
+            assert_eq!(instant("2026-09-23 12:00", zone).unwrap(), format!("2026-09-23T{utc}:00Z"));
+        }
+        for zone in ["UTC+5.5", "UTC+24", "GMT+2:00:00", "UTC-"] {
+            assert!(parse_zone(zone).is_err(), "{zone}");
         }
     }
 

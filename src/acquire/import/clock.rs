@@ -1,13 +1,16 @@
-//! The column of times: dated, or counted from 1970, 1904 or `--start`.
+//! The times of the rows: dated, counted from 1970, 1904 or `--start`, or at a stated rate.
 
 use std::ops::Range;
 
-use super::dates::{DateOrder, Dates};
+use super::dated::DatedTimes;
+use super::dates::{DateOrder, clock_duration, is_time_of_day};
+use super::faults::{Fault, quoted};
 use super::heading::Heading;
 use super::numbers::{Decimal, Numbers};
-use super::{Fault, Options, quoted};
-use crate::model::{Nanos, SECOND};
+use super::options::{Options, TimeUnit};
+use crate::model::{Nanos, Rfc3339, SECOND, now, timestamp};
 
+const DAY: Nanos = 86_400 * SECOND;
 const YEAR: Nanos = 31_556_952 * SECOND;
 
 /// From 1980 to 2080. Other counts fall outside: elapsed seconds, a spreadsheet's days since
@@ -18,31 +21,50 @@ const LIKELY_UNIX_TIMES: Range<Nanos> = 10 * YEAR..110 * YEAR;
 const LABVIEW_EPOCH: Nanos = -2_082_844_800 * SECOND;
 
 pub enum Clock {
-    Dated(Dates),
-    Counted { numbers: Numbers, unit: Unit, origin: Origin },
+    Dated(DatedTimes),
+    Counted {
+        numbers: Numbers,
+        tick: Tick,
+        origin: Origin,
+    },
+    /// Hours, minutes and seconds since `start`.
+    Stopwatch {
+        start: Nanos,
+    },
 }
 
 #[derive(Clone, Copy)]
 pub enum Origin {
     Start(Nanos),
-    /// The epoch that the heading names.
+    /// The epoch that the heading or the user names.
     Stated(Nanos),
-    /// Only the size of the numbers points to 1970, and each is checked.
-    LikelyUnix,
+    /// The size of the numbers points to 1970. Each is checked, and must be before `until`.
+    LikelyUnix {
+        until: Nanos,
+    },
 }
 
-/// `factor` times ten to the `power` nanoseconds.
+/// What a number counts: `factor` times ten to the `power` nanoseconds.
 #[derive(Clone, Copy)]
-pub struct Unit {
+pub struct Tick {
     power: i32,
     factor: i64,
 }
 
-impl Unit {
+impl Tick {
     const SECONDS: Self = Self::decimal(9);
 
     const fn decimal(power: i32) -> Self {
         Self { power, factor: 1 }
+    }
+
+    fn of(unit: TimeUnit) -> Self {
+        match unit {
+            TimeUnit::Seconds | TimeUnit::SecondsSince1904 => Self::SECONDS,
+            TimeUnit::Milliseconds => Self::decimal(6),
+            TimeUnit::Microseconds => Self::decimal(3),
+            TimeUnit::Nanoseconds => Self::decimal(0),
+        }
     }
 
     fn named(word: &str) -> Option<Self> {
@@ -52,7 +74,9 @@ impl Unit {
             "min" | "mins" | "minute" | "minutes" => Self { power: 9, factor: 60 },
             "s" | "sec" | "secs" | "second" | "seconds" => Self::SECONDS,
             "ms" | "msec" | "millis" | "milliseconds" => Self::decimal(6),
-            "us" | "µs" | "μs" | "usec" | "micros" | "microseconds" => Self::decimal(3),
+            "us" | "µs" | "μs" | "\u{fffd}s" | "usec" | "micros" | "microseconds" => {
+                Self::decimal(3)
+            }
             "ns" | "nsec" | "nanos" | "nanoseconds" => Self::decimal(0),
             _ => return None,
         })
@@ -74,6 +98,20 @@ impl Unit {
     }
 }
 
+/// Why the times cannot be read, and the flag that is missing if that is all.
+pub struct Refusal {
+    pub cause: String,
+    pub missing_flag: Option<&'static str>,
+}
+
+impl Refusal {
+    fn new(cause: impl Into<String>, missing_flag: Option<&'static str>) -> Self {
+        Self { cause: cause.into(), missing_flag }
+    }
+}
+
+const START_FLAG: Option<&str> = Some("--start T");
+
 impl Clock {
     /// `cells` are the first times of the file, at least one of which looks like a time.
     pub fn new(
@@ -81,38 +119,66 @@ impl Clock {
         cells: &[&[u8]],
         mut numbers: Numbers,
         options: &Options,
-    ) -> Result<Self, String> {
+    ) -> Result<Self, Refusal> {
         let first = cells.first().copied().unwrap_or_default();
-        let count = match (numbers.read(first, Decimal::parse), options.start) {
-            (Ok(count), _) => count,
-            (Err(Fault::Ambiguous(cause)), _) => return Err(cause),
-            (Err(Fault::Broken(_)), Some(_)) if !cells.is_empty() => {
-                return Err(format!("--start needs elapsed seconds, and {} is not", quoted(first)));
+        let clock = match numbers.read(first, Decimal::parse) {
+            Ok(count) => counting(heading, count, options).map(|(tick, origin)| Self::Counted {
+                numbers,
+                tick,
+                origin,
+            }),
+            Err(Fault::Ambiguous(cause)) => return Err(Refusal::new(cause, None)),
+            Err(Fault::Broken(_)) if is_time_of_day(first) => stopwatch(heading, first, options),
+            Err(Fault::Broken(_)) if options.start.is_some() && !cells.is_empty() => {
+                Err(Refusal::new("is no elapsed time, and --start needs those; leave it out", None))
             }
-            (Err(Fault::Broken(_)), _) => {
+            Err(Fault::Broken(_)) if options.time_unit.is_some() && !cells.is_empty() => {
+                Err(Refusal::new("is no number, so leave out --time-unit", None))
+            }
+            Err(Fault::Broken(_)) => {
                 let order = options.date_order.or(DateOrder::proven_by(cells.iter().copied()));
-                return Ok(Self::Dated(Dates::new(heading.zone(), &options.zone, order)));
+                Ok(Self::Dated(DatedTimes::new(heading.zone(), &options.zone, order)))
             }
         };
-        let (unit, origin) = counting(heading, count, options.start)
-            .map_err(|cause| format!("{} {cause}", quoted(first)))?;
-        Ok(Self::Counted { numbers, unit, origin })
+        clock.map_err(|refusal| Refusal {
+            cause: format!("{} {}", quoted(first), refusal.cause),
+            ..refusal
+        })
     }
 
     #[inline]
     pub fn read(&mut self, cell: &[u8]) -> Result<Nanos, Fault> {
         let time = match self {
             Self::Dated(dates) => Some(dates.read(cell)?),
-            Self::Counted { numbers, unit, origin } => {
+            Self::Stopwatch { start } => {
+                let elapsed = clock_duration(cell)
+                    .ok_or_else(|| broken(cell, "is not an elapsed time such as 00:00:01"))?;
+                start.checked_add(elapsed)
+            }
+            Self::Counted { numbers, tick, origin } => {
                 let count = numbers.read(cell, Decimal::parse)?;
-                match *origin {
-                    Origin::Start(start) => unit.nanos(count).and_then(|n| start.checked_add(n)),
-                    _ if count.exponent + unit.power > 9 => return Err(rounded(cell)),
-                    Origin::Stated(epoch) => unit.nanos(count).and_then(|n| n.checked_add(epoch)),
-                    Origin::LikelyUnix => match unit.nanos(count) {
-                        Some(time) if unit.is_likely_unix(time) => Some(time),
-                        _ => return Err(broken(cell, "is not a Unix time like the first")),
-                    },
+                match (*origin, tick.nanos(count)) {
+                    (Origin::Start(_), Some(LEAP..)) => {
+                        return Err(broken(
+                            cell,
+                            "is not an elapsed time like the first; the clock may have been set",
+                        ));
+                    }
+                    (Origin::Start(start), nanos) => {
+                        nanos.and_then(|nanos| start.checked_add(nanos))
+                    }
+                    _ if count.exponent + tick.power > 9 => return Err(rounded(cell)),
+                    (Origin::Stated(epoch), nanos) => {
+                        nanos.and_then(|nanos| nanos.checked_add(epoch))
+                    }
+                    (Origin::LikelyUnix { until }, Some(time))
+                        if tick.is_likely_unix(time) && time < until =>
+                    {
+                        Some(time)
+                    }
+                    (Origin::LikelyUnix { .. }, _) => {
+                        return Err(broken(cell, "is not a past Unix time like the first"));
+                    }
                 }
             }
         };
@@ -122,7 +188,7 @@ impl Clock {
 
     /// Whether the times count from `--start`.
     pub fn is_elapsed(&self) -> bool {
-        matches!(self, Self::Counted { origin: Origin::Start(_), .. })
+        matches!(self, Self::Counted { origin: Origin::Start(_), .. } | Self::Stopwatch { .. })
     }
 
     pub fn used_zone(&self) -> bool {
@@ -130,42 +196,97 @@ impl Clock {
     }
 }
 
-/// What the numbers under `heading` count, and from when. The error is about the `first` of them.
+/// No recording has run for this long, so such an elapsed time is a Unix time.
+const LEAP: Nanos = LIKELY_UNIX_TIMES.start;
+
+/// What the numbers under `heading` count, and from when. A refusal is about the `first` of them.
 fn counting(
     heading: &Heading,
     first: Decimal,
-    start: Option<Nanos>,
-) -> Result<(Unit, Origin), String> {
-    let stated = heading.words().find_map(Unit::named);
-    let units = stated.map_or(Vec::from([9, 6, 3, 0].map(Unit::decimal)), |unit| vec![unit]);
-    let likely = units.into_iter().find(|unit| unit.makes_unix_time(first));
-    let unit = stated.unwrap_or(Unit::SECONDS);
-    let is_years = unit.nanos(first).is_none_or(|length| length >= LIKELY_UNIX_TIMES.start);
-    let cause = match (start, likely) {
-        (None, _) if heading.has_any("1904") => return Ok((unit, Origin::Stated(LABVIEW_EPOCH))),
-        (None, _) if stated.is_some() && heading.has_any("unix epoch") => {
-            return Ok((unit, Origin::Stated(0)));
-        }
-        (None, Some(unit)) => return Ok((unit, Origin::LikelyUnix)),
-        (Some(_), _) if heading.has_any("1904") => "counts from 1904, so leave out --start",
-        (Some(_), Some(_)) => "is a Unix time, so leave out --start",
-        _ if is_years => {
-            "is neither a date, a likely Unix time nor an elapsed time; \
-             for LabVIEW's times, head the column \"time (s since 1904)\""
-        }
-        _ if stated.is_none() && heading.has_any("date datetime") => {
-            "is no date; have the spreadsheet show the column as date and time, and save again"
-        }
-        _ if stated.is_none() && heading.unit().is_some() => {
-            return Err(format!("is in an unknown unit, under {heading}; use s, ms, us or ns"));
-        }
-        (Some(start), None) => return Ok((unit, Origin::Start(start))),
-        (None, None) => {
-            "is neither a date nor a likely Unix time; if the times are elapsed seconds, say since \
-             when with --start; if they are a spreadsheet's days, have it show them as dates"
-        }
+    options: &Options,
+) -> Result<(Tick, Origin), Refusal> {
+    let stated = options.time_unit.map(Tick::of).or(heading.words().find_map(Tick::named));
+    let ticks = stated.map_or(Vec::from([9, 6, 3, 0].map(Tick::decimal)), |tick| vec![tick]);
+    let likely = ticks.into_iter().find(|tick| tick.makes_unix_time(first));
+    let tick = stated.unwrap_or(Tick::SECONDS);
+    let since_1904 = match options.time_unit {
+        Some(unit) => unit == TimeUnit::SecondsSince1904,
+        None => heading.has_any("1904"),
     };
-    Err(cause.into())
+    let is_years = tick.nanos(first).is_none_or(|length| length >= LEAP);
+    let tomorrow = now().saturating_add(DAY);
+    let as_1904 = Tick::SECONDS.nanos(first).and_then(|length| length.checked_add(LABVIEW_EPOCH));
+    let as_1904 = as_1904.filter(|time| (LEAP..tomorrow).contains(time));
+    let flag_for_1904 = as_1904.and(Some("--time-unit s1904"));
+
+    let (cause, missing_flag) = match (options.start, likely) {
+        (None, _) if since_1904 => return Ok((tick, Origin::Stated(LABVIEW_EPOCH))),
+        (None, _) if stated.is_some() && heading.has_any("unix epoch") => {
+            return Ok((tick, Origin::Stated(0)));
+        }
+        (None, Some(tick)) if options.time_unit.is_some() => {
+            return Ok((tick, Origin::LikelyUnix { until: Nanos::MAX }));
+        }
+        (None, Some(tick)) => match tick.nanos(first).filter(|&time| time >= tomorrow) {
+            None => return Ok((tick, Origin::LikelyUnix { until: tomorrow })),
+            Some(future) => {
+                let other =
+                    as_1904.map(|time| format!(", and {} as seconds since 1904", Rfc3339(time)));
+                let (future, other) = (Rfc3339(future), other.unwrap_or_default());
+                let cause = format!(
+                    "is in the future as a Unix time ({future}){other}; say what it counts with --time-unit"
+                );
+                return Err(Refusal::new(cause, flag_for_1904));
+            }
+        },
+        (Some(_), _) if since_1904 => ("counts from 1904, so leave out --start", None),
+        (Some(_), Some(_)) => ("is a Unix time, so leave out --start", None),
+        _ if is_years => (
+            "is neither a date, a likely Unix time nor an elapsed time; \
+             for LabVIEW's and LabJack's seconds since 1904, give --time-unit s1904",
+            flag_for_1904,
+        ),
+        _ if stated.is_none() && heading.has_any("date datetime") => (
+            "is no date; have the spreadsheet show the column as date and time, and save again",
+            None,
+        ),
+        _ if stated.is_none() && heading.unit.is_some() => {
+            let cause = format!(
+                "is in an unknown unit, under {heading}; say which with --time-unit, or give --rate"
+            );
+            return Err(Refusal::new(cause, None));
+        }
+        (Some(start), None) => return Ok((tick, Origin::Start(start))),
+        (None, None) => (
+            "is neither a date nor a likely Unix time; if the times are elapsed, say since when \
+             with --start; if they are a spreadsheet's days, have it show them as dates",
+            START_FLAG,
+        ),
+    };
+    Err(Refusal::new(cause, missing_flag))
+}
+
+/// For a `first` time like `00:00:01`, which is either elapsed or a time of day without its date.
+fn stopwatch(heading: &Heading, first: &[u8], options: &Options) -> Result<Clock, Refusal> {
+    let Some(elapsed) = clock_duration(first) else {
+        return Err(Refusal::new("has no date, and is no elapsed time such as 00:00:01", None));
+    };
+    let Some(start) = options.start else {
+        let cause =
+            "has no date; with --start, give the time that it has elapsed since, or the day";
+        return Err(Refusal::new(cause, START_FLAG));
+    };
+    let time_of_day = options.zone.to_datetime(timestamp(start)).time();
+    let since_midnight =
+        time_of_day.duration_since(jiff::civil::Time::midnight()).as_nanos() as Nanos;
+    let is_stated = options.time_unit.is_some() || heading.has_any("elapsed duration relative");
+    // From midnight, the two readings are the same.
+    if is_stated || since_midnight == 0 || elapsed < 60 * SECOND {
+        return Ok(Clock::Stopwatch { start });
+    }
+    let cause = "could be a time of day; if so, give only the day with --start; \
+                 if it has elapsed since --start, add --time-unit s";
+    Err(Refusal::new(cause, None))
 }
 
 #[cold]

@@ -1,22 +1,23 @@
-//! What each column holds.
+//! Which columns hold the values, and of which channels.
 
 use std::ops::RangeInclusive;
 
-use super::head::Head;
-use super::heading::Heading;
-use super::numbers::is_figure;
-use super::{dates, quoted};
+use super::faults::quoted;
+use super::heading::long_form;
+use super::options::{Options, ValueColumn};
+use super::table::Table;
+use super::time_column::TimeColumn;
+use super::units::Unit;
 use crate::model::{Channel, Channels};
 
 #[derive(Debug)]
 pub struct Columns {
-    pub time: usize,
-    /// The time of day, where `time` has only the date.
-    pub time_of_day: Option<usize>,
     pub values: Values,
     /// How many cells a row may have. Remarks at its end can be left off.
     pub width: RangeInclusive<usize>,
     pub ignored: Vec<String>,
+    /// The units in the file that the user's unit takes the place of.
+    pub replaced_units: Vec<String>,
 }
 
 #[derive(Debug)]
@@ -27,169 +28,190 @@ pub enum Values {
     Long { channel: usize, value: usize },
 }
 
-pub fn is_long_form(headings: &[Heading]) -> bool {
-    long_form(headings).is_some()
-}
-
-fn long_form(headings: &[Heading]) -> Option<Values> {
-    let find = |name| headings.iter().position(|heading| heading.is(name));
-    let value = ["raw value", "value", "volts"].into_iter().find_map(find)?;
-    Some(Values::Long { channel: find("channel")?, value })
-}
-
 impl Columns {
-    pub fn new(head: &Head, channels: Option<&Channels>) -> Result<Self, String> {
-        let mut headings = head.headings.clone();
-        // Without a header, the rows tell how many columns there are.
-        let unnamed = head.rows.iter().filter(|_| head.header.is_none());
-        let first_length = head.rows.first().map_or(0, |row| row.len());
-        let width =
-            unnamed.map(|row| row.width().min(first_length)).max().unwrap_or(headings.len());
-        headings.resize_with(width, Heading::default);
-
-        let (time, time_of_day) = find_time(head, &headings)?;
-        check_time(head, &headings, time)?;
-        let is_used = |&column: &usize| match &headings[column] {
-            heading if heading.is_bookkeeping() => false,
-            // pandas and R number their rows in a first column that has no name.
-            heading if heading.text.is_empty() && column == 0 && head.header.is_some() => false,
-            heading => !heading.text.is_empty() || head.cells(column).next().is_some(),
-        };
-        let others = (0..width).filter(|&column| column != time && Some(column) != time_of_day);
-        let others: Vec<_> = others.filter(is_used).collect();
-        let values = match (long_form(&headings), channels) {
-            (Some(long), None) => check_long_form(head, &headings).map(|()| long)?,
+    pub fn new(
+        table: &Table<'_>,
+        time: Option<TimeColumn>,
+        options: &Options,
+    ) -> Result<Self, String> {
+        let candidates = candidates(table, time);
+        let values = match (long_form(&table.headings), &options.channels) {
+            _ if !options.columns.is_empty() => {
+                Values::Wide(as_stated(table, time, &options.columns)?)
+            }
+            (Some(_), _) if time.is_none() => {
+                return Err(
+                    "each row names its channel, so the rows are not at one rate; leave out --rate"
+                        .into(),
+                );
+            }
             (Some(_), Some(_)) => {
                 return Err("each row names its channel, so leave out --channels".into());
             }
-            (None, _) => Values::Wide(number(&headings, &others, channels)?),
+            (Some((channel, value)), None) => Values::Long { channel, value },
+            (None, Some(channels)) => Values::Wide(in_order(table, &candidates, channels)?),
+            (None, None) => Values::Wide(by_heading(table, &candidates)?),
         };
-        let ignored = match &values {
-            Values::Long { .. } => Vec::new(),
-            Values::Wide(used) => (others.iter())
-                .filter(|&&other| used.iter().all(|&(column, _)| column != other))
-                .map(|&other| quoted(headings[other].text.as_bytes()))
-                .collect(),
-        };
-        let remarks = headings.iter().rev().take_while(|heading| heading.is("comment")).count();
-        Ok(Self { time, time_of_day, values, width: width - remarks..=width, ignored })
-    }
+        check_rows_are_alike(table, &values)?;
+        let replaced_units = check_units(table, &values, options)?;
 
-    pub fn of_values(&self) -> Vec<usize> {
-        match &self.values {
-            Values::Wide(columns) => columns.iter().map(|&(column, _)| column).collect(),
-            Values::Long { value, .. } => vec![*value],
+        let is_ignored = |column: &&usize| !values.columns().contains(column);
+        let is_detected = matches!(values, Values::Wide(_)) && options.columns.is_empty();
+        let ignored = candidates.iter().filter(|_| is_detected).filter(is_ignored);
+        let ignored =
+            ignored.map(|&column| quoted(table.headings[column].text.as_bytes())).collect();
+        Ok(Self { width: width(table, &values, options), values, ignored, replaced_units })
+    }
+}
+
+impl Values {
+    pub fn columns(&self) -> Vec<usize> {
+        match self {
+            Self::Wide(columns) => columns.iter().map(|&(column, _)| column).collect(),
+            Self::Long { value, .. } => vec![*value],
         }
     }
 }
 
-/// The first column of dates; or else the first that is headed as a time; or else the first.
-fn find_time(head: &Head, headings: &[Heading]) -> Result<(usize, Option<usize>), String> {
-    let first = head.rows.iter().find(|row| row.cells().any(is_figure));
-    let showing = |what: fn(&[u8]) -> bool| {
-        first.and_then(|row| row.cells().take(headings.len()).position(what))
-    };
-    if let Some(column) = showing(|cell| dates::has_date(cell) && cell.contains(&b':')) {
-        return Ok((column, None));
-    }
-    if let Some(column) = showing(dates::has_date)
-        && let Some(time_of_day) = showing(dates::is_time_of_day)
-    {
-        return Ok((column, Some(time_of_day)));
-    }
-    let could_be = |&column: &usize| {
-        let heading = &headings[column];
-        heading.channel().is_none() && !heading.is("channel") && !heading.is_bookkeeping()
-    };
-    let named = (0..headings.len()).filter(|&column| headings[column].is_time()).filter(could_be);
-    // Beside a column of bare dates, another of times is the finer one.
-    let finest = named.min_by_key(|&column| showing(dates::has_date) == Some(column));
-    match finest.or((0..headings.len()).take(1).find(could_be)) {
-        Some(column) => Ok((column, None)),
-        None => Err("no column holds times; add one, headed \"time\"".into()),
-    }
+/// The columns that are neither times nor bookkeeping.
+pub fn candidates(table: &Table<'_>, time: Option<TimeColumn>) -> Vec<usize> {
+    let is_time =
+        |column| time.map_or_else(|| table.is_about_time(column), |time| time.includes(column));
+    table.columns().filter(|&column| !is_time(column) && !table.is_bookkeeping(column)).collect()
 }
 
-/// Fails where the column `time` does not, or not alone, tell when the samples were taken.
-fn check_time(head: &Head, headings: &[Heading], time: usize) -> Result<(), String> {
-    let heading = &headings[time];
-    let counts_rows = || {
-        let numbers = head.cells(time).map(|cell| str::from_utf8(cell).ok()?.parse::<u64>().ok());
-        let (rows, numbers) = (head.rows.len() as u64, || numbers.clone());
-        rows > 1 && [0, 1].iter().any(|&first| numbers().eq((first..first + rows).map(Some)))
-    };
-    let is_fraction = |other: &&Heading| other.is("ms") || other.is("us");
-    if head.header.is_none() || head.rows.is_empty() {
-        Ok(())
-    } else if head.cells(time).next().is_none() {
-        Err(format!("{heading} is empty; save the file with a time in each row"))
-    } else if !heading.is_time() && !heading.has_any("s sec secs ms min") && counts_rows() {
-        Err(format!("{heading} counts rows; head the column of times \"time\""))
-    } else if heading.is_time() && headings.iter().filter(|&other| other == heading).count() > 1 {
-        Err(format!("{heading} comes twice; save the file with one column of times"))
-    } else if let Some(fraction) = headings[time + 1..].iter().find(is_fraction) {
-        Err(format!("{fraction} has the fractions of the times; join the two columns"))
-    } else {
-        Ok(())
+fn width(table: &Table<'_>, values: &Values, options: &Options) -> RangeInclusive<usize> {
+    let all = table.headings.len();
+    let remarks = table.headings.iter().rev().take_while(|heading| heading.is("comment")).count();
+    if options.columns.is_empty() && options.rate_hz.is_none() {
+        return all - remarks..=all;
     }
+    // Settings can stand beside the header or the first rows, so the usual row may be shorter.
+    let mut lengths: Vec<_> = table.head.rows.iter().map(|row| row.len()).collect();
+    lengths.sort_unstable();
+    let usual = lengths.get(lengths.len() / 2).copied().unwrap_or(all);
+    let needed = values.columns().into_iter().max().map_or(0, |last| last + 1);
+    usual.min(all - remarks).max(needed)..=all
 }
 
-/// Where each row names its channel, it may name its unit and its asset too.
-fn check_long_form(head: &Head, headings: &[Heading]) -> Result<(), String> {
-    let cells = |names: &str| {
-        let column = headings.iter().position(|heading| heading.has_any(names));
-        column.into_iter().flat_map(|column| head.cells(column))
-    };
-    let first_asset = cells("asset").next();
-    if let Some(unit) = cells("unit units").find(|unit| !Heading::new(unit).is_volts()) {
-        Err(format!("the unit {} is not volts; convert the values", quoted(unit)))
-    } else if cells("asset").any(|asset| Some(asset) != first_asset) {
-        Err("the rows are of several assets; import each on its own, with --asset".into())
-    } else {
-        Ok(())
-    }
-}
-
-/// Gives each value column its channel.
-fn number(
-    headings: &[Heading],
-    others: &[usize],
-    channels: Option<&Channels>,
+fn as_stated(
+    table: &Table<'_>,
+    time: Option<TimeColumn>,
+    stated: &[ValueColumn],
 ) -> Result<Vec<(usize, Channel)>, String> {
-    if headings.iter().any(|heading| heading.is("channel")) && channels.is_none() {
-        return Err("beside the column \"channel\" there must be one headed \"raw_value\"".into());
-    }
-    let named = others.iter().filter_map(|&column| Some((column, headings[column].channel()?)));
-    let numbered: Vec<_> = match channels {
-        None => {
-            named.map(|(column, channel)| Ok((column, channel?))).collect::<Result<_, String>>()?
+    let mut numbered = Vec::new();
+    for ValueColumn { column, channel } in stated {
+        let column = table.find(column)?;
+        if time.is_some_and(|time| time.includes(column)) {
+            return Err(format!(
+                "{} holds the times, and cannot be a value too",
+                table.name(column)
+            ));
         }
-        Some(Channels(channels)) => {
-            let named: Vec<_> = named.map(|(column, _)| column).collect();
-            let columns = [others, &named].into_iter().find(|list| list.len() == channels.len());
-            let columns = columns.ok_or_else(|| {
-                let (given, found) = (channels.len(), others.len());
-                format!("--channels must number each value column: it has {given} for {found}")
-            })?;
-            columns.iter().copied().zip(channels.iter().copied()).collect()
-        }
-    };
-    for (index, &(column, channel)) in numbered.iter().enumerate() {
-        headings[column].check_volts()?;
-        if numbered[..index].iter().any(|&(_, earlier)| earlier == channel) {
-            return Err(format!("two columns are {channel}; number them with --channels"));
-        }
-    }
-    if numbered.is_empty() {
-        let example = match others.len() {
-            0 => return Err("there is no column of values beside the times".into()),
-            1 => "0".to_owned(),
-            count => format!("0-{}", count - 1),
-        };
-        return Err(format!(
-            "no column is headed like ch08 or AIN8; number the value columns, \
-             as in --channels {example}"
-        ));
+        numbered.push((column, *channel));
     }
     Ok(numbered)
+}
+
+fn in_order(
+    table: &Table<'_>,
+    candidates: &[usize],
+    Channels(channels): &Channels,
+) -> Result<Vec<(usize, Channel)>, String> {
+    let mut named = candidates.to_vec();
+    named.retain(|&column| table.headings[column].channel().is_some());
+    match [candidates, &named].into_iter().find(|columns| columns.len() == channels.len()) {
+        Some(columns) => Ok(columns.iter().copied().zip(channels.iter().copied()).collect()),
+        None => {
+            let (given, found) = (channels.len(), candidates.len());
+            Err(format!("--channels must number each value column: it has {given} for {found}"))
+        }
+    }
+}
+
+fn by_heading(table: &Table<'_>, candidates: &[usize]) -> Result<Vec<(usize, Channel)>, String> {
+    if table.headings.iter().any(|heading| heading.is("channel")) {
+        return Err("beside the column \"channel\" there must be one headed \"raw_value\"".into());
+    }
+    let mut numbered: Vec<(usize, Channel)> = Vec::new();
+    for &column in candidates {
+        let heading = &table.headings[column];
+        let Some(channel) = heading.channel().transpose()? else { continue };
+        if numbered.iter().any(|&(_, earlier)| earlier == channel) && !heading.is_statistic() {
+            return Err(format!("two columns are {channel}"));
+        }
+        numbered.push((column, channel));
+    }
+    match (numbered.is_empty(), candidates.is_empty()) {
+        (true, true) => Err("there is no column of values beside the times".into()),
+        (true, false) => Err("no column is headed like ch08 or AIN8".into()),
+        (false, _) => Ok(numbered),
+    }
+}
+
+/// The cells of the first column that has any of `names` in its heading.
+fn cells_under<'a>(table: &Table<'a>, names: &str) -> impl Iterator<Item = &'a [u8]> {
+    let column = table.headings.iter().position(|heading| heading.has_any(names));
+    column.map(|column| table.cells(column)).into_iter().flatten()
+}
+
+/// Where each row names its channel, it may name its asset too.
+fn check_rows_are_alike(table: &Table<'_>, values: &Values) -> Result<(), String> {
+    let differ = |names| {
+        cells_under(table, names).any(|cell| Some(cell) != cells_under(table, names).next())
+    };
+    let has_channel_column = table.headings.iter().any(|heading| heading.is("channel"));
+    match values {
+        Values::Long { .. } if differ("asset") => {
+            Err("the rows are of several assets; import each on its own, with --asset".into())
+        }
+        Values::Wide(_)
+            if has_channel_column && long_form(&table.headings).is_some() && differ("channel") =>
+        {
+            Err("the rows are of several channels, and each names its own; leave out --column"
+                .into())
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Returns the file's units that differ from the one that the user has stated.
+fn check_units(
+    table: &Table<'_>,
+    values: &Values,
+    options: &Options,
+) -> Result<Vec<String>, String> {
+    let mut units: Vec<(Unit, String)> = Vec::new();
+    for column in values.columns() {
+        let (heading, name) = (&table.headings[column], table.name(column));
+        if heading.is_statistic() && options.columns.is_empty() {
+            return Err(format!("{name} holds statistics, not samples; export without --every"));
+        }
+        units.extend(heading.unit.clone().map(|unit| (unit, name)));
+    }
+    let unit_column =
+        table.headings.iter().any(|heading| heading.is("unit") || heading.is("units"));
+    if unit_column || matches!(values, Values::Long { .. }) {
+        let mut cells: Vec<_> = cells_under(table, "unit units").collect();
+        cells.dedup();
+        let in_rows =
+            cells.into_iter().filter_map(|cell| Unit::new(&String::from_utf8_lossy(cell)));
+        units.extend(in_rows.map(|unit| (unit.clone(), format!("a row with the unit \"{unit}\""))));
+    }
+
+    let Some(stated) = options.unit.as_deref().and_then(Unit::new) else {
+        return match units.iter().find(|(unit, _)| !unit.is_volts()) {
+            Some((_, name)) => Err(format!("{name} is not in volts")),
+            None => Ok(Vec::new()),
+        };
+    };
+    units.retain(|(unit, _)| unit.is_known());
+    let Some((first, first_name)) = units.first() else { return Ok(Vec::new()) };
+    if let Some((_, name)) = units.iter().find(|(unit, _)| !unit.is_like(first)) {
+        return Err(format!(
+            "{first_name} and {name} are in different units; import each unit on its own"
+        ));
+    }
+    let is_replaced = first.is_legible() && !first.is_like(&stated);
+    Ok(Vec::from_iter(is_replaced.then(|| first.to_string())))
 }

@@ -1,18 +1,20 @@
-//! Times that are written as a date and a time of day.
+//! How dates and times of day are spelled.
 
 use std::str::FromStr;
 
-use jiff::tz::TimeZone;
+use jiff::civil::{Date, Time};
+use jiff::fmt::strtime;
+use jiff::tz::Offset;
 
-use super::numbers::{integer, split_digits};
-use super::{Fault, quoted};
-use crate::model::{Nanos, ParseError, SECOND, TypedTime};
+use super::digits::{integer, split_digits};
+use crate::model::{Nanos, ParseError, SECOND, TypedTime, parse_offset};
 
-/// How to read a date that ends with its year.
+/// How to read a date that does not begin with a year of four digits.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum DateOrder {
     DayFirst,
     MonthFirst,
+    YearFirst,
 }
 
 impl FromStr for DateOrder {
@@ -22,7 +24,8 @@ impl FromStr for DateOrder {
         match text.to_ascii_lowercase().as_str() {
             "dmy" => Ok(Self::DayFirst),
             "mdy" => Ok(Self::MonthFirst),
-            _ => Err(ParseError("give dmy or mdy".into())),
+            "ymd" => Ok(Self::YearFirst),
+            _ => Err(ParseError("give dmy, mdy or ymd".into())),
         }
     }
 }
@@ -31,7 +34,7 @@ impl DateOrder {
     /// The order that the dates allow, if it is one and the same for all that allow only one.
     pub(super) fn proven_by<'a>(cells: impl Iterator<Item = &'a [u8]>) -> Option<Self> {
         let mut proven = cells.filter_map(|cell| match split_date(cell)?.0 {
-            [first, ..] if first.len() == 4 => None,
+            [_, _, year] if year.len() != 4 => None,
             [first, _, _] if integer(first) > 12 => Some(Self::DayFirst),
             [_, second, _] if integer(second) > 12 => Some(Self::MonthFirst),
             _ => None,
@@ -52,85 +55,164 @@ fn split_date(cell: &[u8]) -> Option<([&[u8]; 3], &[u8])> {
 }
 
 pub fn has_date(cell: &[u8]) -> bool {
-    split_date(cell).is_some()
+    split_date(cell).is_some() || is_dated(cell)
+}
+
+/// Whether all of `cell` is a date, with or without a time of day.
+pub fn is_dated(cell: &[u8]) -> bool {
+    (6..100).contains(&cell.len())
+        && cell.iter().any(u8::is_ascii_digit)
+        && Written::parse(cell).is_some()
 }
 
 pub fn is_time_of_day(cell: &[u8]) -> bool {
     matches!(split_digits(cell), ([_] | [_, _], [b':', ..]))
 }
 
-/// Reads dated times. All that takes a calendar or a zone is done once for each minute.
-pub struct Dates {
-    zone: TimeZone,
-    /// Whether the file names the zone itself.
-    is_stated: bool,
-    order: Option<DateOrder>,
-    /// The text before and after the seconds of the last time, and the minute that it stood for.
-    minute: (Vec<u8>, Vec<u8>, Nanos),
-    pub used_zone: bool,
+/// A date and a time of day, to the minute, as a cell spells them.
+pub struct Written<'a> {
+    pub date: WrittenDate<'a>,
+    /// The hour, up to 24, and the minute.
+    clock: Option<(i8, i8)>,
+    offset: Option<Offset>,
 }
 
-impl Dates {
-    pub fn new(stated: Option<TimeZone>, assumed: &TimeZone, order: Option<DateOrder>) -> Self {
-        let (is_stated, zone) = (stated.is_some(), stated.unwrap_or_else(|| assumed.clone()));
-        Self { zone, is_stated, order, minute: (Vec::new(), Vec::new(), 0), used_zone: false }
-    }
+pub enum WrittenDate<'a> {
+    Numbers([&'a [u8]; 3]),
+    /// A month by its name, and the two numbers in their order.
+    Named(u64, [&'a [u8]; 2]),
+}
 
-    #[inline]
-    pub fn read(&mut self, cell: &[u8]) -> Result<Nanos, Fault> {
-        let (before, after, minute) = &self.minute;
-        if !before.is_empty()
-            && let Some(rest) = cell.strip_prefix(before.as_slice())
-            && let (nanos, rest) = split_seconds(rest)
-            && rest.iter().eq(after)
-        {
-            return Ok(minute.saturating_add(nanos));
-        }
-        self.read_in_new_minute(cell)
-    }
-
-    fn read_in_new_minute(&mut self, cell: &[u8]) -> Result<Nanos, Fault> {
-        let minutes_end = memchr::memchr(b':', cell).map_or(cell.len(), |colon| colon + 3);
-        let (before, rest) = cell.split_at_checked(minutes_end).ok_or_else(|| not_a_time(cell))?;
-        let (nanos, after) = split_seconds(rest);
-        let typed = self.respell(cell, before, after)?;
-        let minute = typed.first(&self.zone).map_err(|cause| {
-            Fault::Ambiguous(format!(
-                "{cause} (--tz takes an offset, for a clock without summer time)"
-            ))
-        })?;
-        self.used_zone |= !self.is_stated && !matches!(typed, TypedTime::Instant(_));
-        self.minute = (before.to_vec(), after.to_vec(), minute);
-        Ok(minute.saturating_add(nanos))
-    }
-
-    /// The minute of `cell`, by way of its ISO 8601 spelling.
-    fn respell(&self, cell: &[u8], before: &[u8], after: &[u8]) -> Result<TypedTime, Fault> {
-        let (fields, clock) = split_date(before).ok_or_else(|| not_a_time(cell))?;
-        let [year, month, day] = self.year_month_day(cell, fields)?;
-        let clock = iso_clock(clock, after).ok_or_else(|| not_a_time(cell))?;
-        format!("{year:04}-{month:02}-{day:02}{clock}").parse().map_err(|_| not_a_time(cell))
-    }
-
-    fn year_month_day(&self, cell: &[u8], fields: [&[u8]; 3]) -> Result<[u64; 3], Fault> {
-        let [first, second, third] = fields.map(integer);
-        let cause = match (fields.map(<[u8]>::len), self.order) {
-            ([4, _, _], _) => return Ok([first, second, third]),
-            ([_, _, 4], Some(DateOrder::DayFirst)) => return Ok([third, second, first]),
-            ([_, _, 4], Some(DateOrder::MonthFirst)) => return Ok([third, first, second]),
-            ([_, _, 4], None) => "the day or the month first; give --date-order dmy or mdy",
-            // Below a sound line, this is one that was cut off.
-            _ if !self.minute.0.is_empty() => return Err(not_a_time(cell)),
-            _ => "the day, the month or the year first; write the year with four digits",
+impl<'a> Written<'a> {
+    pub fn parse(cell: &'a [u8]) -> Option<Self> {
+        let Some(colon) = memchr::memchr(b':', cell) else {
+            return Some(Self { date: WrittenDate::parse(cell, None)?, clock: None, offset: None });
         };
-        Err(Fault::Ambiguous(format!("{} could have {cause}", quoted(cell))))
+        let hour_digits =
+            cell[..colon].iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
+        let (date, hour) = cell[..colon].split_at(colon - hour_digits);
+        let (minute, rest) = split_digits(&cell[colon + 1..]);
+        let (b'T' | b't' | b' ' | b',', date) = date.split_last()? else { return None };
+        if !(1..=2).contains(&hour.len()) || minute.len() != 2 {
+            return None;
+        }
+
+        // JavaScript ends with the zone's name in brackets, and C with the year.
+        let suffix = split_seconds(rest).1.split(|&byte| byte == b'(').next()?.trim_ascii();
+        let (suffix, year) = match suffix.split_last_chunk::<4>() {
+            Some((rest @ ([] | [.., b' ']), year)) if year.iter().all(u8::is_ascii_digit) => {
+                (rest, Some(&year[..]))
+            }
+            _ => (suffix, None),
+        };
+        let suffix = str::from_utf8(suffix).ok()?.to_ascii_uppercase();
+        let (hour, zone) = match (integer(hour) as i8, suffix.split_at_checked(2)) {
+            (hour @ 1..=12, Some(("AM", zone))) => (hour % 12, zone),
+            (hour @ 1..=12, Some(("PM", zone))) => (hour % 12 + 12, zone),
+            (hour, _) => (hour, suffix.as_str()),
+        };
+        let offset = match zone.trim() {
+            "" => None,
+            "Z" | "UTC" | "GMT" => Some(Offset::UTC),
+            zone => Some(parse_offset(zone)?),
+        };
+        let date = WrittenDate::parse(date.trim_ascii_end(), year)?;
+        Some(Self { date, clock: Some((hour, integer(minute) as i8)), offset })
     }
+
+    pub fn minute_on(&self, [year, month, day]: [u64; 3]) -> Option<TypedTime> {
+        let date =
+            Date::new(year.try_into().ok()?, month.try_into().ok()?, day.try_into().ok()?).ok()?;
+        let local = match self.clock {
+            None => return Some(TypedTime::Date(date)),
+            Some((24, 0)) => date.tomorrow().ok()?.to_datetime(Time::midnight()),
+            Some((hour, minute)) => date.to_datetime(Time::new(hour, minute, 0, 0).ok()?),
+        };
+        match self.offset {
+            Some(offset) => offset.to_timestamp(local).ok().map(TypedTime::Instant),
+            None => Some(TypedTime::Local(local)),
+        }
+    }
+}
+
+impl<'a> WrittenDate<'a> {
+    /// `late_year` is a year that stood after the time of day.
+    fn parse(text: &'a [u8], late_year: Option<&'a [u8]>) -> Option<Self> {
+        if let Some((fields, [] | [b','])) = split_date(text) {
+            return late_year.is_none().then_some(Self::Numbers(fields));
+        }
+        let words = text.split(|byte| b" ,-/.".contains(byte)).filter(|word| !word.is_empty());
+        let (mut month, mut numbers) = (None, Vec::new());
+        for (index, word) in words.chain(late_year).enumerate() {
+            if word.len() <= 4 && word.iter().all(u8::is_ascii_digit) {
+                numbers.push(word);
+            } else if !(index == 0 && is_weekday(word))
+                && month.replace(month_named(word)?).is_some()
+            {
+                return None;
+            }
+        }
+        Some(Self::Named(month?, numbers.try_into().ok()?))
+    }
+
+    pub fn has_short_year(&self) -> bool {
+        let numbers: &[&[u8]] = match self {
+            Self::Numbers(numbers) => numbers,
+            Self::Named(_, numbers) => numbers,
+        };
+        numbers.iter().all(|number| number.len() < 4)
+    }
+
+    /// The error says what is in doubt.
+    pub fn year_month_day(&self, order: Option<DateOrder>) -> Result<[u64; 3], &'static str> {
+        use DateOrder::{DayFirst, MonthFirst, YearFirst};
+        let is_year_first =
+            |first: &[u8]| first.len() == 4 || order == Some(YearFirst) && self.has_short_year();
+        match (self, order) {
+            (&Self::Numbers([year, month, day]), _) if is_year_first(year) => {
+                Ok([full_year(year), integer(month), integer(day)])
+            }
+            (&Self::Named(month, [year, day]), _) if is_year_first(year) => {
+                Ok([full_year(year), month, integer(day)])
+            }
+            (_, None) if self.has_short_year() => {
+                Err("the day, the month or the year first; give --date-order dmy, mdy or ymd")
+            }
+            (&Self::Named(month, [day, year]), _) => Ok([full_year(year), month, integer(day)]),
+            (&Self::Numbers([day, month, year]), Some(DayFirst))
+            | (&Self::Numbers([month, day, year]), Some(MonthFirst)) => {
+                Ok([full_year(year), integer(month), integer(day)])
+            }
+            (Self::Numbers(_), _) => {
+                Err("the day or the month first; give --date-order dmy or mdy")
+            }
+        }
+    }
+}
+
+/// Two digits stand for a year from 1970 to 2069.
+fn full_year(digits: &[u8]) -> u64 {
+    match (digits.len(), integer(digits)) {
+        (2, year @ ..70) => 2000 + year,
+        (2, year) => 1900 + year,
+        (_, year) => year,
+    }
+}
+
+fn month_named(word: &[u8]) -> Option<u64> {
+    let word = if word.eq_ignore_ascii_case(b"sept") { b"sep" } else { word };
+    let parsed = ["%b", "%B"].into_iter().find_map(|format| strtime::parse(format, word).ok())?;
+    parsed.month()?.try_into().ok()
+}
+
+fn is_weekday(word: &[u8]) -> bool {
+    ["%a", "%A"].into_iter().any(|format| strtime::parse(format, word).is_ok())
 }
 
 /// Takes `:SS` or `:SS.fff` off the front, to the nearest nanosecond. A leap second stays, and
 /// so makes its time unreadable.
 #[inline]
-fn split_seconds(text: &[u8]) -> (Nanos, &[u8]) {
+pub fn split_seconds(text: &[u8]) -> (Nanos, &[u8]) {
     let &[b':', tens @ b'0'..=b'5', ones @ b'0'..=b'9', ref rest @ ..] = text else {
         return (0, text);
     };
@@ -142,29 +224,11 @@ fn split_seconds(text: &[u8]) -> (Nanos, &[u8]) {
     (whole + (tenths as Nanos + 5) / 10, rest)
 }
 
-/// ` 1:05` and ` PM UTC` become `T13:05Z`.
-fn iso_clock(clock: &[u8], suffix: &[u8]) -> Option<String> {
-    let Some((b'T' | b't' | b' ' | b',', clock)) = clock.split_first() else {
-        return (clock.is_empty() && suffix.is_empty()).then(String::new);
-    };
-    let (hour @ ([_] | [_, _]), minute @ [b':', ..]) = split_digits(clock.trim_ascii()) else {
-        return None;
-    };
-    let suffix = str::from_utf8(suffix).ok()?.to_ascii_uppercase();
-    let (hour, offset) = match (integer(hour), suffix.trim_start().split_at_checked(2)) {
-        (hour @ 1..=12, Some(("AM", offset))) => (hour % 12, offset),
-        (hour @ 1..=12, Some(("PM", offset))) => (hour % 12 + 12, offset),
-        (hour, _) => (hour, suffix.as_str()),
-    };
-    let offset = match offset.trim_start() {
-        "UTC" | "GMT" => "Z",
-        offset if offset.is_empty() || offset.starts_with(['Z', '+', '-']) => offset,
-        _ => return None,
-    };
-    Some(format!("T{hour:02}{}{offset}", str::from_utf8(minute).ok()?))
-}
-
-#[cold]
-fn not_a_time(cell: &[u8]) -> Fault {
-    Fault::Broken(format!("{} is not a time such as 2026-09-23 12:00:00.5", quoted(cell)))
+/// `1:05:00.5` as hours, minutes and seconds. The hours have no limit.
+pub fn clock_duration(cell: &[u8]) -> Option<Nanos> {
+    let (hours @ [_, ..], [b':', rest @ ..]) = split_digits(cell) else { return None };
+    let (minutes @ [b'0'..=b'5', _], rest @ [b':', ..]) = split_digits(rest) else { return None };
+    let (nanos, []) = split_seconds(rest) else { return None };
+    (hours.len() <= 5)
+        .then(|| (integer(hours) * 60 + integer(minutes)) as Nanos * 60 * SECOND + nanos)
 }

@@ -2,9 +2,12 @@
 
 use std::io::Write;
 use std::mem::take;
+use std::sync::Arc;
 
-use super::{ImportError, Report};
-use crate::model::{Channel, Config, Label, Nanos, SECOND, Scan, TimeRange};
+use super::faults::ImportError;
+use super::options::Options;
+use super::report::Report;
+use crate::model::{Calibration, Channel, Label, Nanos, SECOND, Scan};
 use crate::parallel::Task;
 use crate::transport::wire::FrameEncoder;
 
@@ -30,9 +33,15 @@ struct Encoder {
 }
 
 impl Frames {
-    pub fn new(config: &Config) -> Self {
-        let channels: Vec<_> =
-            (0..=u8::MAX).map(|number| (config.label(Channel(number)), 0)).collect();
+    pub fn new(Options { config, unit, .. }: &Options) -> Self {
+        let as_stated = unit
+            .is_some()
+            .then(|| Arc::new(Calibration { unit: unit.clone(), ..Calibration::default() }));
+        let label = |number| {
+            let label = config.label(Channel(number));
+            Label { calibration: as_stated.clone().unwrap_or(label.calibration), ..label }
+        };
+        let channels: Vec<_> = (0..=u8::MAX).map(|number| (label(number), 0)).collect();
         let tracks = vec![Vec::new(); channels.len()];
         let idle = Encoder { channels, frames: FrameEncoder::default(), bytes: Vec::new() };
         Self { tracks, held: 0, used: false, encoding: Some(Task::spawn(|| idle)) }
@@ -116,15 +125,4 @@ fn cut(mut samples: &[(Nanos, f64)], sequence: u64) -> Vec<Scan> {
         samples = rest;
     }
     scans
-}
-
-impl Report {
-    fn count(&mut self, channel: Channel, sorted: &[(Nanos, f64)]) {
-        let (Some(first), Some(last)) = (sorted.first(), sorted.last()) else { return };
-        *self.samples.entry(channel).or_default() += sorted.len() as u64;
-        self.repeated_times +=
-            sorted.windows(2).filter(|pair| pair[0].0 == pair[1].0).count() as u64;
-        let span = TimeRange::inclusive(first.0, last.0);
-        self.span = Some(self.span.map_or(span, |before| before.union(span)));
-    }
 }

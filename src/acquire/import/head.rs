@@ -1,23 +1,28 @@
 //! Finding the table in a file: its delimiter, and its header below any title lines.
 
-use super::columns::is_long_form;
+use std::collections::BTreeMap;
+
+use super::dates::is_dated;
+use super::faults::{Flaw, ImportError};
+use super::header::{
+    find_header, fits, has_headings_named_in, is_words, signs_of_header, with_units,
+};
 use super::heading::Heading;
 use super::lines::{Lines, Row};
-use super::loggers::Layout;
-use super::numbers::is_figure;
-use super::{Flaw, ImportError, MAX_COLUMNS};
+use super::loggers::{Layout, MAX_COLUMNS, is_labelled_units};
+use super::numbers::{DecimalMark, is_figure, rough_float};
+use super::options::Options;
+use super::titles::Titles;
 
 /// How many rows are searched for the header, and for the spelling of dates and numbers.
 const ROWS: usize = 10_000;
 
-/// The rows that a header can take with its units. A word like `Date` further up is in a title.
-const HEADER_ROWS: usize = 3;
-
 pub struct Head {
     pub delimiter: u8,
     pub header: Option<Row>,
-    /// One for each cell of the header, with its unit from any row of units below.
+    /// One for each cell of the header, with its unit from any row of units.
     pub headings: Vec<Heading>,
+    pub titles: Titles,
     /// The first rows of data.
     pub rows: Vec<Row>,
     /// Nothing above this line is data.
@@ -26,16 +31,20 @@ pub struct Head {
 
 impl Head {
     /// `start` is the first part of the file.
-    pub fn find(start: &[u8]) -> Result<Self, ImportError> {
-        // The comma comes last, as it also occurs inside numbers. Of equals, the first is taken.
-        let readings = b"\t;,".map(|delimiter| Reading::new(start, delimiter));
-        let best = readings.into_iter().rev().max_by_key(Reading::merit).expect("there are three");
+    pub fn find(start: &[u8], options: &Options) -> Result<Self, ImportError> {
+        let best = best_reading(start, options);
         // Noise has words like `t` in it too. Only a header beyond doubt outweighs a zero byte.
         if start.iter().take(512).any(|&byte| byte == 0) && best.signs < 2 {
             return Err(ImportError::NotText);
         }
-        if start.trim_ascii_start().starts_with(b"{\"") && best.data.is_none() {
+        if start.trim_ascii_start().starts_with(b"{\"") && !best.starts_with_figures {
             return Err(ImportError::Json);
+        }
+        if options.rate_hz.is_some() && options.decimal_mark.is_none() && best.may_be_one_column() {
+            let cause = "it could be two columns, or one with decimal commas; give --decimal point or comma";
+            return Err(
+                Flaw { line: best.rows[best.data.unwrap_or(0)].line, cause: cause.into() }.into()
+            );
         }
         match (best.layout.as_ref().map(|layout| layout.header).or(best.data), best.error) {
             (Some(top), _) => Self::new(best.delimiter, best.rows, top, best.layout),
@@ -45,11 +54,6 @@ impl Head {
         }
     }
 
-    /// The cells of `column` in the first rows, less the empty ones.
-    pub fn cells(&self, column: usize) -> impl Iterator<Item = &[u8]> + Clone {
-        self.rows.iter().map(move |row| row.cell(column)).filter(|cell| !cell.is_empty())
-    }
-
     /// `top` is the header or, without one, the first row of data.
     fn new(
         delimiter: u8,
@@ -57,22 +61,52 @@ impl Head {
         top: usize,
         layout: Option<Layout>,
     ) -> Result<Self, ImportError> {
-        let top = &rows[top];
-        if top.width() > MAX_COLUMNS {
-            let cause = format!("it has {} columns, and the limit is {MAX_COLUMNS}", top.width());
-            return Err(Flaw { line: top.line, cause }.into());
+        if rows[top].width() > MAX_COLUMNS {
+            let cause =
+                format!("it has {} columns, and the limit is {MAX_COLUMNS}", rows[top].width());
+            return Err(Flaw { line: rows[top].line, cause }.into());
         }
+        let body = layout.as_ref().map_or(top, |layout| layout.body);
+        let titles = Titles::new(&rows[..body], layout.as_ref().map(|_| top));
         let (header, headings, body_line) = match layout {
-            Some(layout) => (Some(top.clone()), layout.headings, rows[layout.body - 1].line + 1),
-            None => (None, Vec::new(), top.line),
+            Some(layout) => (Some(rows[top].clone()), layout.headings, rows[body - 1].line + 1),
+            None => (None, labelled_units_alone(&rows, top), rows[top].line),
         };
-        rows.retain(|row| row.line >= body_line && !row.is_comment());
-        Ok(Self { delimiter, header, headings, rows, body_line })
+        rows.retain(|row| row.line >= body_line && !row.is_comment() && row.cells().any(is_figure));
+        Ok(Self { delimiter, header, headings, titles, rows, body_line })
     }
 }
 
-/// More than the [`signs_of_header`] of any row.
-const KNOWN_LOGGER: u8 = 3;
+/// For a table that has no header, but may have a row of units among its titles.
+fn labelled_units_alone(rows: &[Row], data: usize) -> Vec<Heading> {
+    let Some(units) = rows[..data].iter().find(|row| is_labelled_units(row)) else {
+        return Vec::new();
+    };
+    let headings = vec![Heading::default(); rows[data].width()];
+    let mut layout = Layout { header: 0, headings, body: 0 };
+    layout.add_labelled_units(units);
+    layout.headings
+}
+
+fn best_reading(start: &[u8], options: &Options) -> Reading {
+    // The comma comes last, as it also occurs inside numbers. Of equals, the first is taken.
+    let readings = b"\t;,".map(|delimiter| Reading::new(start, delimiter, options));
+    let mut readings = Vec::from(readings);
+    if options.decimal_mark == Some(DecimalMark::Comma) {
+        readings.pop_if(|commas| commas.may_be_one_column());
+    }
+    let best =
+        readings.into_iter().rev().max_by_key(Reading::merit).expect("there are two or more");
+    if best.signs >= 2 || best.starts_with_figures && best.rows_are_clean() {
+        return best;
+    }
+    // Any title has spaces in it, so they must also explain the data better.
+    let spaces = Reading::new(start, b' ', options);
+    if spaces.starts_with_figures && spaces.rows_are_clean() { spaces } else { best }
+}
+
+/// More than the [`signs_of_header`] of any row: the user or a logger's layout has named it.
+const CERTAIN: u8 = 3;
 
 /// The first rows, as one delimiter splits them.
 struct Reading {
@@ -80,84 +114,107 @@ struct Reading {
     rows: Vec<Row>,
     error: Option<ImportError>,
     layout: Option<Layout>,
-    /// How sure the header is, from 0 to [`KNOWN_LOGGER`].
+    /// How sure the header is, from 0 to [`CERTAIN`].
     signs: u8,
-    /// The first row that can be nothing but data.
+    /// The first row of data.
     data: Option<usize>,
+    /// Whether that row has a figure in its first cell and in another, as most tables do.
+    starts_with_figures: bool,
 }
 
 impl Reading {
-    fn new(start: &[u8], delimiter: u8) -> Self {
-        let (mut lines, mut row) = (Lines::new(start, delimiter), Row::default());
-        let mut rows = Vec::new();
-        let error = loop {
-            match lines.read(&mut row) {
-                Ok(true) if row.width() == 0 => {}
-                // A clone would be as roomy as the longest row so far.
-                Ok(true) if rows.len() < ROWS => rows.push(std::mem::take(&mut row)),
-                end => break end.err(),
-            }
-        };
-        let data = rows.iter().position(is_data);
+    fn new(start: &[u8], delimiter: u8, options: &Options) -> Self {
+        let (rows, error) = first_rows(start, delimiter);
+        let usual_data = rows.iter().position(starts_with_figures);
+        let data = usual_data.or_else(|| first_of_the_commonest_shape(&rows));
         let (above, first) = (&rows[..data.unwrap_or(rows.len())], data.map(|row| &rows[row]));
-        let (layout, signs) = match (Layout::of_known_logger(&rows), find_header(above, first)) {
-            (Some(layout), _) => (Some(layout), KNOWN_LOGGER),
-            (None, Some(row)) => (Some(with_units(&rows, row)), signs_of_header(&rows[row])),
-            (None, None) => (None, 0),
+        let named = || rows.iter().position(|row| has_headings_named_in(row, options));
+        let found = || {
+            let header = find_header(above, first)
+                .filter(|&row| delimiter != b' ' || fits(&above[row], first))?;
+            Some((with_units(&rows, header, data), signs_of_header(&rows[header])))
         };
-        Self { delimiter, rows, error, layout, signs, data }
+        let certain =
+            Layout::of_known_logger(&rows).or_else(|| Some(with_units(&rows, named()?, data)));
+        let (layout, signs) = certain.map(|layout| (layout, CERTAIN)).or_else(found).unzip();
+        let (signs, starts_with_figures) = (signs.unwrap_or(0), usual_data.is_some());
+        Self { delimiter, rows, error, layout, signs, data, starts_with_figures }
     }
 
-    fn merit(&self) -> (u8, bool, bool) {
-        (self.signs, self.data.is_some(), self.layout.is_some())
+    fn merit(&self) -> (u8, bool, usize, bool) {
+        // With the wrong delimiter, a whole row can pass for one figure.
+        let numbers = self.first_data().filter(|cell| rough_float(cell).is_some()).count();
+        let numbers = if self.starts_with_figures { 0 } else { numbers };
+        (self.signs, self.starts_with_figures, numbers, self.layout.is_some())
+    }
+
+    fn first_data(&self) -> impl Iterator<Item = &[u8]> {
+        self.data.into_iter().flat_map(|row| self.rows[row].cells())
+    }
+
+    /// Whether no cell of the first data is several numbers, as `0,5 1,25` is if cut at its commas.
+    fn rows_are_clean(&self) -> bool {
+        let is_number = |word: &[u8]| rough_float(word).is_some();
+        let ends_in_a_number = |cell: &[u8]| {
+            let mut words = cell.rsplitn(2, |&byte| byte == b' ');
+            words.next().is_some_and(|last| is_number(last) && last[0] != b'+')
+                && words.next().is_some()
+        };
+        !self.first_data().any(|cell| is_figure(cell) && !is_dated(cell) && ends_in_a_number(cell))
+    }
+
+    /// Whether every row of data is like `0,125`, under no header that names two columns.
+    fn may_be_one_column(&self) -> bool {
+        let is_whole = |cell: &[u8]| !cell.is_empty() && cell.iter().all(u8::is_ascii_digit);
+        let is_split = |row: &Row| {
+            let before = row.cell(0).strip_prefix(b"-").unwrap_or(row.cell(0));
+            let after = row.cell(1).split(|byte| b"eE".contains(byte)).next().unwrap_or_default();
+            is_whole(before) && (row.len() == 1 || row.len() == 2 && is_whole(after))
+        };
+        let has_two_names = self.layout.as_ref().is_some_and(|layout| layout.headings.len() > 1);
+        let Some(data) = self.data.filter(|_| self.starts_with_figures) else { return false };
+        self.delimiter == b',' && !has_two_names && self.rows[data..].iter().all(is_split)
     }
 }
 
-/// A row of words below the header has the units.
-fn with_units(rows: &[Row], header: usize) -> Layout {
-    let mut layout = Layout::new(rows, header);
-    if let Some(units) = rows.get(layout.body).filter(|row| is_words(row))
-        && units.len() >= layout.headings.len()
-        && !units.cells().eq(rows[header].cells())
-    {
-        layout.add_units(units);
-        layout.body += 1;
+/// The first rows that are not empty, and what ended them early.
+fn first_rows(start: &[u8], delimiter: u8) -> (Vec<Row>, Option<ImportError>) {
+    let (mut lines, mut row) = (Lines::new(start, delimiter), Row::default());
+    let mut rows = Vec::new();
+    loop {
+        match lines.read(&mut row) {
+            Ok(true) if row.width() == 0 => {}
+            // A clone would be as roomy as the longest row so far.
+            Ok(true) if rows.len() < ROWS => rows.push(std::mem::take(&mut row)),
+            end => return (rows, end.err()),
+        }
     }
-    layout
 }
 
-/// The first row that names both times and channels; or else the last that names either; or else
-/// the row just above the data.
-fn find_header(above: &[Row], data: Option<&Row>) -> Option<usize> {
-    let fits = |row: &Row| data.is_some_and(|data| row.len() == data.len());
-    let signs: Vec<_> = above.iter().map(signs_of_header).collect();
-    let candidates = || (0..above.len()).rev();
-    (signs.iter().position(|&signs| signs == 2))
-        .or_else(|| {
-            let is_near = |row: usize| above.len() - row <= HEADER_ROWS && fits(&above[row]);
-            candidates().find(|&row| signs[row] == 1 && (data.is_none() || is_near(row)))
-        })
-        .or_else(|| {
-            let has_names = |row: &Row| !is_figure(row.cell(0)) && row.filled_cells().count() > 1;
-            candidates().next().filter(|&row| has_names(&above[row]) && fits(&above[row]))
-        })
-        .or_else(|| candidates().find(|&row| signs[row] == 1))
-}
-
-/// One for naming a time, and one for naming a channel.
-fn signs_of_header(row: &Row) -> u8 {
-    if row.len() < 2 || !is_words(row) {
-        return 0;
-    }
-    let headings: Vec<_> = row.cells().take(MAX_COLUMNS).map(Heading::new).collect();
-    let channels = is_long_form(&headings) || headings.iter().any(|h| h.channel().is_some());
-    u8::from(headings.iter().any(Heading::is_time)) + u8::from(channels)
-}
-
-fn is_words(row: &Row) -> bool {
-    !row.cells().any(is_figure)
-}
-
-fn is_data(row: &Row) -> bool {
+fn starts_with_figures(row: &Row) -> bool {
     is_figure(row.cell(0)) && row.cells().skip(1).any(is_figure)
+}
+
+/// For a single column, or data beside settings: the first row with figures where most rows have.
+fn first_of_the_commonest_shape(rows: &[Row]) -> Option<usize> {
+    let shape = |row: &Row| -> Vec<_> {
+        (0..row.len().min(MAX_COLUMNS)).filter(|&column| is_figure(row.cell(column))).collect()
+    };
+    let mut counts = BTreeMap::new();
+    for (index, row) in rows.iter().enumerate().filter(|(_, row)| !row.is_comment()) {
+        let (count, last) = counts.entry(shape(row)).or_insert((0, 0));
+        (*count, *last) = (*count + 1, index);
+    }
+    counts.remove(&Vec::new());
+    let (commonest, _) = counts.into_iter().max_by_key(|&(_, count_and_last)| count_and_last)?;
+    let has_shape = |row: &Row| commonest.iter().all(|&column| is_figure(row.cell(column)));
+    // A setting can have that shape too, but then a header follows it.
+    let is_setting = |index: usize| {
+        let has_label = !rows[index].filled_cells().all(is_figure);
+        has_label
+            && rows
+                .get(index + 1)
+                .is_some_and(|next| is_words(next) && !next.cell(0).starts_with(b"#"))
+    };
+    (0..rows.len()).find(|&index| has_shape(&rows[index]) && !is_setting(index))
 }

@@ -2,27 +2,28 @@
 
 use std::fmt;
 
-use jiff::tz::{Offset, TimeZone};
+use jiff::tz::TimeZone;
 
-use super::numbers::{integer, split_digits};
-use super::quoted;
-use crate::model::Channel;
+use super::faults::quoted;
+use super::units::{Unit, is_among, words_of};
+use crate::model::{Channel, parse_offset};
 
 const TIMES: &str = "time timestamp datetime date t ts elapsed seconds unix epoch zeit";
-const BOOKKEEPING: &str = "record index row comment comments note notes";
+const TIME_UNITS: &str = "s sec secs second seconds ms msec millis milliseconds us µs μs usec micros \
+    microseconds ns nsec nanos nanoseconds min mins minute minutes hr hrs hour hours day days";
+const REMARKS: &str = "record index row comment comments note notes";
+/// A heading of nothing but these words can be that of a column that counts rows or reads.
+const COUNTERS: &str = "sequence seq sample samples scan scans sweep line frame packet read \
+                        counter number num no nr n id idx x";
 const STATISTICS: &str = "count min max mean rms";
-const VOLTS: &str = "v volt volts vdc voltage raw";
-/// Words that mean another unit than volts even outside brackets, as in `ch08_kPa`.
-const NOT_VOLTS: &str = "mv µv μv uv millivolts ma pa kpa mpa bar psi kn mm µε με microstrain \
-                         degc degf °c °f calibrated scaled";
 
-fn is_among(list: &str, word: &str) -> bool {
-    list.split(' ').any(|listed| listed == word)
-}
-
-/// A column's name and unit, as lower-case words.
+/// A column's name and unit.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Heading {
+    /// The cell of the header.
+    pub name: String,
+    pub unit: Option<Unit>,
+    /// The name, with the unit from any row of units.
     pub text: String,
     words: Vec<String>,
     /// Whether the logger worked it out from another column.
@@ -31,16 +32,27 @@ pub struct Heading {
 
 impl Heading {
     pub fn new(cell: &[u8]) -> Self {
-        let text = String::from_utf8_lossy(cell).into_owned();
-        let is_gap = |c: char| c.is_whitespace() || c.is_ascii_punctuation() && c != '%';
-        let words = text.split(is_gap).filter(|word| !word.is_empty()).take(16);
-        Self { words: words.map(str::to_lowercase).collect(), text, is_copy: false }
+        let name = String::from_utf8_lossy(cell).into_owned();
+        let (unit, words) = (Unit::in_heading(&name), words_of(&name).collect());
+        Self { text: name.clone(), name, unit, words, is_copy: false }
     }
 
+    /// Takes the unit from a row of its own. Volts there do not outweigh another unit in the name.
     pub fn add_unit(&mut self, cell: &[u8]) {
-        if !cell.is_empty() {
-            *self = Self::new(&[self.text.as_bytes(), b" (", cell, b")"].concat());
+        let text = String::from_utf8_lossy(cell);
+        let Some(unit) = Unit::new(text.trim_matches(['(', '[', ']', ')'])) else { return };
+        self.text += &format!(" ({unit})");
+        self.words = words_of(&self.text).collect();
+        if !(unit.is_volts() && self.unit.as_ref().is_some_and(Unit::is_known)) {
+            self.unit = Some(unit);
         }
+    }
+
+    /// Whether `typed` is its name, with or without the unit, in any letter case.
+    pub fn is_called(&self, typed: &str) -> bool {
+        let before = |marks: &[char]| self.name.split(marks).next().unwrap_or_default().trim();
+        let spellings = [&*self.name, &self.text, before(&['(', '[']), before(&['(', '[', ','])];
+        spellings.iter().any(|spelling| spelling.to_lowercase() == typed.to_lowercase())
     }
 
     pub fn words(&self) -> impl Iterator<Item = &str> {
@@ -60,10 +72,35 @@ impl Heading {
         self.has_any(TIMES) || self.is("x value")
     }
 
+    /// Whether it is nothing but `s`, `ms` or the like.
+    pub fn is_time_unit(&self) -> bool {
+        matches!(&self.words[..], [word] if is_time_unit(word))
+    }
+
+    /// Also where it is in brackets, but not as in `Gauge S`.
+    pub fn has_time_unit(&self) -> bool {
+        let unit = self.unit.as_ref().map(|unit| unit.to_string().to_lowercase());
+        self.is_time_unit() || unit.is_some_and(|unit| is_time_unit(&unit))
+    }
+
     /// Row numbers, remarks and scaled copies, which are neither times nor samples.
     pub fn is_bookkeeping(&self) -> bool {
-        let is_named_so = self.words().next().is_some_and(|word| is_among(BOOKKEEPING, word));
+        let is_named_so = self.words().next().is_some_and(|word| is_among(REMARKS, word));
         self.is_copy || self.text == "#" || is_named_so && !self.is_time()
+    }
+
+    /// Whether its words allow that it counts rows. Only its cells can confirm that.
+    pub fn may_count_rows(&self) -> bool {
+        self.words().all(|word| is_among(COUNTERS, word)) && !self.words.is_empty() && !self.is("x")
+    }
+
+    /// Whether the two differ only in a number or a letter, as `SG1` and `SG2` do.
+    pub fn is_sibling_of(&self, other: &Self) -> bool {
+        let stem = |heading: &Self| {
+            let words = heading.words().map(|word| word.trim_matches(|c: char| c.is_ascii_digit()));
+            words.filter(|word| word.chars().count() > 1).collect::<String>()
+        };
+        !stem(self).is_empty() && stem(self) == stem(other)
     }
 
     /// `AIN8`, or `v0` as LJLogM and LJStreamM have it.
@@ -91,53 +128,39 @@ impl Heading {
         Some(digits.parse().map_err(|_| format!("{self} is past the last channel, 255")))
     }
 
-    /// What stands in the last brackets, unless it is an index as in `SEVolt(1)`.
-    pub fn unit(&self) -> Option<Self> {
-        let (name, unit) = self.text.rsplit_once(['(', '['])?;
-        let unit = unit.split([')', ']']).next()?;
-        let is_index = !name.ends_with(' ') && unit.parse::<u16>().is_ok();
-        (!is_index && !unit.trim().is_empty()).then(|| Self::new(unit.as_bytes()))
-    }
-
-    /// For a heading that is nothing but a unit.
-    pub fn is_volts(&self) -> bool {
-        let is_known = |word| word == "dc" || is_among(VOLTS, word);
-        !self.text.contains('/') && self.has_any(VOLTS) && self.words().all(is_known)
-    }
-
-    /// Fails for `ch08 (kPa)`, `ch08_mV` and `ch08 max`.
-    pub fn check_volts(&self) -> Result<(), String> {
+    /// Whether it is like `ch08 max`.
+    pub fn is_statistic(&self) -> bool {
         let is_statistic = |word: &String| is_among(STATISTICS, word);
-        if self.channel_number().is_some_and(|(_, rest)| rest.iter().any(is_statistic)) {
-            Err(format!("{self} holds statistics, not samples; export without --every"))
-        } else if self.unit().map_or(self.has_any(NOT_VOLTS), |unit| !unit.is_volts()) {
-            Err(format!(
-                "{self} is not in volts; convert it, export with --wide --raw, \
-                 or remove the unit to store the numbers as they are"
-            ))
-        } else {
-            Ok(())
-        }
+        self.channel_number().is_some_and(|(_, rest)| rest.iter().any(is_statistic))
+    }
+
+    /// Its unit, unless that is volts.
+    pub fn other_unit(&self) -> Option<&Unit> {
+        self.unit.as_ref().filter(|unit| !unit.is_volts())
     }
 
     /// That of `Time (UTC)` or `Date Time, GMT-05:00`.
     pub fn zone(&self) -> Option<TimeZone> {
         let text = self.text.to_ascii_lowercase();
         let name = ["utc", "gmt"].into_iter().find(|name| text.contains(name))?;
-        let (sign, offset) = match text.split_once(name)?.1.trim_start().as_bytes() {
-            [b'+', offset @ ..] => (1, offset),
-            [b'-', offset @ ..] => (-1, offset),
-            _ => return self.has_any(name).then_some(TimeZone::UTC),
-        };
-        let (hours, minutes) = match split_digits(offset.trim_ascii_start()) {
-            (both @ [_, _, _, _], _) => both.split_at(2),
-            (hours, [b':', minutes @ ..]) => (hours, split_digits(minutes).0),
-            (hours, _) => (hours, &[][..]),
-        };
-        let number = |digits: &[u8]| (digits.len() <= 2).then(|| integer(digits) as i32);
-        let seconds = number(hours)? * 3600 + number(minutes)? * 60;
-        Offset::from_seconds(sign * seconds).ok().map(TimeZone::fixed)
+        let rest = text.split_once(name)?.1.trim_start();
+        if !rest.starts_with(['+', '-']) {
+            return self.has_any(name).then_some(TimeZone::UTC);
+        }
+        let mut offset = rest.split(|c: char| !c.is_ascii_digit() && !"+-: ".contains(c));
+        parse_offset(offset.next()?).map(TimeZone::fixed)
     }
+}
+
+fn is_time_unit(word: &str) -> bool {
+    is_among(TIME_UNITS, word.strip_prefix("time").unwrap_or(word))
+}
+
+/// The columns of the channel and the value, where each row is one sample, as `export` writes them.
+pub fn long_form(headings: &[Heading]) -> Option<(usize, usize)> {
+    let find = |name| headings.iter().position(|heading| heading.is(name));
+    let value = ["raw value", "value", "volts"].into_iter().find_map(find)?;
+    Some((find("channel")?, value))
 }
 
 impl fmt::Display for Heading {

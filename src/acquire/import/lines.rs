@@ -6,22 +6,34 @@ use csv::{ByteRecord, ReaderBuilder, Terminator};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
-use super::{Flaw, ImportError};
+use super::dates;
+use super::faults::{Flaw, ImportError};
 
 /// A row of 256 channels takes some 6,000.
 pub const MAX_LINE_BYTES: usize = 1 << 20;
 
 const BUFFER_BYTES: usize = 64 << 10;
 
-/// The start of `input` and a reader of the rest: both unpacked, without a byte-order mark and
-/// with `\n` after every line.
-pub fn peek<'a>(input: impl Read + 'a) -> io::Result<(Vec<u8>, impl Read)> {
-    let input = unpacked(input)?;
-    let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);
-    let mut text = Newlines { input: decoded.chain(&b"\n"[..]), after_return: false };
-    let mut start = Vec::new();
-    text.by_ref().take(2 * MAX_LINE_BYTES as u64).read_to_end(&mut start)?;
-    Ok((start, text))
+/// U+2212, which typeset text and some locales have in place of `-`.
+const MINUS_SIGN: &str = "\u{2212}";
+
+/// A file as text: unpacked, without a byte-order mark, and with `\n` after every line.
+pub struct Text<'a> {
+    /// Its first part, which holds the header.
+    pub start: Vec<u8>,
+    pub rest: Newlines<Box<dyn Read + 'a>>,
+}
+
+impl<'a> Text<'a> {
+    pub fn open(input: impl Read + 'a) -> io::Result<Self> {
+        let input = unpacked(input)?;
+        let input =
+            DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);
+        let mut rest = Newlines::new(Box::new(input) as Box<dyn Read>);
+        let mut start = Vec::new();
+        rest.by_ref().take(2 * MAX_LINE_BYTES as u64).read_to_end(&mut start)?;
+        Ok(Self { start, rest })
+    }
 }
 
 fn unpacked<'a>(mut input: impl Read + 'a) -> io::Result<Box<dyn Read + 'a>> {
@@ -36,9 +48,18 @@ fn unpacked<'a>(mut input: impl Read + 'a) -> io::Result<Box<dyn Read + 'a>> {
 }
 
 /// Turns `\r\n` and `\r` into `\n`, the only line end that the csv crate counts.
-struct Newlines<R> {
+pub struct Newlines<R> {
     input: R,
     after_return: bool,
+    is_within_line: bool,
+    /// Whether the last line had no end, and was given one.
+    pub ended_last_line: bool,
+}
+
+impl<R> Newlines<R> {
+    fn new(input: R) -> Self {
+        Self { input, after_return: false, is_within_line: false, ended_last_line: false }
+    }
 }
 
 impl<R: Read> Read for Newlines<R> {
@@ -55,6 +76,12 @@ impl<R: Read> Read for Newlines<R> {
                 if self.after_return {
                     buffer[kept - 1] = b'\n';
                 }
+            }
+            if length == 0 && self.is_within_line && !buffer.is_empty() {
+                (buffer[0], kept, self.ended_last_line) = (b'\n', 1, true);
+            }
+            if kept > 0 {
+                self.is_within_line = buffer[kept - 1] != b'\n';
             }
             if kept > 0 || length == 0 {
                 return Ok(kept);
@@ -98,9 +125,53 @@ impl Row {
         (0..self.len()).rposition(|column| !self.cell(column).is_empty()).map_or(0, |last| last + 1)
     }
 
+    /// A spreadsheet's `#N/A` or `#DIV/0!` is none.
     pub fn is_comment(&self) -> bool {
-        self.cell(0).starts_with(b"#")
+        let cell = self.cell(0);
+        cell.starts_with(b"#")
+            && cell != b"#N/A"
+            && !(cell.ends_with(b"!") && !cell.contains(&b' '))
     }
+
+    #[cold]
+    fn replace_minus_signs(&mut self) {
+        let replace = |cell| match str::from_utf8(cell) {
+            Ok(text) => text.replace(MINUS_SIGN, "-").into_bytes(),
+            Err(_) => cell.to_vec(),
+        };
+        self.record = self.record.iter().map(replace).collect();
+    }
+
+    /// Where spaces separate cells, a run of them is one, and some belong inside a cell.
+    fn join_words(&mut self) {
+        let mut cells: Vec<Vec<u8>> = Vec::new();
+        for word in self.record.iter().flat_map(|word| word.split(|&byte| byte == b'\t')) {
+            match cells.last_mut() {
+                _ if word.is_empty() => {}
+                Some(cell) if continues(cell, word) => {
+                    cell.push(b' ');
+                    cell.extend(word);
+                }
+                _ => cells.push(word.to_vec()),
+            }
+        }
+        self.record = cells.into_iter().collect();
+    }
+}
+
+/// As in `# time`, `ch8 (V)`, `Date Time` and `2026-09-23 1:00 PM`.
+fn continues(cell: &[u8], word: &[u8]) -> bool {
+    let is = |text: &[u8], name: &str| text.eq_ignore_ascii_case(name.as_bytes());
+    let is_open = |open, close| {
+        cell.iter().rposition(|&byte| byte == open) > cell.iter().rposition(|&byte| byte == close)
+    };
+    cell == b"#"
+        || matches!(word, [b'(' | b'[', ..])
+        || is_open(b'(', b')')
+        || is_open(b'[', b']')
+        || is(cell, "date") && is(word, "time")
+        || dates::has_date(cell) && !cell.contains(&b':') && dates::is_time_of_day(word)
+        || cell.contains(&b':') && ["am", "pm", "utc"].iter().any(|suffix| is(word, suffix))
 }
 
 /// Ends early once `allowance` is spent, because the csv crate would gather a row of any length.
@@ -108,43 +179,58 @@ struct Rationed<R> {
     input: R,
     allowance: usize,
     ended: bool,
+    /// Whether there has been a byte that [`MINUS_SIGN`] starts with. Most files have none.
+    may_have_minus_signs: bool,
 }
 
 impl<R: Read> Read for Rationed<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let length = self.input.by_ref().take(self.allowance as u64).read(buffer)?;
         (self.allowance, self.ended) = (self.allowance - length, length == 0);
+        self.may_have_minus_signs |=
+            memchr::memchr(MINUS_SIGN.as_bytes()[0], &buffer[..length]).is_some();
         Ok(length)
     }
 }
 
-pub struct Lines<R>(csv::Reader<Rationed<R>>);
+pub struct Lines<R> {
+    csv: csv::Reader<Rationed<R>>,
+    delimiter: u8,
+}
 
 impl<R: Read> Lines<R> {
     pub fn new(text: R, delimiter: u8) -> Self {
         let mut csv = ReaderBuilder::new();
         csv.delimiter(delimiter).terminator(Terminator::Any(b'\n'));
         csv.has_headers(false).flexible(true).buffer_capacity(BUFFER_BYTES);
-        Self(csv.from_reader(Rationed { input: text, allowance: 0, ended: false }))
+        let text =
+            Rationed { input: text, allowance: 0, ended: false, may_have_minus_signs: false };
+        Self { csv: csv.from_reader(text), delimiter }
     }
 
     /// Whether there was another row.
     pub fn read(&mut self, row: &mut Row) -> Result<bool, ImportError> {
-        self.0.get_mut().allowance = MAX_LINE_BYTES + BUFFER_BYTES;
-        let first_line = self.0.position().line();
-        let found = self.0.read_byte_record(&mut row.record);
+        self.csv.get_mut().allowance = MAX_LINE_BYTES + BUFFER_BYTES;
+        let first_line = self.csv.position().line();
+        let found = self.csv.read_byte_record(&mut row.record);
         let found = found.map_err(|error| ImportError::Read(error.into()))?;
-        row.line = self.0.position().line() - 1;
-        if self.0.get_ref().allowance == 0 || row.record.as_slice().len() > MAX_LINE_BYTES {
+        row.line = self.csv.position().line() - 1;
+        if self.csv.get_ref().allowance == 0 || row.record.as_slice().len() > MAX_LINE_BYTES {
             let cause = format!(
                 "it is longer than the limit of {MAX_LINE_BYTES} bytes, or has a quote left open"
             );
             return Err(Flaw { line: first_line, cause }.into());
         }
         // The last line has its `\n` too, so only an open quote runs into the end.
-        if found && self.0.get_ref().ended {
+        if found && self.csv.get_ref().ended {
             let cause = "a quote is opened and never closed".into();
             return Err(Flaw { line: first_line, cause }.into());
+        }
+        if self.csv.get_ref().may_have_minus_signs && !row.record.as_slice().is_ascii() {
+            row.replace_minus_signs();
+        }
+        if self.delimiter == b' ' {
+            row.join_words();
         }
         Ok(found)
     }

@@ -1,9 +1,12 @@
 //! Loggers whose files say more than a header and a row of units can. Each is put in those terms.
 
-use super::MAX_COLUMNS;
+use super::digits::split_digits;
 use super::heading::Heading;
 use super::lines::Row;
-use super::numbers::{is_figure, split_digits};
+use super::numbers::is_figure;
+
+/// Channels are numbered 0 to 255, which leaves room for as many other columns again.
+pub const MAX_COLUMNS: usize = 512;
 
 /// Where a table's header is among the first rows, and what its columns are.
 pub struct Layout {
@@ -20,8 +23,17 @@ impl Layout {
         Self { header, headings: headings.collect(), body: header + 1 }
     }
 
-    pub fn add_units(&mut self, units: &Row) {
-        self.headings.iter_mut().zip(units.cells()).for_each(|(above, unit)| above.add_unit(unit));
+    pub fn add_units(&mut self, units: &Row, is_unit: impl Fn(&[u8]) -> bool) {
+        let columns = self.headings.iter_mut().zip(units.cells());
+        columns.filter(|(_, cell)| is_unit(cell)).for_each(|(above, unit)| above.add_unit(unit));
+    }
+
+    /// Takes the units from a row that begins with a label such as `Units`, in the times' place.
+    pub fn add_labelled_units(&mut self, units: &Row) {
+        let columns = self.headings.iter_mut().zip(units.cells()).skip(1);
+        columns
+            .filter(|(above, _)| !above.is_time())
+            .for_each(|(above, unit)| above.add_unit(unit));
     }
 
     pub fn of_known_logger(rows: &[Row]) -> Option<Self> {
@@ -29,12 +41,19 @@ impl Layout {
     }
 }
 
+/// Whether its first cell says that the others are units.
+pub fn is_labelled_units(row: &Row) -> bool {
+    let label = Heading::new(row.cell(0));
+    let labels = ["unit", "units", "einheit", "vertical unit", "vertical units", "y unit label"];
+    labels.iter().any(|name| label.is(name))
+}
+
 /// TOA5 has a row each about the station, the names, the units and the processing.
 fn campbell(rows: &[Row]) -> Option<Layout> {
     let [station, _, units, _, ..] = rows else { return None };
     (station.cell(0) == b"TOA5").then(|| {
         let mut layout = Layout::new(rows, 1);
-        layout.add_units(units);
+        layout.add_units(units, |_| true);
         Layout { body: 4, ..layout }
     })
 }
@@ -44,8 +63,7 @@ fn labview(rows: &[Row]) -> Option<Layout> {
     let starting = |label: &[u8]| rows.iter().position(|row| row.cell(0) == label);
     let mut layout = Layout::new(rows, starting(b"X_Value")?);
     if let Some(units) = starting(b"Y_Unit_Label") {
-        let columns = layout.headings.iter_mut().zip(rows[units].cells());
-        columns.filter(|(above, _)| !above.is_time()).for_each(|(above, y)| above.add_unit(y));
+        layout.add_labelled_units(&rows[units]);
     }
     Some(layout)
 }

@@ -2,7 +2,9 @@
 
 use std::str::FromStr;
 
-use super::{Fault, quoted};
+use super::dates;
+use super::digits::{integer, split_digits};
+use super::faults::{Fault, quoted};
 use crate::model::ParseError;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -125,6 +127,11 @@ pub fn float(cell: &[u8]) -> Option<f64> {
     (!overflowed).then_some(value)
 }
 
+/// The nearest double, whichever mark the cell has. For a look at a column, not for its samples.
+pub fn rough_float(cell: &[u8]) -> Option<f64> {
+    float(DecimalMark::of(cell).unwrap_or(DecimalMark::Point).to_point(cell, &mut Vec::new()))
+}
+
 /// A number that has lost no digit: `digits` times ten to the `exponent`.
 #[derive(Debug, Clone, Copy)]
 pub struct Decimal {
@@ -187,20 +194,11 @@ fn split_sign(cell: &[u8]) -> (bool, &[u8]) {
     }
 }
 
-#[inline]
-pub fn split_digits(text: &[u8]) -> (&[u8], &[u8]) {
-    text.split_at(text.iter().position(|byte| !byte.is_ascii_digit()).unwrap_or(text.len()))
-}
-
-/// Of at most 19 digits.
-#[inline]
-pub fn integer(digits: &[u8]) -> u64 {
-    digits.iter().fold(0, |number, digit| number * 10 + u64::from(digit - b'0'))
-}
-
 /// Whether `cell` looks like a number or a time, as opposed to a word.
 pub fn is_figure(cell: &[u8]) -> bool {
     let belongs = |byte: &u8| b"0123456789+-.,:/ ETZAPMUCG".contains(&byte.to_ascii_uppercase());
     let numeric = matches!(split_sign(cell).1, [b'0'..=b'9', ..] | [b'.' | b',', b'0'..=b'9', ..]);
-    numeric && cell.iter().all(belongs) || cell.eq_ignore_ascii_case(b"nan")
+    numeric && cell.iter().all(belongs)
+        || cell.eq_ignore_ascii_case(b"nan")
+        || dates::is_dated(cell)
 }

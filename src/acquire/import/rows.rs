@@ -1,22 +1,26 @@
 //! Rows to samples.
 
-use super::clock::Clock;
 use super::columns::{Columns, Values};
+use super::faults::{Fault, Flaw, quoted};
 use super::frames::Frames;
-use super::head::Head;
 use super::heading::Heading;
 use super::lines::Row;
 use super::numbers::{DecimalMark, Numbers, float, is_figure};
-use super::{Fault, Flaw, Options, Report, quoted};
+use super::options::Options;
+use super::report::Report;
+use super::table::Table;
+use super::time_column::TimeColumn;
+use super::timing::{ColumnTimes, EvenTimes};
+use super::titles::Titles;
 use crate::model::{Channel, Nanos};
 
 /// What LabJack's software writes for a sample that the device skipped.
 const LABJACK_SKIP: f64 = -9999.0;
 
 pub struct Rows<'a> {
-    header: Option<&'a Row>,
+    titles: &'a Titles,
     columns: Columns,
-    clock: Clock,
+    times: Times,
     volts: Numbers,
     /// How many [`LABJACK_SKIP`]s there have been, if the file is a LabJack's.
     device_skips: Option<u64>,
@@ -24,40 +28,48 @@ pub struct Rows<'a> {
     run: Option<(Nanos, Nanos)>,
     /// The last cell that named a channel, and that channel.
     named: (Vec<u8>, Channel),
-    date_and_time: Vec<u8>,
+    last_timed_line: u64,
+}
+
+enum Times {
+    InColumn(ColumnTimes),
+    Even(EvenTimes),
 }
 
 impl<'a> Rows<'a> {
-    pub fn new(head: &'a Head, options: &Options) -> Result<Self, Flaw> {
+    pub fn new(table: &Table<'a>, options: &Options) -> Result<Self, Flaw> {
+        let head = table.head;
         let top = head.header.as_ref().map_or(head.body_line, |header| header.line);
-        let columns = Columns::new(head, options.channels.as_ref())
-            .map_err(|cause| Flaw { line: top, cause })?;
+        let at_top = |cause| Flaw { line: top, cause };
+        let time = TimeColumn::find(table, options).map_err(at_top)?;
+        let columns = Columns::new(table, time, options).map_err(at_top)?;
 
-        let timed = || head.rows.iter().filter(|row| is_figure(row.cell(columns.time)));
-        let times: Vec<_> = timed().map(|row| row.cell(columns.time)).collect();
-        let of_values = columns.of_values();
-        let values = timed().flat_map(|row| of_values.iter().map(|&column| row.cell(column)));
-        let (in_times, in_values) =
-            (DecimalMark::proven_by(times.iter().copied()), DecimalMark::proven_by(values));
-        let numbers = |own: Option<_>, other| {
-            Numbers::new(options.decimal_mark.or(own).or(other), head.delimiter)
+        let of_values = columns.values.columns();
+        let timed = || {
+            head.rows.iter().filter(|row| time.is_none_or(|time| is_figure(row.cell(time.column))))
         };
-
-        let heading = |column: usize| head.headings.get(column).cloned().unwrap_or_default();
-        let is_labjack = of_values.iter().any(|&column| heading(column).is_from_labjack());
-        let of_time = [columns.time].into_iter().chain(columns.time_of_day).map(heading);
-        let heading = of_time.max_by_key(|heading| heading.zone().is_some()).unwrap_or_default();
-        let clock = Clock::new(&heading, &times, numbers(in_times, in_values), options)
-            .map_err(|cause| Flaw { line: timed().next().map_or(top, |row| row.line), cause })?;
+        let values = timed().flat_map(|row| of_values.iter().map(|&column| row.cell(column)));
+        let in_values = DecimalMark::proven_by(values);
+        let in_times = time.and_then(|time| DecimalMark::proven_by(table.cells(time.column)));
+        let times = match (time, options.start.zip(options.rate_hz)) {
+            (Some(time), _) => {
+                let line = timed().next().map_or(top, |row| row.line);
+                let times = ColumnTimes::new(table, time, in_values, options);
+                Times::InColumn(times.map_err(|refusal| Flaw { line, cause: refusal.cause })?)
+            }
+            (None, Some((start, rate_hz))) => Times::Even(EvenTimes::new(start, rate_hz)),
+            (None, None) => return Err(at_top("--rate needs --start".into())),
+        };
+        let is_labjack = of_values.iter().any(|&column| table.headings[column].is_from_labjack());
         Ok(Self {
-            header: head.header.as_ref(),
-            clock,
-            volts: numbers(in_values, in_times),
+            titles: &head.titles,
+            times,
+            volts: Numbers::new(options.decimal_mark.or(in_values).or(in_times), head.delimiter),
             device_skips: is_labjack.then_some(0),
             run: None,
             columns,
             named: (b"0".to_vec(), Channel(0)),
-            date_and_time: Vec::new(),
+            last_timed_line: 0,
         })
     }
 
@@ -73,6 +85,7 @@ impl<'a> Rows<'a> {
             Ok(time) => time,
             Err(fault) => return self.judge(row, fault).map_or(Ok(()), note),
         };
+        self.last_timed_line = row.line;
         if self.starts_again(time) {
             let cause = "the elapsed time starts again; import each run with its own --start";
             return note(Fault::Ambiguous(cause.into()));
@@ -108,7 +121,8 @@ impl<'a> Rows<'a> {
     /// to the start for each.
     #[inline]
     fn starts_again(&mut self, time: Nanos) -> bool {
-        if !self.clock.is_elapsed() || matches!(self.columns.values, Values::Long { .. }) {
+        let is_elapsed = matches!(&self.times, Times::InColumn(times) if times.clock.is_elapsed());
+        if !is_elapsed || matches!(self.columns.values, Values::Long { .. }) {
             return false;
         }
         let (first, latest) = self.run.get_or_insert((time, time));
@@ -124,52 +138,73 @@ impl<'a> Rows<'a> {
                 "the table has {width} columns, and this row {found}"
             )));
         }
-        let cell = row.cell(self.columns.time);
-        let Some(time_of_day) = self.columns.time_of_day else { return self.clock.read(cell) };
-        self.date_and_time.clear();
-        for piece in [cell, b" ", row.cell(time_of_day)] {
-            self.date_and_time.extend_from_slice(piece);
+        match &mut self.times {
+            Times::InColumn(times) => times.read(row),
+            Times::Even(_) if is_no_sample(row, &self.columns.values, self.titles) => {
+                Err(Fault::Broken("it holds no number".into()))
+            }
+            Times::Even(times) => times.next(),
         }
-        self.clock.read(&self.date_and_time)
     }
 
     /// What is wrong with a row that has no time, if anything. Files joined with `cat` repeat
-    /// their header, which is fine as long as it is the same.
+    /// all that stands above their data, which is fine as long as it says the same.
     #[cold]
-    fn judge(&self, row: &Row, fault: Fault) -> Option<Fault> {
-        let names = |row: &Row| -> Vec<Vec<u8>> {
-            let unmarked =
-                |cell: &[u8]| cell.strip_prefix("\u{feff}".as_bytes()).unwrap_or(cell).to_vec();
-            row.filled_cells().map(unmarked).collect()
-        };
+    fn judge(&mut self, row: &Row, fault: Fault) -> Option<Fault> {
         let has_figures = row.cells().any(is_figure);
         let is_heading = |cell| {
             let heading = Heading::new(cell);
             heading.is_time() || heading.channel().is_some()
         };
-        if row.width() == 0 || self.header.is_some_and(|header| names(header) == names(row)) {
-            None
-        } else if !has_figures
-            && row.filled_cells().count() > 1
-            && row.cells().any(is_heading)
-            && !row.is_comment()
-        {
-            Some(Fault::Ambiguous("another table begins here; import each on its own".into()))
-        } else if row.is_comment() && !row.cells().skip(1).any(is_figure) {
-            None
-        } else {
-            Some(fault)
+        let is_header =
+            !has_figures && row.filled_cells().count() > 1 && row.cells().any(is_heading);
+        let is_remark = row.is_comment() && !row.cells().skip(1).any(is_figure);
+        let is_blank = row.width() == 0;
+        if matches!(fault, Fault::Ambiguous(_)) && has_figures && !self.titles.include(row) {
+            return Some(fault);
         }
+        if is_blank && row.len() <= 1 || is_remark || !is_blank && self.titles.include(row) {
+            return None;
+        }
+        if is_header && !row.is_comment() || self.titles.has_other_units(row) {
+            return Some(Fault::Ambiguous(
+                "another table begins here; import each on its own".into(),
+            ));
+        }
+        if let Times::Even(times) = &mut self.times {
+            times.doubt(row.line);
+        }
+        (!is_blank).then_some(fault)
+    }
+
+    pub fn last_timed_line(&self) -> u64 {
+        self.last_timed_line
     }
 
     pub fn complete(self, report: Report) -> Report {
         Report {
-            used_zone: self.clock.used_zone(),
+            used_zone: matches!(&self.times, Times::InColumn(times) if times.clock.used_zone()),
             device_skips: self.device_skips.unwrap_or(0),
             ignored_columns: self.columns.ignored,
+            replaced_units: self.columns.replaced_units,
             ..report
         }
     }
+}
+
+/// Whether a row among evenly spaced ones is a title, a remark or empty, and so takes no time.
+/// One whose values are merely broken or missing keeps its place.
+#[inline]
+fn is_no_sample(row: &Row, values: &Values, titles: &Titles) -> bool {
+    let Values::Wide(columns) = values else { return false };
+    let starts_like_a_number = |cell: &[u8]| matches!(cell, [b'0'..=b'9' | b'-' | b'+' | b'.', ..]);
+    let is_plain = columns.iter().all(|&(column, _)| starts_like_a_number(row.cell(column)))
+        && (row.cell(0).is_empty() || starts_like_a_number(row.cell(0)));
+    let is_spreadsheet_error = row.cell(0).starts_with(b"#");
+    !is_plain
+        && (row.is_comment()
+            || titles.include(row)
+            || !is_spreadsheet_error && !row.cells().any(is_figure))
 }
 
 #[inline]

@@ -128,7 +128,9 @@ impl ConfigKey {
                 Err(connection.error(Problem::BadConfig(self.to_string(), cause)))
             }
             (false, cause) => {
-                let complaint = cause.map(|cause| self.ignoring(&cause));
+                let warning =
+                    || revisions.last().and_then(|last| self.warning(&last.config, &last.document));
+                let complaint = cause.map(|cause| self.ignoring(&cause)).or_else(warning);
                 Ok(History { revisions, complaint, changed, stream: store.stream_name, subject })
             }
         }
@@ -161,7 +163,10 @@ impl ConfigKey {
         let (mut outages, mut refusals) = (Complaints::default(), Complaints::default());
         let mut offer = |document: Bytes| match Config::parse(&document) {
             Ok(config) => {
-                refusals.clear();
+                match self.warning(&config, &document) {
+                    Some(warning) => refusals.warn(warning),
+                    None => _ = refusals.clear(),
+                }
                 take(document, config);
             }
             Err(cause) => refusals.warn(self.ignoring(&cause)),
@@ -213,6 +218,11 @@ impl ConfigKey {
 
     pub(super) fn stream_name(&self) -> String {
         format!("KV_{}", self.bucket)
+    }
+
+    fn warning(&self, config: &Config, document: &[u8]) -> Option<String> {
+        let warnings = config.warnings(document, &[]);
+        (!warnings.is_empty()).then(|| format!("{self}: {}", warnings.join(". ")))
     }
 
     fn ignoring(&self, cause: &ParseError) -> String {

@@ -1,5 +1,7 @@
 //! `import`, with `archive` behind it.
 
+mod loggers;
+
 use avdaq::internal::archive::{Archive, Selection};
 use avdaq::internal::durable::Disk;
 use avdaq::internal::model::Rfc3339;

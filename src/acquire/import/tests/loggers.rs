@@ -22,7 +22,7 @@ fn labjack_files_give_their_volts_and_their_skips() {
     assert_eq!(clean(file("0.000000", "0.500000"), &elapsed()), readings());
     for logged in [file("3873009600.0", "3873009600.5"), file("3.873009600E+9", "3873009600.5")] {
         assert_eq!(clean(&logged, &numbered("8,9")), readings());
-        refused(&logged, &plain(), &["--channels 0-1"]);
+        refused(&logged, &plain(), &["--column 2=0 --column 3=1"]);
         refused(&logged, &elapsed(), &["1904", "leave out --start"]);
     }
 }

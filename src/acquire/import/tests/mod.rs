@@ -1,9 +1,13 @@
+mod advice;
 mod loggers;
+mod stated;
+
+use std::io;
 
 use proptest::prelude::*;
 
 use super::*;
-use crate::model::{Rfc3339, SECOND, parse_zone};
+use crate::model::{Nanos, Rfc3339, SECOND, parse_zone};
 use crate::transport::wire::FrameReader;
 
 /// 2026-09-23T12:00:00Z
@@ -81,6 +85,9 @@ fn a_table_is_the_same_however_it_was_saved() {
         "ch09,note,ch08,stamp\n2,a,0.5,@0\n,\"b\nc\",-1.25,@1\n",
         "Date,Time,ch8,ch9\n9/23/2026,12:00:00 PM,0.5,2\n9/23/2026,12:00:00.5 PM,-1.25,\n",
         "Zeit;ch8;ch9\n23.09.2026 12:00;0,5;2\n23.09.2026 12:00:00,5;-1,25;\n",
+        "time,ch08,ch09\n@0,0.5,2\n@1,\u{2212}1.25,\n",
+        "Bridge 7, 12:00\ntime,ch08,ch09\ns,V,V\n@0,0.5,2\nBridge 7, 12:05\ntime,ch08,ch09\ns,V,V\n@1,-1.25,\n",
+        "sequence,time,ch08,ch09\n7,@0,0.5,2\n7,@1,-1.25,\n",
         "time,ch08,ch09\n@1,-1.25,\n\u{feff}time,ch08,ch09\n@0,0.5,2\n",
         "timestamp,channel,raw_value,calibrated_value,calibration_id\n\
          @0,ch08,0.5,7,\"a,\nb\"\n@1,ch08,-1.25,7,x\n@0,ch09,2,7,x\n",
@@ -145,6 +152,15 @@ fn no_digit_of_a_time_is_lost() {
         ("Time (UTC)", "2026-09-23 12:00", in_berlin(), NOON),
         ("\"Date Time, GMT-05:30\"", "2026-09-23 06:30", in_berlin(), NOON),
         ("Date (UTC),Time", "2026-09-23,12:00", in_berlin(), NOON),
+        ("time", "2026-09-23 24:00:00 +12:00", plain(), NOON),
+        ("time", "23-Sep-2026 12:00:00.123456789", plain(), exact),
+        ("time", "\"September 23, 2026, 12:00 PM\"", plain(), NOON),
+        ("time", "\"Wed, 23 SEPT 2026 12:00:00 GMT\"", in_berlin(), NOON),
+        ("time", "Wed Sep 23 12:00:00 UTC 2026", in_berlin(), NOON),
+        ("time", "Wed Sep 23 2026 05:00:00 GMT-0700 (Pacific Daylight Time)", plain(), NOON),
+        ("time", "2026-09-23 05:00 UTC-7", plain(), NOON),
+        ("time", "00:00:00.123456789", from_noon(), exact),
+        ("elapsed", "100:00:01", from_noon(), NOON + 360_001 * SECOND),
         ("time UTC+2", "2026-09-23 14:00", plain(), NOON),
     ] {
         assert_eq!(clean(format!("{heading},ch0\n{cell},0\n"), &options), [(0, time, 0)], "{cell}");
@@ -174,7 +190,7 @@ fn a_later_row_or_an_option_settles_what_one_row_cannot() {
 fn what_could_be_misread_is_refused_with_its_line() {
     for (text, options, causes) in [
         ("time,ch0\r\n\r\n01/02/2026 12:00,1\r\n", plain(), ["line 3", "--date-order"]),
-        ("time,ch0\n23/09/26 12:00,1\n", plain(), ["line 2", "four digits"]),
+        ("time,ch0\n23/09/26 12:00,1\n", plain(), ["line 2", "dmy, mdy or ymd"]),
         ("time,ch0\n2026-10-25 01:59,1\n2026-10-25 02:00,1", in_berlin(), ["line 3", "twice"]),
         ("time,ch0\n2026-03-29 02:30,1\n", in_berlin(), ["line 2", "does not exist"]),
         ("time,ch0\n@0,\"1,234\"\n", plain(), ["line 2", "thousands"]),
@@ -185,11 +201,11 @@ fn what_could_be_misread_is_refused_with_its_line() {
         ("time,ch0\n1.79016E+09,1\n", plain(), ["line 2", "lost"]),
         ("time,ch0\n1790164800,1\n", from_noon(), ["line 2", "leave out --start"]),
         ("time,ch0\n@0,1\n", from_noon(), ["line 2", "--start needs"]),
-        ("time,volts\n@0,1\n", plain(), ["line 1", "--channels 0"]),
+        ("time,volts\n@0,1\n", plain(), ["line 1", "--column 2=0"]),
         ("time,a,b\n@0,1,2\n", numbered("3"), ["line 1", "1 for 2"]),
         ("time,ch8,AIN8\n@0,1,2\n", plain(), ["line 1", "two columns are ch08"]),
         ("time,ch256\n@0,1\n", plain(), ["line 1", "255"]),
-        ("timestamp,ch08 (kPa)\n@0,1\n", plain(), ["line 1", "--raw"]),
+        ("timestamp,ch08 (kPa)\n@0,1\n", plain(), ["line 1", "--unit 'kPa'"]),
         ("time,ch08\ns,mV\n@0,1\n", plain(), ["line 1", "not in volts"]),
         ("timestamp,ch08 min,ch08 max\n@0,1,2\n", plain(), ["line 1", "--every"]),
         ("ch0,ch1\n1,2\n", from_noon(), ["line 1", "no column holds times"]),
@@ -208,7 +224,16 @@ fn what_could_be_misread_is_refused_with_its_line() {
         ("time,ch08 (V or kPa)\n@0,1\n", plain(), ["line 1", "not in volts"]),
         ("time,asset,channel,value\n@0,1,8,1\n@0,2,8,1\n", plain(), ["line 1", "several assets"]),
         ("time,ch08_kPa\n@0,1\n", plain(), ["line 1", "not in volts"]),
-        ("time,channel,value,unit\n@0,8,1,mV\n", plain(), ["line 1", "\"mV\" is not volts"]),
+        ("time,channel,value,unit\n@0,8,1,mV\n", plain(), ["line 1", "\"mV\" is not in volts"]),
+        ("time,ch0\n3455000000,1\n", plain(), ["in the future", "--time-unit s1904"]),
+        ("time,ch0\n14:00:00,1\n", from_noon(), ["line 2", "could be a time of day"]),
+        ("time,ch0\n01:30,1\n", from_noon(), ["line 2", "no elapsed time"]),
+        ("a,b\n0.3,1\n0.1,2\n0.2,3\n", from_noon(), ["may hold readings", "--rate"]),
+        ("SG1,SG2\n0,1\n0.1,2\n0.2,3\n", from_noon(), ["may hold readings", "--time-column"]),
+        ("time,ch0\ns,V\n@0,1\ntime,ch0\ns,mV\n@1,2\n", plain(), ["line 5", "another table"]),
+        ("time,load\nseconds,Pascal\n@0,1\n", numbered("0"), ["line 1", "not in volts"]),
+        ("Units,lbs\ntime,ch0\n@0,1\n", plain(), ["line 2", "not in volts"]),
+        ("time,ch0,ch1\n,kPa\n@0,1,2\n", plain(), ["line 1", "not in volts"]),
         ("PK\u{3}\u{4}\0\0\nt,\u{1}\n", plain(), ["not text", "unpack"]),
         ("{\"timestamp\":\"@0\",\"ch08\":1}\n", plain(), ["JSON", "CSV"]),
         (" \n", plain(), ["empty", ""]),

@@ -56,14 +56,19 @@ pub struct SelectArgs {
     #[arg(long, value_name = "T", conflicts_with = "end")]
     pub before: Option<TypedTime>,
 
+    /// The stretch that begins at --start, as in 10s or 2h
+    #[arg(long, value_name = "D", value_parser = parse_duration, requires = "start")]
+    #[arg(conflicts_with_all = ["end", "before"])]
+    pub duration: Option<Duration>,
+
     /// The stretch that ends now, as in 90s, 2h or 7d
     #[arg(long, value_name = "D", value_parser = parse_duration)]
-    #[arg(conflicts_with_all = ["start", "end", "before"])]
+    #[arg(conflicts_with_all = ["start", "end", "before", "duration"])]
     pub last: Option<Duration>,
 
-    /// The zone of the times typed and printed, as in Europe/Berlin, -05:00 or local
+    /// The zone of the times typed and printed, as in Europe/Berlin, UTC-5 or local
     #[arg(long, value_name = "ZONE", value_parser = parse_zone, default_value = "UTC")]
-    #[arg(allow_hyphen_values = true)]
+    #[arg(env = "AVDAQ_TZ", allow_hyphen_values = true)]
     pub tz: TimeZone,
 }
 
@@ -102,7 +107,10 @@ impl SelectArgs {
             let (limit, start) = (Rfc3339(limit), Rfc3339(start));
             return Err(usage(format!("{flag} ({limit}) is before --start ({start})")));
         }
+        let lasting =
+            |(start, length): (Nanos, Duration)| start.saturating_add(length.as_nanos() as Nanos);
         let end = end.map(|last| last.saturating_add(1)).or(before);
+        let end = end.or(start.zip(self.duration).map(lasting));
         Ok(TimeRange { start: start.unwrap_or(0).max(0), end: end.unwrap_or(Nanos::MAX) })
     }
 }

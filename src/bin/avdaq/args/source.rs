@@ -5,7 +5,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use avdaq::internal::model::{Asset, Channels, Config, Overrides, Window};
+use avdaq::internal::model::{Asset, Channel, Channels, Config, Overrides, Window};
 use avdaq::internal::transport::consume::Request;
 use avdaq::internal::transport::nats::{ConfigKey, Origin};
 
@@ -52,10 +52,13 @@ pub struct IdentityArgs {
 
 impl IdentityArgs {
     /// Where the document comes from. `$CFG_KEY` counts only `with_nats`.
-    pub fn origin(&self, with_nats: bool) -> anyhow::Result<Origin> {
+    pub fn origin(&self, with_nats: bool, channels: Option<&Channels>) -> anyhow::Result<Origin> {
         let key = self.config_key.clone().or(variable("CFG_KEY").filter(|_| with_nats));
         match (&self.config, key) {
-            (Some(path), _) => Ok(Origin::Fixed(Box::new(read_config(path)?))),
+            (Some(path), _) => {
+                let channels = channels.map_or(&[][..], |channels| &channels.0);
+                Ok(Origin::Fixed(Box::new(read_config(path, channels)?)))
+            }
             (None, Some(key)) => ConfigKey::new(self.config_bucket.trim(), key.trim())
                 .map(Origin::Key)
                 .map_err(|cause| usage(format!("--config-key: {cause}"))),
@@ -122,6 +125,10 @@ pub struct SourceArgs {
 }
 
 impl SourceArgs {
+    pub fn origin(&self, with_nats: bool) -> anyhow::Result<Origin> {
+        self.identity.origin(with_nats, self.channels.as_ref())
+    }
+
     /// What to read from JetStream, or `None` for the pipe, whose frames say all of this themselves.
     pub fn request(&self, nats: &NatsArgs) -> anyhow::Result<Option<Request>> {
         let Some(server) = nats.selected()? else {
@@ -137,11 +144,7 @@ impl SourceArgs {
                 Err(usage(format!("{flag} goes with --nats; {advice}")))
             });
         };
-        Ok(Some(Request {
-            server,
-            origin: self.identity.origin(true)?,
-            overrides: self.overrides(),
-        }))
+        Ok(Some(Request { server, origin: self.origin(true)?, overrides: self.overrides() }))
     }
 
     /// What flags and variables put over the document.
@@ -157,7 +160,7 @@ impl SourceArgs {
     }
 }
 
-fn rate(text: &str) -> anyhow::Result<f64> {
+pub fn rate(text: &str) -> anyhow::Result<f64> {
     Ok(Config::check_rate(text.trim().parse().context("give a number of hertz, such as 2000")?)?)
 }
 
@@ -165,11 +168,16 @@ fn scans_per_read(text: &str) -> anyhow::Result<u32> {
     Ok(Config::check_scans_per_read(text.trim().parse().context("give a whole number")?)?)
 }
 
-pub fn read_config(path: &Path) -> anyhow::Result<Config> {
+/// Warns of what has no effect in it. `channels_in_use` count as enabled if it lists none.
+pub fn read_config(path: &Path, channels_in_use: &[Channel]) -> anyhow::Result<Config> {
     let read = || {
         let mut json = Vec::new();
         File::open(path)?.take(Config::MAX_BYTES as u64 + 1).read_to_end(&mut json)?;
-        anyhow::Ok(Config::parse(&json)?)
+        let config = Config::parse(&json)?;
+        for warning in config.warnings(&json, channels_in_use) {
+            tracing::warn!("{}: {warning}", path.display());
+        }
+        anyhow::Ok(config)
     };
     read().with_context(|| format!("cannot use the config {}", path.display()))
 }

@@ -40,7 +40,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> anyhow::Result<Outcome> {
-        let (server, origin) = (self.nats.server()?, self.source.identity.origin(true)?);
+        let (server, origin) = (self.nats.server()?, self.source.origin(true)?);
         let archive = self.root.open()?;
         let (signal, mut signalled) = mpsc::unbounded_channel();
         signals::on_stop(move |number| _ = signal.send(number))?;

@@ -31,8 +31,8 @@ pub struct Extent {
     since: Option<TypedTime>,
 
     /// The zone of --since, as in Europe/Berlin, -05:00 or local [default: UTC]
-    #[arg(long, value_name = "ZONE", value_parser = parse_zone)]
-    #[arg(requires = "since", allow_hyphen_values = true)]
+    #[arg(long, value_name = "ZONE", value_parser = parse_zone, env = "AVDAQ_TZ")]
+    #[arg(allow_hyphen_values = true)]
     tz: Option<TimeZone>,
 }
 

@@ -1,36 +1,39 @@
 //! `avdaq import`
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, IsTerminal, Read};
 use std::path::PathBuf;
 
 use anyhow::Context;
 use avdaq::internal::acquire::import::{
-    self, DateOrder, DecimalMark, ImportError, Options, Report,
+    self, ColumnName, DateOrder, DecimalMark, ImportError, Options, Report, TimeUnit, ValueColumn,
 };
-use avdaq::internal::model::{Asset, Channels, Overrides, Rfc3339, TypedTime, Window, parse_zone};
+use avdaq::internal::model::{
+    Asset, Channel, Channels, Overrides, Rfc3339, TypedTime, Window, parse_zone,
+};
 use jiff::tz::TimeZone;
 
-use crate::args::source::read_config;
+use crate::args::source::{rate, read_config};
 use crate::console::{Bar, Stdout, counted};
 use crate::outcome::{Outcome, usage};
 
 const AFTER_HELP: &str = "\
-The file has a column of times and a column of volts for each channel, headed like ch08 or AIN8, or \
-is what `avdaq export` or `avdaq export --wide --raw` wrote. Times are RFC 3339, dates such as \
-\"2026-09-23 12:00:00.5\", Unix seconds to nanoseconds, or elapsed seconds. Commas, semicolons, tabs, \
-decimal commas, quotes, title lines, gzip and zstd are all understood, and so are the files of \
-LJLogM, LJStreamM, Campbell loggers (TOA5) and LabVIEW (.lvm).
+Without flags, the file has a column of times and a column of volts for each channel, headed like \
+ch08 or AIN8, or is what `avdaq export` or `avdaq export --wide --raw` wrote. Times are dates such as \
+\"2026-09-23 12:00:00.5\", Unix times or elapsed times. Commas, semicolons, tabs, spaces, decimal \
+commas, quotes, title lines, gzip and zstd are all understood. For any other table of numbers, say \
+which columns to read. COLUMN is a heading, or a position counted from 1.
 
 An empty cell is no sample. A broken line or cell is skipped and named (exit 3). What could be read \
 in two ways ends the import (exit 1). A line can have 1 MiB and 512 columns, a file any length.
 
 Examples:
   avdaq import recording.csv.gz | avdaq archive
-  avdaq import logger.csv --channels 8,9 --tz Europe/Berlin | avdaq archive
-  avdaq import scope.csv --start \"2026-09-23 12:00\" --config box.json | avdaq archive";
+  avdaq import logger.dat --column Gauge=8 --unit µm/m --tz Europe/Berlin | avdaq archive
+  avdaq import scope.csv --rate 2000 --start \"2026-09-23 12:00\" --column 2=0 | avdaq archive";
 
-/// Turn a CSV recording in volts into frames for `avdaq archive`
+/// Turn a CSV recording into frames for `avdaq archive`
 #[derive(clap::Args)]
 #[command(after_help = AFTER_HELP)]
 pub struct Args {
@@ -45,16 +48,43 @@ pub struct Args {
     #[arg(long, value_name = "LIST")]
     channels: Option<Channels>,
 
-    /// The time that a column of elapsed seconds counts from
+    /// Read only this column, into this channel, as in Gauge=8 or 3=8; repeat it for more
+    #[arg(
+        long,
+        value_name = "COLUMN=CHANNEL",
+        conflicts_with = "channels",
+        allow_hyphen_values = true
+    )]
+    column: Vec<ValueColumn>,
+
+    /// The column that holds the times
+    #[arg(long, value_name = "COLUMN")]
+    time_column: Option<ColumnName>,
+
+    /// What numeric times count; s1904 is LabVIEW's and LabJack's seconds since 1904
+    #[arg(long, value_name = "s|ms|us|ns|s1904")]
+    time_unit: Option<TimeUnit>,
+
+    /// Rows a second, from --start on; no column is read as time
+    #[arg(long, value_name = "HZ", value_parser = rate, allow_negative_numbers = true)]
+    #[arg(requires = "start", conflicts_with_all = ["time_column", "time_unit", "date_order"])]
+    rate: Option<f64>,
+
+    /// The unit that the values are already in; they are stored as they are [default: volts]
+    #[arg(long, value_name = "UNIT", value_parser = unit)]
+    unit: Option<String>,
+
+    /// The time that elapsed times, or rows at --rate, count from
     #[arg(long, value_name = "T")]
     start: Option<TypedTime>,
 
-    /// The zone of times that have no offset, as in Europe/Berlin, -05:00 or local [default: UTC]
+    /// The zone of times that have no offset, as in Europe/Berlin, UTC-5 or local [default: UTC]
     #[arg(long, value_name = "ZONE", value_parser = parse_zone, allow_hyphen_values = true)]
+    #[arg(env = "AVDAQ_TZ")]
     tz: Option<TimeZone>,
 
-    /// How to read a date like 01/02/2026, where the file does not show it
-    #[arg(long, value_name = "dmy|mdy")]
+    /// How to read a date like 01/02/2026 or 01/02/26, where the file does not show it
+    #[arg(long, value_name = "dmy|mdy|ymd")]
     date_order: Option<DateOrder>,
 
     /// The decimal mark, where the file does not show it
@@ -79,23 +109,41 @@ impl Args {
             ImportError::Write(error) => error.into(),
             error => anyhow::Error::new(error).context(format!("cannot import {name}")),
         })?;
-        self.summarise(&name, &report);
+        self.summarise(&name, &report, &options);
         Ok(Outcome::attention_if(report.skipped > 0 || report.times_look_cut()))
     }
 
     fn options(&self) -> anyhow::Result<Options> {
-        let config = self.config.as_deref().map(read_config).transpose()?.unwrap_or_default();
+        self.check_columns()?;
+        let any_channel: Vec<_> = (0..=u8::MAX).map(Channel).collect();
+        let config = self.config.as_deref().map(|path| read_config(path, &any_channel));
+        let config = config.transpose()?.unwrap_or_default();
         let flags = Overrides { asset: self.asset, window: self.rotate_secs, ..<_>::default() };
         let zone = self.tz.clone().unwrap_or(TimeZone::UTC);
         let start = self.start.map(|start| start.first(&zone)).transpose();
         Ok(Options {
             config: flags.apply(config),
             channels: self.channels.clone(),
+            columns: self.column.clone(),
+            time_column: self.time_column.clone(),
+            time_unit: self.time_unit,
+            rate_hz: self.rate,
+            unit: self.unit.clone(),
             start: start.map_err(|cause| usage(format!("--start: {cause}")))?,
             zone,
             date_order: self.date_order,
             decimal_mark: self.decimal,
         })
+    }
+
+    fn check_columns(&self) -> anyhow::Result<()> {
+        let mut channels = BTreeSet::new();
+        match self.column.iter().find(|value| !channels.insert(value.channel)) {
+            Some(twice) => {
+                Err(usage(format!("--column: two columns cannot both be {}", twice.channel)))
+            }
+            None => Ok(()),
+        }
     }
 
     fn open(&self) -> anyhow::Result<(String, Box<dyn Read>)> {
@@ -111,7 +159,7 @@ impl Args {
         Ok((name, Box::new(Shown { file, done: 0, total, bar: Bar::bytes("importing") })))
     }
 
-    fn summarise(&self, name: &str, report: &Report) {
+    fn summarise(&self, name: &str, report: &Report, options: &Options) {
         for flaw in &report.flaws {
             tracing::warn!("{name}, {flaw}; skipped it");
         }
@@ -120,9 +168,26 @@ impl Args {
         }
         if !report.ignored_columns.is_empty() {
             let columns = report.ignored_columns.join(", ");
-            tracing::info!(
-                "left out {columns}; to import every column, number them with --channels"
+            tracing::info!("left out {columns}; --column chooses the columns to read");
+        }
+        if let Some(line) = report.unended_line {
+            tracing::warn!(
+                "{name}, line {line}: it has no line end, so its last number may be cut short; stored it"
             );
+        }
+        if let Some(unit) = &self.unit {
+            for replaced in &report.replaced_units {
+                tracing::warn!(
+                    "{name} gives the unit as {replaced}; stored the values unchanged as {unit}"
+                );
+            }
+            for channel in report
+                .samples
+                .keys()
+                .filter(|channel| options.config.calibrations.contains_key(channel))
+            {
+                tracing::warn!("--unit takes the place of the config's calibration for {channel}");
+            }
         }
         if report.used_zone && self.tz.is_none() {
             tracing::info!("took times without an offset as UTC; --tz names another zone");
@@ -150,6 +215,10 @@ impl Args {
             Rfc3339(span.end - 1),
         );
     }
+}
+
+fn unit(text: &str) -> Result<String, &'static str> {
+    Some(text.trim().to_owned()).filter(|unit| !unit.is_empty()).ok_or("give a unit, such as kPa")
 }
 
 /// A file whose reading moves a progress bar.

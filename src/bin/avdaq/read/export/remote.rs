@@ -47,7 +47,7 @@ impl RemoteArgs {
         style: &Style,
         output: &OutputArgs,
     ) -> anyhow::Result<Exported> {
-        let (origin, runtime) = (self.identity.origin(true)?, runtime()?);
+        let (origin, runtime) = (self.identity.origin(true, None)?, runtime()?);
         let mut destination = Destination::new(output, style)?;
         let (connection, document) = runtime.block_on(async {
             let connection = server.connect(Patience::FailFast).await?;

@@ -45,7 +45,7 @@ pub struct DeviceArgs {
     start: Option<TypedTime>,
 
     /// The zone of --start, as in Europe/Berlin, -05:00 or local
-    #[arg(long, value_name = "ZONE", value_parser = parse_zone, default_value = "UTC")]
+    #[arg(long, value_name = "ZONE", value_parser = parse_zone, env = "AVDAQ_TZ", default_value = "UTC")]
     #[arg(allow_hyphen_values = true)]
     tz: TimeZone,
 }

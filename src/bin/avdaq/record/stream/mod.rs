@@ -69,7 +69,7 @@ impl Args {
     pub fn run(self) -> anyhow::Result<Outcome> {
         let (mut device, options) = (self.device.device()?, self.options()?);
         let server = self.nats.selected()?;
-        let origin = self.source.identity.origin(server.is_some())?;
+        let origin = self.source.origin(server.is_some())?;
         if let Origin::Fixed(document) = &origin {
             options.check(&*device, document)?;
         }

@@ -15,7 +15,6 @@ use avdaq::internal::transport::publish::{
 use bytesize::ByteSize;
 
 use crate::args::path::{LocalPath, folder_variable};
-use crate::args::variable;
 use crate::console::counted;
 use crate::outcome::{Outcome, usage};
 

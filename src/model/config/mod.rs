@@ -1,9 +1,13 @@
 //! The config document that describes one source. It is avena-rs's: see `schema/config.schema.json`.
 
+mod keys;
+
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use keys::Review;
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
 use super::{Asset, Calibration, Channel, ChannelId, Label, ParseError, Window};
 
@@ -73,16 +77,42 @@ impl Config {
         if json.len() > Self::MAX_BYTES {
             return Err(ParseError("it is larger than the limit of 1 MiB".into()));
         }
-        let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
-        if !json.trim_ascii_start().starts_with(b"{") {
-            return Err(ParseError("it is not a JSON object".into()));
+        let json = without_byte_order_mark(json);
+        let object = parse_object(json)?;
+        if keys::is_box_profile(&object) {
+            return Err(ParseError(
+                "it is a box profile, not a config document; use the document that is rendered \
+                 from it, which has asset_number and sensor_settings at its top level"
+                    .into(),
+            ));
         }
-        let document: Document =
-            serde_json::from_slice(json).map_err(|error| ParseError(error.to_string()))?;
+        let document: Document = serde_json::from_slice(json).map_err(|error| {
+            let by_key = Review::of(&object).errors.into_iter().next();
+            ParseError(by_key.unwrap_or_else(|| error.to_string()))
+        })?;
         if document == Document::default() {
-            return Err(ParseError("it has no key such as asset_number or sensor_settings".into()));
+            let typo = Review::of(&object).warnings.into_iter().next();
+            let typo = typo.map(|warning| format!(" ({warning})")).unwrap_or_default();
+            return Err(ParseError(format!(
+                "it has no key such as asset_number or sensor_settings{typo}"
+            )));
         }
         document.into_config()
+    }
+
+    /// What has no effect in the document `json`, from which this was parsed.
+    ///
+    /// `channels_in_use` count as enabled if the document lists none.
+    pub fn warnings(&self, json: &[u8], channels_in_use: &[Channel]) -> Vec<String> {
+        let Ok(object) = parse_object(without_byte_order_mark(json)) else { return Vec::new() };
+        let others = if keys::lists_channels(&object) { &[] } else { channels_in_use };
+        let is_enabled = |channel| self.channels.contains(channel) || others.contains(channel);
+        let unused =
+            self.calibrations.keys().filter(|channel| self.switched_on && !is_enabled(channel));
+
+        let mut warnings = Review::of(&object).warnings;
+        warnings.extend(unused.copied().map(keys::not_enabled));
+        warnings
     }
 
     /// A document that [`Config::parse`] reads back as this.
@@ -167,6 +197,24 @@ impl Overrides {
             ..config
         }
     }
+}
+
+fn without_byte_order_mark(json: &[u8]) -> &[u8] {
+    json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json)
+}
+
+fn parse_object(json: &[u8]) -> Result<Map<String, Value>, ParseError> {
+    serde_json::from_slice(json).map_err(|error| {
+        let line = json.split(|&byte| byte == b'\n').nth(error.line().saturating_sub(1));
+        let from_error = line.and_then(|line| line.get(error.column().saturating_sub(1)..));
+        ParseError(match from_error {
+            Some([b'/', b'/' | b'*', ..] | [b'#', ..]) => {
+                format!("line {} has a comment, which JSON does not allow; remove it", error.line())
+            }
+            _ if !json.trim_ascii_start().starts_with(b"{") => "it is not a JSON object".into(),
+            _ => format!("it is not valid JSON: {error}"),
+        })
+    })
 }
 
 fn unless_blank(text: Option<String>) -> Option<String> {
@@ -294,6 +342,35 @@ mod tests {
         assert_eq!(Config::parse(config.to_json().as_bytes()), Ok(config));
     }
 
+    fn warnings(json: &str, channels_in_use: &[Channel]) -> Vec<String> {
+        Config::parse(json.as_bytes()).unwrap().warnings(json.as_bytes(), channels_in_use)
+    }
+
+    #[test]
+    fn what_has_no_effect_gets_a_warning() {
+        assert_eq!(warnings(DOCUMENT, &[]), [""; 0]);
+        assert_eq!(warnings(&config().to_json(), &[]), [""; 0]);
+        for (old, new, expected) in [
+            (
+                "site_id",
+                "Site_ID",
+                "Site_ID is an unknown key, and is ignored; the nearest known key is site_id",
+            ),
+            ("max_channels", "scan_rate_hz", "belongs in sensor_settings"),
+            ("\"b\": 1", "\"b\": 1, \"coeffs\": [1]", "calibrations.8.coeffs is ignored"),
+            ("[9, 8, 9]", "[9]", "channel 8, which is not enabled"),
+        ] {
+            let found = warnings(&DOCUMENT.replace(old, new), &[Channel(8)]);
+            assert!(matches!(&found[..], [only] if only.contains(expected)), "{found:?}");
+        }
+    }
+
+    #[test]
+    fn a_flag_can_enable_the_channels_of_a_document_that_lists_none() {
+        let json = r#"{"sensor_settings": {"calibrations": {"8": {"type": "identity"}}}}"#;
+        assert_eq!([warnings(json, &[]).len(), warnings(json, &[Channel(8)]).len()], [1, 0]);
+    }
+
     #[test]
     fn only_a_calibration_can_change_while_sampling_goes_on() {
         assert!(config().samples_like(&Config { calibrations: BTreeMap::new(), ..config() }));
@@ -306,7 +383,23 @@ mod tests {
         for (json, cause) in [
             ("[]", "not a JSON object"),
             (r#"{"name": "x"}"#, "no key such as"),
-            (r#"{"asset_number": -1}"#, "line 1"),
+            (r#"{"asset_number": -1}"#, "asset_number must be a whole number"),
+            (r#"{"asset_number": 1,}"#, "line 1"),
+            ("// north\n{}", "line 1 has a comment"),
+            ("{\"asset_number\": 1,\n /* old */ }", "line 2 has a comment"),
+            (r#"{"site_id": "a7", "labjack": {"asset_number": 7}}"#, "box profile"),
+            (
+                r#"{"sensor_settings": {"scan_rate_hz": "2k"}}"#,
+                "sensor_settings.scan_rate_hz must be a number",
+            ),
+            (
+                r#"{"sensor_settings": {"channels_enabled": [256]}}"#,
+                "channels_enabled must be a list",
+            ),
+            (
+                r#"{"sensor_settings": {"calibrations": {"8": {"type": "linear", "a": 1}}}}"#,
+                "calibrations.8 needs the key b",
+            ),
             (r#"{"rotate_secs": 0}"#, "rotate_secs"),
             (r#"{"nats_stream": "a.b"}"#, "nats_stream"),
             (r#"{"sensor_settings": {"scan_rate_hz": 0}}"#, "scan_rate_hz"),

@@ -1,0 +1,59 @@
+//! What an import read, and what it had to leave out.
+
+use std::collections::BTreeMap;
+
+use super::faults::{Fault, Flaw};
+use crate::model::{Channel, Nanos, TimeRange};
+
+/// A report names this many flaws, and counts the rest.
+const FLAWS_NAMED: usize = 10;
+
+#[derive(Debug, Default)]
+pub struct Report {
+    /// How many samples each channel got.
+    pub samples: BTreeMap<Channel, u64>,
+    /// From the earliest sample to the latest.
+    pub span: Option<TimeRange>,
+    /// Samples at the same time as the one before them, as when a spreadsheet drops fractions.
+    pub repeated_times: u64,
+    /// Whether any time had no offset, and so was read in [`Options::zone`].
+    pub used_zone: bool,
+    /// Cells of -9999 under a LabJack's headings, which became NaN.
+    pub device_skips: u64,
+    /// The headings of the columns that were left out.
+    pub ignored_columns: Vec<String>,
+    /// The units in the file that the user's unit was put in place of.
+    pub replaced_units: Vec<String>,
+    /// A last line with samples and no line end. It may have been cut inside a number.
+    pub unended_line: Option<u64>,
+    /// How many lines and cells were skipped.
+    pub skipped: u64,
+    /// The first few of them.
+    pub flaws: Vec<Flaw>,
+}
+
+impl Report {
+    /// Whether most times repeat, as when a spreadsheet has saved them without their seconds.
+    pub fn times_look_cut(&self) -> bool {
+        2 * self.repeated_times > self.samples.values().sum()
+    }
+
+    pub(super) fn note(&mut self, line: u64, fault: Fault) -> Result<(), Flaw> {
+        match fault {
+            Fault::Ambiguous(cause) => return Err(Flaw { line, cause }),
+            Fault::Broken(_) if self.flaws.len() == FLAWS_NAMED => {}
+            Fault::Broken(cause) => self.flaws.push(Flaw { line, cause }),
+        }
+        self.skipped += 1;
+        Ok(())
+    }
+
+    pub(super) fn count(&mut self, channel: Channel, sorted: &[(Nanos, f64)]) {
+        let (Some(first), Some(last)) = (sorted.first(), sorted.last()) else { return };
+        *self.samples.entry(channel).or_default() += sorted.len() as u64;
+        self.repeated_times +=
+            sorted.windows(2).filter(|pair| pair[0].0 == pair[1].0).count() as u64;
+        let span = TimeRange::inclusive(first.0, last.0);
+        self.span = Some(self.span.map_or(span, |before| before.union(span)));
+    }
+}

@@ -1,0 +1,123 @@
+//! The columns of a file, and what its first rows show of each.
+
+use super::dates;
+use super::head::Head;
+use super::heading::Heading;
+use super::numbers::{is_figure, rough_float};
+use super::options::ColumnName;
+
+/// So many rows that each add 1 are no reading, whatever their heading.
+const COUNTER_ROWS: usize = 20;
+
+pub struct Table<'a> {
+    pub head: &'a Head,
+    /// One for each column, and empty where the file has none.
+    pub headings: Vec<Heading>,
+}
+
+impl<'a> Table<'a> {
+    pub fn new(head: &'a Head) -> Self {
+        let mut headings = head.headings.clone();
+        if head.header.is_none() {
+            let first_length = head.rows.first().map_or(0, |row| row.len());
+            let width = head.rows.iter().map(|row| row.width().min(first_length)).max();
+            headings.resize_with(width.unwrap_or(0), Heading::default);
+        }
+        Self { head, headings }
+    }
+
+    pub fn columns(&self) -> std::ops::Range<usize> {
+        0..self.headings.len()
+    }
+
+    /// The cells of `column` in the first rows, less the empty ones.
+    pub fn cells(&self, column: usize) -> impl Iterator<Item = &'a [u8]> + Clone + use<'a> {
+        self.head.rows.iter().map(move |row| row.cell(column)).filter(|cell| !cell.is_empty())
+    }
+
+    pub fn numbers(&self, column: usize) -> Vec<f64> {
+        self.cells(column).filter_map(rough_float).collect()
+    }
+
+    /// `the column "Gauge"`, or `column 3` if it has no heading.
+    pub fn name(&self, column: usize) -> String {
+        match &self.headings[column] {
+            heading if heading.name.is_empty() => format!("column {}", column + 1),
+            heading => heading.to_string(),
+        }
+    }
+
+    pub fn find(&self, name: &ColumnName) -> Result<usize, String> {
+        let found: Vec<_> = match name {
+            ColumnName::Position(position) => {
+                self.columns().skip(position.get() - 1).take(1).collect()
+            }
+            ColumnName::Heading(typed) => {
+                let those = |is_meant: &dyn Fn(&Heading) -> bool| -> Vec<_> {
+                    self.columns().filter(|&column| is_meant(&self.headings[column])).collect()
+                };
+                let exact = those(&|heading| heading.name == *typed);
+                if exact.is_empty() { those(&|heading| heading.is_called(typed)) } else { exact }
+            }
+        };
+        match found[..] {
+            [column] => Ok(column),
+            [] => Err(format!("there is no column {name}")),
+            _ => Err(format!("several columns are headed {name}; give its position instead")),
+        }
+    }
+
+    /// Whether each of the first rows adds 1, from whatever number.
+    pub fn rises_by_one(&self, column: usize) -> bool {
+        let numbers = self.numbers(column);
+        let is_whole = self.cells(column).all(|cell| cell.iter().all(u8::is_ascii_digit));
+        is_whole && numbers.len() > 1 && numbers.windows(2).all(|pair| pair[1] - pair[0] == 1.0)
+    }
+
+    /// Whether it numbers the rows, or the reads that they came in.
+    pub fn counts_rows(&self, column: usize) -> bool {
+        let heading = &self.headings[column];
+        if heading.may_count_rows() {
+            let numbers = self.numbers(column);
+            // It can start again, but a reading would fall about as often as it rises.
+            let falls = numbers.windows(2).filter(|pair| pair[1] < pair[0]).count();
+            return numbers.iter().all(|number| number.fract() == 0.0)
+                && falls <= numbers.len() / 4;
+        }
+        let is_anonymous =
+            heading.channel().is_none() && heading.unit.is_none() && !heading.is_time();
+        let has_company = self.headings.len() > 2 && self.head.header.is_some();
+        is_anonymous
+            && has_company
+            && self.head.rows.len() >= COUNTER_ROWS
+            && self.rises_by_one(column)
+    }
+
+    /// Whether it holds row numbers, remarks or nothing, and so neither times nor samples.
+    pub fn is_bookkeeping(&self, column: usize) -> bool {
+        let heading = &self.headings[column];
+        let is_unnamed = heading.name.is_empty();
+        // pandas and R number their rows in a first column that has no name.
+        let is_index = is_unnamed && column == 0 && self.head.header.is_some();
+        let is_blank = is_unnamed && self.cells(column).next().is_none();
+        heading.is_bookkeeping() || is_index || is_blank || self.counts_rows(column)
+    }
+
+    /// Whether its heading or its cells speak of times.
+    pub fn is_about_time(&self, column: usize) -> bool {
+        let is_time = |cell| dates::has_date(cell) || dates::is_time_of_day(cell);
+        let heading = &self.headings[column];
+        heading.is_time() && heading.other_unit().is_none_or(|unit| !unit.is_known())
+            || heading.is_time_unit()
+            || self.cells(column).next().is_some_and(is_time)
+    }
+
+    /// Whether most of the first rows have a number there, and not a few settings.
+    pub fn is_full_of_numbers(&self, column: usize) -> bool {
+        let is_beside_labels = column > 0
+            && self.head.header.is_none()
+            && self.cells(column - 1).next().is_some_and(|cell| !is_figure(cell))
+            && self.cells(column).count() < self.head.rows.len();
+        !is_beside_labels && 2 * self.numbers(column).len() > self.cells(column).count()
+    }
+}

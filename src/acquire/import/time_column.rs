@@ -1,0 +1,149 @@
+//! Which column holds the times.
+
+use super::dates;
+use super::numbers::is_figure;
+use super::options::Options;
+use super::table::Table;
+
+/// So many numbers that each exceed the one before are no reading.
+const RISING_ROWS: usize = 50;
+
+#[derive(Debug, Clone, Copy)]
+pub struct TimeColumn {
+    pub column: usize,
+    /// The time of day, where `column` has only the date.
+    pub time_of_day: Option<usize>,
+}
+
+impl TimeColumn {
+    /// `None` if the rows are at a stated rate.
+    pub fn find(table: &Table<'_>, options: &Options) -> Result<Option<Self>, String> {
+        if options.rate_hz.is_some() {
+            return Ok(None);
+        }
+        let Some(name) = &options.time_column else {
+            let found = detect(table, options).ok_or(NO_TIMES)?;
+            return check(table, found.column, options).map(|()| Some(found));
+        };
+        let column = table.find(name)?;
+        let pair = date_and_time_of_day(table);
+        let pair = pair.filter(|pair| pair.column == column || pair.time_of_day == Some(column));
+        Ok(Some(pair.unwrap_or(Self::alone(column))))
+    }
+
+    fn alone(column: usize) -> Self {
+        Self { column, time_of_day: None }
+    }
+
+    pub fn includes(self, column: usize) -> bool {
+        self.column == column || self.time_of_day == Some(column)
+    }
+}
+
+const NO_TIMES: &str = "no column holds times; name one with --time-column, or give --rate";
+
+/// The first column in which the first row shows `what`.
+fn showing(table: &Table<'_>, what: fn(&[u8]) -> bool) -> Option<usize> {
+    table.head.rows.first()?.cells().take(table.headings.len()).position(what)
+}
+
+fn date_and_time_of_day(table: &Table<'_>) -> Option<TimeColumn> {
+    let column = showing(table, |cell| dates::has_date(cell) && !cell.contains(&b':'))?;
+    Some(TimeColumn { column, time_of_day: Some(showing(table, dates::is_time_of_day)?) })
+}
+
+/// The first column of dates; or else the first that is headed as a time; or else the first.
+fn detect(table: &Table<'_>, options: &Options) -> Option<TimeColumn> {
+    if let Some(column) = showing(table, |cell| dates::has_date(cell) && cell.contains(&b':')) {
+        return Some(TimeColumn::alone(column));
+    }
+    if let Some(pair) = date_and_time_of_day(table) {
+        return Some(pair);
+    }
+    let could_be = |&column: &usize| {
+        let heading = &table.headings[column];
+        let is_a_value =
+            options.columns.iter().any(|value| table.find(&value.column) == Ok(column));
+        let is_a_reading = heading.channel().is_some()
+            || !heading.has_time_unit()
+                && heading.unit.as_ref().is_some_and(|unit| unit.is_known());
+        !is_a_value && !is_a_reading && !heading.is("channel") && !heading.is_bookkeeping()
+    };
+    let named = table.columns().filter(|&column| table.headings[column].is_time()).filter(could_be);
+    // Beside a column of bare dates, another of times is the finer one.
+    let finest = named.min_by_key(|&column| showing(table, dates::has_date) == Some(column));
+    let first = table.columns().take(1).filter(|_| table.headings.len() > 1).find(could_be);
+    finest.or(first).map(TimeColumn::alone)
+}
+
+/// Fails where `column` does not, or not alone, tell when the samples were taken.
+fn check(table: &Table<'_>, column: usize, options: &Options) -> Result<(), String> {
+    let (heading, name) = (&table.headings[column], table.name(column));
+    let is_named = heading.is_time() || heading.has_time_unit() || options.time_unit.is_some();
+    let counts_from_0_or_1 = table.rises_by_one(column) && table.numbers(column)[0] <= 1.0;
+    let counts_rows = table.head.header.is_some()
+        && (counts_from_0_or_1 || heading.may_count_rows() && table.counts_rows(column));
+    let is_fraction =
+        |other: &usize| table.headings[*other].is("ms") || table.headings[*other].is("us");
+    let namesakes = table.headings.iter().filter(|&other| other == heading).count();
+
+    let cause = match table.cells(column).next() {
+        _ if table.head.rows.is_empty() => return Ok(()),
+        None => format!("{name} is empty, so {NO_TIMES}"),
+        Some(first) if !is_named && !is_figure(first) && table.numbers(column).is_empty() => {
+            NO_TIMES.into()
+        }
+        _ if !is_named && counts_rows => format!("{name} counts rows, so {NO_TIMES}"),
+        _ if (!is_named || heading.is("t")) && may_be_readings(table, column, is_named) => {
+            format!("{name} may hold readings, so {NO_TIMES}")
+        }
+        _ if heading.is_time() && namesakes > 1 => {
+            format!(
+                "{name} comes twice; choose one with --time-column, and its values with --column"
+            )
+        }
+        _ => match table.columns().skip(column + 1).find(is_fraction) {
+            Some(fraction) => format!(
+                "{} has the fractions of the times; join the two columns, or give --rate",
+                table.name(fraction)
+            ),
+            None => return Ok(()),
+        },
+    };
+    Err(cause)
+}
+
+fn may_be_readings(table: &Table<'_>, column: usize, is_named: bool) -> bool {
+    let numbers = table.numbers(column);
+    // Dates are no numbers, and no converter gives numbers as large as Unix times.
+    if numbers.iter().all(|&number| number > 1e8) {
+        return false;
+    }
+    if is_named {
+        let falls = numbers.windows(2).filter(|pair| pair[1] < pair[0]).count();
+        return falls > 1 && falls >= numbers.len() / 4;
+    }
+    let heading = &table.headings[column];
+    let has_sibling = table.headings[column + 1..].iter().any(|other| other.is_sibling_of(heading));
+    has_sibling || !ticks_like_a_clock(table, column)
+}
+
+/// Whether its numbers rise from 0, or rise evenly, or rise for too long to be chance.
+pub fn ticks_like_a_clock(table: &Table<'_>, column: usize) -> bool {
+    let mut numbers = table.numbers(column);
+    // What follows a leap or a second run is judged when it is read.
+    let restart =
+        (1..numbers.len()).find(|&row| numbers[row] == numbers[0] && numbers[row - 1] > numbers[0]);
+    let leap = numbers.iter().skip(1).position(|&number| number > 1e8).map(|row| row + 1);
+    numbers.truncate(restart.filter(|_| numbers[0] == 0.0).or(leap).unwrap_or(numbers.len()));
+
+    let steps: Vec<_> = numbers.windows(2).map(|pair| pair[1] - pair[0]).collect();
+    let (Some(&first), Some(&last)) = (numbers.first(), numbers.last()) else { return false };
+    let mean = (last - first) / steps.len() as f64;
+    let is_even = steps.iter().all(|step| (step - mean).abs() < mean.abs() / 4.0);
+    let has_rows_to_tell = table.head.header.is_none() || steps.len() > 1;
+    let never_falls = steps.iter().all(|&step| step >= 0.0);
+    first == 0.0 && never_falls && (last > 0.0 || steps.is_empty())
+        || is_even && has_rows_to_tell
+        || steps.len() >= RISING_ROWS && steps.iter().all(|&step| step > 0.0)
+}

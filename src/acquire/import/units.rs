@@ -1,0 +1,137 @@
+//! The unit that a heading states, wherever in it that stands.
+
+use std::fmt;
+
+const VOLTS: &str = "v volt volts vdc voltage raw";
+/// Words that mean another unit than volts wherever they stand, as in `ch08_kPa`.
+const OTHER_UNITS: &str = "\
+    mv uv kv millivolt millivolts microvolt microvolts ma ua amps ampere amperes milliamps \
+    pa hpa kpa mpa bar mbar psi pascal pascals kilopascal kilopascals kn lbf newton newtons \
+    kilonewton kilonewtons mm um millimeters millimetres micrometers micrometres uε ue ustrain \
+    microstrain microstrains degc degf °c °f ℃ ℉ celsius fahrenheit kelvin % percent lux rpm \
+    calibrated scaled";
+/// Words that are a unit only where they stand alone, since `350 ohm` or `A` can be in a name.
+const LONE_UNITS: &str = "a c f g k m n kg lb lbs hz ohm ohms deg degrees strain counts";
+
+pub fn is_among(list: &str, word: &str) -> bool {
+    list.split(' ').any(|listed| listed == word)
+}
+
+/// In lower case, without punctuation.
+pub fn words_of(text: &str) -> impl Iterator<Item = String> {
+    let is_gap = |c: char| c.is_whitespace() || c.is_ascii_punctuation() && c != '%';
+    text.split(is_gap).filter(|word| !word.is_empty()).take(16).map(str::to_lowercase)
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Unit(String);
+
+impl Unit {
+    /// `None` for a blank.
+    pub fn new(text: &str) -> Option<Self> {
+        Some(text.trim()).filter(|text| !text.is_empty()).map(|text| Self(text.to_owned()))
+    }
+
+    /// That of `Load (kN)`, `Temp, °C (S/N 1234)` or `ch08_kPa`.
+    pub fn in_heading(heading: &str) -> Option<Self> {
+        let in_brackets =
+            heading.split(['(', '[']).skip(1).flat_map(|rest| rest.split([')', ']']).next());
+        let in_brackets =
+            in_brackets.filter(|text| !is_serial_number(text)).filter_map(Self::new).last();
+        let after_comma = || {
+            let (_, rest) = heading.split(['(', '[', '#']).next()?.rsplit_once(',')?;
+            Self::new(rest).filter(Self::is_known)
+        };
+        let among_words = || {
+            let words: Vec<_> = heading.split(['_', ' ', ',', '(', '[', '#']).collect();
+            let joined = words.windows(2).find(|pair| is_degrees(pair[0], pair[1]));
+            let single = words.iter().find(|word| words_of(word).any(|word| is_other_unit(&word)));
+            joined.map(|pair| pair.join(" ")).or(single.map(|&word| word.into())).map(Self)
+        };
+        in_brackets.or_else(after_comma).or_else(among_words)
+    }
+
+    pub fn is_volts(&self) -> bool {
+        let words = || words_of(&self.0);
+        !self.0.contains('/')
+            && words().any(|word| is_among(VOLTS, &word))
+            && words().all(|word| word == "dc" || is_among(VOLTS, &word))
+    }
+
+    /// Whether it is surely a unit, and not a remark such as `north`.
+    pub fn is_known(&self) -> bool {
+        let words: Vec<_> = words_of(&self.0).collect();
+        let is_a_ratio =
+            self.0.contains(['/', '\\']) && words.iter().all(|word| is_short_name(word));
+        self.is_volts()
+            || is_a_ratio
+            || words.iter().any(|word| is_other_unit(word))
+            || !words.is_empty() && words.iter().all(|word| is_among(LONE_UNITS, word))
+    }
+
+    /// Whether the two differ in spelling at most, as `µm/m` and `um\m` do.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let spelling =
+            |unit: &Self| words_of(&unit.0).map(|word| plain_micro(&word)).collect::<String>();
+        self.is_volts() && other.is_volts() || spelling(self) == spelling(other)
+    }
+
+    /// Whether the file's encoding has left it whole. `°` and `µ` are lost unless it is UTF-8.
+    pub fn is_legible(&self) -> bool {
+        !self.0.contains(char::REPLACEMENT_CHARACTER)
+    }
+}
+
+impl fmt::Display for Unit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+/// The `1` of `SEVolt(1)`, or `LGR S/N: 1234`.
+fn is_serial_number(text: &str) -> bool {
+    let mut words = words_of(text).peekable();
+    let is_a_number = text.trim().bytes().all(|byte| byte.is_ascii_digit());
+    is_a_number
+        || text.to_lowercase().contains("s/n")
+        || words.next().is_some_and(|word| is_among("sn serial", &word)) && words.peek().is_some()
+}
+
+fn is_degrees(first: &str, second: &str) -> bool {
+    is_among("deg degrees °", &first.to_lowercase()) && is_among("c f k", &second.to_lowercase())
+}
+
+fn is_short_name(word: &str) -> bool {
+    word.chars().count() <= 4 && !word.starts_with(|c: char| c.is_ascii_digit())
+}
+
+fn is_other_unit(word: &str) -> bool {
+    // A byte that is not UTF-8 has become U+FFFD, and may have been either sign.
+    let as_degrees = word.replace([char::REPLACEMENT_CHARACTER, 'º'], "°");
+    let as_micro = plain_micro(&word.replace(char::REPLACEMENT_CHARACTER, "u"));
+    let ends_in_degrees = as_degrees.ends_with("°c") || as_degrees.ends_with("°f");
+    ends_in_degrees || is_among(OTHER_UNITS, &as_micro)
+}
+
+fn plain_micro(word: &str) -> String {
+    word.replace(['µ', 'μ'], "u")
+}
+
+#[test]
+fn a_unit_is_found_wherever_it_stands_and_a_name_is_none() {
+    let unit = |heading| Unit::in_heading(heading).map(|unit| unit.0);
+    for (heading, expected) in [
+        ("Load (lbf)(12)", "lbf"),
+        ("Temp, \u{fffd}C()", "\u{fffd}C"),
+        ("Volt, V (LGR S/N: 1234, SEN S/N: 1234)", "V"),
+        ("Wind, m/s #10234567", "m/s"),
+        ("Strain \u{fffd}m/m 7", "\u{fffd}m/m"),
+        ("Panel Deg C", "Deg C"),
+        ("ch08_kPa", "kPa"),
+    ] {
+        assert_eq!(unit(heading).as_deref(), Some(expected), "{heading}");
+    }
+    for name in ["SEVolt(1)", "Gauge, north", "Gauge, S\u{fffd}d", "rosette 45 deg", "Deck, 9/23"] {
+        assert_eq!(unit(name), None, "{name}");
+    }
+}

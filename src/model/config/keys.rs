@@ -1,0 +1,210 @@
+//! Every key that a config document can have, for telling its owner what is wrong with one.
+
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+use crate::model::Channel;
+
+type Object = Map<String, Value>;
+
+struct Key {
+    name: &'static str,
+    holds: Holds,
+}
+
+enum Holds {
+    /// A description for people, and a test.
+    Plain(&'static str, fn(&Value) -> bool),
+    Keys(&'static [Key]),
+    Calibrations,
+    /// avena-rs uses it, and avdaq does not look at it.
+    Anything,
+}
+
+const fn key(name: &'static str, holds: Holds) -> Key {
+    Key { name, holds }
+}
+
+fn is<T: DeserializeOwned>(value: &Value) -> bool {
+    T::deserialize(value).is_ok()
+}
+
+const TEXT: Holds = Holds::Plain("text in quotes", is::<String>);
+const NUMBER: Holds = Holds::Plain("a number", is::<f64>);
+const WHOLE_NUMBER: Holds = Holds::Plain("a whole number from 0 to 4294967295", is::<u32>);
+
+const DOCUMENT: &[Key] = &[
+    key("asset_number", WHOLE_NUMBER),
+    key("site_id", TEXT),
+    key("box_id", TEXT),
+    key("source_id", TEXT),
+    key("labjack_name", TEXT),
+    key("nats_subject", TEXT),
+    key("nats_stream", TEXT),
+    key("rotate_secs", WHOLE_NUMBER),
+    key("sensor_settings", Holds::Keys(SENSOR_SETTINGS)),
+    key("source_type", Holds::Anything),
+    key("max_channels", Holds::Anything),
+    // For editors that check a document against its schema.
+    key("$schema", Holds::Anything),
+];
+
+const SENSOR_SETTINGS: &[Key] = &[
+    key("scan_rate_hz", NUMBER),
+    key("scans_per_read", WHOLE_NUMBER),
+    key(
+        "channels_enabled",
+        Holds::Plain("a list of channels from 0 to 255, such as [8, 9]", is::<Vec<u8>>),
+    ),
+    key("labjack_on_off", Holds::Plain("true or false", is::<bool>)),
+    key("calibrations", Holds::Calibrations),
+    key("sampling_rate", NUMBER),
+    key("scan_rate", WHOLE_NUMBER),
+    key("gains", Holds::Anything),
+    key("data_formats", Holds::Anything),
+    key("measurement_units", Holds::Anything),
+    key("filters", Holds::Anything),
+];
+
+/// Old names, each with today's.
+const RENAMED: [(&str, &str); 2] =
+    [("sampling_rate", "scan_rate_hz"), ("scan_rate", "scans_per_read")];
+
+const CALIBRATION: &[Key] = &[
+    key(
+        "type",
+        Holds::Plain("\"identity\", \"linear\" or \"polynomial\"", |name| {
+            curve_keys(name).is_some()
+        }),
+    ),
+    key("id", TEXT),
+    key("unit", TEXT),
+    key("a", NUMBER),
+    key("b", NUMBER),
+    key("coeffs", Holds::Plain("a list of numbers", is::<Vec<f64>>)),
+];
+
+/// The keys that a type of calibration needs.
+fn curve_keys(name: &Value) -> Option<&'static [&'static str]> {
+    match name.as_str()? {
+        "identity" => Some(&[]),
+        "linear" => Some(&["a", "b"]),
+        "polynomial" => Some(&["coeffs"]),
+        _ => None,
+    }
+}
+
+/// What is wrong with the keys of a document, each remark starting with its key's path.
+#[derive(Default)]
+pub(super) struct Review {
+    pub errors: Vec<String>,
+    pub warnings: Vec<String>,
+}
+
+impl Review {
+    pub fn of(document: &Object) -> Self {
+        let mut review = Self::default();
+        review.object("", document, DOCUMENT);
+        review
+    }
+
+    /// `prefix` is the object's path, with a dot after it.
+    fn object(&mut self, prefix: &str, object: &Object, keys: &[Key]) {
+        for (name, value) in object {
+            let path = format!("{prefix}{}", name.escape_debug());
+            match keys.iter().find(|key| key.name == name) {
+                None => self.warnings.push(unknown(&path, name, keys)),
+                Some(_) if value.is_null() => {}
+                Some(key) => self.value(&path, value, &key.holds),
+            }
+        }
+    }
+
+    fn value(&mut self, path: &str, value: &Value, holds: &Holds) {
+        match (holds, value) {
+            (Holds::Anything, _) => {}
+            (Holds::Plain(_, is_right), _) if is_right(value) => {}
+            (Holds::Plain(expected, _), _) => self.wrong(path, expected, value),
+            (Holds::Keys(keys), Value::Object(object)) => {
+                self.object(&format!("{path}."), object, keys)
+            }
+            (Holds::Keys(_), _) => self.wrong(path, "an object in braces", value),
+            (Holds::Calibrations, Value::Object(by_channel)) => {
+                for (channel, calibration) in
+                    by_channel.iter().filter(|(_, value)| !value.is_null())
+                {
+                    self.calibration(&format!("{path}.{}", channel.escape_debug()), calibration);
+                }
+            }
+            (Holds::Calibrations, _) => {
+                self.wrong(path, "an object with a key for each channel", value)
+            }
+        }
+    }
+
+    fn calibration(&mut self, path: &str, calibration: &Value) {
+        self.value(path, calibration, &Holds::Keys(CALIBRATION));
+        let has = |name: &str| !calibration[name].is_null();
+        let Some(needed) = curve_keys(&calibration["type"]) else {
+            if calibration.is_object() && !has("type") {
+                self.errors.push(format!("{path} needs the key type"));
+            }
+            return;
+        };
+        for name in ["a", "b", "coeffs"] {
+            match (needed.contains(&name), has(name)) {
+                (true, false) => self.errors.push(format!("{path} needs the key {name}")),
+                (false, true) => {
+                    let curve = &calibration["type"];
+                    self.warnings
+                        .push(format!("{path}.{name} is ignored, since the type is {curve}"));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn wrong(&mut self, path: &str, expected: &str, value: &Value) {
+        let shown: String = value.to_string().chars().take(60).collect();
+        self.errors.push(format!("{path} must be {expected}, not {shown}"));
+    }
+}
+
+fn unknown(path: &str, name: &str, siblings: &[Key]) -> String {
+    let levels = [
+        ("the top level", DOCUMENT),
+        ("sensor_settings", SENSOR_SETTINGS),
+        ("a calibration", CALIBRATION),
+    ];
+    if let Some((level, _)) =
+        levels.iter().find(|(_, keys)| keys.iter().any(|key| key.name == name))
+    {
+        return format!("{path} is ignored, since that key belongs in {level}");
+    }
+    let typed: String = name.to_lowercase().chars().take(64).collect();
+    let likeness = |key: &&Key| strsim::jaro_winkler(&typed, key.name);
+    let nearest = siblings.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+    let nearest = nearest.map_or("", |key| key.name);
+    let renamed = RENAMED.iter().find(|(old, _)| *old == nearest);
+    let today = renamed.map(|(_, new)| format!(", the old name of {new}")).unwrap_or_default();
+    format!("{path} is an unknown key, and is ignored; the nearest known key is {nearest}{today}")
+}
+
+/// Whether it is the profile of a box, from which avena-rs renders a config document.
+pub(super) fn is_box_profile(document: &Object) -> bool {
+    let has_section = |name| document.get(name).is_some_and(Value::is_object);
+    let has = |name| document.contains_key(name);
+    !has("sensor_settings")
+        && (has_section("labjack") || has_section("nats") && !has("asset_number"))
+}
+
+pub(super) fn lists_channels(document: &Object) -> bool {
+    document.get("sensor_settings").is_some_and(|settings| !settings["channels_enabled"].is_null())
+}
+
+pub(super) fn not_enabled(channel: Channel) -> String {
+    let number = channel.0;
+    format!(
+        "sensor_settings.calibrations.{number} is for channel {number}, which is not enabled in channels_enabled"
+    )
+}
