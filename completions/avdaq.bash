@@ -393,7 +393,7 @@ _avdaq() {
             return 0
             ;;
         avdaq__subcmd__dedupe)
-            opts="-n -j -q -h --rotate-secs --dry-run --json --jobs --asset --channels --start --end --before --last --tz --quiet --help"
+            opts="-n -j -q -h --rotate-secs --dry-run --json --jobs --asset --channels --start --end --before --duration --last --tz --quiet --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -431,6 +431,10 @@ _avdaq() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --duration)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --last)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -447,7 +451,7 @@ _avdaq() {
             return 0
             ;;
         avdaq__subcmd__export)
-            opts="-o -q -h --wide --every --raw --output --format --time --split-rows --asset --channels --start --end --before --last --tz --config --config-key --config-bucket --site --box --source --subject-root --stream --nats --server --creds --js-domain --tls-ca --tls-cert --tls-key --timeout --quiet --help"
+            opts="-o -q -h --wide --every --raw --output --format --time --split-rows --asset --channels --start --end --before --duration --last --tz --config --config-key --config-bucket --site --box --source --subject-root --stream --nats --server --creds --js-domain --tls-ca --tls-cert --tls-key --timeout --quiet --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -494,6 +498,10 @@ _avdaq() {
                     return 0
                     ;;
                 --before)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --duration)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -807,7 +815,7 @@ _avdaq() {
             return 0
             ;;
         avdaq__subcmd__gaps)
-            opts="-q -h --max-gap --json --asset --channels --start --end --before --last --tz --quiet --help"
+            opts="-q -h --max-gap --json --asset --channels --start --end --before --duration --last --tz --quiet --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -834,6 +842,10 @@ _avdaq() {
                     return 0
                     ;;
                 --before)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --duration)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1193,7 +1205,7 @@ _avdaq() {
             return 0
             ;;
         avdaq__subcmd__import)
-            opts="-q -h --asset --channels --start --tz --date-order --decimal --rotate-secs --config --quiet --help"
+            opts="-q -h --asset --channels --column --time-column --time-unit --rate --unit --start --tz --date-order --decimal --rotate-secs --config --quiet --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1204,6 +1216,26 @@ _avdaq() {
                     return 0
                     ;;
                 --channels)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --column)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --time-column)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --time-unit)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --rate)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --unit)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1239,7 +1271,7 @@ _avdaq() {
             return 0
             ;;
         avdaq__subcmd__ls)
-            opts="-q -h --by --json --asset --channels --start --end --before --last --tz --quiet --help"
+            opts="-q -h --by --json --asset --channels --start --end --before --duration --last --tz --quiet --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1269,6 +1301,10 @@ _avdaq() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --duration)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --last)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -1285,7 +1321,7 @@ _avdaq() {
             return 0
             ;;
         avdaq__subcmd__plot)
-            opts="-o -q -h --output --raw --width --asset --channels --start --end --before --last --tz --quiet --help"
+            opts="-o -q -h --output --raw --width --asset --channels --start --end --before --duration --last --tz --quiet --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1323,6 +1359,10 @@ _avdaq() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --duration)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --last)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -1339,7 +1379,7 @@ _avdaq() {
             return 0
             ;;
         avdaq__subcmd__quarantine__subcmd__repair)
-            opts="-n -j -q -h --calibration --delete --dry-run --json --jobs --asset --channels --start --end --before --last --tz --quiet --help"
+            opts="-n -j -q -h --calibration --delete --dry-run --json --jobs --asset --channels --start --end --before --duration --last --tz --quiet --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1374,6 +1414,10 @@ _avdaq() {
                     return 0
                     ;;
                 --before)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --duration)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1393,7 +1437,7 @@ _avdaq() {
             return 0
             ;;
         avdaq__subcmd__recalibrate)
-            opts="-n -j -q -h --calibration --dry-run --json --jobs --asset --channels --start --end --before --last --tz --quiet --help"
+            opts="-n -j -q -h --calibration --dry-run --json --jobs --asset --channels --start --end --before --duration --last --tz --quiet --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1431,6 +1475,10 @@ _avdaq() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --duration)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --last)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -1447,7 +1495,7 @@ _avdaq() {
             return 0
             ;;
         avdaq__subcmd__recompress)
-            opts="-n -j -q -h --all --best --dry-run --json --jobs --asset --channels --start --end --before --last --tz --quiet --help"
+            opts="-n -j -q -h --all --best --dry-run --json --jobs --asset --channels --start --end --before --duration --last --tz --quiet --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1478,6 +1526,10 @@ _avdaq() {
                     return 0
                     ;;
                 --before)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --duration)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1843,7 +1895,7 @@ _avdaq() {
             return 0
             ;;
         avdaq__subcmd__verify)
-            opts="-j -q -h --json --jobs --asset --channels --start --end --before --last --tz --quiet --help"
+            opts="-j -q -h --json --jobs --asset --channels --start --end --before --duration --last --tz --quiet --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1874,6 +1926,10 @@ _avdaq() {
                     return 0
                     ;;
                 --before)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --duration)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;

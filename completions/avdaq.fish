@@ -28,7 +28,7 @@ complete -c avdaq -n "__fish_avdaq_needs_command" -s q -l quiet -d 'Print nothin
 complete -c avdaq -n "__fish_avdaq_needs_command" -s h -l help -d 'Print help'
 complete -c avdaq -n "__fish_avdaq_needs_command" -s V -l version -d 'Print version'
 complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "stream" -d 'Sample a LabJack or the simulator, into a pipe or NATS JetStream'
-complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "import" -d 'Turn a CSV recording in volts into frames for `avdaq archive`'
+complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "import" -d 'Turn a CSV recording into frames for `avdaq archive`'
 complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "archive" -d 'Store samples in the Parquet archive, from a pipe or from NATS JetStream'
 complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "tail" -d 'Print live samples as CSV, from a pipe or from NATS'
 complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "checkpoint" -d 'Look at the checkpoints that say how far JetStream has been archived'
@@ -39,7 +39,7 @@ complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "plot" -d 'Draw each cha
 complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "serve" -d 'Answer export requests over NATS'
 complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "verify" -d 'Read every part whole, and list what is wrong with the command that fixes it'
 complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "dedupe" -d 'Store each sample once, in one part for each window and calibration'
-complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "recompress" -d 'Rewrite old, uncompressed parts as small ones that check themselves'
+complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "recompress" -d 'Rewrite parts of old formats as small ones that check themselves and open everywhere'
 complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "quarantine-repair" -d 'Put back what can be saved from quarantined files and damaged parts'
 complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "recalibrate" -d 'Correct the calibration that is stored with some samples'
 complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "filestore" -d 'Keep photos, logs and other files in a store shared with TesterKit, on disk or in S3'
@@ -87,9 +87,14 @@ complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -s q -l quiet -d 'Pr
 complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c avdaq -n "__fish_avdaq_using_subcommand import" -l asset -d 'The number of the monitored structure [default: 1]' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand import" -l channels -d 'The channels of the value columns from left to right, as in 8,10-12 [default: their headings]' -r
-complete -c avdaq -n "__fish_avdaq_using_subcommand import" -l start -d 'The time that a column of elapsed seconds counts from' -r
-complete -c avdaq -n "__fish_avdaq_using_subcommand import" -l tz -d 'The zone of times that have no offset, as in Europe/Berlin, -05:00 or local [default: UTC]' -r
-complete -c avdaq -n "__fish_avdaq_using_subcommand import" -l date-order -d 'How to read a date like 01/02/2026, where the file does not show it' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand import" -l column -d 'Read only this column, into this channel, as in Gauge=8 or 3=8; repeat it for more' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand import" -l time-column -d 'The column that holds the times' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand import" -l time-unit -d 'What numeric times count; s1904 is LabVIEW\'s and LabJack\'s seconds since 1904' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand import" -l rate -d 'Rows a second, from --start on; no column is read as time' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand import" -l unit -d 'The unit that the values are already in; they are stored as they are [default: volts]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand import" -l start -d 'The time that elapsed times, or rows at --rate, count from' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand import" -l tz -d 'The zone of times that have no offset, as in Europe/Berlin, UTC-5 or local [default: UTC]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand import" -l date-order -d 'How to read a date like 01/02/2026 or 01/02/26, where the file does not show it' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand import" -l decimal -d 'The decimal mark, where the file does not show it' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand import" -l rotate-secs -d 'Seconds of one channel in one part [default: 300]' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand import" -l config -d 'A config document, for its asset, window length and calibrations' -r -F
@@ -116,7 +121,7 @@ complete -c avdaq -n "__fish_avdaq_using_subcommand archive" -l tls-ca -d 'Use T
 complete -c avdaq -n "__fish_avdaq_using_subcommand archive" -l tls-cert -d 'Show this certificate to a server that asks for one [env: NATS_CERT]' -r -F
 complete -c avdaq -n "__fish_avdaq_using_subcommand archive" -l tls-key -d 'The key of that certificate, if it is in another file [env: NATS_KEY]' -r -F
 complete -c avdaq -n "__fish_avdaq_using_subcommand archive" -l since -d 'Read the stream again from this time, and store what the archive lacks' -r
-complete -c avdaq -n "__fish_avdaq_using_subcommand archive" -l tz -d 'The zone of --since, as in Europe/Berlin, -05:00 or local [default: UTC]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand archive" -l tz -d 'The zone of --since, as in Europe/Berlin, UTC-5 or local [default: UTC]' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand archive" -l nats -d 'Use NATS JetStream; the environment alone never selects it'
 complete -c avdaq -n "__fish_avdaq_using_subcommand archive" -l flush -d 'Store the open window too'
 complete -c avdaq -n "__fish_avdaq_using_subcommand archive" -l follow -d 'Keep running until a signal, and wait for a server or a disk that is not ready'
@@ -178,8 +183,9 @@ complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l channels -d 'Only
 complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l start -d 'From this time on: RFC 3339, "2026-09-23 12:00[:00]" or a date' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l end -d 'Up to and including this time; a date means that whole day' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l before -d 'Up to, but not including, this time' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l duration -d 'The stretch that begins at --start, as in 10s or 2h' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l last -d 'The stretch that ends now, as in 90s, 2h or 7d' -r
-complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l tz -d 'The zone of the times typed and printed, as in Europe/Berlin, -05:00 or local' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l tz -d 'The zone of the times typed and printed, as in Europe/Berlin, UTC-5 or local' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l config -d 'The source\'s config document, in JSON' -r -F
 complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l config-key -d 'The key of that document in the key-value bucket [env, with --nats: CFG_KEY]' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l config-bucket -d 'The key-value bucket' -r
@@ -208,19 +214,21 @@ complete -c avdaq -n "__fish_avdaq_using_subcommand ls" -l channels -d 'Only the
 complete -c avdaq -n "__fish_avdaq_using_subcommand ls" -l start -d 'From this time on: RFC 3339, "2026-09-23 12:00[:00]" or a date' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand ls" -l end -d 'Up to and including this time; a date means that whole day' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand ls" -l before -d 'Up to, but not including, this time' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand ls" -l duration -d 'The stretch that begins at --start, as in 10s or 2h' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand ls" -l last -d 'The stretch that ends now, as in 90s, 2h or 7d' -r
-complete -c avdaq -n "__fish_avdaq_using_subcommand ls" -l tz -d 'The zone of the times typed and printed, as in Europe/Berlin, -05:00 or local' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand ls" -l tz -d 'The zone of the times typed and printed, as in Europe/Berlin, UTC-5 or local' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand ls" -l json -d 'Print JSON Lines instead of a table'
 complete -c avdaq -n "__fish_avdaq_using_subcommand ls" -s q -l quiet -d 'Print nothing on stderr unless something needs attention'
 complete -c avdaq -n "__fish_avdaq_using_subcommand ls" -s h -l help -d 'Print help'
-complete -c avdaq -n "__fish_avdaq_using_subcommand gaps" -l max-gap -d 'Exit with 3 if a gap is longer than this; with --quiet the table has only such gaps' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand gaps" -l max-gap -d 'Exit with 3 if there is no reading for longer than this; with --quiet the table has only such stretches' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand gaps" -l asset -d 'Only this asset' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand gaps" -l channels -d 'Only these channels, as in 8,10-12 or ch08' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand gaps" -l start -d 'From this time on: RFC 3339, "2026-09-23 12:00[:00]" or a date' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand gaps" -l end -d 'Up to and including this time; a date means that whole day' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand gaps" -l before -d 'Up to, but not including, this time' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand gaps" -l duration -d 'The stretch that begins at --start, as in 10s or 2h' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand gaps" -l last -d 'The stretch that ends now, as in 90s, 2h or 7d' -r
-complete -c avdaq -n "__fish_avdaq_using_subcommand gaps" -l tz -d 'The zone of the times typed and printed, as in Europe/Berlin, -05:00 or local' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand gaps" -l tz -d 'The zone of the times typed and printed, as in Europe/Berlin, UTC-5 or local' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand gaps" -l json -d 'Print JSON Lines instead of a table'
 complete -c avdaq -n "__fish_avdaq_using_subcommand gaps" -s q -l quiet -d 'Print nothing on stderr unless something needs attention'
 complete -c avdaq -n "__fish_avdaq_using_subcommand gaps" -s h -l help -d 'Print help'
@@ -231,8 +239,9 @@ complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l channels -d 'Only t
 complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l start -d 'From this time on: RFC 3339, "2026-09-23 12:00[:00]" or a date' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l end -d 'Up to and including this time; a date means that whole day' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l before -d 'Up to, but not including, this time' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l duration -d 'The stretch that begins at --start, as in 10s or 2h' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l last -d 'The stretch that ends now, as in 90s, 2h or 7d' -r
-complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l tz -d 'The zone of the times typed and printed, as in Europe/Berlin, -05:00 or local' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l tz -d 'The zone of the times typed and printed, as in Europe/Berlin, UTC-5 or local' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l raw -d 'Draw volts instead of calibrated values'
 complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -s q -l quiet -d 'Print nothing on stderr unless something needs attention'
 complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -s h -l help -d 'Print help'
@@ -265,8 +274,9 @@ complete -c avdaq -n "__fish_avdaq_using_subcommand verify" -l channels -d 'Only
 complete -c avdaq -n "__fish_avdaq_using_subcommand verify" -l start -d 'From this time on: RFC 3339, "2026-09-23 12:00[:00]" or a date' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand verify" -l end -d 'Up to and including this time; a date means that whole day' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand verify" -l before -d 'Up to, but not including, this time' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand verify" -l duration -d 'The stretch that begins at --start, as in 10s or 2h' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand verify" -l last -d 'The stretch that ends now, as in 90s, 2h or 7d' -r
-complete -c avdaq -n "__fish_avdaq_using_subcommand verify" -l tz -d 'The zone of the times typed and printed, as in Europe/Berlin, -05:00 or local' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand verify" -l tz -d 'The zone of the times typed and printed, as in Europe/Berlin, UTC-5 or local' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand verify" -l json -d 'Print the report as JSON Lines'
 complete -c avdaq -n "__fish_avdaq_using_subcommand verify" -s q -l quiet -d 'Print nothing on stderr unless something needs attention'
 complete -c avdaq -n "__fish_avdaq_using_subcommand verify" -s h -l help -d 'Print help'
@@ -277,8 +287,9 @@ complete -c avdaq -n "__fish_avdaq_using_subcommand dedupe" -l channels -d 'Only
 complete -c avdaq -n "__fish_avdaq_using_subcommand dedupe" -l start -d 'From this time on: RFC 3339, "2026-09-23 12:00[:00]" or a date' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand dedupe" -l end -d 'Up to and including this time; a date means that whole day' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand dedupe" -l before -d 'Up to, but not including, this time' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand dedupe" -l duration -d 'The stretch that begins at --start, as in 10s or 2h' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand dedupe" -l last -d 'The stretch that ends now, as in 90s, 2h or 7d' -r
-complete -c avdaq -n "__fish_avdaq_using_subcommand dedupe" -l tz -d 'The zone of the times typed and printed, as in Europe/Berlin, -05:00 or local' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand dedupe" -l tz -d 'The zone of the times typed and printed, as in Europe/Berlin, UTC-5 or local' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand dedupe" -s n -l dry-run -d 'Report what would be done, and change nothing'
 complete -c avdaq -n "__fish_avdaq_using_subcommand dedupe" -l json -d 'Print the report as JSON Lines'
 complete -c avdaq -n "__fish_avdaq_using_subcommand dedupe" -s q -l quiet -d 'Print nothing on stderr unless something needs attention'
@@ -289,8 +300,9 @@ complete -c avdaq -n "__fish_avdaq_using_subcommand recompress" -l channels -d '
 complete -c avdaq -n "__fish_avdaq_using_subcommand recompress" -l start -d 'From this time on: RFC 3339, "2026-09-23 12:00[:00]" or a date' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand recompress" -l end -d 'Up to and including this time; a date means that whole day' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand recompress" -l before -d 'Up to, but not including, this time' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand recompress" -l duration -d 'The stretch that begins at --start, as in 10s or 2h' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand recompress" -l last -d 'The stretch that ends now, as in 90s, 2h or 7d' -r
-complete -c avdaq -n "__fish_avdaq_using_subcommand recompress" -l tz -d 'The zone of the times typed and printed, as in Europe/Berlin, -05:00 or local' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand recompress" -l tz -d 'The zone of the times typed and printed, as in Europe/Berlin, UTC-5 or local' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand recompress" -l all -d 'Also rewrite the compressed parts of other programs'
 complete -c avdaq -n "__fish_avdaq_using_subcommand recompress" -l best -d 'Make the smallest parts, slowly; this also takes avdaq\'s own ordinary parts'
 complete -c avdaq -n "__fish_avdaq_using_subcommand recompress" -s n -l dry-run -d 'Report what would be done, and change nothing'
@@ -304,9 +316,10 @@ complete -c avdaq -n "__fish_avdaq_using_subcommand quarantine-repair" -l channe
 complete -c avdaq -n "__fish_avdaq_using_subcommand quarantine-repair" -l start -d 'From this time on: RFC 3339, "2026-09-23 12:00[:00]" or a date' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand quarantine-repair" -l end -d 'Up to and including this time; a date means that whole day' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand quarantine-repair" -l before -d 'Up to, but not including, this time' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand quarantine-repair" -l duration -d 'The stretch that begins at --start, as in 10s or 2h' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand quarantine-repair" -l last -d 'The stretch that ends now, as in 90s, 2h or 7d' -r
-complete -c avdaq -n "__fish_avdaq_using_subcommand quarantine-repair" -l tz -d 'The zone of the times typed and printed, as in Europe/Berlin, -05:00 or local' -r
-complete -c avdaq -n "__fish_avdaq_using_subcommand quarantine-repair" -l delete -d 'Remove originals that are empty or fully accounted for; one that is the only source of unverified rows stays'
+complete -c avdaq -n "__fish_avdaq_using_subcommand quarantine-repair" -l tz -d 'The zone of the times typed and printed, as in Europe/Berlin, UTC-5 or local' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand quarantine-repair" -l delete -d 'Remove originals that are empty or fully accounted for; one that is the only source of unverified rows stays, and so does one whose calibration no later part confirms'
 complete -c avdaq -n "__fish_avdaq_using_subcommand quarantine-repair" -s n -l dry-run -d 'Report what would be done, and change nothing'
 complete -c avdaq -n "__fish_avdaq_using_subcommand quarantine-repair" -l json -d 'Print the report as JSON Lines'
 complete -c avdaq -n "__fish_avdaq_using_subcommand quarantine-repair" -s q -l quiet -d 'Print nothing on stderr unless something needs attention'
@@ -318,8 +331,9 @@ complete -c avdaq -n "__fish_avdaq_using_subcommand recalibrate" -l channels -d 
 complete -c avdaq -n "__fish_avdaq_using_subcommand recalibrate" -l start -d 'From this time on: RFC 3339, "2026-09-23 12:00[:00]" or a date' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand recalibrate" -l end -d 'Up to and including this time; a date means that whole day' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand recalibrate" -l before -d 'Up to, but not including, this time' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand recalibrate" -l duration -d 'The stretch that begins at --start, as in 10s or 2h' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand recalibrate" -l last -d 'The stretch that ends now, as in 90s, 2h or 7d' -r
-complete -c avdaq -n "__fish_avdaq_using_subcommand recalibrate" -l tz -d 'The zone of the times typed and printed, as in Europe/Berlin, -05:00 or local' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand recalibrate" -l tz -d 'The zone of the times typed and printed, as in Europe/Berlin, UTC-5 or local' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand recalibrate" -s n -l dry-run -d 'Report what would be done, and change nothing'
 complete -c avdaq -n "__fish_avdaq_using_subcommand recalibrate" -l json -d 'Print the report as JSON Lines'
 complete -c avdaq -n "__fish_avdaq_using_subcommand recalibrate" -s q -l quiet -d 'Print nothing on stderr unless something needs attention'
@@ -389,7 +403,7 @@ zsh\t''"
 complete -c avdaq -n "__fish_avdaq_using_subcommand generate" -s q -l quiet -d 'Print nothing on stderr unless something needs attention'
 complete -c avdaq -n "__fish_avdaq_using_subcommand generate" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from stream import archive tail checkpoint export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "stream" -d 'Sample a LabJack or the simulator, into a pipe or NATS JetStream'
-complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from stream import archive tail checkpoint export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "import" -d 'Turn a CSV recording in volts into frames for `avdaq archive`'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from stream import archive tail checkpoint export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "import" -d 'Turn a CSV recording into frames for `avdaq archive`'
 complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from stream import archive tail checkpoint export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "archive" -d 'Store samples in the Parquet archive, from a pipe or from NATS JetStream'
 complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from stream import archive tail checkpoint export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "tail" -d 'Print live samples as CSV, from a pipe or from NATS'
 complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from stream import archive tail checkpoint export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "checkpoint" -d 'Look at the checkpoints that say how far JetStream has been archived'
@@ -400,7 +414,7 @@ complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_su
 complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from stream import archive tail checkpoint export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "serve" -d 'Answer export requests over NATS'
 complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from stream import archive tail checkpoint export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "verify" -d 'Read every part whole, and list what is wrong with the command that fixes it'
 complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from stream import archive tail checkpoint export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "dedupe" -d 'Store each sample once, in one part for each window and calibration'
-complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from stream import archive tail checkpoint export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "recompress" -d 'Rewrite old, uncompressed parts as small ones that check themselves'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from stream import archive tail checkpoint export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "recompress" -d 'Rewrite parts of old formats as small ones that check themselves and open everywhere'
 complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from stream import archive tail checkpoint export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "quarantine-repair" -d 'Put back what can be saved from quarantined files and damaged parts'
 complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from stream import archive tail checkpoint export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "recalibrate" -d 'Correct the calibration that is stored with some samples'
 complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from stream import archive tail checkpoint export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "filestore" -d 'Keep photos, logs and other files in a store shared with TesterKit, on disk or in S3'

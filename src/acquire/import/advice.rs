@@ -4,7 +4,6 @@
 //! what it has to assume, and gives no flags at all where it cannot tell.
 
 use std::collections::BTreeSet;
-use std::fmt::Write;
 
 use super::columns::candidates;
 use super::faults::{Fault, quoted};
@@ -18,27 +17,25 @@ use crate::model::Channel;
 /// More `--column`s than this are not typed, so one stands as an example.
 const MAX_ADVISED_COLUMNS: usize = 16;
 
-pub fn explain(table: &Table<'_>, options: &Options) -> String {
-    let time = TimeColumn::find(table, options);
-    let mut text = String::from("The columns, as they were understood:");
-    for column in table.columns() {
-        let heading = &table.headings[column];
-        let name = if heading.name.is_empty() {
-            "no heading".into()
-        } else {
-            quoted(heading.name.as_bytes())
-        };
-        let unit = heading.unit.as_ref().map_or("no unit".into(), |unit| {
-            format!("unit {}", quoted(unit.to_string().as_bytes()))
-        });
-        let role = role(table, time.clone().ok().flatten(), column).name();
-        let _ = write!(text, "\n  {:>3}  {name}, {unit}: {role}", column + 1);
-    }
-    if let Some(advice) = advise(table, time.ok(), options) {
-        text.push('\n');
-        text += &advice;
-    }
-    text
+pub fn explain(table: &Table<'_>, options: &Options) -> Vec<String> {
+    let time = TimeColumn::find(table, options).ok();
+    let mut lines = vec!["The columns, as they were understood:".to_owned()];
+    lines.extend(table.columns().map(|column| describe(table, time.flatten(), column)));
+    lines.extend(advise(table, time, options).unwrap_or_default());
+    lines
+}
+
+fn describe(table: &Table<'_>, time: Option<TimeColumn>, column: usize) -> String {
+    let heading = &table.headings[column];
+    let name = match heading.name.as_bytes() {
+        [] => "no heading".into(),
+        name => quoted(name),
+    };
+    let unit = match &heading.unit {
+        None => "no unit".into(),
+        Some(unit) => format!("unit {}", quoted(unit.to_string().as_bytes())),
+    };
+    format!("{:>5}  {name}, {unit}: {}", column + 1, role(table, time, column).name())
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -102,7 +99,7 @@ fn advise(
     table: &Table<'_>,
     time: Option<Option<TimeColumn>>,
     options: &Options,
-) -> Option<String> {
+) -> Option<Vec<String>> {
     let mut advice = Advice::default();
     let time = match time {
         Some(time) => time,
@@ -119,17 +116,19 @@ fn advise(
         return None;
     }
     let flags = advice.flags.join(" ");
-    let mut text = match advice.assumptions.join(", and ") {
+    let mut lines = vec![match advice.assumptions.join(", and ") {
         assumptions if assumptions.is_empty() => format!("Try: {flags}"),
         assumptions => format!("If {assumptions}, try: {flags}"),
-    };
+    }];
     if flags.contains("--start T") {
-        text += "\nT is the time at which the recording began.";
+        lines.push("T is the time at which the recording began.".into());
     }
     if other_units {
-        text += "\nImport the columns of each other unit on their own, with --column and --unit.";
+        lines.push(
+            "Import the columns of each other unit on their own, with --column and --unit.".into(),
+        );
     }
-    Some(text)
+    Some(lines)
 }
 
 impl Advice {

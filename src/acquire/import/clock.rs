@@ -128,7 +128,9 @@ impl Clock {
                 origin,
             }),
             Err(Fault::Ambiguous(cause)) => return Err(Refusal::new(cause, None)),
-            Err(Fault::Broken(_)) if is_time_of_day(first) => stopwatch(heading, first, options),
+            Err(Fault::Broken(_)) if is_time_of_day(first) || clock_duration(first).is_some() => {
+                stopwatch(heading, first, options)
+            }
             Err(Fault::Broken(_)) if options.start.is_some() && !cells.is_empty() => {
                 Err(Refusal::new("is no elapsed time, and --start needs those; leave it out", None))
             }

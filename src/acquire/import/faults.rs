@@ -25,9 +25,9 @@ pub enum ImportError {
     NoTable,
     #[error(transparent)]
     Refused(#[from] Flaw),
-    /// With the columns as they were understood, and the flags that suit the file.
-    #[error("{flaw}\n{explanation}")]
-    Explained { flaw: Flaw, explanation: String },
+    /// With lines that give the columns as they were understood, and flags that suit the file.
+    #[error("{flaw}")]
+    Explained { flaw: Flaw, explanation: Vec<String> },
     #[error(transparent)]
     Read(io::Error),
     #[error(transparent)]

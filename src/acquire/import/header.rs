@@ -69,11 +69,10 @@ pub fn find_header(above: &[Row], data: Option<&Row>) -> Option<usize> {
     let candidates = || (0..above.len()).rev();
     let is_near = |row: usize| above.len() - row <= HEADER_ROWS && fits(&above[row], data);
     let has_names = |row: &Row| {
+        // The column of times, or of row numbers, may have no name.
+        let is_filled = row.filled_cells().count() > 1 || !row.cell(row.len() - 1).is_empty();
         let is_a_remark = row.cell(0).starts_with(b"# ");
-        !is_figure(row.cell(0))
-            && !is_a_remark
-            && row.filled_cells().count() >= row.len().min(2)
-            && fits(row, data)
+        !is_figure(row.cell(0)) && !is_a_remark && is_filled && fits(row, data)
     };
     let found = (candidates().find(|&row| signs[row] == 1 && (data.is_none() || is_near(row))))
         .or_else(|| candidates().next().filter(|&row| has_names(&above[row])))

@@ -3,6 +3,7 @@
 use std::io;
 use std::process::ExitCode;
 
+use avdaq::internal::acquire::import::ImportError;
 use avdaq::internal::durable::Held;
 
 use crate::console;
@@ -38,6 +39,9 @@ pub fn exit_code(result: anyhow::Result<Outcome>) -> ExitCode {
         Err(error) => error,
     };
     tracing::error!("{error:#}");
+    if let Some(ImportError::Explained { explanation, .. }) = error.downcast_ref() {
+        console::print_lines(explanation);
+    }
     let mut io_errors = error.chain().filter_map(|cause| cause.downcast_ref::<io::Error>());
     if error.is::<Usage>() {
         ExitCode::from(2)

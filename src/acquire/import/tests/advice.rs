@@ -5,7 +5,7 @@ use super::*;
 
 /// Does as the refusal says, with noon for `T` and 2 for `HZ`.
 fn advised(text: &str) -> Options {
-    let refusal = run(text.as_bytes(), &plain()).1.expect_err(text).to_string();
+    let refusal = refusal(text, &plain());
     let line = refusal.lines().find_map(|line| line.split_once("ry: "));
     let words: Vec<_> = line.unwrap_or_else(|| panic!("{refusal}")).1.split(' ').collect();
     let (mut options, mut columns) = (plain(), Vec::new());

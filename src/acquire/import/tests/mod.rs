@@ -39,9 +39,20 @@ fn clean(text: impl AsRef<[u8]>, options: &Options) -> Vec<Sample> {
     samples
 }
 
+/// The error, with any explanation.
+#[track_caller]
+fn refusal(text: &str, options: &Options) -> String {
+    match run(text.as_bytes(), options).1.expect_err(text) {
+        ImportError::Explained { flaw, explanation } => {
+            format!("{flaw}\n{}", explanation.join("\n"))
+        }
+        error => error.to_string(),
+    }
+}
+
 #[track_caller]
 fn refused(text: &str, options: &Options, causes: &[&str]) {
-    let error = run(text.as_bytes(), options).1.expect_err(text).to_string();
+    let error = refusal(text, options);
     assert!(causes.iter().all(|cause| error.contains(cause)), "{error}");
 }
 
@@ -234,6 +245,7 @@ fn what_could_be_misread_is_refused_with_its_line() {
         ("time,load\nseconds,Pascal\n@0,1\n", numbered("0"), ["line 1", "not in volts"]),
         ("Units,lbs\ntime,ch0\n@0,1\n", plain(), ["line 2", "not in volts"]),
         ("time,ch0,ch1\n,kPa\n@0,1,2\n", plain(), ["line 1", "not in volts"]),
+        (",Deck (kPa)\n@0,1\n", numbered("0"), ["line 1", "not in volts"]),
         ("PK\u{3}\u{4}\0\0\nt,\u{1}\n", plain(), ["not text", "unpack"]),
         ("{\"timestamp\":\"@0\",\"ch08\":1}\n", plain(), ["JSON", "CSV"]),
         (" \n", plain(), ["empty", ""]),

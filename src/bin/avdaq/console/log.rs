@@ -34,10 +34,18 @@ impl<S: Subscriber> Layer<S> for OneLine {
             _ => "avdaq: ",
         }));
         event.record(&mut line);
-        line.0.push('\n');
-        // A recorder must outlive its stderr.
-        let _ = BARS.suspend(|| io::stderr().write_all(line.0.as_bytes()));
+        print_line(line.0);
     }
+}
+
+/// For what goes on below an error.
+pub fn print_lines(lines: &[String]) {
+    lines.iter().map(|line| printable(line)).for_each(print_line);
+}
+
+fn print_line(line: String) {
+    // A recorder must outlive its stderr.
+    let _ = BARS.suspend(|| io::stderr().write_all((line + "\n").as_bytes()));
 }
 
 struct Line(String);

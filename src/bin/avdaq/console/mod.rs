@@ -4,7 +4,7 @@ mod log;
 mod output;
 mod table;
 
-pub use log::{Bar, init, printable};
+pub use log::{Bar, init, print_lines, printable};
 pub use output::{Output, Stdout, stdout_was_closed};
 pub use table::{Table, json_line};
 

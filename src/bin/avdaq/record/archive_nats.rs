@@ -30,7 +30,7 @@ pub struct Extent {
     #[arg(long, value_name = "T", requires = "nats")]
     since: Option<TypedTime>,
 
-    /// The zone of --since, as in Europe/Berlin, -05:00 or local [default: UTC]
+    /// The zone of --since, as in Europe/Berlin, UTC-5 or local [default: UTC]
     #[arg(long, value_name = "ZONE", value_parser = parse_zone, env = "AVDAQ_TZ")]
     #[arg(allow_hyphen_values = true)]
     tz: Option<TimeZone>,
