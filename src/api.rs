@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use crate::archive::part::PartError;
 use crate::archive::read::Reader;
-use crate::archive::record::{ChannelWriter, Windows};
+use crate::archive::write::{ChannelWriter, Windows};
 use crate::archive::{self, Selection};
 use crate::durable::{Disk, Held, IoError};
 use crate::model::{self, Calibration, ChannelId, Label, Nanos, Scan, TimeRange, Window};

@@ -27,18 +27,24 @@
 //!
 //! Everything else is the command's to do. `docs/architecture.md` is the map of the source.
 
-mod acquire;
 mod api;
 mod archive;
+mod device;
 mod durable;
 mod export;
 mod filestore;
+mod import;
+mod inspect;
 mod model;
+mod nats;
 mod panics;
 mod parallel;
+mod record;
 mod remote;
-mod survey;
-mod transport;
+mod retry;
+mod signal;
+mod spool;
+mod storage;
 mod upkeep;
 
 pub use api::{Archive, Batch, Batches, Error};
@@ -55,7 +61,7 @@ pub mod internal {
         )*};
     }
     expose!(
-        acquire, archive, durable, export, filestore, model, panics, remote, survey, transport,
-        upkeep
+        archive, device, durable, export, filestore, import, inspect, model, nats, panics, record,
+        remote, spool, upkeep
     );
 }

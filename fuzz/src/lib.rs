@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use avdaq::internal::archive::part::{self, Description, Effort};
 use avdaq::internal::model::{Calibration, ChannelId, Label, Samples, Scan, Window};
-use avdaq::internal::transport::wire::FrameEncoder;
+use avdaq::internal::archive::frames::FrameEncoder;
 use parquet::basic::Encoding;
 use parquet::data_type::{DoubleType, Int64Type};
 use parquet::file::properties::{WriterProperties, WriterVersion};

@@ -1,8 +1,8 @@
 //! Any text gives sound frames with as many samples as the report says, or an error.
 #![no_main]
 
-use avdaq::internal::acquire::import::{Options, import};
-use avdaq::internal::transport::wire::FrameReader;
+use avdaq::internal::import::{Options, import};
+use avdaq::internal::archive::frames::FrameReader;
 
 const STARTS: [&str; 8] = [
     "",

@@ -4,7 +4,7 @@
 use std::fs;
 
 use avdaq::internal::archive::{Archive, Selection};
-use avdaq::internal::transport::pipe::recover_journals;
+use avdaq::internal::record::pipe::recover_journals;
 use avdaq_fuzz::{Damage, forged_frames};
 
 libfuzzer_sys::fuzz_target!(|forgery: (Vec<Damage>, Damage)| {

@@ -1,11 +1,12 @@
 //! The Parquet archive: its folders, its parts, and the one way in and the one way out.
 
+pub mod frames;
 pub mod layout;
 pub mod part;
 pub mod read;
-pub mod record;
 #[cfg(test)]
 pub(crate) mod testing;
+pub mod write;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};

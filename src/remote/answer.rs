@@ -15,7 +15,7 @@ use super::pace::Pace;
 use super::protocol::{self, Frame, MAX_UNACKNOWLEDGED, Request, Summary};
 use crate::archive::Archive;
 use crate::model::explain;
-use crate::transport::nats::Connection;
+use crate::nats::Connection;
 
 const SIGN_OF_LIFE: Duration = Duration::from_secs(1);
 const HEADER_ROOM: usize = 256;

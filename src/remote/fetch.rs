@@ -12,7 +12,7 @@ use super::protocol::{self, Frame, Packing, Request, Summary};
 use super::replies::Replies;
 use crate::export::{self, Outline, Outputs, Query, Shape, Style, TimeStyle, Written};
 use crate::model::{Channel, Config, Nanos, Progress, SECOND, now, timestamp};
-use crate::transport::nats::Connection;
+use crate::nats::Connection;
 
 /// avena-rs has no way to ask for every channel, so it is asked for a T7's.
 const USUAL_CHANNELS: std::ops::Range<u8> = 0..14;

@@ -8,7 +8,7 @@ use tokio::time::{Instant, sleep_until};
 
 use super::answer::Stop;
 use super::protocol::{self, ACK_TIMEOUT};
-use crate::transport::nats::Connection;
+use crate::nats::Connection;
 
 pub(super) struct Pace {
     acks: Option<Subscriber>,

@@ -10,7 +10,7 @@ use futures_util::{FutureExt, StreamExt};
 
 use super::Fetch;
 use super::protocol::{self, Frame, Request, Summary};
-use crate::transport::nats::Subjects;
+use crate::nats::Subjects;
 
 /// Gives the chunks, and ends only after the summary has vouched for them.
 pub(super) struct Replies<'a> {

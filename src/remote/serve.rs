@@ -11,7 +11,7 @@ use tokio::task::JoinSet;
 use super::answer::{Answer, Stop};
 use super::protocol::Request;
 use crate::archive::Archive;
-use crate::transport::nats::{Connection, NatsError, Patience, Server};
+use crate::nats::{ConnectPolicy, Connection, NatsError, Server};
 
 /// How long a stopping responder tries to tell its clients.
 const FAREWELL: Duration = Duration::from_secs(2);
@@ -78,7 +78,7 @@ impl Responder {
         let server = is_unpaced.then(|| self.server.clone());
         self.answers.spawn(async move {
             if let Some(server) = server {
-                match server.connect(Patience::FailFast).await {
+                match server.connect(ConnectPolicy::FailFast).await {
                     Ok(connection) => answer.connection = connection,
                     Err(error) => tracing::warn!("an export shares its connection: {error}"),
                 }

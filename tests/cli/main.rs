@@ -6,6 +6,7 @@ mod fleet;
 mod import;
 mod jetstream;
 mod keep;
+mod layers;
 mod manual;
 mod packaging;
 mod pipe;

@@ -1,21 +1,17 @@
 //! The `avdaq` command: flags in, a library call, a report out.
 
 mod args;
+mod commands;
 mod console;
-mod files;
-mod generate;
-mod keep;
 mod outcome;
 mod panics;
-mod read;
-mod record;
 mod signals;
 
 use std::process::ExitCode;
 
-use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser};
 
-use crate::outcome::Outcome;
+use crate::commands::Command;
 
 const AFTER_HELP: &str = "\
 Examples:
@@ -37,33 +33,10 @@ struct Cli {
     quiet: bool,
 }
 
-#[derive(Subcommand)]
-enum Command {
-    #[command(flatten)]
-    Record(record::Command),
-    #[command(flatten)]
-    Read(read::Command),
-    #[command(flatten)]
-    Keep(Box<keep::Command>),
-    #[command(flatten)]
-    Files(Box<files::Command>),
-    Generate(generate::Args),
-}
-
 fn main() -> ExitCode {
     panics::end_the_process();
     let matches = args::without_blank_variables(Cli::command()).get_matches();
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     console::init(cli.quiet);
-    outcome::exit_code(run(cli.command))
-}
-
-fn run(command: Command) -> anyhow::Result<Outcome> {
-    match command {
-        Command::Record(command) => command.run(),
-        Command::Read(command) => command.run(),
-        Command::Keep(command) => command.run(),
-        Command::Files(command) => command.run(),
-        Command::Generate(args) => args.run(Cli::command()),
-    }
+    outcome::exit_code(cli.command.run(Cli::command))
 }

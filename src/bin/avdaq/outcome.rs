@@ -3,8 +3,8 @@
 use std::io;
 use std::process::ExitCode;
 
-use avdaq::internal::acquire::import::ImportError;
 use avdaq::internal::durable::Held;
+use avdaq::internal::import::ImportError;
 
 use crate::console;
 

@@ -1,7 +1,7 @@
 //! A box that avena-rs has set up: its variables, its stream and its consumers.
 
+use avdaq::internal::archive::frames::encode_scan;
 use avdaq::internal::model::Scan;
-use avdaq::internal::transport::wire::encode_scan;
 use serde_json::Value;
 
 use super::*;

@@ -10,9 +10,9 @@ mod tail;
 use std::ops::Range;
 
 use async_nats::HeaderMap;
+use avdaq::internal::archive::frames::encode_scan;
 use avdaq::internal::archive::part::Part;
 use avdaq::internal::model::{SECOND, Scan};
-use avdaq::internal::transport::wire::encode_scan;
 use serde_json::{Value, json};
 
 use crate::support::nats::NatsServer;

@@ -1,8 +1,8 @@
 //! Locked folders, files of other users and slow rates, none of which may cost a recording.
 
+use avdaq::internal::archive::frames::FrameReader;
 use avdaq::internal::durable::Lock;
 use avdaq::internal::model::{Day, SECOND, now};
-use avdaq::internal::transport::wire::FrameReader;
 use rustix::process::Signal;
 
 use super::{JOURNAL, rows, with_frames};

@@ -1,9 +1,9 @@
 //! What `stream` has published.
 
 use async_nats::jetstream::consumer::pull;
+use avdaq::internal::archive::frames::decode_scan;
 use avdaq::internal::model::{Channel, Label, Scan};
-use avdaq::internal::transport::nats::{LABEL_HEADER, decode_label};
-use avdaq::internal::transport::wire::decode_scan;
+use avdaq::internal::nats::{LABEL_HEADER, decode_label};
 use futures_util::StreamExt;
 use serde_json::Value;
 

@@ -11,8 +11,8 @@ mod spool;
 use std::path::Path;
 use std::process::Command;
 
+use avdaq::internal::archive::frames::FrameReader;
 use avdaq::internal::model::Scan;
-use avdaq::internal::transport::wire::FrameReader;
 
 use crate::support::Sandbox;
 

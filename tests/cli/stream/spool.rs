@@ -8,8 +8,8 @@ use std::fs;
 
 use avdaq::internal::durable::Disk;
 use avdaq::internal::model::{Config, Rfc3339};
-use avdaq::internal::transport::nats::ConfigKey;
-use avdaq::internal::transport::publish::{Destination, Spool, SpoolFolder};
+use avdaq::internal::nats::ConfigKey;
+use avdaq::internal::record::publish::{Destination, Spool, SpoolFolder};
 use rustix::process::Signal;
 use serde_json::{Value, json};
 

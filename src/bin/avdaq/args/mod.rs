@@ -4,6 +4,7 @@ pub mod nats;
 pub mod path;
 pub mod select;
 pub mod source;
+pub mod upkeep;
 
 use std::env;
 

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 use avdaq::internal::model::Config;
-use avdaq::internal::transport::nats::{ConfigKey, Mirror, Server};
+use avdaq::internal::nats::{ConfigKey, Mirror, Server};
 use tokio::runtime::Runtime;
 
 use super::variable;

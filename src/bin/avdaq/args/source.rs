@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use avdaq::internal::model::{Asset, Channel, Channels, Config, Overrides, Window};
-use avdaq::internal::transport::consume::Request;
-use avdaq::internal::transport::nats::{ConfigKey, Origin};
+use avdaq::internal::nats::{ConfigKey, Origin};
+use avdaq::internal::record::jetstream::Request;
 
 use super::nats::NatsArgs;
 use super::variable;

@@ -1,8 +1,10 @@
 //! What a command shows. Results go to stdout; the log and progress bars go to stderr.
 
+pub mod listing;
 mod log;
 mod output;
 mod table;
+pub mod upkeep_report;
 
 pub use log::{Bar, init, print_lines, printable};
 pub use output::{Output, Stdout, stdout_was_closed};

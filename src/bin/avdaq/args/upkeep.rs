@@ -1,0 +1,89 @@
+//! The flags that the upkeep commands share, and how each is run.
+
+use std::num::NonZeroUsize;
+
+use anyhow::anyhow;
+use avdaq::internal::archive::Archive;
+use avdaq::internal::durable::IoError;
+use avdaq::internal::model::{Calibration, explain};
+use avdaq::internal::upkeep::{Options, Report};
+
+use crate::args::select::{RootArg, SelectArgs};
+use crate::console::Bar;
+use crate::console::upkeep_report;
+use crate::outcome::Outcome;
+
+#[derive(clap::Args)]
+pub struct Common {
+    #[command(flatten)]
+    root: RootArg,
+
+    /// Print the report as JSON Lines
+    #[arg(long)]
+    pub json: bool,
+
+    /// The most threads to use [default: one more than there are cores, up to 4]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+
+    #[command(flatten)]
+    pub select: SelectArgs,
+}
+
+impl Common {
+    pub fn run(
+        &self,
+        verb: &'static str,
+        dry_run: bool,
+        work: impl FnOnce(&Archive, Options<'_>) -> Result<Report, IoError>,
+    ) -> anyhow::Result<Report> {
+        let (selection, archive) = (&self.select.selection()?, self.root.open()?);
+        let bar = Bar::percent(verb);
+        let progress = &|done, total| bar.set(done, total);
+        work(&archive, Options { selection, dry_run, jobs: self.jobs, progress }).map_err(|error| {
+            match error.may_pass() {
+                true => anyhow!(
+                    "{}; nothing is lost: make room or check the disk, and run it again",
+                    explain(&error)
+                ),
+                false => error.into(),
+            }
+        })
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Writing {
+    /// Report what would be done, and change nothing
+    #[arg(long, short = 'n')]
+    dry_run: bool,
+
+    #[command(flatten)]
+    pub common: Common,
+}
+
+impl Writing {
+    pub fn run(
+        &self,
+        verb: &'static str,
+        work: impl FnOnce(&Archive, Options<'_>) -> Result<Report, IoError>,
+    ) -> anyhow::Result<Outcome> {
+        let report = self.common.run(verb, self.dry_run, work)?;
+        upkeep_report::log_changes(&report, self.dry_run);
+        if self.common.json {
+            upkeep_report::write_json(&report, self.dry_run)?;
+        }
+        Ok(Outcome::attention_if(report.needs_attention()))
+    }
+}
+
+/// A stored calibration may have fields of other programs. In a typed one, they are slips.
+pub fn typed_calibration(json: &str) -> anyhow::Result<Calibration> {
+    let calibration: Calibration = json.parse()?;
+    let typed: serde_json::Map<_, _> = serde_json::from_str(json)?;
+    let kept = serde_json::to_value(&calibration)?;
+    match typed.iter().find(|(key, value)| !value.is_null() && kept.get(key).is_none()) {
+        Some((key, _)) => Err(anyhow!("this type of calibration has no field {key:?}")),
+        None => Ok(calibration),
+    }
+}

@@ -1,0 +1,175 @@
+//! `avdaq gaps`
+
+use std::time::Duration;
+
+use avdaq::internal::archive::read::Skipped;
+use avdaq::internal::inspect::gaps::{self, Coverage, Finding, Kind};
+use avdaq::internal::model::{Asset, Channel, ChannelId, Nanos, Rfc3339, parse_duration};
+use indicatif::HumanCount;
+use jiff::SignedDuration;
+use serde::Serialize;
+
+use crate::args::select::{RootArg, SelectArgs};
+use crate::console::listing::{Listing, or_dash};
+use crate::console::{Bar, counted};
+use crate::outcome::Outcome;
+
+const AFTER_HELP: &str = "\
+A row is a gap (samples are missing), skipped (the device dropped samples, stored as NaN) or an \
+overlap (that time is stored more than once). It starts at the first sample concerned and ends at \
+the first that is not. A clock nudge or a change of rate is no gap. Time missing at an end of the \
+range that you give is one.
+
+The window that is still being recorded is not in the archive yet, so it counts as missing: make \
+--max-gap and --last longer than a window (5 minutes by default) plus the time between runs of \
+`avdaq archive`.
+
+Without --channels, every channel with data in the last seven recorded days is checked too. A \
+channel with no data in the range, or only NaN, is exit 3.
+
+Examples:
+  avdaq gaps --start 2026-09-23 --end 2026-09-23 --tz Europe/Berlin
+  avdaq gaps --last 1h --max-gap 10m --quiet     # for cron: silent while all is well";
+
+/// Show what is missing, skipped or stored twice
+#[derive(clap::Args)]
+#[command(after_help = AFTER_HELP)]
+pub struct Args {
+    #[command(flatten)]
+    root: RootArg,
+
+    /// Exit with 3 if there is no reading for longer than this; with --quiet the table has only
+    /// such stretches
+    #[arg(long, value_name = "D", value_parser = parse_duration)]
+    max_gap: Option<Duration>,
+
+    /// Print JSON Lines instead of a table
+    #[arg(long)]
+    json: bool,
+
+    #[arg(from_global)]
+    quiet: bool,
+
+    #[command(flatten)]
+    select: SelectArgs,
+}
+
+impl Args {
+    pub fn run(self) -> anyhow::Result<Outcome> {
+        let selection = self.select.selection()?;
+        let channels = gaps::watched(&self.root.open()?, &selection)?;
+        if channels.is_empty() {
+            tracing::warn!("{} has no samples in the selection", self.root.root.display());
+            return Ok(Outcome::NeedsAttention);
+        }
+        let headings = [">asset", "channel", "kind", "start", "end", ">length", ">samples"];
+        let mut listing = Listing::new(headings, self.json)?;
+        let (mut skipped, mut coverages) = (Skipped::default(), Vec::new());
+
+        let bar = Bar::percent("checking");
+        for (index, watched) in (0..).zip(&channels) {
+            let progress =
+                |done, total| bar.set(index * total + done, channels.len() as u64 * total);
+            let coverage = watched.check(&mut skipped, &progress, &mut |finding| {
+                if !self.shows(finding) {
+                    return Ok(());
+                }
+                listing.push(self.row(watched.channel, finding), |row| row.cells(finding))
+            })?;
+            coverages.push((watched.channel, coverage));
+        }
+        drop(bar);
+        listing.flush()?;
+
+        let alarms =
+            coverages.iter().filter(|(channel, coverage)| self.summarise(*channel, coverage));
+        Ok(Outcome::attention_if(alarms.count() > 0 || !skipped.is_empty()))
+    }
+
+    fn is_too_long(&self, gap: Nanos) -> bool {
+        self.max_gap.is_some_and(|max| gap as u128 > max.as_nanos())
+    }
+
+    /// cron mails whatever is printed, so an alarm prints only what set it off.
+    fn shows(&self, finding: Finding) -> bool {
+        let is_alarm = self.quiet && self.max_gap.is_some() && !self.json;
+        !is_alarm || finding.kind != Kind::Overlap && self.is_too_long(finding.range.length())
+    }
+
+    fn row(&self, ChannelId { asset, channel }: ChannelId, finding: Finding) -> Row {
+        let Finding { kind, range, samples } = finding;
+        let [start, end] =
+            [range.start, range.end].map(|time| Rfc3339(time).in_zone(&self.select.tz));
+        let seconds = range.length() as f64 / 1e9;
+        Row { asset, channel, kind: kind.name(), start, end, seconds, samples }
+    }
+
+    /// Returns whether the channel needs attention.
+    fn summarise(&self, channel: ChannelId, coverage: &Coverage) -> bool {
+        if !coverage.has_data {
+            tracing::warn!("{channel}: 0% covered; it has no samples in the selection");
+            return true;
+        }
+        if !coverage.has_readings {
+            tracing::warn!(
+                "{channel}: 0% covered; it has only skipped samples (NaN) in the selection"
+            );
+            return true;
+        }
+        let percent = coverage.percent();
+        let mut summary = format!("{channel}: {percent}% of {} covered", spelled(coverage.checked));
+        for (count, noun) in [
+            (coverage.gaps, "gap"),
+            (coverage.skipped_samples, "skipped sample"),
+            (coverage.surplus_samples, "overlapping sample"),
+        ] {
+            summary.extend((count > 0).then(|| format!(", {}", counted(count, noun))));
+        }
+        let alarm = self.is_too_long(coverage.longest_without_readings);
+        if self.is_too_long(coverage.longest_gap) {
+            let longest = spelled(coverage.longest_gap);
+            tracing::warn!("{summary}; a gap of {longest} is longer than --max-gap");
+        } else if alarm {
+            let longest = spelled(coverage.longest_without_readings);
+            tracing::warn!("{summary}; {longest} with nothing but NaN is longer than --max-gap");
+        } else {
+            tracing::info!("{summary}");
+        }
+        alarm
+    }
+}
+
+#[derive(Serialize)]
+struct Row {
+    asset: Asset,
+    channel: Channel,
+    kind: &'static str,
+    start: String,
+    end: String,
+    seconds: f64,
+    samples: Option<u64>,
+}
+
+impl Row {
+    fn cells(self, finding: Finding) -> [String; 7] {
+        [
+            self.asset.0.to_string(),
+            self.channel.to_string(),
+            self.kind.to_owned(),
+            self.start,
+            self.end,
+            spelled(finding.range.length()),
+            or_dash(self.samples.map(HumanCount)),
+        ]
+    }
+}
+
+/// `1h 5m`, `2.5s`, `18.5ms`: no finer than a person cares for at that length.
+fn spelled(length: Nanos) -> String {
+    let rounded = |unit: Nanos| length.saturating_add(unit / 2) / unit;
+    match length {
+        ..1_000_000_000 => format!("{}ms", length as f64 / 1e6),
+        1_000_000_000..60_000_000_000 => format!("{}s", rounded(1_000_000) as f64 / 1e3),
+        _ => format!("{:#}", SignedDuration::from_secs(rounded(1_000_000_000))),
+    }
+}

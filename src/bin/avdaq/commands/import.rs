@@ -1,0 +1,239 @@
+//! `avdaq import`
+
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::io::{self, IsTerminal, Read};
+use std::path::PathBuf;
+
+use anyhow::Context;
+use avdaq::internal::import::{
+    self, ColumnName, DateOrder, DecimalMark, ImportError, Options, Report, TimeUnit, ValueColumn,
+};
+use avdaq::internal::model::{
+    Asset, Channel, Channels, Overrides, Rfc3339, TypedTime, Window, parse_zone,
+};
+use jiff::tz::TimeZone;
+
+use crate::args::source::{rate, read_config};
+use crate::console::{Bar, Stdout, counted};
+use crate::outcome::{Outcome, usage};
+
+const AFTER_HELP: &str = "\
+Without flags, the file has a column of times and a column of volts for each channel, headed like \
+ch08 or AIN8, or is what `avdaq export` or `avdaq export --wide --raw` wrote. Times are dates such as \
+\"2026-09-23 12:00:00.5\", Unix times or elapsed times. Commas, semicolons, tabs, spaces, decimal \
+commas, quotes, title lines, gzip and zstd are all understood. For any other table of numbers, say \
+which columns to read. COLUMN is a heading, or a position counted from 1.
+
+An empty cell is no sample. A broken line or cell is skipped and named (exit 3). What could be read \
+in two ways ends the import (exit 1). A line can have 1 MiB and 512 columns, a file any length.
+
+Examples:
+  avdaq import recording.csv.gz | avdaq archive
+  avdaq import logger.dat --column Gauge=8 --unit µm/m --tz Europe/Berlin | avdaq archive
+  avdaq import scope.csv --rate 2000 --start \"2026-09-23 12:00\" --column 2=0 | avdaq archive";
+
+/// Turn a CSV recording into frames for `avdaq archive`
+#[derive(clap::Args)]
+#[command(after_help = AFTER_HELP)]
+pub struct Args {
+    /// The recording, or - for stdin
+    file: PathBuf,
+
+    /// The number of the monitored structure [default: 1]
+    #[arg(long, value_name = "N")]
+    asset: Option<Asset>,
+
+    /// The channels of the value columns from left to right, as in 8,10-12 [default: their headings]
+    #[arg(long, value_name = "LIST")]
+    channels: Option<Channels>,
+
+    /// Read only this column, into this channel, as in Gauge=8 or 3=8; repeat it for more
+    #[arg(
+        long,
+        value_name = "COLUMN=CHANNEL",
+        conflicts_with = "channels",
+        allow_hyphen_values = true
+    )]
+    column: Vec<ValueColumn>,
+
+    /// The column that holds the times
+    #[arg(long, value_name = "COLUMN")]
+    time_column: Option<ColumnName>,
+
+    /// What numeric times count; s1904 is LabVIEW's and LabJack's seconds since 1904
+    #[arg(long, value_name = "s|ms|us|ns|s1904")]
+    time_unit: Option<TimeUnit>,
+
+    /// Rows a second, from --start on; no column is read as time
+    #[arg(long, value_name = "HZ", value_parser = rate, allow_negative_numbers = true)]
+    #[arg(requires = "start", conflicts_with_all = ["time_column", "time_unit", "date_order"])]
+    rate: Option<f64>,
+
+    /// The unit that the values are already in; they are stored as they are [default: volts]
+    #[arg(long, value_name = "UNIT", value_parser = unit)]
+    unit: Option<String>,
+
+    /// The time that elapsed times, or rows at --rate, count from
+    #[arg(long, value_name = "T")]
+    start: Option<TypedTime>,
+
+    /// The zone of times that have no offset, as in Europe/Berlin, UTC-5 or local [default: UTC]
+    #[arg(long, value_name = "ZONE", value_parser = parse_zone, allow_hyphen_values = true)]
+    #[arg(env = "AVDAQ_TZ")]
+    tz: Option<TimeZone>,
+
+    /// How to read a date like 01/02/2026 or 01/02/26, where the file does not show it
+    #[arg(long, value_name = "dmy|mdy|ymd")]
+    date_order: Option<DateOrder>,
+
+    /// The decimal mark, where the file does not show it
+    #[arg(long, value_name = "point|comma")]
+    decimal: Option<DecimalMark>,
+
+    /// Seconds of one channel in one part [default: 300]
+    #[arg(long, value_name = "N")]
+    rotate_secs: Option<Window>,
+
+    /// A config document, for its asset, window length and calibrations
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+}
+
+impl Args {
+    pub fn run(self) -> anyhow::Result<Outcome> {
+        let options = self.options()?;
+        let output = Stdout::binary("pipe it into `avdaq archive` or `avdaq tail`")?;
+        let (name, input) = self.open()?;
+        let report = import::import(input, &options, output).map_err(|error| match error {
+            ImportError::Write(error) => error.into(),
+            error => anyhow::Error::new(error).context(format!("cannot import {name}")),
+        })?;
+        self.summarise(&name, &report, &options);
+        Ok(Outcome::attention_if(report.skipped > 0 || report.times_look_cut()))
+    }
+
+    fn options(&self) -> anyhow::Result<Options> {
+        self.check_columns()?;
+        let any_channel: Vec<_> = (0..=u8::MAX).map(Channel).collect();
+        let config = self.config.as_deref().map(|path| read_config(path, &any_channel));
+        let config = config.transpose()?.unwrap_or_default();
+        let flags = Overrides { asset: self.asset, window: self.rotate_secs, ..<_>::default() };
+        let zone = self.tz.clone().unwrap_or(TimeZone::UTC);
+        let start = self.start.map(|start| start.first(&zone)).transpose();
+        Ok(Options {
+            config: flags.apply(config),
+            channels: self.channels.clone(),
+            columns: self.column.clone(),
+            time_column: self.time_column.clone(),
+            time_unit: self.time_unit,
+            rate_hz: self.rate,
+            unit: self.unit.clone(),
+            start: start.map_err(|cause| usage(format!("--start: {cause}")))?,
+            zone,
+            date_order: self.date_order,
+            decimal_mark: self.decimal,
+        })
+    }
+
+    fn check_columns(&self) -> anyhow::Result<()> {
+        let mut channels = BTreeSet::new();
+        match self.column.iter().find(|value| !channels.insert(value.channel)) {
+            Some(twice) => {
+                Err(usage(format!("--column: two columns cannot both be {}", twice.channel)))
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn open(&self) -> anyhow::Result<(String, Box<dyn Read>)> {
+        if self.file == *"-" {
+            if io::stdin().is_terminal() {
+                return Err(usage("stdin is a terminal; name a file, or pipe one in"));
+            }
+            return Ok(("stdin".into(), Box::new(io::stdin().lock())));
+        }
+        let name = self.file.display().to_string();
+        let file = File::open(&self.file).with_context(|| format!("cannot open {name}"))?;
+        let total = file.metadata()?.len();
+        Ok((name, Box::new(Shown { file, done: 0, total, bar: Bar::bytes("importing") })))
+    }
+
+    fn summarise(&self, name: &str, report: &Report, options: &Options) {
+        for flaw in &report.flaws {
+            tracing::warn!("{name}, {flaw}; skipped it");
+        }
+        if let unnamed @ 1.. = report.skipped - report.flaws.len() as u64 {
+            tracing::warn!("{name}: skipped {unnamed} more broken lines or cells");
+        }
+        if !report.ignored_columns.is_empty() {
+            let columns = report.ignored_columns.join(", ");
+            tracing::info!("left out {columns}; --column chooses the columns to read");
+        }
+        if let Some(line) = report.unended_line {
+            tracing::warn!(
+                "{name}, line {line}: it has no line end, so its last number may be cut short; stored it"
+            );
+        }
+        if let Some(unit) = &self.unit {
+            for replaced in &report.replaced_units {
+                tracing::warn!(
+                    "{name} gives the unit as {replaced}; stored the values unchanged as {unit}"
+                );
+            }
+            for channel in report
+                .samples
+                .keys()
+                .filter(|channel| options.config.calibrations.contains_key(channel))
+            {
+                tracing::warn!("--unit takes the place of the config's calibration for {channel}");
+            }
+        }
+        if report.used_zone && self.tz.is_none() {
+            tracing::info!("took times without an offset as UTC; --tz names another zone");
+        }
+        if report.device_skips > 0 {
+            let samples = counted(report.device_skips, "skipped sample");
+            tracing::info!("took -9999 as the LabJack's mark for {samples}");
+        }
+        let repeats = counted(report.repeated_times, "sample");
+        if report.times_look_cut() {
+            tracing::warn!(
+                "{name}: {repeats} had the time of the one before; \
+                 have the spreadsheet show seconds and fractions, and save again"
+            );
+        } else if report.repeated_times > 0 {
+            tracing::info!("{repeats} had the time of the one before");
+        }
+        let Some(span) = report.span else { return tracing::info!("{name} has no samples") };
+        let channels: Vec<_> = report.samples.keys().map(ToString::to_string).collect();
+        tracing::info!(
+            "imported {} of {} from {} to {}",
+            counted(report.samples.values().sum::<u64>(), "sample"),
+            channels.join(", "),
+            Rfc3339(span.start),
+            Rfc3339(span.end - 1),
+        );
+    }
+}
+
+fn unit(text: &str) -> Result<String, &'static str> {
+    Some(text.trim().to_owned()).filter(|unit| !unit.is_empty()).ok_or("give a unit, such as kPa")
+}
+
+/// A file whose reading moves a progress bar.
+struct Shown {
+    file: File,
+    done: u64,
+    total: u64,
+    bar: Bar,
+}
+
+impl Read for Shown {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.file.read(buffer)?;
+        self.done += length as u64;
+        self.bar.set(self.done, self.total);
+        Ok(length)
+    }
+}

@@ -1,0 +1,68 @@
+//! One file or folder for each verb. Each has its flags, its help and a `run`.
+
+mod archive;
+mod checkpoint;
+mod dedupe;
+mod export;
+mod filestore;
+mod gaps;
+mod generate;
+mod import;
+mod ls;
+mod plot;
+mod quarantine_repair;
+mod recalibrate;
+mod recompress;
+mod serve;
+mod stream;
+mod tail;
+mod verify;
+
+use crate::outcome::Outcome;
+
+/// In the order of the help.
+#[derive(clap::Subcommand)]
+pub enum Command {
+    Stream(Box<stream::Args>),
+    Import(Box<import::Args>),
+    Archive(Box<archive::Args>),
+    Tail(Box<tail::Args>),
+    Checkpoint(Box<checkpoint::Args>),
+    Export(Box<export::Args>),
+    Ls(Box<ls::Args>),
+    Gaps(Box<gaps::Args>),
+    Plot(Box<plot::Args>),
+    Serve(Box<serve::Args>),
+    Verify(Box<verify::Args>),
+    Dedupe(Box<dedupe::Args>),
+    Recompress(Box<recompress::Args>),
+    QuarantineRepair(Box<quarantine_repair::Args>),
+    Recalibrate(Box<recalibrate::Args>),
+    Filestore(Box<filestore::Args>),
+    Generate(Box<generate::Args>),
+}
+
+impl Command {
+    /// `describe` gives the whole command line, for `generate`.
+    pub fn run(self, describe: fn() -> clap::Command) -> anyhow::Result<Outcome> {
+        match self {
+            Self::Stream(args) => args.run(),
+            Self::Import(args) => args.run(),
+            Self::Archive(args) => args.run(),
+            Self::Tail(args) => args.run(),
+            Self::Checkpoint(args) => args.run(),
+            Self::Export(args) => args.run(),
+            Self::Ls(args) => args.run(),
+            Self::Gaps(args) => args.run(),
+            Self::Plot(args) => args.run(),
+            Self::Serve(args) => args.run(),
+            Self::Verify(args) => args.run(),
+            Self::Dedupe(args) => args.run(),
+            Self::Recompress(args) => args.run(),
+            Self::QuarantineRepair(args) => args.run(),
+            Self::Recalibrate(args) => args.run(),
+            Self::Filestore(args) => args.run(),
+            Self::Generate(args) => args.run(describe()),
+        }
+    }
+}

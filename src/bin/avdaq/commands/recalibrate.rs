@@ -1,0 +1,37 @@
+//! `avdaq recalibrate`
+
+use avdaq::internal::model::Calibration;
+use avdaq::internal::upkeep;
+
+use crate::args::upkeep::{Writing, typed_calibration};
+use crate::outcome::{Outcome, usage};
+
+const EXAMPLES: &str = r#"Examples:
+  avdaq recalibrate /data/parquet --asset 1001 --channels 8 --start "2026-09-23 12:00" \
+      --calibration '{"type":"linear","a":70.25,"b":-9.1068,"unit":"kPa"}'"#;
+
+/// Correct the calibration that is stored with some samples
+///
+/// It needs --channels. Raw values do not change. Parts are split at the edges of the selection,
+/// and each keeps the calibration that it had under the key avdaq.replaced_calibrations.
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The right calibration, of type identity, linear (a, b) or polynomial (coeffs)
+    #[arg(long, value_name = "JSON", value_parser = typed_calibration)]
+    calibration: Calibration,
+
+    #[command(flatten)]
+    writing: Writing,
+}
+
+impl Args {
+    pub fn run(self) -> anyhow::Result<Outcome> {
+        if self.writing.common.select.channels.is_none() {
+            return Err(usage("a calibration belongs to one sensor; say which with --channels"));
+        }
+        self.writing.run("Recalibrating", |archive, options| {
+            upkeep::recalibrate(archive, options, &self.calibration)
+        })
+    }
+}

@@ -1,0 +1,64 @@
+//! `avdaq verify`
+
+use std::io::{self, BufWriter, Write};
+
+use avdaq::internal::upkeep::{self, Finding};
+use tracing::Level;
+
+use crate::args::upkeep::Common;
+use crate::console::upkeep_report;
+use crate::console::{Stdout, counted, printable};
+use crate::outcome::Outcome;
+
+const EXAMPLES: &str = "\
+Examples:
+  avdaq verify /data/parquet
+  avdaq verify /data/parquet --last 2d --quiet
+
+It exits 3 only for what risks or hides data. With --quiet it lists nothing else.";
+
+/// Read every part whole, and list what is wrong with the command that fixes it
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    #[command(flatten)]
+    common: Common,
+}
+
+impl Args {
+    pub fn run(self) -> anyhow::Result<Outcome> {
+        let report = self.common.run("Verifying", true, upkeep::verify)?;
+        if self.common.json {
+            upkeep_report::write_json(&report, false)?;
+        } else {
+            let with_notes = tracing::enabled!(Level::INFO);
+            list(report.findings.iter().filter(|finding| with_notes || finding.attention))?;
+        }
+        let problems = report.findings.iter().filter(|finding| finding.attention).count();
+        let summary = format!(
+            "read {}; found {} and {}{}",
+            upkeep_report::sizes(report.before),
+            counted(problems, "problem"),
+            counted(report.findings.len() - problems, "note"),
+            upkeep_report::conflicts(&report),
+        );
+        if problems > 0 {
+            tracing::warn!("{summary}");
+        } else {
+            tracing::info!("{summary}");
+        }
+        Ok(Outcome::attention_if(problems > 0))
+    }
+}
+
+fn list<'a>(findings: impl Iterator<Item = &'a Finding>) -> io::Result<()> {
+    let mut out = BufWriter::new(Stdout::new()?);
+    for Finding { path, detail, fix, attention, .. } in findings {
+        let weight = if *attention { "problem" } else { "note" };
+        writeln!(out, "{weight}: {}", printable(&format!("{}: {detail}", path.display())))?;
+        if let Some(fix) = fix {
+            writeln!(out, "  fix: {}", printable(fix))?;
+        }
+    }
+    out.flush()
+}

@@ -1,0 +1,84 @@
+//! Time that several parts hold. The merged reader hides it, so these parts are read one by one.
+
+use std::io;
+use std::sync::Arc;
+
+use super::findings::{Findings, Kind};
+use crate::archive::part::Part;
+use crate::inspect::cadence::Cadence;
+use crate::model::{Nanos, Samples, TimeRange};
+
+/// Counts each row that falls where an earlier part has samples. A part that fills another's gap
+/// has none such. `parts` are sorted by their start, and the walk names any that cannot be read.
+pub fn find(parts: &[Arc<Part>], range: TimeRange, findings: &mut Findings) -> io::Result<()> {
+    let mut covered: Vec<TimeRange> = Vec::new();
+    for part in parts {
+        covered.retain(|earlier| part.span.is_some_and(|span| span.start < earlier.end));
+        let pieces = part.pieces().unwrap_or_default();
+        for piece in pieces.iter().filter(|piece| piece.span.overlaps(range)) {
+            let Ok(samples) = piece.read().map(|all| all.within(range)) else { continue };
+            let (own, step) = stretches(&samples);
+            for surplus in covered.iter().map(|&earlier| samples.within(earlier)) {
+                // Where the part has a gap of its own, the overlap has one too.
+                let Some(span) = surplus.span() else { continue };
+                let from = own.partition_point(|stretch| stretch.end <= span.start);
+                for stretch in own[from..].iter().take_while(|stretch| stretch.start < span.end) {
+                    let rows = surplus.within(*stretch);
+                    if let Some(span) = rows.span() {
+                        findings.samples(Kind::Overlap, span, step, rows.len());
+                    }
+                }
+            }
+            within_part(&samples, piece.span, piece.rows.len(), step, findings);
+            covered.extend(own);
+            join(&mut covered);
+            findings.flush_if_full()?;
+        }
+    }
+    Ok(())
+}
+
+/// Counts what one part holds twice. `samples` are decoded from `stored` rows that fill `span`,
+/// or are only some of those.
+pub fn within_part(
+    samples: &Samples,
+    span: TimeRange,
+    stored: usize,
+    step: Nanos,
+    findings: &mut Findings,
+) {
+    // Decoding drops exact copies, and tells only how many.
+    if samples.span() == Some(span) && samples.len() < stored {
+        findings.samples(Kind::Overlap, span, step, stored - samples.len());
+    }
+    let mut time = samples.first().map_or(0, |(time, _)| time);
+    for (length, repeats) in samples.steps() {
+        time += length * repeats as Nanos;
+        if length == 0 {
+            findings.samples(Kind::Overlap, TimeRange::inclusive(time, time), step, repeats);
+        }
+    }
+}
+
+/// The spans between the gaps of `samples`, and their last step.
+fn stretches(samples: &Samples) -> (Vec<TimeRange>, Nanos) {
+    let mut cadence = Cadence::default();
+    samples.runs().for_each(|run| cadence.push(run));
+    let Some([first, last]) = cadence.finish() else { return (Vec::new(), 0) };
+    let starts = [first.time].into_iter().chain(cadence.found.iter().map(|gap| gap.range.end));
+    let lasts = cadence.found.iter().map(|gap| gap.after()).chain([last.time]);
+    let stretches = starts.zip(lasts).map(|(first, last)| TimeRange::inclusive(first, last));
+    (stretches.collect(), last.step.unwrap_or(0))
+}
+
+/// Sorts `ranges`, and makes one of any that overlap.
+fn join(ranges: &mut Vec<TimeRange>) {
+    ranges.sort_by_key(|range| range.start);
+    ranges.dedup_by(|later, earlier| {
+        let overlap = later.overlaps(*earlier);
+        if overlap {
+            *earlier = earlier.union(*later);
+        }
+        overlap
+    });
+}

@@ -1,0 +1,123 @@
+//! Copies a config, one way, from a central server to the box's own.
+
+use std::time::Duration;
+
+use bytes::Bytes;
+use serde_json::json;
+use tokio::sync::watch;
+use tokio::time::{sleep, timeout};
+
+use super::{Complaints, ConfigKey, ConnectPolicy, Connection, NatsError, Problem, Server};
+
+const RETRY_DELAY: Duration = Duration::from_secs(5);
+/// How long the first copy may hold up the start.
+const FIRST_COPY_TIMEOUT: Duration = Duration::from_secs(5);
+const BUCKET_HISTORY: u32 = 5;
+
+/// Where the master copy of a config is.
+#[derive(Clone)]
+pub struct Mirror {
+    pub central: Server,
+    pub key: ConfigKey,
+}
+
+impl Mirror {
+    /// Tries for a few seconds to bring `key` up to date, then keeps it so in the background for
+    /// as long as the runtime lives. Failures are logged: a box records without its centre.
+    pub async fn start(self, local: &Connection, key: &ConfigKey) {
+        let first = timeout(FIRST_COPY_TIMEOUT, self.copy_once(local, key)).await;
+        let server = self.central.urls.to_string();
+        let first = first.unwrap_or(Err(NatsError { server, problem: Problem::TimedOut }));
+        let mut complaints = Complaints::default();
+        let central = or_complain(first, &mut complaints);
+        tokio::spawn(self.follow(central, complaints, local.clone(), key.clone()));
+    }
+
+    async fn copy_once(
+        &self,
+        local: &Connection,
+        key: &ConfigKey,
+    ) -> Result<Connection, NatsError> {
+        let central = self.central.connect(ConnectPolicy::FailFast).await?;
+        let document = self.key.history(&central).await?.latest().document.clone();
+        put_if_different(local, key, document).await.map(|()| central)
+    }
+
+    async fn follow(
+        self,
+        mut central: Option<Connection>,
+        mut complaints: Complaints,
+        local: Connection,
+        key: ConfigKey,
+    ) {
+        let central = loop {
+            match central {
+                Some(central) => break central,
+                None => sleep(RETRY_DELAY).await,
+            }
+            central =
+                or_complain(self.central.connect(ConnectPolicy::FailFast).await, &mut complaints);
+        };
+        let (latest, documents) = watch::channel(Bytes::new());
+        let read = self.key.follow(&central, RETRY_DELAY, |document, _| {
+            latest.send_replace(document);
+        });
+        tokio::select! { _ = read => {}, () = keep_putting(&local, &key, documents) => {} }
+    }
+}
+
+async fn keep_putting(local: &Connection, key: &ConfigKey, mut documents: watch::Receiver<Bytes>) {
+    let mut complaints = Complaints::default();
+    while documents.changed().await.is_ok() {
+        let document = documents.borrow_and_update().clone();
+        if or_complain(put_if_different(local, key, document).await, &mut complaints).is_none() {
+            sleep(RETRY_DELAY).await;
+            documents.mark_changed();
+        }
+    }
+}
+
+fn or_complain<T>(outcome: Result<T, NatsError>, complaints: &mut Complaints) -> Option<T> {
+    match &outcome {
+        Ok(_) => _ = complaints.clear(),
+        Err(error) => complaints.warn(format_args!("cannot mirror the config for now: {error}")),
+    }
+    outcome.ok()
+}
+
+async fn put_if_different(
+    local: &Connection,
+    key: &ConfigKey,
+    document: Bytes,
+) -> Result<(), NatsError> {
+    let store = match key.store(local).await {
+        Err(NatsError { problem: Problem::NoBucket(_), .. }) => {
+            create_bucket(local, key).await?;
+            key.store(local).await?
+        }
+        store => store?,
+    };
+    let held = store.get(&key.key).await.map_err(|e| local.failed(&format!("read {key}"), e))?;
+    let parsed = |json: &[u8]| serde_json::from_slice::<serde_json::Value>(json).ok();
+    if held.is_none_or(|held| parsed(&held) != parsed(&document)) {
+        store.put(&key.key, document).await.map_err(|e| local.failed(&format!("put {key}"), e))?;
+        tracing::info!("copied the central config to {key}");
+    }
+    Ok(())
+}
+
+/// async-nats's own way of doing this fails against nats-server 2.9.
+async fn create_bucket(local: &Connection, key: &ConfigKey) -> Result<(), NatsError> {
+    let name = key.stream_name();
+    let config = json!({
+        "name": name,
+        "subjects": [format!("$KV.{}.>", key.bucket)],
+        "max_msgs_per_subject": BUCKET_HISTORY,
+        "storage": "file",
+        "discard": "new",
+        "allow_rollup_hdrs": true,
+        "allow_direct": true,
+        "deny_delete": true,
+    });
+    local.create_stream(&name, &config).await.map(drop)
+}

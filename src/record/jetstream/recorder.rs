@@ -1,0 +1,273 @@
+//! Turns one source's messages into parts and checkpoints. Any call that fails can be made again.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::ErrorKind;
+use std::time::{Duration, Instant};
+
+use foldhash::HashMap;
+
+use super::ConsumeError;
+use super::checkpoint::{Checkpoint, Checkpoints, Position, file_name};
+use super::labels::Labels;
+use super::lane::{Incidents, Lane, Outlet};
+use super::resume::{Doubt, Evidence, Resume};
+use super::source::{Log, Source};
+use crate::archive::Archive;
+use crate::archive::write::{ChannelWriter, Stored, Windows};
+use crate::durable::{IoError, Lock};
+use crate::model::{Asset, Channel, ChannelId, Day, Nanos, SECOND, explain};
+use crate::nats::{Lookup, NatsError, StoredMessage, StreamState};
+
+/// How long after its end a window waits for late messages.
+const GRACE: Nanos = 60 * SECOND;
+
+pub(super) struct Recorder {
+    archive: Archive,
+    checkpoints: Checkpoints,
+    pub source: Source,
+    /// Where to read again from, until that has been done.
+    pub since: Option<Nanos>,
+    /// As of the last [`Self::attach`].
+    state: StreamState,
+    lanes: HashMap<String, Lane>,
+    /// Every wanted message up to here has been taken.
+    pub read_through: u64,
+    windows: Windows,
+    writers: BTreeMap<Channel, ChannelWriter>,
+    pub stored: Stored,
+    pub incidents: Incidents,
+    /// A channel's own lock can be taken only once a message has told its asset.
+    _subject_locks: Vec<Lock>,
+}
+
+impl Recorder {
+    pub fn new(
+        archive: &Archive,
+        checkpoints: &Checkpoints,
+        source: Source,
+    ) -> Result<Self, IoError> {
+        Ok(Self {
+            _subject_locks: lock_subjects(archive, &source)?,
+            archive: archive.clone(),
+            checkpoints: checkpoints.clone(),
+            source,
+            since: None,
+            state: StreamState::default(),
+            lanes: HashMap::default(),
+            read_through: 0,
+            windows: Windows::default(),
+            writers: BTreeMap::new(),
+            stored: Stored::default(),
+            incidents: Incidents::default(),
+        })
+    }
+
+    /// Finds its place in the stream, at the start and after any break. Messages are then due from
+    /// after [`Self::read_through`]. Returns the sequence of the last that waits, or 0.
+    pub fn attach(
+        &mut self,
+        log: &impl Log,
+        state: StreamState,
+        assets: &[Asset],
+    ) -> Result<u64, ConsumeError> {
+        if !self.stands(log, &state)? {
+            // The open windows may hold the only copy of what the server has lost.
+            self.close_all();
+            self.store()?;
+            self.save()?;
+            self.lanes.clear();
+        }
+        for lane in self.lanes.values_mut() {
+            lane.first_unread = lane.first_unread.max(self.read_through + 1);
+        }
+        (self.state, self.read_through) = (state, 0);
+        for subject in self.subjects()? {
+            if !self.lanes.contains_key(&subject) {
+                let lane = self.resume(log, &subject, assets)?;
+                self.lanes.insert(subject, lane);
+            }
+        }
+        self.since = None;
+        self.find_unread(log)
+    }
+
+    /// Whether the stream still has the messages that were taken, under the same numbers.
+    pub fn stands(&self, log: &impl Log, now: &StreamState) -> Result<bool, NatsError> {
+        if now.last < self.state.last.max(self.read_through) {
+            return Ok(false);
+        }
+        // A server loses messages from the end only, so the newest vouches for the rest.
+        let newest = self.lanes.values().map(|lane| lane.head).max_by_key(|head| head.through);
+        let Position { through, stored, .. } = newest.unwrap_or_default();
+        Ok(match log.message(Lookup::At(through))?.zip(stored) {
+            Some((message, stored)) => message.time == stored,
+            None => now.created == self.state.created,
+        })
+    }
+
+    /// Those with messages, and those whose messages may all be gone.
+    fn subjects(&self) -> Result<BTreeSet<String>, IoError> {
+        let files = self.checkpoints.files(Some(&self.source.stream))?;
+        let checkpointed = files.iter().filter_map(|file| file.file_stem()?.to_str());
+        let checkpointed =
+            checkpointed.filter(|name| self.source.subjects.channel_of(name).is_some());
+        let subjects = self.state.subjects.keys().map(String::as_str).chain(checkpointed);
+        Ok(subjects.filter(|subject| self.source.wants(subject)).map(String::from).collect())
+    }
+
+    fn resume(
+        &self,
+        log: &impl Log,
+        subject: &str,
+        assets: &[Asset],
+    ) -> Result<Lane, ConsumeError> {
+        let evidence = Evidence { log, state: &self.state, archive: &self.archive, assets };
+        let path = self.checkpoints.path(&self.source.stream, subject);
+        let saved = Checkpoint::read(&path).inspect_err(|error| {
+            if error.kind() != ErrorKind::NotFound {
+                tracing::warn!("{}; reading the stream from its start", explain(error));
+            }
+        });
+        let mut resume = match &saved {
+            Ok(saved) if saved.stream == self.source.stream && saved.subject == subject => {
+                evidence.resume(saved)?
+            }
+            Ok(_) => Resume { doubt: Some(Doubt::Misfiled), ..Resume::default() },
+            Err(_) => Resume::default(),
+        };
+        if let Some(doubt) = resume.doubt {
+            let (path, from) = (path.display(), resume.position.through + 1);
+            tracing::warn!("{path} is not trusted, as {doubt}; reading on from sequence {from}");
+        }
+        let saved = saved.ok();
+        let first_unread = match (&saved, resume.doubt) {
+            (None, _) | (_, Some(Doubt::Misfiled)) => 1,
+            (Some(saved), None) => saved.next_seq(),
+            // Its numbers say nothing about this stream, or about this archive.
+            (Some(_), Some(_)) => self.state.first,
+        };
+        if let Some(since) = self.since
+            && let Some(first) = evidence.first_since(since, resume.position, subject)?
+        {
+            resume.position = Position { through: first - 1, ..Position::default() };
+        }
+        let mut lane = Lane::new(self.source.subjects.channel_of(subject), resume);
+        (lane.saved, lane.first_unread) = (saved, first_unread);
+        Ok(lane)
+    }
+
+    fn find_unread(&mut self, log: &impl Log) -> Result<u64, ConsumeError> {
+        let (mut from, mut until) = (self.state.last + 1, 0);
+        for (subject, lane) in &mut self.lanes {
+            let unread = log.after(lane.head.through, subject)?;
+            if lane.first_unread < self.state.first {
+                lane.removed = Some(lane.first_unread..self.state.first);
+            }
+            if let Some(removed) = lane.removed.take_if(|_| unread.is_none()) {
+                self.incidents.report_removed(subject, &removed);
+            }
+            let (first, last) = unread.unwrap_or((self.state.last + 1, 0));
+            (lane.first_unread, lane.heard) = (first, Instant::now());
+            (from, until) = (from.min(first), until.max(last));
+        }
+        self.read_through = from - 1;
+        Ok(until)
+    }
+
+    /// Takes the next message, if it is wanted.
+    pub fn take(&mut self, message: &StoredMessage, labels: &mut Labels) {
+        self.read_through = self.read_through.max(message.sequence);
+        let (subject, archive) = (message.subject.as_str(), &self.archive);
+        let (windows, incidents) = (&mut self.windows, &mut self.incidents);
+        let outlet = Outlet { archive, labels, windows, incidents };
+        if let Some(lane) = self.lanes.get_mut(subject) {
+            lane.take(message, outlet);
+        } else if self.source.wants(subject) {
+            let lane = Lane::new(self.source.subjects.channel_of(subject), Resume::default());
+            self.lanes.entry(subject.into()).or_insert(lane).take(message, outlet);
+        }
+    }
+
+    pub fn close_all(&mut self) {
+        self.windows.close_all();
+    }
+
+    /// Closes the windows whose end is well past, on subjects that have been silent for `quiet`.
+    /// For when no message waits.
+    pub fn close_overdue(&mut self, now: Nanos, quiet: Duration) {
+        for lane in self.lanes.values().filter(|lane| lane.heard.elapsed() >= quiet) {
+            let overdue =
+                lane.open_window(&self.windows).filter(|open| open.range.end <= now - GRACE);
+            if let Some(channel) = overdue.map(|open| open.label.channel) {
+                self.windows.close(channel);
+            }
+        }
+    }
+
+    pub fn has_open_windows(&self) -> bool {
+        self.windows.open_windows().next().is_some()
+    }
+
+    /// Stores the closed windows.
+    pub fn store(&mut self) -> Result<(), IoError> {
+        while let Some(filled) = self.windows.closed().front() {
+            let writer = writer(&mut self.writers, &self.archive, filled.label.channel)?;
+            self.stored += writer.store(filled)?;
+            self.windows.closed().pop_front();
+        }
+        Ok(())
+    }
+
+    /// Shows each open window as an in-progress file.
+    pub fn announce(&mut self) -> Result<(), IoError> {
+        self.windows.open_windows().try_for_each(|open| {
+            let writer = writer(&mut self.writers, &self.archive, open.label.channel)?;
+            writer.announce(Day::of(open.range.start), open.label.window)
+        })
+    }
+
+    /// Stores the closed windows, and then writes each checkpoint that has changed.
+    pub fn save(&mut self) -> Result<(), IoError> {
+        self.save_if(|_, _| true)
+    }
+
+    /// The same, but not for a subject that has only been found to have no new messages.
+    pub fn save_progress(&mut self) -> Result<(), IoError> {
+        self.save_if(|saved, current| saved.position() != current.position())
+    }
+
+    fn save_if(&mut self, matters: fn(&Checkpoint, &Checkpoint) -> bool) -> Result<(), IoError> {
+        self.store()?;
+        for (subject, lane) in &mut self.lanes {
+            let (position, next) = lane.archived(&self.windows, self.read_through);
+            let (stream, created) = (&self.source.stream, self.state.created);
+            let current = Checkpoint::new(stream, created, subject, position, next);
+            if lane.saved.as_ref().is_none_or(|saved| *saved != current && matters(saved, &current))
+            {
+                self.checkpoints.save(&current)?;
+                lane.saved = Some(current);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Recorders may share a source only if each names its channels, and they name different ones.
+fn lock_subjects(archive: &Archive, source: &Source) -> Result<Vec<Lock>, IoError> {
+    let folder = archive.state_dir("locks")?;
+    let path = |subject: &String| folder.join(file_name(subject));
+    let shared = source.channels.as_ref().map(|_| path(&source.subjects.all_live()));
+    let own = source.wanted().into_iter().map(|subject| Lock::acquire(&path(&subject)));
+    shared.iter().map(|all| Lock::acquire_shared(all)).chain(own).collect()
+}
+
+/// A channel that moves to another asset gives up its old writer.
+fn writer<'a>(
+    writers: &'a mut BTreeMap<Channel, ChannelWriter>,
+    archive: &Archive,
+    id: ChannelId,
+) -> Result<&'a mut ChannelWriter, IoError> {
+    let kept = writers.remove(&id.channel).filter(|writer| writer.channel() == id);
+    let writer = kept.map_or_else(|| ChannelWriter::open(archive, id), Ok)?;
+    Ok(writers.entry(id.channel).or_insert(writer))
+}

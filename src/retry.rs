@@ -1,0 +1,1 @@
+//! The one policy for trying again.

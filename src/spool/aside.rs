@@ -1,0 +1,108 @@
+//! Reads that cannot be sent and would hold up others. The next start queues them again.
+
+use std::fs::{self, File};
+use std::io;
+use std::sync::Arc;
+
+use super::format::{self, Destination, SegmentName};
+use super::room::FULL;
+use super::{Message, Spool, SpoolFolder, State};
+use crate::archive::frames::FrameEncoder;
+use crate::durable::{DiskFile, IoError};
+use crate::model::explain;
+
+/// A file with the content of a segment.
+pub(super) struct SetAside {
+    name: SegmentName,
+    pub bytes: u64,
+    /// For as long as it may grow.
+    open: Option<(Arc<Destination>, DiskFile)>,
+}
+
+impl Spool {
+    /// Syncs `messages` to a file of their own. If the disk fails too, they count as dropped.
+    pub(super) fn set_aside(&self, destination: &Arc<Destination>, messages: &[&Message]) {
+        let (mut encoder, mut frames) = (FrameEncoder::default(), Vec::new());
+        for Message { label, scan, .. } in messages {
+            encoder.encode(label, std::slice::from_ref(scan), &mut frames);
+        }
+        let room = self.make_room(frames.len() as u64);
+        if let Err(error) = room.and_then(|()| self.append_set_aside(destination, &frames)) {
+            let why = format!("cannot keep what the server refuses ({})", explain(&error));
+            self.note_dropped(&mut self.state(), format::count_samples(&frames[..]), &why);
+        }
+    }
+
+    fn append_set_aside(
+        &self,
+        destination: &Arc<Destination>,
+        frames: &[u8],
+    ) -> Result<(), IoError> {
+        let (disk, path) = (self.folder.disk()?, &self.folder.path);
+        let (name, open) = self.state().file_to_set_aside_in(self, destination);
+        let (mut file, header) = match open {
+            Some(file) => (file, String::new()),
+            None => (disk.create_new(&name.set_aside(path))?, format::encode_line(&**destination)),
+        };
+        let content = [header.as_bytes(), frames].concat();
+        file.append(&content)?;
+        file.sync()?;
+        if !header.is_empty() {
+            disk.sync_dir(path)?;
+        }
+        let mut state = self.state();
+        state.bytes += content.len() as u64;
+        let before = state.set_aside.pop_back_if(|last| last.name == name);
+        let bytes = before.map_or(0, |last| last.bytes) + content.len() as u64;
+        let open = Some((Arc::clone(destination), file));
+        state.set_aside.push_back(SetAside { name, bytes, open });
+        Ok(())
+    }
+
+    /// Drops the oldest file, and tells whether there was one.
+    pub(super) fn remove_set_aside(&self) -> Result<bool, IoError> {
+        let mut state = self.state();
+        let Some(oldest) = state.set_aside.front() else { return Ok(false) };
+        let path = oldest.name.set_aside(&self.folder.path);
+        let samples = File::open(&path).map_or(0, format::count_samples);
+        self.folder.disk()?.remove(&path)?;
+        state.bytes -= oldest.bytes;
+        state.set_aside.pop_front();
+        self.note_dropped(&mut state, samples, FULL);
+        Ok(true)
+    }
+}
+
+impl State {
+    /// The last file if it can take more, or else a new name.
+    fn file_to_set_aside_in(
+        &mut self,
+        spool: &Spool,
+        destination: &Arc<Destination>,
+    ) -> (SegmentName, Option<DiskFile>) {
+        if let Some(last) = self.set_aside.back_mut()
+            && let Some((its_destination, file)) = last.open.take()
+            && its_destination == *destination
+            && last.bytes < spool.segment_bytes()
+        {
+            return (last.name, Some(file));
+        }
+        (self.next_name(spool.run), None)
+    }
+
+    pub(super) fn set_aside_unreadable(
+        &mut self,
+        folder: &SpoolFolder,
+        name: SegmentName,
+        cause: &io::Error,
+    ) -> Result<(), IoError> {
+        let (from, to) = (name.frames(&folder.path), name.set_aside(&folder.path));
+        self.damaged.insert(name);
+        tracing::warn!("cannot read {}: {cause}; going on without it", from.display());
+        folder.disk()?.rename(&from, &to)?;
+        let bytes = fs::metadata(&to).map_or(0, |metadata| metadata.len());
+        self.bytes += bytes;
+        self.set_aside.push_front(SetAside { name, bytes, open: None });
+        Ok(())
+    }
+}

@@ -1,0 +1,93 @@
+//! A spool's folder, with its lock and what it remembers of the server.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::format::{decode_line, encode_line};
+use crate::durable::{AtPath, Disk, IoError, Lock};
+use crate::model::{Config, explain};
+use crate::nats::{ConfigKey, StreamSettings};
+
+/// Held by one process at a time.
+pub struct SpoolFolder {
+    disk: Disk,
+    pub(super) path: PathBuf,
+    /// `None` if the disk had failed at the start. The folder is then left as it is.
+    lock: Option<Lock>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Remembered {
+    bucket: String,
+    key: String,
+    document: String,
+}
+
+/// The settings that each stream was last seen with.
+#[derive(Default, Serialize, Deserialize)]
+pub struct SeenStreams {
+    pub streams: BTreeMap<String, StreamSettings>,
+}
+
+impl SpoolFolder {
+    /// A disk that has failed is no error, since reads can be sent from memory.
+    pub fn lock(disk: Disk, path: &Path) -> Result<Self, IoError> {
+        let lock = disk.create_dirs(path, path).and_then(|()| Lock::acquire(&path.join("lock")));
+        let mut folder = Self { disk, path: path.to_owned(), lock: None };
+        match lock {
+            Ok(lock) => folder.lock = Some(lock),
+            Err(error) => folder.do_without(error)?,
+        }
+        Ok(folder)
+    }
+
+    /// Gives up the folder if its disk is at fault. A wrong path or owner stays an error.
+    pub(super) fn do_without(&mut self, error: IoError) -> Result<(), IoError> {
+        if !error.may_pass() && error.kind() != ErrorKind::ReadOnlyFilesystem {
+            return Err(error);
+        }
+        tracing::warn!("{}; the spool stays in memory until the next start", explain(&error));
+        self.lock = None;
+        Ok(())
+    }
+
+    /// The only way to change the folder.
+    pub(super) fn disk(&self) -> Result<&Disk, IoError> {
+        let disk = self.lock.as_ref().map(|_| &self.disk);
+        disk.ok_or_else(|| io::Error::other("its disk had failed at the start"))
+            .at("use", &self.path)
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The last good config under `key`, for a start while the server is down.
+    pub fn remembered(&self, key: &ConfigKey) -> Option<Config> {
+        let held: Remembered = decode_line(&fs::read(self.path.join("config")).ok()?)?;
+        let config = Config::parse(held.document.as_bytes()).ok();
+        config.filter(|_| held.bucket == key.bucket() && held.key == key.key())
+    }
+
+    pub fn remember(&self, key: &ConfigKey, config: &Config) -> Result<(), IoError> {
+        if self.remembered(key).as_ref() == Some(config) {
+            return Ok(());
+        }
+        let (bucket, key, document) = (key.bucket().into(), key.key().into(), config.to_json());
+        let line = encode_line(&Remembered { bucket, key, document });
+        self.disk()?.replace(&self.path.join("config"), line.as_bytes())
+    }
+
+    pub(crate) fn seen_streams(&self) -> SeenStreams {
+        let line = fs::read(self.path.join("streams")).unwrap_or_default();
+        decode_line(&line).unwrap_or_default()
+    }
+
+    pub(crate) fn remember_streams(&self, seen: &SeenStreams) -> Result<(), IoError> {
+        self.disk()?.replace(&self.path.join("streams"), encode_line(seen).as_bytes())
+    }
+}

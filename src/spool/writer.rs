@@ -1,0 +1,210 @@
+//! The end of the spool that reads enter.
+
+use std::collections::VecDeque;
+use std::io::{self, ErrorKind};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::format::{self, Destination, SegmentName};
+use super::{Segment, Spool, State};
+use crate::archive::frames::FrameEncoder;
+use crate::durable::{AtPath, DiskFile, IoError};
+use crate::model::{Config, Label, Scan, explain};
+
+const SYNC_EVERY: Duration = Duration::from_secs(1);
+const RETRY_EVERY: Duration = Duration::from_secs(1);
+
+/// A read as frames.
+struct Read {
+    destination: Arc<Destination>,
+    frames: Vec<u8>,
+}
+
+struct OpenSegment {
+    name: SegmentName,
+    file: DiskFile,
+    destination: Arc<Destination>,
+    bytes: u64,
+}
+
+pub struct SpoolWriter {
+    spool: Arc<Spool>,
+    pub(super) segment_bytes: u64,
+    destination: Arc<Destination>,
+    labels: Vec<Label>,
+    encoder: FrameEncoder,
+    open: Option<OpenSegment>,
+    /// Every read that is not synced yet, since after a failed sync it must be written anew.
+    held: VecDeque<Read>,
+    /// How many of them are in the open segment, and since when.
+    written: usize,
+    written_since: Option<Instant>,
+    pushed: Option<Instant>,
+    /// When writing last failed, if it has not worked since.
+    failed: Option<Instant>,
+}
+
+impl SpoolWriter {
+    /// A spool has one writer.
+    pub fn new(spool: Arc<Spool>, config: &Config) -> Self {
+        let mut writer = Self {
+            segment_bytes: spool.segment_bytes(),
+            spool,
+            destination: Destination::of(config).into(),
+            labels: Vec::new(),
+            encoder: FrameEncoder::default(),
+            open: None,
+            held: VecDeque::new(),
+            written: 0,
+            written_since: None,
+            pushed: None,
+            failed: None,
+        };
+        writer.configure(config);
+        writer
+    }
+
+    pub fn configure(&mut self, config: &Config) {
+        (self.destination, self.labels) = (Destination::of(config).into(), config.labels());
+        let mut state = self.spool.state();
+        (state.source, state.labels) = (Arc::clone(&self.destination), self.labels.clone());
+    }
+
+    /// Adds one read, a scan for each channel of the config. While the disk fails, it goes into
+    /// memory.
+    pub fn push(&mut self, scans: &[Scan]) {
+        let mut frames = Vec::new();
+        for (label, scan) in self.labels.iter().zip(scans) {
+            self.encoder.encode(label, std::slice::from_ref(scan), &mut frames);
+        }
+        self.held.push_back(Read { destination: Arc::clone(&self.destination), frames });
+        if self.failed.is_some_and(|at| at.elapsed() < RETRY_EVERY) {
+            return self.move_held_to_memory();
+        }
+        let read = self.pushed.replace(Instant::now()).map_or(SYNC_EVERY, |last| last.elapsed());
+        let unsynced = self.written_since.map_or(Duration::ZERO, |since| since.elapsed());
+        // The oldest sample was one read old when it came, and the next chance is one read away.
+        let _logged = self.store(unsynced + 2 * read >= SYNC_EVERY);
+    }
+
+    /// Makes every read outlive a power cut. After an error, they are in memory.
+    pub fn flush(&mut self) -> Result<(), IoError> {
+        self.store(true)
+    }
+
+    /// Whether reads go into memory, since the disk has failed.
+    pub fn is_stalled(&self) -> bool {
+        self.failed.is_some()
+    }
+
+    fn store(&mut self, sync: bool) -> Result<(), IoError> {
+        while let Err(error) = self.try_to_store(sync) {
+            // Nothing may follow a torn write. Reads that this fails to sync stay held.
+            let _ = self.close();
+            if !self.make_way(&error) {
+                if self.failed.replace(Instant::now()).is_none() {
+                    tracing::warn!("{}; reads are sent from memory for now", explain(&error));
+                }
+                self.move_held_to_memory();
+                return Err(error);
+            }
+        }
+        if self.failed.take().is_some() {
+            tracing::info!("the spool can be written again");
+        }
+        Ok(())
+    }
+
+    fn try_to_store(&mut self, sync: bool) -> Result<(), IoError> {
+        if self.is_stalled() {
+            self.spool.save_memory()?;
+        }
+        self.check_open()?;
+        self.write()?;
+        // Only a sync shows that a disk which has failed works again.
+        if sync || self.is_stalled() { self.sync() } else { Ok(()) }
+    }
+
+    /// A file that is gone or unreadable still takes writes, but they would never be sent.
+    fn check_open(&mut self) -> Result<(), IoError> {
+        let is_damaged = |open: &mut OpenSegment| self.spool.state().damaged.contains(&open.name);
+        let Some(open) = self.open.take_if(is_damaged) else { return Ok(()) };
+        self.written = 0;
+        Err(io::Error::other("it cannot be read back")).at("write", open.file.path())
+    }
+
+    /// On a full disk, reads that the server has make way for those that it has not.
+    fn make_way(&self, error: &IoError) -> bool {
+        matches!(error.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded)
+            && self.spool.remove(State::oldest_delivered).unwrap_or(false)
+    }
+
+    fn move_held_to_memory(&mut self) {
+        for Read { destination, frames } in self.held.drain(..) {
+            self.spool.keep_in_memory(&destination, &frames);
+        }
+    }
+
+    fn write(&mut self) -> Result<(), IoError> {
+        while let Some(read) = self.held.get(self.written) {
+            let open = match &mut self.open {
+                None => self.open.insert(self.spool.add_segment(&read.destination)?),
+                Some(open)
+                    if open.bytes < self.segment_bytes && open.destination == read.destination =>
+                {
+                    open
+                }
+                Some(_) => {
+                    self.close()?;
+                    continue;
+                }
+            };
+            let bytes = read.frames.len() as u64;
+            self.spool.make_room(bytes)?;
+            open.file.append(&read.frames)?;
+            open.bytes += bytes;
+            self.spool.grow(bytes);
+            self.written += 1;
+            self.written_since.get_or_insert_with(Instant::now);
+        }
+        Ok(())
+    }
+
+    fn sync(&mut self) -> Result<(), IoError> {
+        self.written_since = None;
+        let written = std::mem::take(&mut self.written);
+        if let Some(open) = self.open.as_ref().filter(|_| written > 0) {
+            open.file.sync().inspect_err(|_| self.open = None)?;
+        }
+        self.held.drain(..written);
+        Ok(())
+    }
+
+    fn close(&mut self) -> Result<(), IoError> {
+        self.sync().inspect(|()| self.open = None)
+    }
+}
+
+/// The writer's side.
+impl Spool {
+    fn add_segment(&self, destination: &Arc<Destination>) -> Result<OpenSegment, IoError> {
+        let (disk, path) = (self.folder.disk()?, &self.folder.path);
+        let (name, header) =
+            (self.state().next_name(self.run), format::encode_line(&**destination));
+        let mut file = disk.create_new(&name.frames(path))?;
+        if let Err(error) = file.append(header.as_bytes()).and_then(|()| disk.sync_dir(path)) {
+            return disk.remove(file.path()).and(Err(error));
+        }
+        let (bytes, mut state) = (header.len() as u64, self.state());
+        state.segments.push_back(Segment::new(name, Arc::clone(destination), bytes..bytes));
+        state.bytes += bytes;
+        Ok(OpenSegment { name, file, destination: Arc::clone(destination), bytes: 0 })
+    }
+
+    fn grow(&self, bytes: u64) {
+        let mut state = self.state();
+        state.bytes += bytes;
+        state.segments.back_mut().expect("the open segment is never removed").frames.end += bytes;
+        self.grown.notify_one();
+    }
+}

@@ -1,0 +1,4 @@
+//! Where files are read from.
+
+#[cfg(feature = "s3")]
+pub mod s3;

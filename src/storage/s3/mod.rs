@@ -1,0 +1,1 @@
+//! The one S3 client.
