@@ -3,14 +3,19 @@
 use std::io;
 use std::sync::Arc;
 
-use super::findings::{Findings, Kind};
+use super::collector::IrregularityCollector;
+use super::irregularity::IrregularityKind;
 use crate::archive::part::Part;
-use crate::inspect::cadence::Cadence;
 use crate::model::{Nanos, Samples, TimeRange};
+use crate::signal::cadence::Cadence;
 
 /// Counts each row that falls where an earlier part has samples. A part that fills another's gap
-/// has none such. `parts` are sorted by their start, and the walk names any that cannot be read.
-pub fn find(parts: &[Arc<Part>], range: TimeRange, findings: &mut Findings) -> io::Result<()> {
+/// has no such rows. `parts` are sorted by their start, and the walk names any that cannot be read.
+pub fn find(
+    parts: &[Arc<Part>],
+    range: TimeRange,
+    collector: &mut IrregularityCollector,
+) -> io::Result<()> {
     let mut covered: Vec<TimeRange> = Vec::new();
     for part in parts {
         covered.retain(|earlier| part.span.is_some_and(|span| span.start < earlier.end));
@@ -25,14 +30,14 @@ pub fn find(parts: &[Arc<Part>], range: TimeRange, findings: &mut Findings) -> i
                 for stretch in own[from..].iter().take_while(|stretch| stretch.start < span.end) {
                     let rows = surplus.within(*stretch);
                     if let Some(span) = rows.span() {
-                        findings.samples(Kind::Overlap, span, step, rows.len());
+                        collector.samples(IrregularityKind::Overlap, span, step, rows.len());
                     }
                 }
             }
-            within_part(&samples, piece.span, piece.rows.len(), step, findings);
+            within_part(&samples, piece.span, piece.rows.len(), step, collector);
             covered.extend(own);
             join(&mut covered);
-            findings.flush_if_full()?;
+            collector.flush_if_full()?;
         }
     }
     Ok(())
@@ -45,17 +50,22 @@ pub fn within_part(
     span: TimeRange,
     stored: usize,
     step: Nanos,
-    findings: &mut Findings,
+    collector: &mut IrregularityCollector,
 ) {
     // Decoding drops exact copies, and tells only how many.
     if samples.span() == Some(span) && samples.len() < stored {
-        findings.samples(Kind::Overlap, span, step, stored - samples.len());
+        collector.samples(IrregularityKind::Overlap, span, step, stored - samples.len());
     }
     let mut time = samples.first().map_or(0, |(time, _)| time);
     for (length, repeats) in samples.steps() {
         time += length * repeats as Nanos;
         if length == 0 {
-            findings.samples(Kind::Overlap, TimeRange::inclusive(time, time), step, repeats);
+            collector.samples(
+                IrregularityKind::Overlap,
+                TimeRange::inclusive(time, time),
+                step,
+                repeats,
+            );
         }
     }
 }
@@ -63,7 +73,9 @@ pub fn within_part(
 /// The spans between the gaps of `samples`, and their last step.
 fn stretches(samples: &Samples) -> (Vec<TimeRange>, Nanos) {
     let mut cadence = Cadence::default();
-    samples.runs().for_each(|run| cadence.push(run));
+    for run in samples.runs() {
+        cadence.push(run);
+    }
     let Some([first, last]) = cadence.finish() else { return (Vec::new(), 0) };
     let starts = [first.time].into_iter().chain(cadence.found.iter().map(|gap| gap.range.end));
     let lasts = cadence.found.iter().map(|gap| gap.after()).chain([last.time]);

@@ -3,25 +3,30 @@ use std::ops::Range;
 use parquet::file::properties::WriterProperties;
 
 use super::*;
+use crate::archive::read::Skipped;
 use crate::archive::testing::{CHANNEL, foreign, put, sealed};
+use crate::archive::{Archive, Selection};
 use crate::durable::Disk;
-use crate::model::{Calibration, Day, SECOND, Samples};
+use crate::model::{Calibration, ChannelId, Day, Nanos, SECOND, Samples, TimeRange};
 
 /// Tests count in seconds from 1,000 s before a midnight.
 const ORIGIN: Nanos = 20_000 * 86_400 - 1000;
 
-type Row = (Nanos, f64);
-type Found = (Kind, Nanos, Nanos, u64);
+type TimeAndVolts = (Nanos, f64);
+type FoundInSeconds = (IrregularityKind, Nanos, Nanos, u64);
 
 fn time(second: Nanos) -> Nanos {
     (ORIGIN + second) * SECOND
 }
 
-fn rows(seconds: Range<Nanos>) -> Vec<Row> {
+fn rows(seconds: Range<Nanos>) -> Vec<TimeAndVolts> {
     seconds.map(|second| (time(second), (second % 7) as f64)).collect()
 }
 
-fn archive_of(parts: &[Vec<Row>], encode: fn(&[Row]) -> Vec<u8>) -> (tempfile::TempDir, Archive) {
+fn archive_of(
+    parts: &[Vec<TimeAndVolts>],
+    encode: fn(&[TimeAndVolts]) -> Vec<u8>,
+) -> (tempfile::TempDir, Archive) {
     let folder = tempfile::tempdir().unwrap();
     let archive = Archive::open(folder.path(), Disk::default()).unwrap();
     for (number, rows) in (1..).zip(parts) {
@@ -30,31 +35,37 @@ fn archive_of(parts: &[Vec<Row>], encode: fn(&[Row]) -> Vec<u8>) -> (tempfile::T
     (folder, archive)
 }
 
-fn ours(rows: &[Row]) -> Vec<u8> {
+fn ours(rows: &[TimeAndVolts]) -> Vec<u8> {
     sealed(&Samples::from_iter(rows.iter().copied()), &Calibration::default())
 }
 
-fn theirs(rows: &[Row]) -> Vec<u8> {
+fn theirs(rows: &[TimeAndVolts]) -> Vec<u8> {
     foreign(rows, &Calibration::default(), WriterProperties::builder(), false)
 }
 
-fn check(archive: &Archive, range: TimeRange) -> (Vec<Found>, Coverage) {
-    let [channel] = &watched(archive, &Selection { range, ..Selection::ALL }).unwrap()[..] else {
+fn check(archive: &Archive, range: TimeRange) -> (Vec<FoundInSeconds>, Coverage) {
+    let [channel] =
+        &expected_channels(archive, &Selection { range, ..Selection::ALL }).unwrap()[..]
+    else {
         panic!("there is one channel")
     };
     let (mut found, mut skipped) = (Vec::new(), Skipped::default());
     let second = |time| time / SECOND - ORIGIN;
-    let coverage =
-        channel.check(&mut skipped, &|_, _| (), &mut |Finding { kind, range, samples }| {
+    let coverage = super::check(
+        channel,
+        &mut skipped,
+        &|_, _| (),
+        &mut |Irregularity { kind, range, samples }| {
             found.push((kind, second(range.start), second(range.end), samples.unwrap()));
             Ok(())
-        });
+        },
+    );
     assert!(skipped.is_empty(), "{skipped:?}");
     (found, coverage.unwrap())
 }
 
 /// What is found, which must be the same whether or not the footers have summaries.
-fn found(parts: &[Vec<Row>], range: TimeRange) -> (Vec<Found>, Coverage) {
+fn found(parts: &[Vec<TimeAndVolts>], range: TimeRange) -> (Vec<FoundInSeconds>, Coverage) {
     let [fast, slow] = [ours, theirs].map(|encode| check(&archive_of(parts, encode).1, range));
     assert_eq!(fast, slow);
     fast
@@ -66,7 +77,7 @@ fn parts_and_midnight_are_no_gaps_and_a_missing_part_is_one() {
         &[rows(900..1000), rows(800..900), rows(1000..1100), rows(1200..1300)],
         TimeRange::ALL,
     );
-    assert_eq!(findings, [(Kind::Gap, 1100, 1200, 100)]);
+    assert_eq!(findings, [(IrregularityKind::Gap, 1100, 1200, 100)]);
     assert_eq!((coverage.percent(), coverage.longest_gap), (80.0, 100 * SECOND));
 }
 
@@ -74,10 +85,13 @@ fn parts_and_midnight_are_no_gaps_and_a_missing_part_is_one() {
 fn time_missing_at_an_end_that_was_given_is_a_gap() {
     let within =
         |first, last| found(&[rows(100..200)], TimeRange::inclusive(time(first), time(last))).0;
-    assert_eq!(within(50, 260), [(Kind::Gap, 50, 100, 50), (Kind::Gap, 200, 260, 60)]);
+    assert_eq!(
+        within(50, 260),
+        [(IrregularityKind::Gap, 50, 100, 50), (IrregularityKind::Gap, 200, 260, 60)]
+    );
     assert_eq!(within(100, 200), []);
-    assert_eq!(within(199, 202), [(Kind::Gap, 200, 202, 2)]);
-    assert_eq!(within(5000, 5060), [(Kind::Gap, 5000, 5060, 60)]);
+    assert_eq!(within(199, 202), [(IrregularityKind::Gap, 200, 202, 2)]);
+    assert_eq!(within(5000, 5060), [(IrregularityKind::Gap, 5000, 5060, 60)]);
 }
 
 #[test]
@@ -88,8 +102,8 @@ fn a_run_of_skipped_samples_goes_on_across_parts_but_not_across_a_gap() {
             *value = f64::NAN;
         }
     }
-    let skipped = |start, count| (Kind::Skipped, start, start + count, count as u64);
-    let gap = (Kind::Gap, 250, 260, 10);
+    let skipped = |start, count| (IrregularityKind::Skipped, start, start + count, count as u64);
+    let gap = (IrregularityKind::Gap, 250, 260, 10);
     assert_eq!(
         found(&parts, TimeRange::ALL).0,
         [skipped(10, 1), skipped(12, 1), skipped(98, 5), skipped(249, 1), gap, skipped(260, 1)]
@@ -99,7 +113,7 @@ fn a_run_of_skipped_samples_goes_on_across_parts_but_not_across_a_gap() {
 #[test]
 fn a_replay_is_one_overlap_and_a_filled_gap_is_none() {
     let replayed = [rows(0..100), rows(100..200), rows(50..130), rows(130..180), rows(60..70)];
-    assert_eq!(found(&replayed, TimeRange::ALL).0, [(Kind::Overlap, 50, 180, 140)]);
+    assert_eq!(found(&replayed, TimeRange::ALL).0, [(IrregularityKind::Overlap, 50, 180, 140)]);
     let filled = [[rows(0..40), rows(60..100)].concat(), rows(40..60)];
     assert_eq!(found(&filled, TimeRange::ALL).0, []);
 }
@@ -107,20 +121,23 @@ fn a_replay_is_one_overlap_and_a_filled_gap_is_none() {
 #[test]
 fn two_timelines_at_once_are_an_overlap_without_gaps() {
     let shifted = rows(50..150).iter().map(|&(time, value)| (time + SECOND / 10, value)).collect();
-    assert_eq!(found(&[rows(0..100), shifted], TimeRange::ALL).0, [(Kind::Overlap, 50, 99, 49)]);
+    assert_eq!(
+        found(&[rows(0..100), shifted], TimeRange::ALL).0,
+        [(IrregularityKind::Overlap, 50, 99, 49)]
+    );
 }
 
 #[test]
 fn rows_that_one_part_repeats_are_an_overlap() {
     let (_folder, archive) = archive_of(&[[rows(0..100), rows(20..50)].concat()], theirs);
-    assert_eq!(check(&archive, TimeRange::ALL).0, [(Kind::Overlap, 0, 100, 30)]);
+    assert_eq!(check(&archive, TimeRange::ALL).0, [(IrregularityKind::Overlap, 0, 100, 30)]);
 }
 
 #[test]
 fn other_values_at_the_same_times_are_an_overlap() {
     let other = rows(20..50).into_iter().map(|(time, _)| (time, -1.0));
     let part = rows(0..100).into_iter().chain(other).collect();
-    assert_eq!(found(&[part], TimeRange::ALL).0, [(Kind::Overlap, 20, 50, 30)]);
+    assert_eq!(found(&[part], TimeRange::ALL).0, [(IrregularityKind::Overlap, 20, 50, 30)]);
 }
 
 #[test]
@@ -133,7 +150,7 @@ fn a_channel_that_stopped_is_missed_for_seven_recorded_days() {
         std::fs::create_dir_all(&folder.path).unwrap();
         std::fs::write(folder.part(1), ours(&today)).unwrap();
         let selection = Selection { range: folder.day.range(), ..Selection::ALL };
-        let channels = watched(&archive, &selection).unwrap();
-        assert_eq!(channels.iter().any(|watched| watched.channel == CHANNEL), days < 7);
+        let channels = expected_channels(&archive, &selection).unwrap();
+        assert_eq!(channels.iter().any(|expected| expected.channel == CHANNEL), days < 7);
     }
 }

@@ -6,19 +6,21 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
-use super::findings::{Coverage, Finding, Findings, Kind};
-use super::{Watched, overlaps};
+use super::collector::IrregularityCollector;
+use super::expected::ExpectedChannel;
+use super::irregularity::{Coverage, Irregularity, IrregularityKind};
+use super::overlaps;
 use crate::archive::layout::Folder;
 use crate::archive::part::{Fault, Part, PartError};
 use crate::archive::read::overlaps::Overlap;
 use crate::archive::read::{Rank, Skipped, Sweep};
-use crate::inspect::cadence::{Cadence, NEIGHBOURS, keeps_pace};
 use crate::model::{Nanos, Progress, Samples, TimeRange, Values};
+use crate::signal::cadence::{Cadence, NEIGHBOURS, keeps_pace};
 
-/// The rows between two chances to hand findings on.
+/// The rows between two chances to hand irregularities on.
 const CHUNK_ROWS: usize = 1 << 17;
 
-struct Walk<'a> {
+struct ChannelWalk<'a> {
     range: TimeRange,
     sweep: Sweep,
     /// Where the parts of earlier folders end.
@@ -26,7 +28,7 @@ struct Walk<'a> {
     /// The parts of this folder that overlap another.
     tangled: HashSet<*const Part>,
     cadence: Cadence,
-    findings: Findings<'a>,
+    collector: IrregularityCollector<'a>,
     skipped: &'a mut Skipped,
 }
 
@@ -37,16 +39,17 @@ enum Halt {
     Output(io::Error),
 }
 
+/// Gives `emit` what it finds, sorted by start. Files that cannot be read count as missing.
 pub fn check<'a>(
-    watched: &Watched,
+    channel: &ExpectedChannel,
     skipped: &'a mut Skipped,
     progress: Progress,
-    emit: &'a mut dyn FnMut(Finding) -> io::Result<()>,
+    emit: &'a mut dyn FnMut(Irregularity) -> io::Result<()>,
 ) -> io::Result<Coverage> {
-    let Watched { range, ref folders, known_step, .. } = *watched;
-    let (sweep, findings) = (Sweep::new(range), Findings::new(range, emit));
+    let ExpectedChannel { range, ref folders, known_step, .. } = *channel;
+    let (sweep, collector) = (Sweep::new(range), IrregularityCollector::new(range, emit));
     let (tangled, cadence) = Default::default();
-    let mut walk = Walk { range, sweep, reach: 0, tangled, cadence, findings, skipped };
+    let mut walk = ChannelWalk { range, sweep, reach: 0, tangled, cadence, collector, skipped };
     for (index, folder) in folders.iter().enumerate() {
         progress(index as u64, folders.len() as u64);
         let limit = folders.get(index + 1).map_or(Nanos::MAX, |next| next.day.range().start);
@@ -61,10 +64,10 @@ pub fn check<'a>(
     }
     let ends = walk.cadence.finish();
     walk.hand_on()?;
-    walk.findings.finish(ends, known_step)
+    walk.collector.finish(ends, known_step)
 }
 
-impl Walk<'_> {
+impl ChannelWalk<'_> {
     /// Goes through the `unseen` rows of `folder` that are earlier than `limit`.
     fn folder(&mut self, folder: &Folder, unseen: TimeRange, limit: Nanos) -> Result<(), Halt> {
         let parts = self.open(folder);
@@ -89,15 +92,15 @@ impl Walk<'_> {
         for (span, step, rows) in even {
             self.decode_before(span.start)?;
             self.cadence.push_even(span, step, rows);
-            self.findings.note_a_reading();
+            self.collector.note_a_reading();
         }
         self.decode_before(limit)?;
         for overlap in parts.iter().flat_map(|(_, part)| Overlap::listed_in(part, self.range)) {
             let Overlap { span, samples, step } = overlap;
-            self.findings.samples(Kind::Overlap, span, step.max(0), samples as usize);
+            self.collector.samples(IrregularityKind::Overlap, span, step.max(0), samples as usize);
         }
         self.reach = self.reach.max(reach);
-        overlaps::find(&tangled, self.range, &mut self.findings).map_err(Halt::Output)
+        overlaps::find(&tangled, self.range, &mut self.collector).map_err(Halt::Output)
     }
 
     /// The parts that reach into the range, by their start.
@@ -139,14 +142,14 @@ impl Walk<'_> {
         }
         if let Some(span) = part.span.filter(|_| !self.tangled.contains(&Arc::as_ptr(part))) {
             let step = self.cadence.step().unwrap_or(0);
-            overlaps::within_part(&samples, span, part.rows, step, &mut self.findings);
+            overlaps::within_part(&samples, span, part.rows, step, &mut self.collector);
         }
         Ok(())
     }
 
     fn note_skips(&mut self, samples: &Samples) {
         if samples.values().iter().any(|value| !value.is_nan()) {
-            self.findings.note_a_reading();
+            self.collector.note_a_reading();
         }
         let mut usual = None;
         for rows in nan_rows(samples.values()) {
@@ -158,15 +161,15 @@ impl Walk<'_> {
                 };
                 for first in (0..run.count).step_by(length) {
                     let span = TimeRange::inclusive(run.time(first), run.time(first + length - 1));
-                    self.findings.samples(Kind::Skipped, span, step, length);
+                    self.collector.samples(IrregularityKind::Skipped, span, step, length);
                 }
             }
         }
     }
 
     fn hand_on(&mut self) -> io::Result<()> {
-        self.cadence.found.drain(..).for_each(|gap| self.findings.gap(gap));
-        self.findings.flush_if_full()
+        self.cadence.found.drain(..).for_each(|gap| self.collector.gap(gap));
+        self.collector.flush_if_full()
     }
 
     fn note(&mut self, problem: PartError) -> Result<(), Halt> {

@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use jiff::tz::TimeZone;
 
 use super::axes::{Scale, time_ticks};
-use super::{Column, Figure, Panel};
+use super::figure::{ColumnExtremes, Figure, Panel};
 use crate::model::Nanos;
 
 /// In pixels.
@@ -21,7 +21,7 @@ const CHART: usize = 160;
 const LABELS: usize = 22;
 const CAPTION: usize = 30;
 const PANEL: usize = TITLE + CHART + LABELS;
-/// About the width that a character of a time label needs, with some air.
+/// About the width that a character of a time label needs, with some space around it.
 const CHARACTER: usize = 9;
 
 const INK: &str = "#1f2328";
@@ -49,13 +49,14 @@ struct Svg<'a> {
 impl Display for Svg<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let Figure { grid, panels, .. } = self.figure;
-        let (width, height) = (LEFT + grid.columns + RIGHT, panels.len() * PANEL + CAPTION);
+        let width = LEFT + grid.columns + RIGHT;
+        let height = panels.len() * PANEL + CAPTION;
         let caption = self.figure.caption(self.zone).join(" ");
         writeln!(
             f,
             r#"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" font-family="Helvetica, Arial, sans-serif" font-size="12" fill="{GREY}">"#
         )?;
-        writeln!(f, "<title>{}</title>", Text(&caption))?;
+        writeln!(f, "<title>{}</title>", XmlText(&caption))?;
         writeln!(f, r#"<rect width="{width}" height="{height}" fill="white"/>"#)?;
         for (index, panel) in panels.iter().enumerate() {
             writeln!(f, r#"<g transform="translate({LEFT} {})">"#, index * PANEL + TITLE)?;
@@ -66,14 +67,15 @@ impl Display for Svg<'_> {
             writeln!(f, "</g>")?;
         }
         let (x, y) = (LEFT + grid.columns / 2, height - 12);
-        writeln!(f, r#"<text x="{x}" y="{y}" text-anchor="middle">{}</text>"#, Text(&caption))?;
+        writeln!(f, r#"<text x="{x}" y="{y}" text-anchor="middle">{}</text>"#, XmlText(&caption))?;
         writeln!(f, "</svg>")
     }
 }
 
 impl Svg<'_> {
     fn heading(&self, f: &mut Formatter<'_>, panel: &Panel) -> fmt::Result {
-        let (right, channel) = (self.figure.grid.columns, panel.channel);
+        let right = self.figure.grid.columns;
+        let channel = panel.channel;
         let extremes = panel.extremes(|time| self.figure.wall_time(time, self.zone)).join(", ");
         writeln!(
             f,
@@ -93,7 +95,7 @@ impl Svg<'_> {
         writeln!(
             f,
             r#"<text transform="translate(-{x} {y}) rotate(-90)" text-anchor="middle" font-size="{size}" fill="{INK}">{}</text>"#,
-            Text(&unit)
+            XmlText(&unit)
         )
     }
 
@@ -120,8 +122,9 @@ impl Svg<'_> {
             r#"<path fill="{SIGNAL}" stroke="{SIGNAL}" stroke-linejoin="round" stroke-linecap="round" d=""#
         )?;
         for stretch in &panel.stretches {
-            let top = stretch.iter().map(|&Column { index, max, .. }| (index, max));
-            let bottom = stretch.iter().rev().map(|&Column { index, min, .. }| (index, min));
+            let top = stretch.iter().map(|&ColumnExtremes { index, max, .. }| (index, max));
+            let bottom =
+                stretch.iter().rev().map(|&ColumnExtremes { index, min, .. }| (index, min));
             write!(f, "M")?;
             for (index, value) in top.chain(bottom) {
                 write!(f, "{index}.5,{:.1} ", y_of(value, scale))?;
@@ -147,9 +150,9 @@ fn y_of(value: f64, scale: Scale) -> f64 {
 }
 
 /// Stays text between XML tags.
-struct Text<'a>(&'a str);
+struct XmlText<'a>(&'a str);
 
-impl Display for Text<'_> {
+impl Display for XmlText<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;"))
     }

@@ -6,7 +6,7 @@ use jiff::tz::TimeZone;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::axes::{Scale, short_number, time_ticks};
-use super::{Figure, Grid, Panel};
+use super::figure::{Figure, Panel, TimeGrid};
 use crate::model::Rfc3339;
 
 /// In characters.
@@ -49,13 +49,14 @@ fn chart(panel: &Panel, columns: usize) -> impl Iterator<Item = String> {
         }
     };
     for stretch in &panel.stretches {
-        stretch
-            .iter()
-            .for_each(|column| draw(column.index, dot_of(column.min), dot_of(column.max)));
+        for column in stretch {
+            draw(column.index, dot_of(column.min), dot_of(column.max));
+        }
         for [left, right] in stretch.array_windows() {
             // The line between two columns runs between their nearest values.
-            let to = left.max.clamp(right.min, right.max);
-            let (from, to) = (dot_of(to.clamp(left.min, left.max)), dot_of(to));
+            let right_value = left.max.clamp(right.min, right.max);
+            let left_value = right_value.clamp(left.min, left.max);
+            let (from, to) = (dot_of(left_value), dot_of(right_value));
             let length = (right.index - left.index) as f64;
             let at = |offset: f64| from + (to - from) * (offset / length).clamp(0.0, 1.0);
             for (column, offset) in (left.index..=right.index).zip((0..).map(f64::from)) {
@@ -75,9 +76,11 @@ fn chart(panel: &Panel, columns: usize) -> impl Iterator<Item = String> {
     })
 }
 
-fn time_axis(grid: Grid, zone: &TimeZone) -> [String; 2] {
-    let (indent, room) = (LABEL_WIDTH + 2, grid.columns / 2);
-    let (mut rule, mut labels) = (vec!['─'; room], String::new());
+fn time_axis(grid: TimeGrid, zone: &TimeZone) -> [String; 2] {
+    let indent = LABEL_WIDTH + 2;
+    let room = grid.columns / 2;
+    let mut rule = vec!['─'; room];
+    let mut labels = String::new();
     for (time, label) in time_ticks(grid.range, zone, room) {
         let cell = grid.column_of(time) / 2;
         let start =

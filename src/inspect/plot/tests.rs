@@ -1,11 +1,14 @@
 use std::sync::Arc;
 
+use jiff::tz::TimeZone;
 use proptest::prelude::*;
 use unicode_width::UnicodeWidthStr;
 
-use super::*;
+use super::envelope::Envelopes;
+use super::figure::{ColumnExtremes, Figure, Panel, TimeGrid};
+use super::{axes, svg, terminal};
 use crate::archive::testing::CHANNEL;
-use crate::model::{Batch, Calibration, TypedTime, parse_zone};
+use crate::model::{Batch, Calibration, Nanos, TimeRange, TypedTime, parse_zone};
 
 fn batch(rows: impl IntoIterator<Item = (Nanos, f64)>, calibration: &str) -> Batch {
     let calibration = Arc::new(calibration.parse::<Calibration>().unwrap());
@@ -13,9 +16,11 @@ fn batch(rows: impl IntoIterator<Item = (Nanos, f64)>, calibration: &str) -> Bat
 }
 
 fn figure(batches: impl IntoIterator<Item = Batch>, end: Nanos, columns: usize) -> Figure {
-    let grid = Grid { range: TimeRange { start: 0, end }, columns };
+    let grid = TimeGrid { range: TimeRange { start: 0, end }, columns };
     let mut envelopes = Envelopes::new(grid, false);
-    envelopes.extend(batches);
+    for batch in batches {
+        envelopes.push(batch);
+    }
     Figure { grid, panels: envelopes.into_panels(CHANNEL).collect(), undrawn: Vec::new() }
 }
 
@@ -36,7 +41,7 @@ fn sparse_samples_are_joined_except_across_a_gap_or_a_skipped_sample() {
     let times = (0..20).chain(30..50).map(|step| step * 10);
     let rows = times.map(|time| (time, if time == 400 { f64::NAN } else { 1.0 }));
     let figure = figure([batch(rows, VOLTS)], 500, 500);
-    let ends = |stretch: &Vec<Column>| (stretch[0].index, stretch[stretch.len() - 1].index);
+    let ends = |stretch: &Vec<ColumnExtremes>| (stretch[0].index, stretch[stretch.len() - 1].index);
     let stretches: Vec<_> = figure.panels[0].stretches.iter().map(ends).collect();
     assert_eq!(stretches, [(0, 190), (300, 390), (410, 490)]);
 }
@@ -71,7 +76,7 @@ fn time_labels_stay_round_across_a_clock_change() {
 fn a_time_in_the_hour_that_occurs_twice_has_its_offset() {
     let [start, end] = ["2026-10-25T00:55Z", "2026-10-25T02:05Z"]
         .map(|time| time.parse::<TypedTime>().unwrap().first(&TimeZone::UTC).unwrap());
-    let grid = Grid { range: TimeRange { start, end }, columns: 100 };
+    let grid = TimeGrid { range: TimeRange { start, end }, columns: 100 };
     assert_eq!(
         Figure { grid, panels: Vec::new(), undrawn: Vec::new() }
             .caption(&parse_zone("Europe/Berlin").unwrap()),
@@ -99,12 +104,12 @@ proptest! {
         let rows = (0..).zip(codes.iter().map(|&code| f64::from(code)));
         let batch = batch(rows, r#"{"type":"polynomial","coeffs":[1,3,-1]}"#);
         let figure = figure([batch.clone()], codes.len() as Nanos, columns);
-        let mut expected = Vec::<Column>::new();
+        let mut expected = Vec::<ColumnExtremes>::new();
         for (time, volts) in batch.samples.iter() {
             let (index, value) = (time as usize * columns / codes.len(), batch.calibration.apply(volts));
             match expected.last_mut().filter(|last| last.index == index) {
                 Some(last) => (last.min, last.max) = (last.min.min(value), last.max.max(value)),
-                None => expected.push(Column { index, min: value, max: value }),
+                None => expected.push(ColumnExtremes { index, min: value, max: value }),
             }
         }
         prop_assert_eq!(figure.panels[0].stretches.concat(), expected);

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use avdaq::internal::archive::read::Skipped;
-use avdaq::internal::inspect::gaps::{self, Coverage, Finding, Kind};
+use avdaq::internal::inspect::gaps::{self, Coverage, Irregularity, IrregularityKind};
 use avdaq::internal::model::{Asset, Channel, ChannelId, Nanos, Rfc3339, parse_duration};
 use indicatif::HumanCount;
 use jiff::SignedDuration;
@@ -57,7 +57,7 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> anyhow::Result<Outcome> {
         let selection = self.select.selection()?;
-        let channels = gaps::watched(&self.root.open()?, &selection)?;
+        let channels = gaps::expected_channels(&self.root.open()?, &selection)?;
         if channels.is_empty() {
             tracing::warn!("{} has no samples in the selection", self.root.root.display());
             return Ok(Outcome::NeedsAttention);
@@ -70,7 +70,7 @@ impl Args {
         for (index, watched) in (0..).zip(&channels) {
             let progress =
                 |done, total| bar.set(index * total + done, channels.len() as u64 * total);
-            let coverage = watched.check(&mut skipped, &progress, &mut |finding| {
+            let coverage = gaps::check(watched, &mut skipped, &progress, &mut |finding| {
                 if !self.shows(finding) {
                     return Ok(());
                 }
@@ -91,13 +91,14 @@ impl Args {
     }
 
     /// cron mails whatever is printed, so an alarm prints only what set it off.
-    fn shows(&self, finding: Finding) -> bool {
+    fn shows(&self, finding: Irregularity) -> bool {
         let is_alarm = self.quiet && self.max_gap.is_some() && !self.json;
-        !is_alarm || finding.kind != Kind::Overlap && self.is_too_long(finding.range.length())
+        !is_alarm
+            || finding.kind != IrregularityKind::Overlap && self.is_too_long(finding.range.length())
     }
 
-    fn row(&self, ChannelId { asset, channel }: ChannelId, finding: Finding) -> Row {
-        let Finding { kind, range, samples } = finding;
+    fn row(&self, ChannelId { asset, channel }: ChannelId, finding: Irregularity) -> Row {
+        let Irregularity { kind, range, samples } = finding;
         let [start, end] =
             [range.start, range.end].map(|time| Rfc3339(time).in_zone(&self.select.tz));
         let seconds = range.length() as f64 / 1e9;
@@ -151,7 +152,7 @@ struct Row {
 }
 
 impl Row {
-    fn cells(self, finding: Finding) -> [String; 7] {
+    fn cells(self, finding: Irregularity) -> [String; 7] {
         [
             self.asset.0.to_string(),
             self.channel.to_string(),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use avdaq::internal::inspect::inventory::{self, Grouping, Holding};
+use avdaq::internal::inspect::ls::{self, Grouping, PartGroup};
 use avdaq::internal::model::{Asset, Channel, Day, Rfc3339};
 use bytesize::ByteSize;
 use indicatif::HumanCount;
@@ -76,7 +76,7 @@ impl Args {
 
         let bar = Bar::percent("listing");
         let progress = |done, total| bar.set(done, total);
-        let skipped = inventory::list(&folders, selection.range, grouping, &progress, |held| {
+        let skipped = ls::list(&folders, selection.range, grouping, &progress, |held| {
             found.extend((held.rows > 0).then_some(held.channel.channel));
             (rows, files, bytes) = (rows + held.rows, files + held.files, bytes + held.bytes);
             listing.push(Row::of(held, &self.select.tz), Row::cells)
@@ -108,7 +108,7 @@ struct Row {
 }
 
 impl Row {
-    fn of(held: Holding, zone: &TimeZone) -> Self {
+    fn of(held: PartGroup, zone: &TimeZone) -> Self {
         Self {
             asset: held.channel.asset,
             channel: held.channel.channel,

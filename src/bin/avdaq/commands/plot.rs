@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use avdaq::internal::inspect::plot::{Figure, svg, terminal};
+use avdaq::internal::inspect::plot::{self, svg, terminal};
 
 use crate::args::path::LocalPath;
 use crate::args::select::{RootArg, SelectArgs};
@@ -47,13 +47,14 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> anyhow::Result<Outcome> {
-        let (selection, columns) = (self.select.selection()?, self.columns()?);
+        let selection = self.select.selection()?;
+        let columns = self.columns()?;
         let archive = self.root.open()?;
         let mut output = Output::text(self.output.as_deref())?;
 
         let bar = Bar::percent("plotting");
         let progress = |done, total| bar.set(done, total);
-        let (figure, skipped) = Figure::read(&archive, &selection, columns, self.raw, &progress)?;
+        let (figure, skipped) = plot::read(&archive, &selection, columns, self.raw, &progress)?;
         drop(bar);
         for channel in &figure.undrawn {
             tracing::warn!("{channel} is not drawn: it has only NaN or infinity in the selection");

@@ -10,16 +10,21 @@ use crate::archive::read::Skipped;
 use crate::model::{ChannelId, Day, Progress, SECOND, TimeRange};
 use crate::parallel;
 
+/// Which parts a listing counts together.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Grouping {
+    /// All those of a channel.
     Channel,
+    /// Those of a channel on one UTC day.
     Day,
+    /// Each part by itself.
     File,
 }
 
 /// Some parts of one channel, each counted whole.
 #[derive(Debug, Clone)]
-pub struct Holding {
+pub struct PartGroup {
     pub channel: ChannelId,
     /// Unless grouped by channel.
     pub day: Option<Day>,
@@ -36,7 +41,7 @@ pub struct Holding {
     rates: BTreeMap<u64, u64>,
 }
 
-impl Holding {
+impl PartGroup {
     fn of(folder: &Folder, part: Part, grouping: Grouping) -> Self {
         let rate = part.step().map(|step| rounded(SECOND as f64 / step));
         Self {
@@ -56,7 +61,7 @@ impl Holding {
         (self.channel, self.day, &self.path) == (other.channel, other.day, &other.path)
     }
 
-    fn absorb(&mut self, other: Self) {
+    fn add(&mut self, other: Self) {
         if other.span.map(|span| span.end) > self.span.map(|span| span.end) {
             self.unit = other.unit;
         }
@@ -71,12 +76,15 @@ impl Holding {
 
     /// The rate of the median row.
     pub fn rate_hz(&self) -> Option<f64> {
-        let (all, mut passed) = (self.rates.values().sum::<u64>(), 0);
-        let (&bits, _) = self.rates.iter().find(|&(_, rows)| {
+        let all: u64 = self.rates.values().sum();
+        let mut passed = 0;
+        for (&bits, rows) in &self.rates {
             passed += rows;
-            2 * passed > all
-        })?;
-        Some(f64::from_bits(bits))
+            if 2 * passed > all {
+                return Some(f64::from_bits(bits));
+            }
+        }
+        None
     }
 }
 
@@ -91,11 +99,12 @@ pub fn list(
     range: TimeRange,
     grouping: Grouping,
     progress: Progress,
-    mut emit: impl FnMut(Holding) -> io::Result<()>,
+    mut emit: impl FnMut(PartGroup) -> io::Result<()>,
 ) -> io::Result<Skipped> {
     let jobs = folders.iter().cloned().map(|folder| move || folder.parts());
     let listings = folders.iter().zip(parallel::in_order(jobs, 2 * parallel::cores()));
-    let (mut skipped, mut open) = (Skipped::default(), None::<Holding>);
+    let mut skipped = Skipped::default();
+    let mut open: Option<PartGroup> = None;
     for (done, (folder, parts)) in listings.enumerate() {
         progress(done as u64, folders.len() as u64);
         let parts = parts.into_iter().filter_map(|part| skipped.note(part));
@@ -103,12 +112,18 @@ pub fn list(
         let is_selected = |part: &Part| {
             part.span.map_or(range.covers(folder.day.range()), |span| span.overlaps(range))
         };
-        for holding in parts.filter(is_selected).map(|part| Holding::of(folder, part, grouping)) {
-            match &mut open {
-                Some(open) if open.belongs_with(&holding) => open.absorb(holding),
-                _ => open.replace(holding).map_or(Ok(()), &mut emit)?,
+        for group in parts.filter(is_selected).map(|part| PartGroup::of(folder, part, grouping)) {
+            if let Some(open) = &mut open
+                && open.belongs_with(&group)
+            {
+                open.add(group);
+            } else if let Some(finished) = open.replace(group) {
+                emit(finished)?;
             }
         }
     }
-    open.map_or(Ok(()), emit).map(|()| skipped)
+    if let Some(last) = open {
+        emit(last)?;
+    }
+    Ok(skipped)
 }

@@ -1,4 +1,4 @@
-//! Telling a gap from a clock nudge, uneven timing and a change of rate. No I/O.
+//! Telling a gap from a clock nudge, uneven timing and a change of rate.
 //!
 //! A step is a gap if it is more than half as long again as most steps on both sides of it. A
 //! nudge is at most half a step, and a slower rate has steps like it on one side.
@@ -16,22 +16,22 @@ const REPEATS_OF_A_RATE: usize = 4;
 
 /// Time without samples, from when one was due until the next came.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Gap {
+pub struct TimeGap {
     pub range: TimeRange,
     /// The usual step beside it.
     pub step: Nanos,
 }
 
-impl Gap {
+impl TimeGap {
     /// The time of the sample before it.
     pub fn after(self) -> Nanos {
         self.range.start - self.step
     }
 }
 
-/// One end of a channel's samples.
+/// The first or the last sample of a channel.
 #[derive(Debug, Clone, Copy)]
-pub struct End {
+pub struct EdgeSample {
     pub time: Nanos,
     /// The usual step there, unless all samples have one time.
     pub step: Option<Nanos>,
@@ -47,12 +47,12 @@ struct Steps {
 /// Is given times in order, and finds each gap once it has seen what follows it.
 #[derive(Default)]
 pub struct Cadence {
-    first: Option<End>,
+    first: Option<EdgeSample>,
     last: Option<Nanos>,
-    /// Those that wait to be judged, after as many judged ones as that takes.
+    /// The latest judged steps, followed by those that wait to be judged against them.
     recent: VecDeque<Steps>,
     judged: usize,
-    pub found: Vec<Gap>,
+    pub found: Vec<TimeGap>,
 }
 
 /// Whether `step` is no more than a nudged `usual`.
@@ -67,7 +67,7 @@ impl Cadence {
 
     /// Adds `count` times that fill `span`, each about `step` after the one before.
     pub fn push_even(&mut self, span: TimeRange, step: Nanos, count: usize) {
-        self.first.get_or_insert(End { time: span.start, step: None });
+        self.first.get_or_insert(EdgeSample { time: span.start, step: None });
         if let Some(from) = self.last.replace(span.end - 1) {
             self.add(Steps { from, step: span.start - from, repeats: 1 });
         }
@@ -84,11 +84,11 @@ impl Cadence {
     }
 
     /// Judges the steps that are left, and returns the first sample and the last.
-    pub fn finish(&mut self) -> Option<[End; 2]> {
+    pub fn finish(&mut self) -> Option<[EdgeSample; 2]> {
         while self.judged < self.recent.len() {
             self.judge_next();
         }
-        Some([self.first?, End { time: self.last?, step: self.step() }])
+        Some([self.first?, EdgeSample { time: self.last?, step: self.step() }])
     }
 
     fn add(&mut self, steps: Steps) {
@@ -107,10 +107,11 @@ impl Cadence {
     }
 
     fn judge_next(&mut self) {
-        if let Some(first @ End { step: None, .. }) = &mut self.first {
+        if let Some(first @ EdgeSample { step: None, .. }) = &mut self.first {
             first.step = median(one_by_one(self.recent.iter()));
         }
-        let (index, Steps { from, step, repeats }) = (self.judged, self.recent[self.judged]);
+        let index = self.judged;
+        let Steps { from, step, repeats } = self.recent[index];
         self.judged += 1;
         let before = one_by_one(self.recent.range(..index).rev());
         let after = one_by_one(self.recent.range(index + 1..));
@@ -123,7 +124,7 @@ impl Cadence {
         let Some(usual) = median(before).or_else(|| median(after)) else { return };
         let starts = Run { first: from, step, count: repeats }.times();
         let ranges = starts.map(|from| TimeRange { start: from + usual, end: from + step });
-        self.found.extend(ranges.map(|range| Gap { range, step: usual }));
+        self.found.extend(ranges.map(|range| TimeGap { range, step: usual }));
     }
 }
 

@@ -1,0 +1,144 @@
+//! Joins, sorts and adds up what a check finds.
+
+use std::io;
+
+use super::irregularity::{Coverage, Irregularity, IrregularityKind};
+use crate::model::{Nanos, TimeRange};
+use crate::signal::cadence::{EdgeSample, TimeGap};
+
+/// Irregularities are sorted in lots of this many, which bounds memory on a channel full of them.
+const HELD: usize = 1 << 16;
+
+/// Gathers irregularities in any order, joins those that touch, and hands them on sorted.
+pub struct IrregularityCollector<'a> {
+    /// The user's range, with an inclusive end put back on the time that was typed.
+    range: TimeRange,
+    held: Vec<Irregularity>,
+    /// For each kind, the irregularity that the next may continue.
+    open: [Option<Irregularity>; 3],
+    /// The latest stretch of gaps and skipped samples.
+    without_readings: Option<TimeRange>,
+    coverage: Coverage,
+    emit: &'a mut dyn FnMut(Irregularity) -> io::Result<()>,
+}
+
+impl<'a> IrregularityCollector<'a> {
+    pub fn new(
+        mut range: TimeRange,
+        emit: &'a mut dyn FnMut(Irregularity) -> io::Result<()>,
+    ) -> Self {
+        if range.end % 1000 == 1 {
+            range.end -= 1;
+        }
+        Self {
+            range,
+            held: Vec::new(),
+            open: [None; 3],
+            without_readings: None,
+            coverage: Coverage::default(),
+            emit,
+        }
+    }
+
+    pub fn note_a_reading(&mut self) {
+        self.coverage.has_readings = true;
+    }
+
+    pub fn gap(&mut self, TimeGap { range, step }: TimeGap) {
+        let samples = ((range.length() as f64 / step as f64).round() as u64).max(1);
+        self.held.push(Irregularity { kind: IrregularityKind::Gap, range, samples: Some(samples) });
+    }
+
+    /// Adds `count` samples that lie in `span`, about `step` apart.
+    pub fn samples(&mut self, kind: IrregularityKind, span: TimeRange, step: Nanos, count: usize) {
+        let range =
+            TimeRange { start: span.start, end: span.end.saturating_add((step - 1).max(0)) };
+        match &mut self.open[kind as usize] {
+            Some(open)
+                if range.start - open.range.end <= step / 2 && open.range.start < range.end =>
+            {
+                open.range = open.range.union(range);
+                open.samples = open.samples.map(|before| before + count as u64);
+            }
+            open => {
+                let next = Irregularity { kind, range, samples: Some(count as u64) };
+                let finished = open.replace(next);
+                self.held.extend(finished);
+            }
+        }
+    }
+
+    pub fn flush_if_full(&mut self) -> io::Result<()> {
+        if self.held.len() < HELD { Ok(()) } else { self.flush() }
+    }
+
+    /// Adds what is missing at the ends of the range, given the channel's first and last sample.
+    pub fn finish(
+        mut self,
+        ends: Option<[EdgeSample; 2]>,
+        known_step: Option<Nanos>,
+    ) -> io::Result<Coverage> {
+        let TimeRange { start, end } = self.range;
+        let has_start = start > TimeRange::ALL.start;
+        let has_end = end < TimeRange::ALL.end;
+        self.coverage.has_data = ends.is_some();
+        if let Some([first, last]) = ends {
+            let first_step = first.step.or(known_step);
+            let last_step = last.step.or(known_step);
+            let lead =
+                TimeRange { start: if has_start { start } else { first.time }, end: first.time };
+            let due = last.time.saturating_add(last_step.unwrap_or(0));
+            let tail = TimeRange { start: due, end: if has_end { end } else { due } };
+            self.coverage.checked = tail.end - lead.start;
+            // The range need not start on a sample, and a nudge can push the last one past its end.
+            if lead.length() >= first_step.unwrap_or(1) {
+                self.gap_at_an_end(lead, first_step.map(|step| lead.length() / step));
+            }
+            if tail.length() > last_step.unwrap_or(0) / 2 {
+                self.gap_at_an_end(tail, last_step.map(|step| (tail.length() - 1) / step + 1));
+            }
+        } else if has_start && has_end && start < end {
+            self.coverage.checked = end - start;
+            self.gap_at_an_end(self.range, known_step.map(|step| (end - start) / step));
+        }
+        self.held.extend(self.open.into_iter().flatten());
+        self.flush()?;
+        Ok(self.coverage)
+    }
+
+    fn gap_at_an_end(&mut self, range: TimeRange, samples: Option<i64>) {
+        self.held.push(Irregularity {
+            kind: IrregularityKind::Gap,
+            range,
+            samples: samples.map(i64::unsigned_abs),
+        });
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.held.sort_by_key(|irregularity| (irregularity.range.start, irregularity.kind));
+        for irregularity in self.held.drain(..) {
+            let total = &mut self.coverage;
+            let samples = irregularity.samples.unwrap_or(0);
+            match irregularity.kind {
+                IrregularityKind::Gap => {
+                    total.gaps += 1;
+                    total.missing += irregularity.range.length();
+                    total.longest_gap = total.longest_gap.max(irregularity.range.length());
+                }
+                IrregularityKind::Skipped => total.skipped_samples += samples,
+                IrregularityKind::Overlap => total.surplus_samples += samples,
+            }
+            if irregularity.kind != IrregularityKind::Overlap {
+                let before =
+                    self.without_readings.filter(|before| before.end >= irregularity.range.start);
+                let stretch =
+                    before.map_or(irregularity.range, |before| before.union(irregularity.range));
+                total.longest_without_readings =
+                    total.longest_without_readings.max(stretch.length());
+                self.without_readings = Some(stretch);
+            }
+            (self.emit)(irregularity)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,111 @@
+//! Which channels should have data in a range.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::archive::layout::{FileKind, Folder, FolderKind};
+use crate::archive::part::Part;
+use crate::archive::{Archive, Selection};
+use crate::durable::IoError;
+use crate::model::{Asset, ChannelId, Day, Nanos, TimeRange, now};
+
+/// A channel that has stopped is still expected for this many recorded days.
+const RECENT_DAYS: usize = 7;
+
+/// A channel that should have data in a range.
+#[derive(Debug)]
+pub struct ExpectedChannel {
+    pub channel: ChannelId,
+    pub(super) range: TimeRange,
+    pub(super) folders: Vec<Folder>,
+    /// A step seen outside the range, for when there are too few samples in it to tell.
+    pub(super) known_step: Option<Nanos>,
+}
+
+/// The channels that `selection` names; or else those with data on its days or on the archive's
+/// last seven recorded days.
+pub fn expected_channels(
+    archive: &Archive,
+    selection: &Selection,
+) -> Result<Vec<ExpectedChannel>, IoError> {
+    let assets = selection.asset.map_or_else(|| archive.assets(), |asset| Ok(vec![asset]))?;
+    let mut steps = BTreeMap::new();
+    if selection.channels.is_some() {
+        steps.extend(named(archive, &assets, selection)?.into_iter().map(|id| (id, None)));
+    }
+    let folders = archive.folders_to_read(selection)?;
+    let by_channel = || folders.chunk_by(|a, b| a.channel == b.channel);
+    let in_range =
+        by_channel().filter_map(|folders| folders.iter().rev().find_map(channel_and_last_step));
+    for (channel, step) in recent(archive, &assets, selection)?.into_iter().chain(in_range) {
+        let known: &mut Option<Nanos> = steps.entry(channel).or_default();
+        *known = step.or(*known);
+    }
+    let mut own: BTreeMap<_, _> = by_channel().map(|own| (own[0].channel, own.to_vec())).collect();
+    let expected = steps.into_iter().map(|(channel, known_step)| {
+        let folders = own.remove(&channel).unwrap_or_default();
+        ExpectedChannel { channel, range: selection.range, folders, known_step }
+    });
+    Ok(expected.collect())
+}
+
+/// Each named channel of the assets that ever had it or, if none did, of all.
+fn named(
+    archive: &Archive,
+    assets: &[Asset],
+    selection: &Selection,
+) -> Result<Vec<ChannelId>, IoError> {
+    let mut named = Vec::new();
+    for &channel in selection.channels.iter().flatten() {
+        let all = assets.iter().map(|&asset| ChannelId { asset, channel });
+        let before = named.len();
+        for id in all.clone() {
+            let mut days = archive.days(id.asset)?.into_iter().rev();
+            if days.any(|day| archive.folder(id, day).path.is_dir()) {
+                named.push(id);
+            }
+        }
+        if named.len() == before {
+            named.extend(all);
+        }
+    }
+    Ok(named)
+}
+
+/// The selected channels with data on the last recorded days, each with its step, oldest first.
+fn recent(
+    archive: &Archive,
+    assets: &[Asset],
+    selection: &Selection,
+) -> Result<Vec<(ChannelId, Option<Nanos>)>, IoError> {
+    let mut days = BTreeSet::new();
+    for &asset in assets {
+        days.extend(archive.days(asset)?);
+    }
+    let today = Day::of(now());
+    let mut recorded = Vec::new();
+    let mut days_counted = 0;
+    while days_counted < RECENT_DAYS
+        && let Some(day) = days.pop_last()
+    {
+        let that_day = Selection { asset: selection.asset, channels: None, range: day.range() };
+        let with_data: Vec<_> =
+            archive.folders(&that_day)?.iter().filter_map(channel_and_last_step).collect();
+        // What a wrong clock has put into the future must not push the real days out.
+        if !with_data.is_empty() && day <= today {
+            days_counted += 1;
+        }
+        recorded.push(with_data);
+    }
+    Ok(recorded.into_iter().rev().flatten().filter(|&(id, _)| selection.includes(id)).collect())
+}
+
+/// The folder's channel and its last step, unless it is certain that the folder has no rows.
+fn channel_and_last_step(folder: &Folder) -> Option<(ChannelId, Option<Nanos>)> {
+    let Ok(listing) = folder.list() else { return Some((folder.channel, None)) };
+    let files =
+        listing.of_kind(FileKind::Part).rev().filter(|_| folder.kind != FolderKind::DedupeTmp);
+    let mut parts = files.map(|file| Part::open(&file.path));
+    let last = parts.find(|part| !part.as_ref().is_ok_and(|part| part.rows == 0))?;
+    let step = last.ok().as_ref().and_then(Part::step);
+    Some((folder.channel, step.map(|step| step.round() as Nanos)))
+}

@@ -1,0 +1,38 @@
+//! The lowest and the highest of some values.
+
+use std::hint::select_unpredictable;
+
+use crate::model::Values;
+
+/// Leaves out NaN and the infinities.
+pub fn finite_extremes(values: Values<'_>) -> Option<(f64, f64)> {
+    let widen = |(min, max): (f64, f64), value: f64| {
+        if value.is_finite() { (lesser(value, min), greater(value, max)) } else { (min, max) }
+    };
+    let none = (f64::INFINITY, f64::NEG_INFINITY);
+    let (min, max) = match values {
+        // Marking a code as used is much less work than comparing its value.
+        Values::Coded { dictionary, codes } if dictionary.len() < 2 * codes.len() => {
+            let mut used = vec![false; dictionary.len()];
+            for &code in codes {
+                used[usize::from(code)] = true;
+            }
+            let any_used = values.get(0);
+            let entries = dictionary.iter().zip(used);
+            entries
+                .map(|(&value, used)| select_unpredictable(used, value, any_used))
+                .fold(none, widen)
+        }
+        _ => values.iter().fold(none, widen),
+    };
+    (min <= max).then_some((min, max))
+}
+
+// One instruction each, where `f64::min` and `f64::max` spend more on NaN.
+pub(super) fn lesser(a: f64, b: f64) -> f64 {
+    if a < b { a } else { b }
+}
+
+pub(super) fn greater(a: f64, b: f64) -> f64 {
+    if a > b { a } else { b }
+}
