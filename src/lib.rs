@@ -9,7 +9,7 @@
 //! # let folder = tempfile::tempdir()?;
 //! let archive = Archive::create(folder.path().join("parquet"))?;
 //! let gauge = ChannelId::new(7, 8);
-//! let calibration: Calibration = r#"{"type":"linear","a":70,"b":-9,"unit":"kPa"}"#.parse()?;
+//! let calibration = Calibration::linear(70.0, -9.0).with_unit("kPa");
 //!
 //! // Unix nanoseconds, and volts.
 //! let noon = 1_790_164_800_000_000_000;
@@ -25,7 +25,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! Everything else is the command's to do. `docs/architecture.md` is the map of the source.
+//! [`Archive::select`] begins a [`Query`], which can export, list, find gaps and verify. Everything
+//! else is the command's to do. `docs/internals/architecture.md` is the map of the source.
 
 mod api;
 mod archive;
@@ -47,21 +48,85 @@ mod spool;
 mod storage;
 mod upkeep;
 
-pub use api::{Archive, Batch, Batches, Error};
+pub use api::{Batch, Batches, Query, VerifyReport};
+pub use archive::{Archive, Error, ErrorKind};
+pub use export::{ExportFormat, ExportOptions, ExportReport, ExportSink, TimeStyle};
+pub use inspect::gaps::{Coverage, GapReport, Irregularity, IrregularityKind};
+pub use inspect::ls::{Grouping, PartGroup};
 pub use model::{Asset, Calibration, Channel, ChannelId, Curve, ParseError};
+pub use upkeep::{Finding, FindingKind};
 
 /// What the `avdaq` binary is built from. It is no part of the API: any release may change it.
 #[doc(hidden)]
 pub mod internal {
-    macro_rules! expose {
-        ($($module:ident),*) => {$(
-            pub mod $module {
-                pub use crate::$module::*;
-            }
-        )*};
+    pub mod archive {
+        pub use crate::archive::Selection;
+        pub use crate::archive::frames::{FrameEncoder, FrameReader, decode_scan, encode_scan};
+        pub use crate::archive::journal::recover_journals;
+        pub use crate::archive::part::{Description, Effort, Part, decode, encode};
+        pub use crate::archive::read::Skipped;
+        pub use crate::archive::write::{Recorded, Stored};
     }
-    expose!(
-        archive, device, durable, export, filestore, import, inspect, model, nats, panics, record,
-        remote, spool, upkeep
-    );
+    pub mod device {
+        pub use crate::device::{Device, Model, Simulator};
+        #[cfg(feature = "ljm")]
+        pub use crate::device::{LabJack, LabJackOptions};
+    }
+    pub mod durable {
+        pub use crate::durable::{Disk, Held, IoError, Lock, Staged, parent};
+    }
+    pub mod filestore {
+        pub use crate::filestore::{
+            Artifact, ArtifactFilter, ArtifactListing, BlobDescription, BlobType, FileStoreError,
+            JsonObject, Location, LocationDefaults, Name, Sidecar, Store, Uri,
+        };
+    }
+    pub mod import {
+        pub use crate::import::{
+            ColumnName, DateOrder, DecimalMark, ImportError, ImportOptions, ImportReport, TimeUnit,
+            ValueColumn, import,
+        };
+    }
+    pub mod model {
+        pub use crate::model::{
+            BucketAccess, Channels, Config, Day, Label, Nanos, Overrides, Rfc3339, SECOND, Samples,
+            Scan, TimeRange, TypedTime, Window, explain, now, parse_duration, parse_zone,
+        };
+    }
+    pub mod nats {
+        pub use crate::nats::{
+            ConfigKey, ConfigOrigin, ConnectPolicy, LABEL_HEADER, Mirror, NatsError, Server,
+            decode_label, runtime,
+        };
+    }
+    pub mod panics {
+        pub use crate::panics::{catch, is_caught};
+    }
+    pub mod plot {
+        pub use crate::inspect::plot::{read, svg, terminal};
+    }
+    pub mod record {
+        pub use crate::record::jetstream::{
+            ArchiveJob, ArchiveMode, CheckpointStatus, Checkpoints, Inspection, LiveSubscription,
+            SourceRequest, inspect,
+        };
+        pub use crate::record::pipe::PipeRecorder;
+        pub use crate::record::stream::{
+            PublishReport, PublishTarget, PublisherOptions, SamplerOptions, SamplingSummary,
+            StreamJob, spool_name,
+        };
+        pub use crate::record::tail::Tail;
+    }
+    pub mod remote {
+        pub use crate::remote::{BoxClient, Fetched, ServeJob};
+    }
+    pub mod spool {
+        pub use crate::spool::{Destination, Spool, SpoolError, SpoolFolder};
+    }
+    pub mod upkeep {
+        pub use crate::upkeep::{
+            PartTotals, Recalibrated, Recompress, Repair, Salvaged, UpkeepOptions, UpkeepReport,
+            dedupe, recalibrate, recompress, repair, salvage,
+        };
+    }
 }

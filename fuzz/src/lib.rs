@@ -2,9 +2,9 @@
 
 use std::sync::{Arc, LazyLock};
 
-use avdaq::internal::archive::part::{self, Description, Effort};
-use avdaq::internal::model::{Calibration, ChannelId, Label, Samples, Scan, Window};
-use avdaq::internal::archive::frames::FrameEncoder;
+use avdaq::internal::archive::{self, Description, Effort, FrameEncoder};
+use avdaq::internal::model::{Label, Samples, Scan, Window};
+use avdaq::{Calibration, ChannelId};
 use parquet::basic::Encoding;
 use parquet::data_type::{DoubleType, Int64Type};
 use parquet::file::properties::{WriterProperties, WriterVersion};

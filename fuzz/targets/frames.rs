@@ -1,7 +1,7 @@
 //! Whatever frames come out are usable, and all of the input is accounted for.
 #![no_main]
 
-use avdaq::internal::archive::frames::FrameReader;
+use avdaq::internal::archive::FrameReader;
 use avdaq_fuzz::{Damage, forged_frames};
 
 libfuzzer_sys::fuzz_target!(|forgery: (Vec<Damage>, Damage)| {

@@ -1,8 +1,8 @@
 //! Any text gives sound frames with as many samples as the report says, or an error.
 #![no_main]
 
-use avdaq::internal::import::{Options, import};
-use avdaq::internal::archive::frames::FrameReader;
+use avdaq::internal::archive::FrameReader;
+use avdaq::internal::import::{ImportOptions, import};
 
 const STARTS: [&str; 8] = [
     "",
@@ -18,7 +18,7 @@ const STARTS: [&str; 8] = [
 libfuzzer_sys::fuzz_target!(|input: (u8, bool, &[u8])| {
     let (which, anchored, rest) = input;
     let text = [STARTS[usize::from(which) % STARTS.len()].as_bytes(), rest].concat();
-    let options = Options { start: anchored.then_some(1 << 60), ..Options::default() };
+    let options = ImportOptions { start: anchored.then_some(1 << 60), ..ImportOptions::default() };
     let mut frames = Vec::new();
     let report = import(&text[..], &options, &mut frames);
     let scans = FrameReader::new(&frames[..]).flat_map(|frame| frame.unwrap().scans);

@@ -3,13 +3,13 @@
 
 use std::fs;
 
-use avdaq::internal::archive::{Archive, Selection};
-use avdaq::internal::record::pipe::recover_journals;
+use avdaq::Archive;
+use avdaq::internal::archive::{Selection, recover_journals};
 use avdaq_fuzz::{Damage, forged_frames};
 
 libfuzzer_sys::fuzz_target!(|forgery: (Vec<Damage>, Damage)| {
     let root = tempfile::tempdir().unwrap();
-    let archive = Archive::open(root.path(), Default::default()).unwrap();
+    let archive = Archive::open_on(root.path(), Default::default()).unwrap();
     let journal = archive.state_dir("journal").unwrap().join("asset001-ch08.frames");
     fs::write(&journal, forged_frames(&forgery)).unwrap();
 

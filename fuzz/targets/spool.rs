@@ -3,7 +3,7 @@
 
 use std::fs;
 
-use avdaq::internal::record::publish::{Destination, Spool, SpoolError, SpoolFolder};
+use avdaq::internal::spool::{Destination, Spool, SpoolError, SpoolFolder};
 use avdaq_fuzz::{Damage, damaged, forged_frame};
 
 const HEADER: &str = r#"{"version":1,"stream":"s","subjects":"a.*","captured":"a.>"}"#;

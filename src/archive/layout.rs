@@ -1,22 +1,30 @@
 //! What the folders and files of an archive are called.
 
 use std::fmt::Display;
-use std::fs::{self, DirEntry};
 use std::io::ErrorKind;
-use std::os::unix::fs::DirEntryExt;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
+use std::sync::Arc;
 
-use crate::durable::{AtPath, Disk, IoError};
+use super::part::{Part, PartError};
+use crate::durable::{Disk, IoError};
 use crate::model::{Channel, ChannelId, Day, now};
+use crate::storage::{ListedFile, Storage};
 
 /// The files of one channel on one UTC day: `asset1001/2026-09-23/ch08`.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone)]
 pub struct Folder {
     pub channel: ChannelId,
     pub day: Day,
     pub kind: FolderKind,
     pub path: PathBuf,
+    pub(super) storage: Arc<dyn Storage>,
+}
+
+impl PartialEq for Folder {
+    fn eq(&self, other: &Self) -> bool {
+        self.path == other.path
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -45,15 +53,27 @@ impl FolderKind {
 }
 
 impl Folder {
-    pub(super) fn new(root: &Path, channel: ChannelId, day: Day, kind: FolderKind) -> Self {
+    pub(super) fn new(
+        storage: Arc<dyn Storage>,
+        root: &Path,
+        channel: ChannelId,
+        day: Day,
+        kind: FolderKind,
+    ) -> Self {
         let path =
             root.join(format!("{}/{day}/{}{}", channel.asset, channel.channel, kind.suffix()));
-        Self { channel, day, kind, path }
+        Self { channel, day, kind, path, storage }
     }
 
     pub(super) fn of_next_day(&self) -> Self {
         let root = self.path.ancestors().nth(3).unwrap_or(&self.path);
-        Self::new(root, self.channel, Day::of(self.day.range().end), self.kind)
+        Self::new(
+            Arc::clone(&self.storage),
+            root,
+            self.channel,
+            Day::of(self.day.range().end),
+            self.kind,
+        )
     }
 
     pub fn part(&self, number: u64) -> PathBuf {
@@ -64,12 +84,21 @@ impl Folder {
         self.part(number).with_added_extension("inprogress")
     }
 
+    /// Reads the footer of one of its files.
+    pub fn open(&self, file: &File) -> Result<Part, PartError> {
+        Part::open_in(Arc::clone(&self.storage), &file.path)
+    }
+
+    pub fn exists(&self) -> bool {
+        matches!(self.storage.stat(&self.path), Ok(None))
+    }
+
     /// The files, by number. A folder that is not there has none.
     ///
     /// Upkeep swaps files under an exclusive lock on the folder, so hold a shared one for a
     /// listing that must be of one moment.
     pub fn list(&self) -> Result<Listing, IoError> {
-        let mut files: Vec<_> = entries(&self.path)?.iter().map(File::new).collect();
+        let mut files: Vec<_> = self.storage.list(&self.path)?.into_iter().map(File::new).collect();
         files.sort_unstable_by(|a, b| (a.number, &a.path).cmp(&(b.number, &b.path)));
         Ok(Listing(files))
     }
@@ -108,9 +137,8 @@ pub enum FileKind {
 }
 
 impl File {
-    fn new(entry: &DirEntry) -> Self {
-        let path = entry.path();
-        let kind = match entry.file_name().to_string_lossy() {
+    fn new(ListedFile { path, id }: ListedFile) -> Self {
+        let kind = match path.file_name().unwrap_or_default().to_string_lossy() {
             name if name.starts_with('.') => FileKind::Other,
             name if name.contains(".quarantined-") => FileKind::Quarantined,
             name if name.ends_with(".parquet") => FileKind::Part,
@@ -118,7 +146,7 @@ impl File {
             name if name.ends_with(".parquet.recompress-tmp") => FileKind::RecompressTmp,
             _ => FileKind::Other,
         };
-        Self { number: part_number(&path), path, kind, inode: entry.ino() }
+        Self { number: part_number(&path), path, kind, inode: id }
     }
 }
 
@@ -170,20 +198,12 @@ pub(super) fn spelled_exactly<T: FromStr + Display>(name: &str) -> Option<T> {
 
 /// The entries of `folder` whose names `parse` understands, sorted.
 pub(super) fn named_entries<T: Ord>(
+    storage: &dyn Storage,
     folder: &Path,
     parse: impl Fn(&str) -> Option<T>,
 ) -> Result<Vec<T>, IoError> {
-    let named = |entry: &DirEntry| parse(entry.file_name().to_str()?);
-    let mut found: Vec<_> = entries(folder)?.iter().filter_map(named).collect();
+    let named = |entry: &ListedFile| parse(entry.path.file_name()?.to_str()?);
+    let mut found: Vec<_> = storage.list(folder)?.iter().filter_map(named).collect();
     found.sort_unstable();
     Ok(found)
-}
-
-fn entries(folder: &Path) -> Result<Vec<DirEntry>, IoError> {
-    match fs::read_dir(folder) {
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
-            Ok(Vec::new())
-        }
-        entries => entries.and_then(Iterator::collect).at("list", folder),
-    }
 }

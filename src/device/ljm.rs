@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use ljmrs::{ConnectionType, DeviceType, LJMError, LJMErrorCode, LJMLibrary};
 
 use super::background::Background;
-use super::{Device, DeviceError, LONGEST_READ, Model, POLL, Plan};
+use super::{Device, DeviceError, LONGEST_READ, Model, POLL, ScanPlan};
 
 /// What LJM puts in place of the scans that the device had no room for.
 const SKIPPED: f64 = -9999.0;
@@ -37,9 +37,16 @@ pub struct LabJack {
 
 impl LabJack {
     pub fn new(options: LabJackOptions) -> Self {
-        let (handle, reading, stopping) = Default::default();
         let model = options.model;
-        Self { options, model, loaded: false, handle, is_slow: false, reading, stopping }
+        Self {
+            options,
+            model,
+            loaded: false,
+            handle: None,
+            is_slow: false,
+            reading: None,
+            stopping: None,
+        }
     }
 
     fn load_library(&mut self) -> Result<(), DeviceError> {
@@ -106,7 +113,8 @@ impl LabJack {
         if !self.is_slow {
             return read().map(Some);
         }
-        match self.reading.take().unwrap_or_else(|| Background::start(read)).wait(POLL) {
+        let reading = self.reading.take().unwrap_or_else(|| Background::start(read));
+        match reading.wait(POLL) {
             Ok(values) => values.map(Some),
             Err(reading) => {
                 self.reading = Some(reading);
@@ -135,7 +143,7 @@ impl LabJack {
 }
 
 impl Device for LabJack {
-    fn check(&self, plan: &Plan) -> Result<(), DeviceError> {
+    fn check(&self, plan: &ScanPlan) -> Result<(), DeviceError> {
         let check = |model: Model| model.check(plan, self.options.range);
         match self.model {
             Some(model) => check(model),
@@ -144,7 +152,7 @@ impl Device for LabJack {
         }
     }
 
-    fn start(&mut self, plan: &Plan) -> Result<f64, DeviceError> {
+    fn start(&mut self, plan: &ScanPlan) -> Result<f64, DeviceError> {
         self.stopping = self.stopping.take().and_then(|stopping| stopping.wait(POLL).err());
         if self.stopping.is_some() {
             return Err(DeviceError::Fault(format!("{} has not stopped yet", self.name())));
@@ -155,12 +163,13 @@ impl Device for LabJack {
             // It is someone else's device, so its stream is not ours to stop.
             let _ = LJMLibrary::close_jack(handle);
         })?;
-        (self.handle, self.model) = (Some(handle), Some(model));
+        self.handle = Some(handle);
+        self.model = Some(model);
         self.is_slow = plan.is_slow();
         self.check(plan)?;
 
-        // A device streams on after its host is gone. An idle one refuses this; one that failed
-        // to stop refuses the writes.
+        // A device keeps streaming after its host has gone, so it is stopped first. An idle device
+        // refuses that, which is no error. If it does not stop, the writes below fail.
         let _ = LJMLibrary::stream_stop(handle);
         for (register, value) in model.registers(plan, self.options.range) {
             match LJMLibrary::write_name(handle, register, value) {
@@ -176,7 +185,9 @@ impl Device for LabJack {
     fn read(&mut self) -> Result<Option<Vec<f64>>, DeviceError> {
         let mut values = self.next_read().map_err(|error| self.failure("read", &error))?;
         let skipped = values.iter_mut().flatten().filter(|value| **value == SKIPPED);
-        skipped.for_each(|value| *value = f64::NAN);
+        for value in skipped {
+            *value = f64::NAN;
+        }
         Ok(values)
     }
 

@@ -23,13 +23,13 @@ const POLL: Duration = Duration::from_millis(200);
 
 /// What a device is asked to stream.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Plan {
+pub struct ScanPlan {
     pub channels: Vec<Channel>,
     pub rate_hz: f64,
     pub scans_per_read: usize,
 }
 
-impl Plan {
+impl ScanPlan {
     /// Whether a read takes more than [`LONGEST_READ`].
     fn is_slow(&self) -> bool {
         self.scans_per_read as f64 / self.rate_hz > LONGEST_READ.as_secs_f64()
@@ -39,10 +39,10 @@ impl Plan {
 /// Something that streams evenly spaced scans of its inputs, and does not know the time.
 pub trait Device {
     /// Refuses a plan that is known not to work, without touching the device.
-    fn check(&self, plan: &Plan) -> Result<(), DeviceError>;
+    fn check(&self, plan: &ScanPlan) -> Result<(), DeviceError>;
 
     /// Opens, configures and starts it. Returns the scan rate that it reports.
-    fn start(&mut self, plan: &Plan) -> Result<f64, DeviceError>;
+    fn start(&mut self, plan: &ScanPlan) -> Result<f64, DeviceError>;
 
     /// Waits for the next read: volts, scan after scan, with NaN for a skipped sample.
     ///

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::{DeviceError, Plan};
+use super::{DeviceError, ScanPlan};
 use crate::model::{Channel, ParseError};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -17,7 +17,7 @@ impl Model {
     pub const ALL: [Self; 3] = [Self::T4, Self::T7, Self::T8];
 
     /// Refuses inputs, rates and ranges that this model does not have.
-    pub fn check(self, plan: &Plan, range: Option<f64>) -> Result<(), DeviceError> {
+    pub fn check(self, plan: &ScanPlan, range: Option<f64>) -> Result<(), DeviceError> {
         let refuse = |cause| Err(DeviceError::Unsupported(format!("a {self} {cause}")));
         if let Some(channel) = plan.channels.iter().find(|&&channel| !self.has(channel)) {
             return refuse(format!("has no input AIN{}; choose other --channels", channel.0));
@@ -62,7 +62,7 @@ impl Model {
     }
 
     /// Every setting that shapes a stream, since a device keeps those of the last program.
-    pub fn registers(self, plan: &Plan, range: Option<f64>) -> Vec<(&'static str, f64)> {
+    pub fn registers(self, plan: &ScanPlan, range: Option<f64>) -> Vec<(&'static str, f64)> {
         match self {
             Self::T4 => {
                 let flexible = plan.channels.iter().filter(|channel| channel.0 >= 4);
@@ -72,7 +72,9 @@ impl Model {
                     ("STREAM_SETTLING_US", 0.0),
                     ("STREAM_BUFFER_SIZE_BYTES", 32_768.0),
                 ];
-                registers.extend((mask != 0).then_some(("DIO_ANALOG_ENABLE", f64::from(mask))));
+                if mask != 0 {
+                    registers.push(("DIO_ANALOG_ENABLE", f64::from(mask)));
+                }
                 registers
             }
             Self::T7 => vec![

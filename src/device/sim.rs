@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use fastrand::Rng;
 
-use super::{Device, DeviceError, Model, POLL, Plan};
+use super::{Device, DeviceError, Model, POLL, ScanPlan};
 use crate::model::Channel;
 
 /// One step of a T7's 16-bit converter, in volts.
@@ -20,7 +20,7 @@ pub struct Simulator {
     seed: u64,
     model: Option<Model>,
     paced: bool,
-    run: Option<Run>,
+    run: Option<Simulation>,
 }
 
 impl Simulator {
@@ -31,7 +31,7 @@ impl Simulator {
 }
 
 impl Device for Simulator {
-    fn check(&self, plan: &Plan) -> Result<(), DeviceError> {
+    fn check(&self, plan: &ScanPlan) -> Result<(), DeviceError> {
         match self.model {
             Some(model) => model.check(plan, None),
             None if plan.rate_hz > TOP_RATE_HZ => Err(DeviceError::Unsupported(format!(
@@ -42,9 +42,9 @@ impl Device for Simulator {
         }
     }
 
-    fn start(&mut self, plan: &Plan) -> Result<f64, DeviceError> {
+    fn start(&mut self, plan: &ScanPlan) -> Result<f64, DeviceError> {
         let mut skips = Rng::with_seed(!self.seed);
-        self.run = Some(Run {
+        self.run = Some(Simulation {
             road: Road::new(self.seed, plan.rate_hz),
             gauges: plan.channels.iter().map(|&channel| Gauge::new(self.seed, channel)).collect(),
             until_skip: skips.u32(SKIP_WITHIN / 8..SKIP_WITHIN),
@@ -76,7 +76,7 @@ impl Device for Simulator {
     }
 }
 
-struct Run {
+struct Simulation {
     road: Road,
     gauges: Vec<Gauge>,
     skips: Rng,
@@ -87,7 +87,7 @@ struct Run {
     began: Instant,
 }
 
-impl Run {
+impl Simulation {
     fn until_next_read(&self) -> Duration {
         let scans = self.scans + self.scans_per_read as u64;
         let due = Duration::from_secs_f64(scans as f64 / self.road.rate_hz) + LATENCY;
@@ -148,7 +148,10 @@ impl Road {
         if self.position >= 1.0 {
             let chance = self.rng.f64();
             match self.axles_to_come.checked_sub(1) {
-                Some(rest) => (self.axles_to_come, self.position) = (rest, -3.0 - 6.0 * chance),
+                Some(rest) => {
+                    self.axles_to_come = rest;
+                    self.position = -3.0 - 6.0 * chance;
+                }
                 None => self.await_vehicle(1.0 + 6.0 * chance),
             }
         }
@@ -185,7 +188,7 @@ mod tests {
     fn minute(seed: u64, channels: &[u8], scans_per_read: usize) -> Vec<u64> {
         let channels: Vec<_> = channels.iter().copied().map(Channel).collect();
         let (width, mut simulator) = (channels.len(), Simulator::new(seed, None, false));
-        simulator.start(&Plan { channels, rate_hz: 2000.0, scans_per_read }).unwrap();
+        simulator.start(&ScanPlan { channels, rate_hz: 2000.0, scans_per_read }).unwrap();
         let values = std::iter::repeat_with(|| simulator.read().unwrap().unwrap()).flatten();
         values.skip(width - 1).step_by(width).take(120_000).map(f64::to_bits).collect()
     }

@@ -1,10 +1,48 @@
 //! Files that are being written.
 
-use std::fs::File;
+use std::fs::{File, OpenOptions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::{Disk, IoError, Step, parent};
+use super::step::DiskStep;
+use super::{Disk, IoError, parent};
+
+impl Disk {
+    /// Creates a file that must not exist yet. Its name is safe once the folder is synced.
+    pub fn create_new(&self, path: &Path) -> Result<DiskFile, IoError> {
+        self.open(path, OpenOptions::new().append(true).create_new(true))
+    }
+
+    /// Opens a file to add to its end, creating it if need be.
+    pub fn append(&self, path: &Path) -> Result<DiskFile, IoError> {
+        self.open(path, OpenOptions::new().append(true).create(true))
+    }
+
+    fn open(&self, path: &Path, options: &OpenOptions) -> Result<DiskFile, IoError> {
+        let file = self.perform(DiskStep::CreateFile(path), || options.open(path))?;
+        Ok(DiskFile { disk: self.clone(), file, path: path.to_owned() })
+    }
+
+    /// Creates a temporary file, which must not exist yet, to be published under another name.
+    pub fn stage(&self, temporary: &Path) -> Result<Staged, IoError> {
+        let file = self.create_new(temporary)?;
+        Ok(Staged { file, synced: false, published: false })
+    }
+
+    /// Stages `<path>.tmp`, over what a crash may have left there. The caller holds a lock.
+    pub fn stage_beside(&self, path: &Path) -> Result<Staged, IoError> {
+        let temporary = path.with_added_extension("tmp");
+        self.remove(&temporary)?;
+        self.stage(&temporary)
+    }
+
+    /// Gives `path` this content, whole and synced, or leaves it as it was.
+    pub fn replace(&self, path: &Path, content: &[u8]) -> Result<(), IoError> {
+        let mut staged = self.stage_beside(path)?;
+        staged.append(content)?;
+        staged.publish(path)
+    }
+}
 
 /// A file that grows at its end. Writes are not buffered.
 ///
@@ -17,20 +55,16 @@ pub struct DiskFile {
 }
 
 impl DiskFile {
-    pub(super) fn new(disk: Disk, file: File, path: &Path) -> Self {
-        Self { disk, file, path: path.to_owned() }
-    }
-
     pub fn path(&self) -> &Path {
         &self.path
     }
 
     pub fn append(&mut self, bytes: &[u8]) -> Result<(), IoError> {
-        self.disk.perform(Step::Write(&self.path), || (&self.file).write_all(bytes))
+        self.disk.perform(DiskStep::Write(&self.path), || (&self.file).write_all(bytes))
     }
 
     pub fn sync(&self) -> Result<(), IoError> {
-        self.disk.perform(Step::SyncFile(&self.path, &self.file), || self.file.sync_data())
+        self.disk.perform(DiskStep::SyncFile(&self.path, &self.file), || self.file.sync_data())
     }
 }
 
@@ -42,10 +76,6 @@ pub struct Staged {
 }
 
 impl Staged {
-    pub(super) fn new(file: DiskFile) -> Self {
-        Self { file, synced: false, published: false }
-    }
-
     pub fn path(&self) -> &Path {
         self.file.path()
     }
@@ -64,12 +94,12 @@ impl Staged {
         Ok(())
     }
 
-    /// Puts the file at `path` for good, over whatever is there.
+    /// Puts the file at `path` and syncs it, over whatever is there.
     pub fn publish(mut self, path: &Path) -> Result<(), IoError> {
         self.publish_by(Disk::rename, path)
     }
 
-    /// Puts the file at `path` for good. After `AlreadyExists`, another name can be tried.
+    /// Puts the file at `path` and syncs it. After `AlreadyExists`, another name can be tried.
     pub fn publish_new(&mut self, path: &Path) -> Result<(), IoError> {
         self.publish_by(Disk::rename_new, path)
     }

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
-use super::{AtPath, IoError};
+use super::error::{AtPath, Busy, IoError};
 
 /// The cause inside the error of [`Lock::acquire`] when another process has the lock.
 #[derive(Debug, thiserror::Error)]
@@ -20,11 +20,6 @@ impl Held {
         error.get_ref().is_some_and(|cause| cause.is::<Self>())
     }
 }
-
-/// The cause inside the error of [`Lock::try_folder_shared`] when the folder is locked.
-#[derive(Debug, thiserror::Error)]
-#[error("another program has locked it")]
-pub(super) struct Busy;
 
 type TryLock = fn(&File) -> Result<(), TryLockError>;
 
@@ -42,26 +37,21 @@ impl Lock {
         Self::file(path, File::try_lock)
     }
 
-    /// Like [`Self::acquire`], but beside others who take it this way.
+    /// Like [`Self::acquire`], but any number of processes can hold it this way at once.
     pub fn acquire_shared(path: &Path) -> Result<Self, IoError> {
         Self::file(path, File::try_lock_shared)
     }
 
     fn file(path: &Path, try_lock: TryLock) -> Result<Self, IoError> {
         let mut options = OpenOptions::new();
-        let file = options
-            .read(true)
-            .write(true)
-            .create(true)
-            .truncate(false)
-            .open(path)
-            .at("lock", path)?;
-        match try_lock(&file) {
+        options.read(true).write(true).create(true).truncate(false);
+        let file = options.open(path).at("lock", path)?;
+        let locked = match try_lock(&file) {
             Ok(()) => Ok(Self(file)),
             Err(TryLockError::WouldBlock) => Err(io::Error::new(ErrorKind::WouldBlock, Held)),
             Err(TryLockError::Error(error)) => Err(error),
-        }
-        .at("lock", path)
+        };
+        locked.at("lock", path)
     }
 
     /// Like [`Self::acquire`], but a lock that is held elsewhere is no error.
@@ -79,10 +69,11 @@ impl Lock {
 
     pub fn hint(&self) -> Option<u64> {
         let mut hint = [0; 8];
-        self.0.read_exact_at(&mut hint, 0).ok().map(|()| u64::from_le_bytes(hint))
+        self.0.read_exact_at(&mut hint, 0).ok()?;
+        Some(u64::from_le_bytes(hint))
     }
 
-    /// Waits until no one swaps files in `folder`, and keeps it so. Needs no right to write.
+    /// Waits for a swap of files in `folder` to end, and holds off others. Needs no write access.
     pub fn folder_shared(folder: &Path) -> Result<Self, IoError> {
         Self::folder(folder, File::try_lock_shared, File::lock_shared)
     }
@@ -93,7 +84,7 @@ impl Lock {
         Self::folder_or_else(folder, File::try_lock_shared, refuse)
     }
 
-    /// Waits until no one lists or changes `folder`, and keeps it so.
+    /// Waits until no one lists or changes `folder`, and holds off anyone who would.
     pub fn folder_exclusive(folder: &Path) -> Result<Self, IoError> {
         Self::folder(folder, File::try_lock, File::lock)
     }
@@ -117,7 +108,8 @@ impl Lock {
             Err(TryLockError::WouldBlock) => if_locked(&file),
             Err(TryLockError::Error(error)) => Err(error),
         };
-        locked.map(|()| Self(file)).at("lock", folder)
+        locked.at("lock", folder)?;
+        Ok(Self(file))
     }
 }
 

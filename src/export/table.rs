@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::buckets::Bucket;
-use super::text::Tails;
-use super::{Block, Content, Outline, Shape};
+use super::block::{Block, Content};
+use super::options::Shape;
+use super::outline::Outline;
+use super::row_ends::RowEnds;
 use crate::model::{Batch, Calibration, Channel, Nanos, Values};
+use crate::signal::{Bucket, calibrate};
 
 /// What a chunk takes as text, roughly: it should stay in a core's cache while it is formatted.
 pub(super) const CHUNK_BYTES: usize = 384 << 10;
@@ -20,7 +22,7 @@ pub(super) const STATISTICS: [(&str, Statistic); 4] =
     [("min", |b| b.min), ("max", |b| b.max), ("mean", |b| b.mean), ("rms", |b| b.rms)];
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum Kind {
+pub(super) enum CellType {
     Text,
     Number,
     Count,
@@ -29,7 +31,7 @@ pub(super) enum Kind {
 #[derive(Debug, Clone)]
 pub(super) struct Heading {
     pub name: String,
-    pub kind: Kind,
+    pub kind: CellType,
     pub unit: Option<String>,
 }
 
@@ -48,19 +50,19 @@ pub(super) fn headings(shape: Shape, outline: &Outline) -> Vec<Heading> {
     let plain = |name: &str, kind| Heading { name: name.to_owned(), kind, unit: None };
     let number = |name: &str, unit: Option<&str>| Heading {
         unit: unit.map(str::to_owned),
-        ..plain(name, Kind::Number)
+        ..plain(name, CellType::Number)
     };
     let channels = outline.units.keys().map(|channel| (channel, units.get(channel).map(|u| &**u)));
     let shared = channels.clone().map(|(_, unit)| unit).reduce(|a, b| a.filter(|_| a == b));
     let shared = shared.flatten();
     match (shape.wide, shape.every) {
         (false, None) => vec![
-            plain("channel", Kind::Text),
+            plain("channel", CellType::Text),
             number("raw_value", Some(VOLTS)),
             number("calibrated_value", shared),
-            plain("calibration_id", Kind::Text),
+            plain("calibration_id", CellType::Text),
         ],
-        (false, Some(_)) => [plain("channel", Kind::Text), plain("count", Kind::Count)]
+        (false, Some(_)) => [plain("channel", CellType::Text), plain("count", CellType::Count)]
             .into_iter()
             .chain(STATISTICS.map(|(name, _)| number(name, shared)))
             .collect(),
@@ -74,7 +76,7 @@ pub(super) fn headings(shape: Shape, outline: &Outline) -> Vec<Heading> {
             .flat_map(|(channel, unit)| {
                 let numbers =
                     STATISTICS.map(|(name, _)| number(&format!("{channel} {name}"), unit));
-                numbers.into_iter().chain([plain(&format!("{channel} count"), Kind::Count)])
+                numbers.into_iter().chain([plain(&format!("{channel} count"), CellType::Count)])
             })
             .collect(),
     }
@@ -105,7 +107,7 @@ impl Rows {
         let columns = vec![
             Cells::Text(channel.to_string()),
             Cells::Numbers(volts.iter().map(Some).collect()),
-            Cells::Numbers(volts.iter().map(|volts| Some(calibration.apply(volts))).collect()),
+            Cells::Numbers(calibrate(volts, calibration).map(Some).collect()),
             Cells::Text(calibration.name().to_owned()),
         ];
         Self { times, columns }
@@ -123,11 +125,11 @@ impl Rows {
 
 /// As many rows as are encoded in one go.
 pub(super) enum Chunk {
-    /// Five-column rows that are still runs and codes. The chunks of a batch share `tails`.
+    /// Five-column rows that are still runs and codes. The chunks of a batch share `row_ends`.
     Samples {
         channel: Channel,
         batch: Batch,
-        tails: Arc<Tails>,
+        row_ends: Arc<RowEnds>,
     },
     Rows(Rows),
 }
@@ -137,11 +139,11 @@ impl Chunk {
     pub fn all_of(Block { channel, content }: Block) -> Vec<Self> {
         match content {
             Content::Samples(batch) => {
-                let tails = Arc::new(Tails::new(&batch));
+                let row_ends = Arc::new(RowEnds::new(&batch));
                 let rows = CHUNK_BYTES.div_ceil(90 + batch.calibration.name().len());
                 let chunk = |samples| {
                     let batch = Batch { samples, ..batch.clone() };
-                    Self::Samples { channel, batch, tails: Arc::clone(&tails) }
+                    Self::Samples { channel, batch, row_ends: Arc::clone(&row_ends) }
                 };
                 batch.samples.chunks(rows).map(chunk).collect()
             }
@@ -172,10 +174,10 @@ impl Chunk {
     /// Keeps the first `at` rows, and returns the others.
     pub fn split_off(&mut self, at: usize) -> Self {
         match self {
-            Self::Samples { channel, batch, tails } => {
+            Self::Samples { channel, batch, row_ends } => {
                 let mut rest = batch.clone();
                 batch.samples = rest.samples.take_front(at);
-                Self::Samples { channel: *channel, batch: rest, tails: Arc::clone(tails) }
+                Self::Samples { channel: *channel, batch: rest, row_ends: Arc::clone(row_ends) }
             }
             Self::Rows(rows) => Self::Rows(rows.split_off(at)),
         }

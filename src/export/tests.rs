@@ -2,10 +2,10 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::*;
-use crate::archive::Archive;
 use crate::archive::testing::{linear, put, sealed};
-use crate::durable::Disk;
-use crate::model::{Batch, Calibration, Channel, Day, SECOND, Samples, parse_zone};
+use crate::archive::{Archive, Selection};
+use crate::model::{Batch, Calibration, Channel, Day, Nanos, SECOND, Samples, parse_zone};
+use crate::signal::{Bucket, Bucketer, Signal};
 
 /// 2026-10-25T00:59:58Z, two seconds before Berlin's clocks go back.
 const AUTUMN: Nanos = 1_792_889_998 * SECOND;
@@ -15,18 +15,18 @@ fn block(channel: u8, samples: Samples, calibration: &Arc<Calibration>) -> Block
     Block { channel: Channel(channel), content: Content::Samples(batch) }
 }
 
-fn text(blocks: Vec<Block>, shape: Shape, style: &Style) -> String {
+fn text(blocks: Vec<Block>, options: &ExportOptions) -> String {
     let units = blocks.iter().map(|block| (block.channel, Default::default())).collect();
     let origin = blocks.iter().filter_map(|block| block.content.first_time()).min().unwrap_or(0);
     let mut out = Vec::new();
-    let (blocks, outline) = (blocks.into_iter().map(Ok), Outline { units, origin });
-    write(blocks, shape, &outline, style, &mut Single::new(&mut out)).unwrap();
+    let outline = Outline { units, origin };
+    write(&mut blocks.into_iter().map(Ok), &outline, options, &mut out).unwrap();
     String::from_utf8(out).unwrap()
 }
 
-fn first_column(times: &[Nanos], style: Style) -> Vec<String> {
+fn first_column(times: &[Nanos], options: ExportOptions) -> Vec<String> {
     let samples = times.iter().map(|&time| (time, 1.0)).collect();
-    let csv = text(vec![block(8, samples, &linear(1.0))], Shape::default(), &style);
+    let csv = text(vec![block(8, samples, &linear(1.0))], &options);
     csv.lines().skip(1).map(|row| row.split(',').next().unwrap().to_owned()).collect()
 }
 
@@ -53,8 +53,8 @@ fn the_fast_path_prints_what_the_general_one_prints() {
         let samples = random_samples(&mut rng, start);
         let id = Some("x".repeat(rng.usize(..250)));
         let calibration = Arc::new(Calibration { id, ..(*linear(70.25)).clone() });
-        let style = Style {
-            format: rng.choice([Format::Csv, Format::JsonLines]).unwrap(),
+        let options = ExportOptions {
+            format: rng.choice([ExportFormat::Csv, ExportFormat::JsonLines]).unwrap(),
             time: rng
                 .choice([
                     TimeStyle::Rfc3339,
@@ -64,12 +64,12 @@ fn the_fast_path_prints_what_the_general_one_prints() {
                 ])
                 .unwrap(),
             zone: parse_zone(rng.choice(["UTC", "Europe/Berlin", "-03:30"]).unwrap()).unwrap(),
-            ..Style::default()
+            ..ExportOptions::default()
         };
-        // A batch of one row is too short for a table of tails.
+        // A batch of one row is too short for a table of row ends.
         let row_by_row = samples.chunks(1).map(|row| block(8, row, &calibration)).collect();
-        let general = text(row_by_row, Shape::default(), &style);
-        let fast = text(vec![block(8, samples, &calibration)], Shape::default(), &style);
+        let general = text(row_by_row, &options);
+        let fast = text(vec![block(8, samples, &calibration)], &options);
         assert!(fast == general, "seed {seed}");
     }
 }
@@ -79,19 +79,20 @@ fn a_fraction_has_no_more_groups_of_digits_than_it_needs() {
     let times = [0, 1, 500_000, 250_000_000].map(|nanos| AUTUMN + nanos);
     let fractions = ["", ".000000001", ".000500", ".250"];
     let utc = fractions.map(|fraction| format!("2026-10-25T00:59:58{fraction}+00:00"));
-    assert_eq!(first_column(&times, Style::default()), utc);
-    let elapsed = Style { time: TimeStyle::Elapsed, ..Style::default() };
+    assert_eq!(first_column(&times, ExportOptions::default()), utc);
+    let elapsed = ExportOptions { time: TimeStyle::Elapsed, ..ExportOptions::default() };
     assert_eq!(first_column(&times, elapsed), fractions.map(|fraction| format!("0{fraction}")));
-    let counted = Style { time: TimeStyle::UnixNanos, ..Style::default() };
+    let counted = ExportOptions { time: TimeStyle::UnixNanos, ..ExportOptions::default() };
     let times = [7, SECOND, AUTUMN + 5];
     assert_eq!(first_column(&times, counted), times.map(|time| time.to_string()));
 }
 
 #[test]
 fn the_offset_changes_with_the_clocks() {
-    let style = Style { zone: parse_zone("Europe/Berlin").unwrap(), ..Style::default() };
+    let options =
+        ExportOptions { zone: parse_zone("Europe/Berlin").unwrap(), ..ExportOptions::default() };
     assert_eq!(
-        first_column(&[AUTUMN + 2 * SECOND - 1, AUTUMN + 2 * SECOND], style),
+        first_column(&[AUTUMN + 2 * SECOND - 1, AUTUMN + 2 * SECOND], options),
         ["2026-10-25T02:59:59.999999999+02:00", "2026-10-25T02:00:00+01:00"]
     );
 }
@@ -107,7 +108,7 @@ fn an_id_stays_text() {
     ] {
         let calibration = Arc::new(Calibration { id: Some(id.into()), ..Calibration::default() });
         let blocks = vec![block(8, Samples::from_iter([(0, 1.0)]), &calibration)];
-        let csv = text(blocks, Shape::default(), &Style::default());
+        let csv = text(blocks, &ExportOptions::default());
         assert!(csv.ends_with(&format!(",ch08,1,1,{cell}\n")), "{csv}");
     }
 }
@@ -120,17 +121,18 @@ fn wide_rows_leave_cells_empty_and_give_unequal_values_a_row_each() {
         block(9, rows(&[(2, f64::NAN), (3, 5.0)]), &linear(1.0)),
         block(8, rows(&[(2, 3.0)]), &linear(10.0)),
     ];
-    let style = Style { time: TimeStyle::UnixNanos, ..Style::default() };
-    let csv = text(blocks, Shape { wide: true, ..Shape::default() }, &style);
+    let options =
+        ExportOptions { wide: true, time: TimeStyle::UnixNanos, ..ExportOptions::default() };
+    let csv = text(blocks, &options);
     assert_eq!(csv, "timestamp,ch08,ch09\n1,10,\n2,20,NaN\n2,30,\n3,,5\n");
 }
 
 fn buckets(batches: impl Iterator<Item = Samples>, every: Nanos) -> Vec<Bucket> {
-    let (mut bucketer, mut buckets) = (Bucketer::new(every, false), Vec::new());
+    let (mut bucketer, mut buckets) = (Bucketer::new(every), Vec::new());
     for samples in batches {
-        let mut batch = Batch { samples, calibration: linear(-2.5) };
-        while !batch.samples.is_empty() {
-            buckets.extend(bucketer.take_from(&mut batch, 3));
+        let mut signal = Signal::new(Batch { samples, calibration: linear(-2.5) }, false);
+        while signal.next_time().is_some() {
+            buckets.extend(bucketer.take_from(&mut signal, 3));
         }
     }
     buckets.into_iter().chain(bucketer.finish()).collect()
@@ -171,9 +173,9 @@ fn a_wide_export_that_fails_ends_at_its_last_complete_row() {
     let lost = Err(std::io::Error::other("the link broke"));
     let blocks = [rows(8, [1, 2]), rows(9, [1, 2]), rows(8, [3, 4]), lost, rows(9, [3, 4])];
     let units = [8, 9].map(|channel| (Channel(channel), Default::default())).into();
-    let (shape, outline) = (Shape { wide: true, ..Shape::default() }, Outline { units, origin: 0 });
-    let (style, mut out) = (Style { time: TimeStyle::Elapsed, ..Style::default() }, Vec::new());
-    let written = write(blocks.into_iter(), shape, &outline, &style, &mut Single::new(&mut out));
+    let options = ExportOptions { wide: true, time: TimeStyle::Elapsed, ..<_>::default() };
+    let mut out = Vec::new();
+    let written = write(&mut blocks.into_iter(), &Outline { units, origin: 0 }, &options, &mut out);
     assert_eq!(written.unwrap_err().to_string(), "the link broke");
     assert_eq!(String::from_utf8(out).unwrap(), "timestamp,ch08,ch09\n1,1,1\n2,1,1\n");
 }
@@ -181,19 +183,20 @@ fn a_wide_export_that_fails_ends_at_its_last_complete_row() {
 /// A wide export of a part that holds `before` while the header is made, and is sound afterwards.
 fn wide_export_of_a_part_that_was(before: Option<&[u8]>) -> (String, Written) {
     let folder = tempfile::tempdir().unwrap();
-    let archive = Archive::create(folder.path(), Disk::default()).unwrap();
-    let shape = Shape { wide: true, ..Shape::default() };
-    let query = Query { selection: Selection::ALL, shape };
+    let archive = Archive::create(folder.path()).unwrap();
+    let options = ExportOptions { wide: true, ..ExportOptions::default() };
     if let Some(content) = before {
         put(&archive, Day::of(AUTUMN), 1, content);
     }
-    let outline = Outline::without_origin(&archive, &query).unwrap();
+    let outline =
+        Outline::read(&archive, &Selection::ALL, options.shape(), OutlineNeed::Units).unwrap();
     let part = sealed(&Samples::from_iter([(AUTUMN, 1.5)]), &linear(2.0));
     put(&archive, Day::of(AUTUMN), 1, &part);
 
-    let (blocks, mut out) = (Source::new(&archive, &query).unwrap(), Vec::new());
-    let written =
-        write_local(blocks, shape, &outline, &Style::default(), &mut Single::new(&mut out));
+    let blocks =
+        source::BlockSource::new(archive.readers(&Selection::ALL).unwrap(), options.shape());
+    let mut out = Vec::new();
+    let written = write(&mut blocks.map(Ok), &outline, &options, &mut out);
     (String::from_utf8(out).unwrap(), written.unwrap())
 }
 

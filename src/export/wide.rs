@@ -2,10 +2,12 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use super::buckets::Bucket;
+use super::block::{Block, Content};
+use super::options::Shape;
+use super::outline::Outline;
 use super::table::{CHUNK_BYTES, Cells, Rows, STATISTICS};
-use super::{Block, Content, Outline, Shape};
 use crate::model::{Channel, Nanos};
+use crate::signal::{Bucket, calibrate};
 
 /// The rows of one channel that wait for the other channels to catch up.
 #[derive(Default)]
@@ -15,7 +17,7 @@ struct Column {
     buckets: VecDeque<Bucket>,
 }
 
-pub(super) struct Widener<I> {
+pub(super) struct WideRows<I> {
     blocks: I,
     shape: Shape,
     columns: BTreeMap<Channel, Column>,
@@ -23,7 +25,7 @@ pub(super) struct Widener<I> {
     complete_before: Nanos,
 }
 
-impl<I> Widener<I> {
+impl<I> WideRows<I> {
     /// `blocks` must be only of the channels in `outline`.
     pub fn new(blocks: I, shape: Shape, outline: &Outline) -> Self {
         let columns = outline.units.keys().map(|&channel| (channel, Column::default())).collect();
@@ -39,8 +41,7 @@ impl<I> Widener<I> {
             }
             Content::Samples(batch) => {
                 column.times.extend(batch.samples.times());
-                let volts = batch.samples.values().iter();
-                column.values.extend(volts.map(|volts| batch.calibration.apply(volts)));
+                column.values.extend(calibrate(batch.samples.values(), &batch.calibration));
             }
             Content::Buckets(buckets) => {
                 column.times.extend(buckets.iter().map(|bucket| bucket.start));
@@ -92,7 +93,7 @@ fn spread<T>(queue: &mut VecDeque<T>, present: &[bool]) -> Vec<Option<T>> {
 }
 
 /// An error is passed on with the waiting rows held back: their empty cells would pass for gaps.
-impl<E, I: Iterator<Item = Result<Block, E>>> Iterator for Widener<I> {
+impl<E, I: Iterator<Item = Result<Block, E>>> Iterator for WideRows<I> {
     type Item = Result<Rows, E>;
 
     fn next(&mut self) -> Option<Self::Item> {

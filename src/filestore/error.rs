@@ -6,9 +6,11 @@ use std::path::PathBuf;
 use super::Uri;
 use crate::durable::IoError;
 use crate::model::ParseError;
+#[cfg(feature = "s3")]
+use crate::storage::s3::S3Error;
 
 #[derive(Debug, thiserror::Error)]
-pub enum Error {
+pub enum FileStoreError {
     #[error(transparent)]
     Disk(#[from] IoError),
     #[error("cannot use {place}: {cause}")]
@@ -41,4 +43,11 @@ pub enum Error {
         "{0:?} cannot be listed: its name does not fit into a URI, which is one line of UTF-8; rename it"
     )]
     Unprintable(PathBuf),
+}
+
+#[cfg(feature = "s3")]
+impl From<S3Error> for FileStoreError {
+    fn from(S3Error { place, cause }: S3Error) -> Self {
+        Self::S3 { place, cause }
+    }
 }

@@ -4,13 +4,14 @@ use std::io::{Read, Write};
 
 use sha2::{Digest, Sha256};
 
-use super::{Blob, CHUNK, Error, Sidecar, Store, Uri};
+use super::backend::{Blob, CHUNK};
+use super::{FileStoreError, Sidecar, Store, Uri};
 use crate::model::Progress;
 
 impl Store {
-    pub fn sidecar(&self, uri: &Uri) -> Result<Option<Sidecar>, Error> {
+    pub fn sidecar(&self, uri: &Uri) -> Result<Option<Sidecar>, FileStoreError> {
         let parsed = self.backend.sidecar(uri)?.map(|json| Sidecar::parse(&json));
-        parsed.transpose().map_err(|cause| Error::Sidecar { uri: uri.clone(), cause })
+        parsed.transpose().map_err(|cause| FileStoreError::Sidecar { uri: uri.clone(), cause })
     }
 
     /// Opens a blob, unless its size already shows that it is not the one in `sidecar`.
@@ -18,34 +19,43 @@ impl Store {
         &'a self,
         uri: &'a Uri,
         sidecar: Option<&'a Sidecar>,
-    ) -> Result<Outgoing<'a>, Error> {
-        let blob = self.backend.blob(uri)?.ok_or_else(|| Error::Missing(uri.clone()))?;
+    ) -> Result<OutgoingBlob<'a>, FileStoreError> {
+        let blob = self.backend.blob(uri)?.ok_or_else(|| FileStoreError::Missing(uri.clone()))?;
         if let Some(sidecar) = sidecar {
             check_size(uri, sidecar.size_bytes, blob.size)?;
         }
-        Ok(Outgoing { uri, blob, sha256: sidecar.and_then(|sidecar| sidecar.sha256.as_deref()) })
+        Ok(OutgoingBlob {
+            uri,
+            blob,
+            sha256: sidecar.and_then(|sidecar| sidecar.sha256.as_deref()),
+        })
     }
 }
 
-/// A blob on its way out.
-pub struct Outgoing<'a> {
+/// An open blob, with the hash that it must have.
+pub struct OutgoingBlob<'a> {
     uri: &'a Uri,
     blob: Blob<'a>,
     sha256: Option<&'a str>,
 }
 
-impl Outgoing<'_> {
+impl OutgoingBlob<'_> {
     /// The last chunk is held back until the checks pass, so no pipe gets all of a damaged blob.
-    pub fn copy_to(self, out: &mut dyn Write, progress: Progress<'_>) -> Result<(), Error> {
+    pub fn copy_to(
+        self,
+        out: &mut dyn Write,
+        progress: Progress<'_>,
+    ) -> Result<(), FileStoreError> {
         let Self { uri, blob: Blob { size, content }, sha256 } = self;
         // TesterKit may still be adding to a blob that has no sidecar.
         let mut content = content.take(size);
         let mut chunk = Vec::with_capacity(size.min(CHUNK as u64) as usize);
-        let (mut done, mut hash) = (0, Sha256::new());
+        let mut done = 0;
+        let mut hash = Sha256::new();
         loop {
             chunk.clear();
             let read = content.by_ref().take(CHUNK as u64).read_to_end(&mut chunk);
-            done += read.map_err(|error| Error::Read(uri.clone(), error))? as u64;
+            done += read.map_err(|error| FileStoreError::Read(uri.clone(), error))? as u64;
             if sha256.is_some() {
                 hash.update(&chunk);
             }
@@ -53,24 +63,24 @@ impl Outgoing<'_> {
             if done == size || chunk.len() < CHUNK {
                 break;
             }
-            out.write_all(&chunk).map_err(Error::Output)?;
+            out.write_all(&chunk).map_err(FileStoreError::Output)?;
         }
         check_size(uri, size, done)?;
         let found = hex::encode(hash.finalize());
         if let Some(expected) = sha256.filter(|expected| **expected != found) {
-            return Err(Error::WrongHash {
+            return Err(FileStoreError::WrongHash {
                 uri: uri.clone(),
                 expected: expected.to_owned(),
                 found,
             });
         }
-        out.write_all(&chunk).map_err(Error::Output)
+        out.write_all(&chunk).map_err(FileStoreError::Output)
     }
 }
 
-fn check_size(uri: &Uri, expected: u64, found: u64) -> Result<(), Error> {
+fn check_size(uri: &Uri, expected: u64, found: u64) -> Result<(), FileStoreError> {
     if found != expected {
-        return Err(Error::WrongSize { uri: uri.clone(), expected, found });
+        return Err(FileStoreError::WrongSize { uri: uri.clone(), expected, found });
     }
     Ok(())
 }

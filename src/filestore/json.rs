@@ -13,35 +13,35 @@ use crate::model::ParseError;
 /// How deep attributes may nest, their own braces included. TesterKit reads up to about 200.
 const MAX_DEPTH: usize = 100;
 
-type Member = (String, Box<RawValue>);
+type JsonEntry = (String, Box<RawValue>);
 
 /// Each key once, with its value as compact JSON text.
 #[derive(Debug, Clone, Default)]
-pub struct Object(Vec<Member>);
+pub struct JsonObject(Vec<JsonEntry>);
 
-impl Object {
+impl JsonObject {
     /// As in Python, a repeated key keeps its first place and takes its last value.
-    fn from_members(mut members: Vec<Member>) -> Self {
-        let mut order: Vec<usize> = (0..members.len()).collect();
-        order.sort_by_key(|&place| &members[place].0);
-        let mut is_repeat = vec![false; members.len()];
+    fn from_entries(mut entries: Vec<JsonEntry>) -> Self {
+        let mut order: Vec<usize> = (0..entries.len()).collect();
+        order.sort_by_key(|&place| &entries[place].0);
+        let mut is_repeat = vec![false; entries.len()];
         for pair in order.windows(2).rev() {
-            if members[pair[0]].0 == members[pair[1]].0 {
-                members.swap(pair[0], pair[1]);
+            if entries[pair[0]].0 == entries[pair[1]].0 {
+                entries.swap(pair[0], pair[1]);
                 is_repeat[pair[1]] = true;
             }
         }
         let mut is_repeat = is_repeat.into_iter();
-        members.retain(|_| is_repeat.next() == Some(false));
-        members.shrink_to_fit();
-        Self(members)
+        entries.retain(|_| is_repeat.next() == Some(false));
+        entries.shrink_to_fit();
+        Self(entries)
     }
 
     /// Adds string values, over those of the same key.
     pub fn with_strings(mut self, strings: &[(String, String)]) -> Self {
         let quoted = |text| to_raw_value(text).expect("any string can be written as JSON");
         self.0.extend(strings.iter().map(|(key, text)| (key.clone(), quoted(text))));
-        Self::from_members(self.0)
+        Self::from_entries(self.0)
     }
 
     /// Whether `key` has the string `wanted`, or another value that is written that way.
@@ -53,27 +53,27 @@ impl Object {
     }
 }
 
-impl FromStr for Object {
+impl FromStr for JsonObject {
     type Err = ParseError;
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
-        Fields::parse(text)?.into_object()
+        JsonFields::parse(text)?.into_object()
     }
 }
 
-impl Serialize for Object {
+impl Serialize for JsonObject {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_map(self.0.iter().map(|(key, value)| (key, value)))
     }
 }
 
-/// The members of an object, still borrowed from its text: a listing parses very many.
-pub(super) struct Fields<'a>(Vec<(Key<'a>, &'a RawValue)>);
+/// The entries of an object, still borrowed from its text: a listing parses very many.
+pub(super) struct JsonFields<'a>(Vec<(JsonKey<'a>, &'a RawValue)>);
 
 #[derive(Deserialize)]
-struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
+struct JsonKey<'a>(#[serde(borrow)] Cow<'a, str>);
 
-impl<'a> Fields<'a> {
+impl<'a> JsonFields<'a> {
     pub fn parse(text: &'a str) -> Result<Self, ParseError> {
         let mut parser = serde_json::Deserializer::from_str(text);
         let fields = parser.deserialize_map(Self(Vec::with_capacity(10))).map_err(not_json)?;
@@ -83,10 +83,11 @@ impl<'a> Fields<'a> {
 
     /// Removes `key`, and returns the JSON of its last value.
     pub fn remove(&mut self, key: &str) -> Option<&'a str> {
-        self.0.extract_if(.., |(name, _)| name.0 == key).last().map(|(_, value)| value.get())
+        let removed = self.0.extract_if(.., |(name, _)| name.0 == key);
+        removed.last().map(|(_, value)| value.get())
     }
 
-    /// Removes `key`, whose value has to be a `T`: `what`, in words.
+    /// Removes `key`, whose value has to be a `T`. `what` describes a `T` for the error.
     pub fn take<T: DeserializeOwned>(
         &mut self,
         key: &str,
@@ -96,14 +97,14 @@ impl<'a> Fields<'a> {
         value.map_err(|_| ParseError(format!("`{key}` is not {what}")))
     }
 
-    pub fn into_object(self) -> Result<Object, ParseError> {
+    pub fn into_object(self) -> Result<JsonObject, ParseError> {
         let owned =
             self.0.into_iter().map(|(key, value)| Ok((key.0.into_owned(), compact(value)?)));
-        owned.collect::<Result<_, _>>().map(Object::from_members)
+        owned.collect::<Result<_, _>>().map(JsonObject::from_entries)
     }
 }
 
-impl<'a> Visitor<'a> for Fields<'a> {
+impl<'a> Visitor<'a> for JsonFields<'a> {
     type Value = Self;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -111,8 +112,8 @@ impl<'a> Visitor<'a> for Fields<'a> {
     }
 
     fn visit_map<A: MapAccess<'a>>(mut self, mut map: A) -> Result<Self, A::Error> {
-        while let Some(member) = map.next_entry()? {
-            self.0.push(member);
+        while let Some(entry) = map.next_entry()? {
+            self.0.push(entry);
         }
         Ok(self)
     }
@@ -124,7 +125,8 @@ fn compact(value: &RawValue) -> Result<Box<RawValue>, ParseError> {
     let mut compacted = String::with_capacity(rest.len());
     let mut depth = 1;
     while let Some(first) = rest.bytes().next() {
-        let (token, after) = rest.split_at(if first == b'"' { string_length(rest)? } else { 1 });
+        let length = if first == b'"' { string_length(rest)? } else { 1 };
+        let (token, after) = rest.split_at(length);
         match first {
             b'[' | b'{' if depth == MAX_DEPTH => {
                 return Err(ParseError(format!("it nests deeper than {MAX_DEPTH} levels")));
@@ -158,7 +160,7 @@ mod tests {
     use super::*;
 
     fn rewritten(text: &str) -> Result<String, ParseError> {
-        text.parse::<Object>().map(|object| serde_json::to_string(&object).unwrap())
+        text.parse::<JsonObject>().map(|object| serde_json::to_string(&object).unwrap())
     }
 
     #[test]

@@ -11,12 +11,12 @@ const VECTOR_PREFIX_CHARS: usize = 8;
 
 /// A row of TesterKit's table of extensions and MIME types.
 #[derive(Debug, Clone, Copy)]
-pub struct Kind {
+pub struct BlobType {
     pub extension: &'static str,
     pub mime: &'static str,
 }
 
-impl Kind {
+impl BlobType {
     pub const BYTES: Self = Self { extension: ".bin", mime: "application/octet-stream" };
 
     pub const ALL: [Self; 8] = [
@@ -77,8 +77,8 @@ impl Name {
         &self.extension
     }
 
-    pub(super) fn candidates(&self, day: Day) -> Candidates {
-        Candidates { name: self.clone(), date: day.to_string(), tried: 0 }
+    pub(super) fn candidates(&self, day: Day) -> CandidateUris {
+        CandidateUris { name: self.clone(), date: day.to_string(), tried: 0 }
     }
 }
 
@@ -101,13 +101,13 @@ fn check_part(flag: &str, text: &str, max_bytes: usize) -> Result<(), ParseError
 }
 
 /// The URIs that a name can get on one day: `x.bin`, `x_2.bin`, `x_3.bin` and so on.
-pub(super) struct Candidates {
+pub struct CandidateUris {
     name: Name,
     date: String,
     tried: u64,
 }
 
-impl Candidates {
+impl CandidateUris {
     /// The start that all their keys share.
     #[cfg(feature = "s3")]
     pub fn prefix(&self) -> String {

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::json::{Fields, Object};
+use super::json::{JsonFields, JsonObject};
 use crate::model::ParseError;
 
 const VERSION: &str = "0.1";
@@ -10,9 +10,9 @@ pub(super) const MAX_BYTES: usize = 1 << 20;
 
 /// What the one who stores a blob says about it.
 #[derive(Debug, Clone, Default, Serialize)]
-pub struct Description {
+pub struct BlobDescription {
     pub mime: String,
-    pub attributes: Object,
+    pub attributes: JsonObject,
     pub instrument_role: String,
     pub resource: String,
     pub run_id: Option<String>,
@@ -22,7 +22,7 @@ pub struct Description {
 pub struct Sidecar {
     schema_version: &'static str,
     #[serde(flatten)]
-    pub description: Description,
+    pub description: BlobDescription,
     pub extension: String,
     pub size_bytes: u64,
     /// In lower-case hex. TesterKit writes none.
@@ -30,12 +30,12 @@ pub struct Sidecar {
     pub sha256: Option<String>,
     /// What some other writer added.
     #[serde(flatten)]
-    unknown: Object,
+    unknown: JsonObject,
 }
 
 impl Sidecar {
     pub(super) fn new(
-        description: &Description,
+        description: &BlobDescription,
         extension: &str,
         size_bytes: u64,
         sha256: &[u8],
@@ -46,7 +46,7 @@ impl Sidecar {
             extension: extension.to_owned(),
             size_bytes,
             sha256: Some(hex::encode(sha256)),
-            unknown: Object::default(),
+            unknown: JsonObject::default(),
         }
     }
 
@@ -60,13 +60,13 @@ impl Sidecar {
             return Err(ParseError(format!("it is larger than {} MiB", MAX_BYTES >> 20)));
         }
         let text = str::from_utf8(json).map_err(|_| ParseError("it is not UTF-8".to_owned()))?;
-        let mut fields = Fields::parse(text)?;
+        let mut fields = JsonFields::parse(text)?;
         check_version(fields.take("schema_version", "a string")?)?;
         // A listing puts its own `uri` beside these fields.
         fields.remove("uri");
         Ok(Self {
             schema_version: VERSION,
-            description: Description {
+            description: BlobDescription {
                 mime: required(&mut fields, "mime", "a string")?,
                 attributes: attributes(&mut fields)?,
                 instrument_role: fields.take("instrument_role", "a string")?.unwrap_or_default(),
@@ -91,19 +91,19 @@ fn check_version(version: Option<String>) -> Result<(), ParseError> {
 }
 
 fn required<T: serde::de::DeserializeOwned>(
-    fields: &mut Fields<'_>,
+    fields: &mut JsonFields<'_>,
     key: &str,
     what: &str,
 ) -> Result<T, ParseError> {
     fields.take(key, what)?.ok_or_else(|| ParseError(format!("it has no `{key}`")))
 }
 
-fn attributes(fields: &mut Fields<'_>) -> Result<Object, ParseError> {
-    let parsed = fields.remove("attributes").map_or(Ok(Object::default()), str::parse);
+fn attributes(fields: &mut JsonFields<'_>) -> Result<JsonObject, ParseError> {
+    let parsed = fields.remove("attributes").map_or(Ok(JsonObject::default()), str::parse);
     parsed.map_err(|cause| ParseError(format!("`attributes`: {cause}")))
 }
 
-fn sha256(fields: &mut Fields<'_>) -> Result<Option<String>, ParseError> {
+fn sha256(fields: &mut JsonFields<'_>) -> Result<Option<String>, ParseError> {
     let digits: Option<String> = fields.take("sha256", "a string")?.flatten();
     match digits {
         Some(digits) if hex::decode_to_slice(&digits, &mut [0; 32]).is_err() => {

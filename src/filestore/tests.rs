@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs;
 
+use super::local::StoreFolder;
 use super::*;
 use crate::durable::faulty::{FaultyDisk, SyncKind, seeds};
 
@@ -10,27 +11,28 @@ use crate::durable::faulty::{FaultyDisk, SyncKind, seeds};
 const PUT_STEPS: u64 = 30;
 
 /// A store on a faulty disk, and what its callers have been promised.
-struct Trial {
+struct FaultyStore {
     faulty: FaultyDisk,
     rng: fastrand::Rng,
     promised: BTreeMap<Uri, Vec<u8>>,
 }
 
-impl Trial {
+impl FaultyStore {
     fn new(seed: u64) -> Self {
         let rng = fastrand::Rng::with_seed(seed);
         Self { faulty: FaultyDisk::new(seed), rng, promised: BTreeMap::new() }
     }
 
     fn store(&self) -> Store {
-        Store::on(local::Folder::new(self.faulty.disk(), &self.faulty.path().join("a/data/files")))
+        Store::on(StoreFolder::new(self.faulty.disk(), &self.faulty.path().join("a/data/files")))
     }
 
     /// One process that puts one blob, under one of so few names that they collide.
-    fn put(&mut self) -> Result<(), Error> {
+    fn put(&mut self) -> Result<(), FileStoreError> {
         let content: Vec<u8> = (0..self.rng.usize(..3000)).map(|_| self.rng.u8(1..)).collect();
         let name = Name::new(["s", "t"][self.rng.usize(..2)], "", "x", ".bin").unwrap();
-        let uri = self.store().put(&name, &Description::default(), &mut &content[..], &|_| {})?;
+        let uri =
+            self.store().put(&name, &BlobDescription::default(), &mut &content[..], &|_| {})?;
         assert!(self.promised.insert(uri, content).is_none(), "a URI was given out twice");
         Ok(())
     }
@@ -53,7 +55,7 @@ impl Trial {
     /// All that is listed is whole, and all that was promised is listed.
     fn check(&self) -> Result<(), String> {
         let store = self.store();
-        let mut listing = store.list(&Filter::default()).unwrap();
+        let mut listing = store.list(&ArtifactFilter::default()).unwrap();
         store.verify(&mut listing, &|_, _| {}).unwrap();
         if let Some(problem) = listing.problems.first() {
             return Err(problem.to_string());
@@ -80,24 +82,24 @@ impl Trial {
 #[test]
 fn a_crash_loses_no_promised_uri_and_lists_nothing_partial() {
     for seed in seeds(60) {
-        let mut trial = Trial::new(seed);
-        assert_eq!(trial.crash_repeatedly(), Ok(()), "seed {seed}");
-        trial.put().unwrap();
-        assert_eq!(trial.staged_bytes(), 0, "seed {seed} left staged files behind");
+        let mut faulty_store = FaultyStore::new(seed);
+        assert_eq!(faulty_store.crash_repeatedly(), Ok(()), "seed {seed}");
+        faulty_store.put().unwrap();
+        assert_eq!(faulty_store.staged_bytes(), 0, "seed {seed} left staged files behind");
     }
 }
 
 #[test]
 fn a_put_that_follows_a_crash_at_any_step_outlives_a_power_cut() {
     for seed in seeds(4 * PUT_STEPS) {
-        let mut trial = Trial::new(seed);
-        trial.faulty.stop_after(seed % PUT_STEPS);
-        let finished = trial.put().is_ok();
+        let mut faulty_store = FaultyStore::new(seed);
+        faulty_store.faulty.stop_after(seed % PUT_STEPS);
+        let finished = faulty_store.put().is_ok();
         assert!(finished || seed % PUT_STEPS < PUT_STEPS - 1, "a put has grown more steps");
-        trial.faulty.restart();
-        trial.put().unwrap();
-        trial.faulty.cut_power();
-        assert_eq!(trial.check(), Ok(()), "seed {seed}");
+        faulty_store.faulty.restart();
+        faulty_store.put().unwrap();
+        faulty_store.faulty.cut_power();
+        assert_eq!(faulty_store.check(), Ok(()), "seed {seed}");
     }
 }
 
@@ -105,9 +107,9 @@ fn a_put_that_follows_a_crash_at_any_step_outlives_a_power_cut() {
 fn the_crash_test_notices_a_missing_sync() {
     for kind in [SyncKind::File, SyncKind::Dir] {
         let noticed = (0..60).any(|seed| {
-            let mut trial = Trial::new(seed);
-            trial.faulty.skip_syncs(kind);
-            trial.crash_repeatedly().is_err()
+            let mut faulty_store = FaultyStore::new(seed);
+            faulty_store.faulty.skip_syncs(kind);
+            faulty_store.crash_repeatedly().is_err()
         });
         assert!(noticed, "{kind:?}");
     }
@@ -117,10 +119,14 @@ fn the_crash_test_notices_a_missing_sync() {
 fn a_full_disk_fails_the_put_and_keeps_nothing_staged() {
     let mut failures = 0;
     for step in 0..PUT_STEPS {
-        let mut trial = Trial::new(step);
-        trial.faulty.fill_after(step, u64::MAX);
-        failures += u64::from(trial.put().is_err());
-        assert_eq!((trial.check(), trial.staged_bytes()), (Ok(()), 0), "full from step {step}");
+        let mut faulty_store = FaultyStore::new(step);
+        faulty_store.faulty.fill_after(step, u64::MAX);
+        failures += u64::from(faulty_store.put().is_err());
+        assert_eq!(
+            (faulty_store.check(), faulty_store.staged_bytes()),
+            (Ok(()), 0),
+            "full from step {step}"
+        );
     }
     assert!((10..PUT_STEPS).contains(&failures), "{failures} puts failed");
 }

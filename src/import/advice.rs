@@ -6,26 +6,27 @@
 use std::collections::BTreeSet;
 
 use super::columns::candidates;
-use super::faults::{Fault, quoted};
 use super::heading::long_form;
-use super::options::Options;
+use super::options::{ImportOptions, ValueColumn};
+use super::problems::{CellProblem, quoted};
 use super::table::Table;
-use super::time_column::{TimeColumn, ticks_like_a_clock};
+use super::time_column::{TimeColumns, ticks_like_a_clock};
 use super::timing::ColumnTimes;
+use super::units::Unit;
 use crate::model::Channel;
 
 /// More `--column`s than this are not typed, so one stands as an example.
 const MAX_ADVISED_COLUMNS: usize = 16;
 
-pub fn explain(table: &Table<'_>, options: &Options) -> Vec<String> {
-    let time = TimeColumn::find(table, options).ok();
+pub fn explain(table: &Table<'_>, options: &ImportOptions) -> Vec<String> {
+    let time = TimeColumns::find(table, options).ok();
     let mut lines = vec!["The columns, as they were understood:".to_owned()];
     lines.extend(table.columns().map(|column| describe(table, time.flatten(), column)));
     lines.extend(advise(table, time, options).unwrap_or_default());
     lines
 }
 
-fn describe(table: &Table<'_>, time: Option<TimeColumn>, column: usize) -> String {
+fn describe(table: &Table<'_>, time: Option<TimeColumns>, column: usize) -> String {
     let heading = &table.headings[column];
     let name = match heading.name.as_bytes() {
         [] => "no heading".into(),
@@ -67,7 +68,7 @@ impl Role {
     }
 }
 
-fn role(table: &Table<'_>, time: Option<TimeColumn>, column: usize) -> Role {
+fn role(table: &Table<'_>, time: Option<TimeColumns>, column: usize) -> Role {
     let heading = &table.headings[column];
     match long_form(&table.headings) {
         _ if time.is_some_and(|time| time.includes(column)) => Role::Times,
@@ -84,7 +85,9 @@ fn role(table: &Table<'_>, time: Option<TimeColumn>, column: usize) -> Role {
 
 fn may_count_rows(table: &Table<'_>, column: usize) -> bool {
     let heading = &table.headings[column];
-    table.rises_by_one(column) && heading.channel().is_none() && heading.unit.is_none()
+    let is_anonymous =
+        heading.channel().is_none() && heading.unit.is_none() && !heading.is_from_labjack();
+    is_anonymous && table.never_falls_in_whole_steps(column)
 }
 
 /// Flags, with what they assume.
@@ -97,8 +100,8 @@ struct Advice {
 /// `time` is `None` if no times were found, and `Some(None)` if the rows are at a rate.
 fn advise(
     table: &Table<'_>,
-    time: Option<Option<TimeColumn>>,
-    options: &Options,
+    time: Option<Option<TimeColumns>>,
+    options: &ImportOptions,
 ) -> Option<Vec<String>> {
     let mut advice = Advice::default();
     let time = match time {
@@ -112,7 +115,11 @@ fn advise(
         Some(_) => false,
         None => advice.choose_values(table, time, options)?,
     };
-    if advice.flags.is_empty() {
+    let typed =
+        |value: &ValueColumn| Some(column_flag(table.find(&value.column).ok()?, value.channel));
+    let typed: Vec<_> = options.columns.iter().filter_map(typed).collect();
+    let has_unplaced_units = !table.head.unplaced_units.is_empty();
+    if advice.flags == typed || advice.flags.is_empty() || has_unplaced_units {
         return None;
     }
     let flags = advice.flags.join(" ");
@@ -133,7 +140,11 @@ fn advise(
 
 impl Advice {
     /// For a file in which no column is known to hold times.
-    fn choose_times(&mut self, table: &Table<'_>, options: &Options) -> Option<Option<TimeColumn>> {
+    fn choose_times(
+        &mut self,
+        table: &Table<'_>,
+        options: &ImportOptions,
+    ) -> Option<Option<TimeColumns>> {
         if options.time_column.is_some()
             || table
                 .columns()
@@ -151,7 +162,7 @@ impl Advice {
         if is_unnamed && first + 1 < table.headings.len() && ticks_like_a_clock(table, first) {
             self.flags.push(format!("--time-column {}", first + 1));
             self.assumptions.push(format!("column {} holds the times", first + 1));
-            return Some(Some(TimeColumn { column: first, time_of_day: None }));
+            return Some(Some(TimeColumns { column: first, time_of_day: None }));
         }
         self.flags.push("--rate HZ".into());
         self.flags.extend(options.start.is_none().then(|| "--start T".into()));
@@ -160,11 +171,16 @@ impl Advice {
     }
 
     /// `None` if no flag would make the times readable.
-    fn read_times(&mut self, table: &Table<'_>, time: TimeColumn, options: &Options) -> Option<()> {
+    fn read_times(
+        &mut self,
+        table: &Table<'_>,
+        time: TimeColumns,
+        options: &ImportOptions,
+    ) -> Option<()> {
         match ColumnTimes::new(table, time, None, options) {
             Ok(mut times) => match times.read(table.head.rows.first()?) {
                 Ok(_) => {}
-                Err(Fault::Ambiguous(cause)) if cause.contains("--date-order") => {
+                Err(CellProblem::Ambiguous(cause)) if cause.contains("--date-order") => {
                     self.flags.push("--date-order ORDER".into());
                     self.assumptions.push("ORDER is that of the dates (dmy, mdy or ymd)".into());
                 }
@@ -185,8 +201,8 @@ impl Advice {
     fn choose_values(
         &mut self,
         table: &Table<'_>,
-        time: Option<TimeColumn>,
-        options: &Options,
+        time: Option<TimeColumns>,
+        options: &ImportOptions,
     ) -> Option<bool> {
         let heading = |column: usize| &table.headings[column];
         let mut columns = candidates(table, time);
@@ -211,7 +227,16 @@ impl Advice {
         };
         let volts = those(&|column| !has_other_unit(column) && is_surely_volts(column));
         let first_unit = columns.iter().find_map(|&column| heading(column).other_unit());
+        let stated_unit = options.unit.as_deref().and_then(Unit::new);
         let (mut chosen, unit) = match first_unit {
+            // The advised flags are added to the user's, whose unit then stands over these columns.
+            _ if let Some(stated) = &stated_unit
+                && columns.iter().any(|&column| heading(column).unit.is_some()) =>
+            {
+                let is_in_it =
+                    |column| heading(column).unit.as_ref().is_some_and(|it| it.is_like(stated));
+                (those(&is_in_it), None)
+            }
             _ if !volts.is_empty() => (volts, None),
             Some(unit) => (those(&|column| heading(column).other_unit() == Some(unit)), Some(unit)),
             None => {
@@ -231,10 +256,8 @@ impl Advice {
             self.assumptions.push("you leave out --channels".into());
         }
         let channels = channels_for(table, &chosen, options)?;
-        let flags = chosen
-            .iter()
-            .zip(channels)
-            .map(|(column, channel)| format!("--column {}={}", column + 1, channel.0));
+        let flags =
+            chosen.iter().zip(channels).map(|(column, channel)| column_flag(*column, channel));
         self.flags.extend(flags);
         match unit {
             Some(unit) if unit.is_known() && unit.is_legible() => {
@@ -253,8 +276,16 @@ impl Advice {
     }
 }
 
+fn column_flag(column: usize, channel: Channel) -> String {
+    format!("--column {}={}", column + 1, channel.0)
+}
+
 /// Each column's own channel if it has one, and else the lowest that no other column has.
-fn channels_for(table: &Table<'_>, columns: &[usize], options: &Options) -> Option<Vec<Channel>> {
+fn channels_for(
+    table: &Table<'_>,
+    columns: &[usize],
+    options: &ImportOptions,
+) -> Option<Vec<Channel>> {
     let own = |column: usize| {
         let stated = options.columns.iter().find(|value| table.find(&value.column) == Ok(column));
         stated.map(|value| value.channel).or_else(|| table.headings[column].channel()?.ok())

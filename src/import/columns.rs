@@ -2,17 +2,17 @@
 
 use std::ops::RangeInclusive;
 
-use super::faults::quoted;
 use super::heading::long_form;
-use super::options::{Options, ValueColumn};
+use super::options::{ImportOptions, ValueColumn};
+use super::problems::quoted;
 use super::table::Table;
-use super::time_column::TimeColumn;
+use super::time_column::TimeColumns;
 use super::units::Unit;
 use crate::model::{Channel, Channels};
 
 #[derive(Debug)]
-pub struct Columns {
-    pub values: Values,
+pub struct ColumnRoles {
+    pub values: ValueColumns,
     /// How many cells a row may have. Remarks at its end can be left off.
     pub width: RangeInclusive<usize>,
     pub ignored: Vec<String>,
@@ -21,23 +21,23 @@ pub struct Columns {
 }
 
 #[derive(Debug)]
-pub enum Values {
+pub enum ValueColumns {
     /// A column for each channel.
     Wide(Vec<(usize, Channel)>),
     /// A sample in each row, as `export` writes them.
     Long { channel: usize, value: usize },
 }
 
-impl Columns {
+impl ColumnRoles {
     pub fn new(
         table: &Table<'_>,
-        time: Option<TimeColumn>,
-        options: &Options,
+        time: Option<TimeColumns>,
+        options: &ImportOptions,
     ) -> Result<Self, String> {
         let candidates = candidates(table, time);
         let values = match (long_form(&table.headings), &options.channels) {
             _ if !options.columns.is_empty() => {
-                Values::Wide(as_stated(table, time, &options.columns)?)
+                ValueColumns::Wide(as_stated(table, time, &options.columns)?)
             }
             (Some(_), _) if time.is_none() => {
                 return Err(
@@ -48,15 +48,15 @@ impl Columns {
             (Some(_), Some(_)) => {
                 return Err("each row names its channel, so leave out --channels".into());
             }
-            (Some((channel, value)), None) => Values::Long { channel, value },
-            (None, Some(channels)) => Values::Wide(in_order(table, &candidates, channels)?),
-            (None, None) => Values::Wide(by_heading(table, &candidates)?),
+            (Some((channel, value)), None) => ValueColumns::Long { channel, value },
+            (None, Some(channels)) => ValueColumns::Wide(in_order(table, &candidates, channels)?),
+            (None, None) => ValueColumns::Wide(by_heading(table, &candidates)?),
         };
         check_rows_are_alike(table, &values)?;
         let replaced_units = check_units(table, &values, options)?;
 
         let is_ignored = |column: &&usize| !values.columns().contains(column);
-        let is_detected = matches!(values, Values::Wide(_)) && options.columns.is_empty();
+        let is_detected = matches!(values, ValueColumns::Wide(_)) && options.columns.is_empty();
         let ignored = candidates.iter().filter(|_| is_detected).filter(is_ignored);
         let ignored =
             ignored.map(|&column| quoted(table.headings[column].text.as_bytes())).collect();
@@ -64,7 +64,7 @@ impl Columns {
     }
 }
 
-impl Values {
+impl ValueColumns {
     pub fn columns(&self) -> Vec<usize> {
         match self {
             Self::Wide(columns) => columns.iter().map(|&(column, _)| column).collect(),
@@ -74,13 +74,17 @@ impl Values {
 }
 
 /// The columns that are neither times nor bookkeeping.
-pub fn candidates(table: &Table<'_>, time: Option<TimeColumn>) -> Vec<usize> {
+pub fn candidates(table: &Table<'_>, time: Option<TimeColumns>) -> Vec<usize> {
     let is_time =
         |column| time.map_or_else(|| table.is_about_time(column), |time| time.includes(column));
     table.columns().filter(|&column| !is_time(column) && !table.is_bookkeeping(column)).collect()
 }
 
-fn width(table: &Table<'_>, values: &Values, options: &Options) -> RangeInclusive<usize> {
+fn width(
+    table: &Table<'_>,
+    values: &ValueColumns,
+    options: &ImportOptions,
+) -> RangeInclusive<usize> {
     let all = table.headings.len();
     let remarks = table.headings.iter().rev().take_while(|heading| heading.is("comment")).count();
     if options.columns.is_empty() && options.rate_hz.is_none() {
@@ -96,7 +100,7 @@ fn width(table: &Table<'_>, values: &Values, options: &Options) -> RangeInclusiv
 
 fn as_stated(
     table: &Table<'_>,
-    time: Option<TimeColumn>,
+    time: Option<TimeColumns>,
     stated: &[ValueColumn],
 ) -> Result<Vec<(usize, Channel)>, String> {
     let mut numbered = Vec::new();
@@ -156,16 +160,16 @@ fn cells_under<'a>(table: &Table<'a>, names: &str) -> impl Iterator<Item = &'a [
 }
 
 /// Where each row names its channel, it may name its asset too.
-fn check_rows_are_alike(table: &Table<'_>, values: &Values) -> Result<(), String> {
+fn check_rows_are_alike(table: &Table<'_>, values: &ValueColumns) -> Result<(), String> {
     let differ = |names| {
         cells_under(table, names).any(|cell| Some(cell) != cells_under(table, names).next())
     };
     let has_channel_column = table.headings.iter().any(|heading| heading.is("channel"));
     match values {
-        Values::Long { .. } if differ("asset") => {
+        ValueColumns::Long { .. } if differ("asset") => {
             Err("the rows are of several assets; import each on its own, with --asset".into())
         }
-        Values::Wide(_)
+        ValueColumns::Wide(_)
             if has_channel_column && long_form(&table.headings).is_some() && differ("channel") =>
         {
             Err("the rows are of several channels, and each names its own; leave out --column"
@@ -178,8 +182,8 @@ fn check_rows_are_alike(table: &Table<'_>, values: &Values) -> Result<(), String
 /// Returns the file's units that differ from the one that the user has stated.
 fn check_units(
     table: &Table<'_>,
-    values: &Values,
-    options: &Options,
+    values: &ValueColumns,
+    options: &ImportOptions,
 ) -> Result<Vec<String>, String> {
     let mut units: Vec<(Unit, String)> = Vec::new();
     for column in values.columns() {
@@ -189,19 +193,33 @@ fn check_units(
         }
         units.extend(heading.unit.clone().map(|unit| (unit, name)));
     }
-    let unit_column =
-        table.headings.iter().any(|heading| heading.is("unit") || heading.is("units"));
-    if unit_column || matches!(values, Values::Long { .. }) {
+    let unit_columns = table.headings.iter().filter(|heading| heading.names_units());
+    let is_for_all =
+        matches!(Vec::from_iter(unit_columns)[..], [only] if only.words().count() == 1);
+    if is_for_all || matches!(values, ValueColumns::Long { .. }) {
         let mut cells: Vec<_> = cells_under(table, "unit units").collect();
         cells.dedup();
         let in_rows =
             cells.into_iter().filter_map(|cell| Unit::new(&String::from_utf8_lossy(cell)));
-        units.extend(in_rows.map(|unit| (unit.clone(), format!("a row with the unit \"{unit}\""))));
+        // Beside a column for each channel, `Unit` can be the name of the logger.
+        let is_long = matches!(values, ValueColumns::Long { .. });
+        for unit in in_rows.filter(|unit| is_long || unit.is_known()) {
+            let name = format!("a row with the unit \"{unit}\"");
+            units.push((unit, name));
+        }
+    }
+    for unit in table.head.unplaced_units.iter().filter(|_| options.unit.is_none()) {
+        if unit.is_known() && !unit.is_volts() {
+            return Err(format!(
+                "the line above names the unit \"{unit}\", but does not fit the columns; \
+                 give the unit of the values with --unit"
+            ));
+        }
     }
 
     let Some(stated) = options.unit.as_deref().and_then(Unit::new) else {
         return match units.iter().find(|(unit, _)| !unit.is_volts()) {
-            Some((_, name)) => Err(format!("{name} is not in volts")),
+            Some((unit, name)) => Err(format!("{name} is in \"{unit}\", not in volts")),
             None => Ok(Vec::new()),
         };
     };

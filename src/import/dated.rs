@@ -2,8 +2,8 @@
 
 use jiff::tz::TimeZone;
 
-use super::dates::{DateOrder, Written, split_seconds};
-use super::faults::{Fault, quoted};
+use super::dates::{DateOrder, WrittenTime, split_seconds};
+use super::problems::{CellProblem, quoted};
 use crate::model::{Nanos, TypedTime};
 
 /// Reads dated times. All that takes a calendar or a zone is done once for each minute.
@@ -33,7 +33,7 @@ impl DatedTimes {
     }
 
     #[inline]
-    pub fn read(&mut self, cell: &[u8]) -> Result<Nanos, Fault> {
+    pub fn read(&mut self, cell: &[u8]) -> Result<Nanos, CellProblem> {
         let (before, after, minute) = &self.minute;
         if !before.is_empty()
             && let Some(rest) = cell.strip_prefix(before.as_slice())
@@ -45,13 +45,13 @@ impl DatedTimes {
         self.read_in_new_minute(cell)
     }
 
-    fn read_in_new_minute(&mut self, cell: &[u8]) -> Result<Nanos, Fault> {
+    fn read_in_new_minute(&mut self, cell: &[u8]) -> Result<Nanos, CellProblem> {
         let minutes_end = memchr::memchr(b':', cell).map_or(cell.len(), |colon| colon + 3);
         let (before, rest) = cell.split_at_checked(minutes_end).ok_or_else(|| not_a_time(cell))?;
         let (nanos, after) = split_seconds(rest);
         let typed = self.minute_of(cell)?;
         let minute = typed.first(&self.zone).map_err(|cause| {
-            Fault::Ambiguous(format!(
+            CellProblem::Ambiguous(format!(
                 "{cause} (--tz takes an offset, for a clock without summer time)"
             ))
         })?;
@@ -60,16 +60,15 @@ impl DatedTimes {
         Ok(minute.saturating_add(nanos))
     }
 
-    fn minute_of(&mut self, cell: &[u8]) -> Result<TypedTime, Fault> {
-        let written = Written::parse(cell).ok_or_else(|| not_a_time(cell))?;
+    fn minute_of(&mut self, cell: &[u8]) -> Result<TypedTime, CellProblem> {
+        let written = WrittenTime::parse(cell).ok_or_else(|| not_a_time(cell))?;
         let has_short_year = written.date.has_short_year();
         if self.has_short_years.is_some_and(|first| first != has_short_year) {
             return Err(not_a_time(cell));
         }
-        let fields = written
-            .date
-            .year_month_day(self.order)
-            .map_err(|doubt| Fault::Ambiguous(format!("{} could have {doubt}", quoted(cell))))?;
+        let fields = written.date.year_month_day(self.order).map_err(|doubt| {
+            CellProblem::Ambiguous(format!("{} could have {doubt}", quoted(cell)))
+        })?;
         let minute = written.minute_on(fields).ok_or_else(|| not_a_time(cell))?;
         self.has_short_years = Some(has_short_year);
         Ok(minute)
@@ -77,6 +76,6 @@ impl DatedTimes {
 }
 
 #[cold]
-fn not_a_time(cell: &[u8]) -> Fault {
-    Fault::Broken(format!("{} is not a time such as 2026-09-23 12:00:00.5", quoted(cell)))
+fn not_a_time(cell: &[u8]) -> CellProblem {
+    CellProblem::Broken(format!("{} is not a time such as 2026-09-23 12:00:00.5", quoted(cell)))
 }

@@ -62,7 +62,7 @@ pub fn has_date(cell: &[u8]) -> bool {
 pub fn is_dated(cell: &[u8]) -> bool {
     (6..100).contains(&cell.len())
         && cell.iter().any(u8::is_ascii_digit)
-        && Written::parse(cell).is_some()
+        && WrittenTime::parse(cell).is_some()
 }
 
 pub fn is_time_of_day(cell: &[u8]) -> bool {
@@ -70,7 +70,7 @@ pub fn is_time_of_day(cell: &[u8]) -> bool {
 }
 
 /// A date and a time of day, to the minute, as a cell spells them.
-pub struct Written<'a> {
+pub struct WrittenTime<'a> {
     pub date: WrittenDate<'a>,
     /// The hour, up to 24, and the minute.
     clock: Option<(i8, i8)>,
@@ -83,7 +83,7 @@ pub enum WrittenDate<'a> {
     Named(u64, [&'a [u8]; 2]),
 }
 
-impl<'a> Written<'a> {
+impl<'a> WrittenTime<'a> {
     pub fn parse(cell: &'a [u8]) -> Option<Self> {
         let Some(colon) = memchr::memchr(b':', cell) else {
             return Some(Self { date: WrittenDate::parse(cell, None)?, clock: None, offset: None });
@@ -98,7 +98,9 @@ impl<'a> Written<'a> {
         }
 
         // JavaScript ends with the zone's name in brackets, and C with the year.
-        let suffix = split_seconds(rest).1.split(|&byte| byte == b'(').next()?.trim_ascii();
+        let mut suffixes = split_seconds(rest).1.split(|byte| b"()".contains(byte));
+        let suffix = suffixes.next()?.trim_ascii();
+        let in_brackets = str::from_utf8(suffixes.next().unwrap_or_default()).ok()?;
         let (suffix, year) = match suffix.split_last_chunk::<4>() {
             Some((rest @ ([] | [.., b' ']), year)) if year.iter().all(u8::is_ascii_digit) => {
                 (rest, Some(&year[..]))
@@ -111,6 +113,7 @@ impl<'a> Written<'a> {
             (hour @ 1..=12, Some(("PM", zone))) => (hour % 12 + 12, zone),
             (hour, _) => (hour, suffix.as_str()),
         };
+        let zone = if zone.trim().is_empty() { in_brackets } else { zone };
         let offset = match zone.trim() {
             "" => None,
             "Z" | "UTC" | "GMT" => Some(Offset::UTC),

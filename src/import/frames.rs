@@ -4,9 +4,9 @@ use std::io::Write;
 use std::mem::take;
 use std::sync::Arc;
 
-use super::faults::ImportError;
-use super::options::Options;
-use super::report::Report;
+use super::options::ImportOptions;
+use super::problems::ImportError;
+use super::report::ImportReport;
 use crate::archive::frames::FrameEncoder;
 use crate::model::{Calibration, Channel, Label, Nanos, SECOND, Scan};
 use crate::parallel::Task;
@@ -15,25 +15,25 @@ use crate::parallel::Task;
 const SAMPLES_HELD: usize = 32 << 10;
 
 /// A list of samples for every channel number.
-type Tracks = Vec<Vec<(Nanos, f64)>>;
+type ChannelRows = Vec<Vec<(Nanos, f64)>>;
 
-pub struct Frames {
-    tracks: Tracks,
+pub struct FrameBatcher {
+    tracks: ChannelRows,
     held: usize,
     used: bool,
     /// Busy with the samples that were held before. `None` only after a failed write.
-    encoding: Option<Task<Encoder>>,
+    encoding: Option<Task<FrameOutput>>,
 }
 
-struct Encoder {
+struct FrameOutput {
     /// For every channel number, its label and the sequence number of its next scan.
     channels: Vec<(Label, u64)>,
     frames: FrameEncoder,
     bytes: Vec<u8>,
 }
 
-impl Frames {
-    pub fn new(Options { config, unit, .. }: &Options) -> Self {
+impl FrameBatcher {
+    pub fn new(ImportOptions { config, unit, .. }: &ImportOptions) -> Self {
         let as_stated = unit
             .is_some()
             .then(|| Arc::new(Calibration { unit: unit.clone(), ..Calibration::default() }));
@@ -43,7 +43,7 @@ impl Frames {
         };
         let channels: Vec<_> = (0..=u8::MAX).map(|number| (label(number), 0)).collect();
         let tracks = vec![Vec::new(); channels.len()];
-        let idle = Encoder { channels, frames: FrameEncoder::default(), bytes: Vec::new() };
+        let idle = FrameOutput { channels, frames: FrameEncoder::default(), bytes: Vec::new() };
         Self { tracks, held: 0, used: false, encoding: Some(Task::spawn(|| idle)) }
     }
 
@@ -66,7 +66,7 @@ impl Frames {
     pub fn pass_on(
         &mut self,
         output: &mut impl Write,
-        report: &mut Report,
+        report: &mut ImportReport,
     ) -> Result<(), ImportError> {
         let Some(encoder) = self.encoding.take().map(Task::join) else { return Ok(()) };
         output.write_all(&encoder.bytes).map_err(ImportError::Write)?;
@@ -84,16 +84,16 @@ impl Frames {
     pub fn finish(
         &mut self,
         output: &mut impl Write,
-        report: &mut Report,
+        report: &mut ImportReport,
     ) -> Result<(), ImportError> {
         self.pass_on(output, report)?;
         self.pass_on(output, report)
     }
 }
 
-impl Encoder {
+impl FrameOutput {
     /// Leaves in `bytes` a frame for each channel that has samples.
-    fn encode(mut self, tracks: Tracks) -> Self {
+    fn encode(mut self, tracks: ChannelRows) -> Self {
         self.bytes.clear();
         for ((label, sequence), samples) in self.channels.iter_mut().zip(tracks) {
             let scans = cut(&samples, *sequence);

@@ -3,35 +3,39 @@
 use std::collections::BTreeMap;
 
 use super::dates::is_dated;
-use super::faults::{Flaw, ImportError};
 use super::header::{
-    find_header, fits, has_headings_named_in, is_words, signs_of_header, with_units,
+    find_header, fits, has_headings_named_in, is_known_unit, is_words, signs_of_header, with_units,
 };
-use super::heading::Heading;
+use super::heading::ColumnHeading;
 use super::lines::{Lines, Row};
-use super::loggers::{Layout, MAX_COLUMNS, is_labelled_units};
+use super::loggers::{HeaderLayout, MAX_COLUMNS, is_labelled_units};
 use super::numbers::{DecimalMark, is_figure, rough_float};
-use super::options::Options;
+use super::options::ImportOptions;
+use super::problems::{ImportError, LineProblem};
 use super::titles::Titles;
+use super::units::Unit;
 
 /// How many rows are searched for the header, and for the spelling of dates and numbers.
 const ROWS: usize = 10_000;
 
-pub struct Head {
+pub struct FileHead {
     pub delimiter: u8,
     pub header: Option<Row>,
     /// One for each cell of the header, with its unit from any row of units.
-    pub headings: Vec<Heading>,
+    pub headings: Vec<ColumnHeading>,
     pub titles: Titles,
+    /// In a table without a header, what the line above the data has in brackets. That line may be
+    /// a header that does not fit the columns.
+    pub unplaced_units: Vec<Unit>,
     /// The first rows of data.
     pub rows: Vec<Row>,
     /// Nothing above this line is data.
     pub body_line: u64,
 }
 
-impl Head {
+impl FileHead {
     /// `start` is the first part of the file.
-    pub fn find(start: &[u8], options: &Options) -> Result<Self, ImportError> {
+    pub fn find(start: &[u8], options: &ImportOptions) -> Result<Self, ImportError> {
         let best = best_reading(start, options);
         // Noise has words like `t` in it too. Only a header beyond doubt outweighs a zero byte.
         if start.iter().take(512).any(|&byte| byte == 0) && best.signs < 2 {
@@ -42,11 +46,15 @@ impl Head {
         }
         if options.rate_hz.is_some() && options.decimal_mark.is_none() && best.may_be_one_column() {
             let cause = "it could be two columns, or one with decimal commas; give --decimal point or comma";
-            return Err(
-                Flaw { line: best.rows[best.data.unwrap_or(0)].line, cause: cause.into() }.into()
-            );
+            return Err(LineProblem {
+                line: best.rows[best.data.unwrap_or(0)].line,
+                cause: cause.into(),
+            }
+            .into());
         }
-        match (best.layout.as_ref().map(|layout| layout.header).or(best.data), best.error) {
+        let header = best.layout.as_ref().map(|layout| layout.header);
+        let body = best.data.map(|data| start_of_body(&best.rows, data));
+        match (header.or(body), best.error) {
             (Some(top), _) => Self::new(best.delimiter, best.rows, top, best.layout),
             (None, Some(error)) => Err(error),
             (None, None) if best.rows.is_empty() => Err(ImportError::Empty),
@@ -59,49 +67,61 @@ impl Head {
         delimiter: u8,
         mut rows: Vec<Row>,
         top: usize,
-        layout: Option<Layout>,
+        layout: Option<HeaderLayout>,
     ) -> Result<Self, ImportError> {
         if rows[top].width() > MAX_COLUMNS {
             let cause =
                 format!("it has {} columns, and the limit is {MAX_COLUMNS}", rows[top].width());
-            return Err(Flaw { line: rows[top].line, cause }.into());
+            return Err(LineProblem { line: rows[top].line, cause }.into());
         }
         let body = layout.as_ref().map_or(top, |layout| layout.body);
         let titles = Titles::new(&rows[..body], layout.as_ref().map(|_| top));
+        let line_above = rows[..top].last().filter(|_| layout.is_none());
+        let unplaced_units = line_above.map(units_in_brackets).unwrap_or_default();
         let (header, headings, body_line) = match layout {
             Some(layout) => (Some(rows[top].clone()), layout.headings, rows[body - 1].line + 1),
             None => (None, labelled_units_alone(&rows, top), rows[top].line),
         };
         rows.retain(|row| row.line >= body_line && !row.is_comment() && row.cells().any(is_figure));
-        Ok(Self { delimiter, header, headings, titles, rows, body_line })
+        Ok(Self { delimiter, header, headings, titles, unplaced_units, rows, body_line })
     }
 }
 
+fn units_in_brackets(row: &Row) -> Vec<Unit> {
+    let cells: Vec<_> = row.cells().map(String::from_utf8_lossy).collect();
+    Unit::named_in_brackets(&cells.join(" ")).collect()
+}
+
+/// The first row of figures can follow rows whose readings are all missing.
+fn start_of_body(rows: &[Row], first_figures: usize) -> usize {
+    rows[..first_figures].iter().rposition(|row| !row.has_no_readings()).map_or(0, |last| last + 1)
+}
+
 /// For a table that has no header, but may have a row of units among its titles.
-fn labelled_units_alone(rows: &[Row], data: usize) -> Vec<Heading> {
+fn labelled_units_alone(rows: &[Row], data: usize) -> Vec<ColumnHeading> {
     let Some(units) = rows[..data].iter().find(|row| is_labelled_units(row)) else {
         return Vec::new();
     };
-    let headings = vec![Heading::default(); rows[data].width()];
-    let mut layout = Layout { header: 0, headings, body: 0 };
-    layout.add_labelled_units(units);
+    let headings = vec![ColumnHeading::default(); rows[data].width()];
+    let mut layout = HeaderLayout { header: 0, headings, body: 0 };
+    layout.add_labelled_units(units, is_known_unit);
     layout.headings
 }
 
-fn best_reading(start: &[u8], options: &Options) -> Reading {
+fn best_reading(start: &[u8], options: &ImportOptions) -> TrialSplit {
     // The comma comes last, as it also occurs inside numbers. Of equals, the first is taken.
-    let readings = b"\t;,".map(|delimiter| Reading::new(start, delimiter, options));
+    let readings = b"\t;,".map(|delimiter| TrialSplit::new(start, delimiter, options));
     let mut readings = Vec::from(readings);
     if options.decimal_mark == Some(DecimalMark::Comma) {
         readings.pop_if(|commas| commas.may_be_one_column());
     }
     let best =
-        readings.into_iter().rev().max_by_key(Reading::merit).expect("there are two or more");
+        readings.into_iter().rev().max_by_key(TrialSplit::merit).expect("there are two or more");
     if best.signs >= 2 || best.starts_with_figures && best.rows_are_clean() {
         return best;
     }
     // Any title has spaces in it, so they must also explain the data better.
-    let spaces = Reading::new(start, b' ', options);
+    let spaces = TrialSplit::new(start, b' ', options);
     if spaces.starts_with_figures && spaces.rows_are_clean() { spaces } else { best }
 }
 
@@ -109,11 +129,11 @@ fn best_reading(start: &[u8], options: &Options) -> Reading {
 const CERTAIN: u8 = 3;
 
 /// The first rows, as one delimiter splits them.
-struct Reading {
+struct TrialSplit {
     delimiter: u8,
     rows: Vec<Row>,
     error: Option<ImportError>,
-    layout: Option<Layout>,
+    layout: Option<HeaderLayout>,
     /// How sure the header is, from 0 to [`CERTAIN`].
     signs: u8,
     /// The first row of data.
@@ -122,20 +142,21 @@ struct Reading {
     starts_with_figures: bool,
 }
 
-impl Reading {
-    fn new(start: &[u8], delimiter: u8, options: &Options) -> Self {
+impl TrialSplit {
+    fn new(start: &[u8], delimiter: u8, options: &ImportOptions) -> Self {
         let (rows, error) = first_rows(start, delimiter);
         let usual_data = rows.iter().position(starts_with_figures);
         let data = usual_data.or_else(|| first_of_the_commonest_shape(&rows));
-        let (above, first) = (&rows[..data.unwrap_or(rows.len())], data.map(|row| &rows[row]));
+        let first = data.map(|row| &rows[row]);
+        let above = &rows[..start_of_body(&rows, data.unwrap_or(rows.len()))];
         let named = || rows.iter().position(|row| has_headings_named_in(row, options));
         let found = || {
             let header = find_header(above, first)
                 .filter(|&row| delimiter != b' ' || fits(&above[row], first))?;
             Some((with_units(&rows, header, data), signs_of_header(&rows[header])))
         };
-        let certain =
-            Layout::of_known_logger(&rows).or_else(|| Some(with_units(&rows, named()?, data)));
+        let certain = HeaderLayout::of_known_logger(&rows)
+            .or_else(|| Some(with_units(&rows, named()?, data)));
         let (layout, signs) = certain.map(|layout| (layout, CERTAIN)).or_else(found).unzip();
         let (signs, starts_with_figures) = (signs.unwrap_or(0), usual_data.is_some());
         Self { delimiter, rows, error, layout, signs, data, starts_with_figures }

@@ -1,30 +1,34 @@
 //! Which of the rows above the data is the header, and which hold its units.
 
-use super::heading::{Heading, long_form};
+use super::heading::{ColumnHeading, long_form};
 use super::lines::Row;
-use super::loggers::{Layout, MAX_COLUMNS, is_labelled_units};
+use super::loggers::{HeaderLayout, MAX_COLUMNS, is_labelled_units};
 use super::numbers::is_figure;
-use super::options::Options;
+use super::options::ImportOptions;
 use super::units::Unit;
 
 /// The rows that a header can take with its units. A word like `Date` further up is in a title.
 const HEADER_ROWS: usize = 3;
 
-pub fn has_headings_named_in(row: &Row, options: &Options) -> bool {
+pub fn has_headings_named_in(row: &Row, options: &ImportOptions) -> bool {
     let mut names = options.named_headings().peekable();
     let has = |name: &str| {
         row.cells()
             .take(MAX_COLUMNS)
-            .any(|cell| !is_figure(cell) && Heading::new(cell).is_called(name))
+            .any(|cell| !is_figure(cell) && ColumnHeading::new(cell).is_called(name))
     };
     names.peek().is_some() && is_words(row) && names.all(has)
 }
 
 /// The header with the units from the rows between it and the `data`, or from a labelled row above.
-pub fn with_units(rows: &[Row], header: usize, data: Option<usize>) -> Layout {
-    let mut layout = Layout::new(rows, header);
+pub fn with_units(rows: &[Row], header: usize, data: Option<usize>) -> HeaderLayout {
+    let mut layout = HeaderLayout::new(rows, header);
     if let Some(units) = rows[..header].iter().rfind(|row| is_labelled_units(row)) {
-        layout.add_labelled_units(units);
+        // A title can begin so too, as in `Unit,Logger 3`.
+        let lines_up = units.width() == layout.headings.len() && units.width() > 2;
+        layout.add_labelled_units(units, |cell| lines_up || is_known_unit(cell));
+    } else if let Some(units) = rows[..header].last().filter(|row| row.cell(0).is_empty()) {
+        layout.add_units(units, is_known_unit);
     }
     let first_data = data.filter(|&data| data > header).map(|data| &rows[data]);
     // A scope puts its settings beside the units, above columns that have no data.
@@ -37,10 +41,13 @@ pub fn with_units(rows: &[Row], header: usize, data: Option<usize>) -> Layout {
         None => is_words(row),
     };
     let below = rows[header + 1..].iter().take(HEADER_ROWS);
-    for row in below.take_while(|row| is_above_data(row) && !row.cells().eq(rows[header].cells())) {
+    let is_units = |row: &&Row| {
+        is_above_data(row) && !row.has_no_readings() && !row.cells().eq(rows[header].cells())
+    };
+    for row in below.take_while(is_units) {
         let is_first = layout.body == header + 1;
         if is_labelled_units(row) {
-            layout.add_labelled_units(row);
+            layout.add_labelled_units(row, |_| true);
         } else if is_first && row.len() >= layout.headings.len() && !row.is_comment() {
             layout.add_units(row, |cell| !is_figure(cell));
         } else {
@@ -51,12 +58,14 @@ pub fn with_units(rows: &[Row], header: usize, data: Option<usize>) -> Layout {
     layout
 }
 
-fn is_known_unit(cell: &[u8]) -> bool {
+pub fn is_known_unit(cell: &[u8]) -> bool {
     Unit::new(&String::from_utf8_lossy(cell)).is_some_and(|unit| unit.is_known())
 }
 
 pub fn fits(row: &Row, data: Option<&Row>) -> bool {
-    data.is_some_and(|data| row.len() == data.len())
+    data.is_some_and(|data| {
+        row.len() == data.len() || row.width() == data.width() && row.width() > 1
+    })
 }
 
 /// The first row that names both times and channels; or else the last that names either; or else
@@ -80,14 +89,16 @@ pub fn find_header(above: &[Row], data: Option<&Row>) -> Option<usize> {
 
     let is_units = is_labelled_units(&above[found])
         || above[found].cells().any(is_known_unit)
-        || Heading::new(above[found].cell(0)).is_time_unit() && found > 0 && signs[found - 1] > 0;
+        || ColumnHeading::new(above[found].cell(0)).is_time_unit()
+            && found > 0
+            && signs[found - 1] > 0;
     let is_below_names = found > 0 && is_words(&above[found - 1]) && has_names(&above[found - 1]);
     Some(if is_units && is_below_names && is_only_units(&above[found]) { found - 1 } else { found })
 }
 
 /// Whether no cell is a name with a unit, as `Load (kN)` or `ch08_kPa` is.
 fn is_only_units(row: &Row) -> bool {
-    row.filled_cells().map(Heading::new).all(|cell| {
+    row.filled_cells().map(ColumnHeading::new).all(|cell| {
         cell.unit
             .is_none_or(|unit| cell.name.trim_matches(['(', '[', ']', ')']) == unit.to_string())
     })
@@ -98,9 +109,9 @@ pub fn signs_of_header(row: &Row) -> u8 {
     if row.len() < 2 || !is_words(row) {
         return 0;
     }
-    let headings: Vec<_> = row.cells().take(MAX_COLUMNS).map(Heading::new).collect();
+    let headings: Vec<_> = row.cells().take(MAX_COLUMNS).map(ColumnHeading::new).collect();
     let channels = long_form(&headings).is_some() || headings.iter().any(|h| h.channel().is_some());
-    u8::from(headings.iter().any(Heading::is_time)) + u8::from(channels)
+    u8::from(headings.iter().any(ColumnHeading::is_time)) + u8::from(channels)
 }
 
 pub fn is_words(row: &Row) -> bool {

@@ -4,22 +4,23 @@ use std::fmt;
 
 use jiff::tz::TimeZone;
 
-use super::faults::quoted;
+use super::problems::quoted;
 use super::units::{Unit, is_among, words_of};
 use crate::model::{Channel, parse_offset};
 
-const TIMES: &str = "time timestamp datetime date t ts elapsed seconds unix epoch zeit";
+const TIMES: &str = "time timestamp datetime date t ts elapsed seconds unix epoch uptime zeit \
+    tiempo tijd";
 const TIME_UNITS: &str = "s sec secs second seconds ms msec millis milliseconds us µs μs usec micros \
     microseconds ns nsec nanos nanoseconds min mins minute minutes hr hrs hour hours day days";
 const REMARKS: &str = "record index row comment comments note notes";
 /// A heading of nothing but these words can be that of a column that counts rows or reads.
 const COUNTERS: &str = "sequence seq sample samples scan scans sweep line frame packet read \
-                        counter number num no nr n id idx x";
+                        rec batch counter number num no nr n id idx x";
 const STATISTICS: &str = "count min max mean rms";
 
 /// A column's name and unit.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Heading {
+pub struct ColumnHeading {
     /// The cell of the header.
     pub name: String,
     pub unit: Option<Unit>,
@@ -30,19 +31,21 @@ pub struct Heading {
     pub is_copy: bool,
 }
 
-impl Heading {
+impl ColumnHeading {
     pub fn new(cell: &[u8]) -> Self {
         let name = String::from_utf8_lossy(cell).into_owned();
-        let (unit, words) = (Unit::in_heading(&name), words_of(&name).collect());
+        let (unit, words) = (Unit::in_heading(&name), words_in_name(&name));
         Self { text: name.clone(), name, unit, words, is_copy: false }
     }
 
     /// Takes the unit from a row of its own. Volts there do not outweigh another unit in the name.
     pub fn add_unit(&mut self, cell: &[u8]) {
         let text = String::from_utf8_lossy(cell);
-        let Some(unit) = Unit::new(text.trim_matches(['(', '[', ']', ')'])) else { return };
+        let text = text.trim_matches(['(', '[', ']', ')']);
+        let says_none = is_among("- -- n/a none", &text.to_lowercase());
+        let Some(unit) = Unit::new(text).filter(|_| !says_none) else { return };
         self.text += &format!(" ({unit})");
-        self.words = words_of(&self.text).collect();
+        self.words.extend(words_of(&unit.to_string()));
         if !(unit.is_volts() && self.unit.as_ref().is_some_and(Unit::is_known)) {
             self.unit = Some(unit);
         }
@@ -70,6 +73,17 @@ impl Heading {
 
     pub fn is_time(&self) -> bool {
         self.has_any(TIMES) || self.is("x value")
+    }
+
+    /// Whether only a lone `T` speaks of time, which can be a temperature or the top of a beam.
+    pub fn is_time_by_one_letter(&self) -> bool {
+        let is_plainer = |word| word != "t" && (is_among(TIMES, word) || is_time_unit(word));
+        self.has_any("t") && !self.words().any(is_plainer)
+    }
+
+    /// Whether its cells are units, as under `Unit` or `Ch1_Unit`.
+    pub fn names_units(&self) -> bool {
+        self.words().last().is_some_and(|word| is_among("unit units einheit", word))
     }
 
     /// Whether it is nothing but `s`, `ms` or the like.
@@ -152,18 +166,33 @@ impl Heading {
     }
 }
 
+/// `SampleNo` and `ElapsedMs` are two words each. Other names stay whole, as `RiseTime` is no time.
+fn words_in_name(name: &str) -> Vec<String> {
+    let mut spaced = String::new();
+    for letter in name.chars() {
+        if letter.is_uppercase() && spaced.ends_with(char::is_lowercase) {
+            spaced.push(' ');
+        }
+        spaced.push(letter);
+    }
+    let split: Vec<_> = words_of(&spaced).collect();
+    let counts = split.iter().all(|word| is_among(COUNTERS, word));
+    let tells_time = split.iter().all(|word| is_among(TIMES, word) || is_time_unit(word));
+    if counts || tells_time { split } else { words_of(name).collect() }
+}
+
 fn is_time_unit(word: &str) -> bool {
     is_among(TIME_UNITS, word.strip_prefix("time").unwrap_or(word))
 }
 
 /// The columns of the channel and the value, where each row is one sample, as `export` writes them.
-pub fn long_form(headings: &[Heading]) -> Option<(usize, usize)> {
+pub fn long_form(headings: &[ColumnHeading]) -> Option<(usize, usize)> {
     let find = |name| headings.iter().position(|heading| heading.is(name));
     let value = ["raw value", "value", "volts"].into_iter().find_map(find)?;
     Some((find("channel")?, value))
 }
 
-impl fmt::Display for Heading {
+impl fmt::Display for ColumnHeading {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "the column {}", quoted(self.text.as_bytes()))
     }

@@ -7,7 +7,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
 use super::dates;
-use super::faults::{Flaw, ImportError};
+use super::problems::{ImportError, LineProblem};
 
 /// A row of 256 channels takes some 6,000.
 pub const MAX_LINE_BYTES: usize = 1 << 20;
@@ -16,15 +16,17 @@ const BUFFER_BYTES: usize = 64 << 10;
 
 /// U+2212, which typeset text and some locales have in place of `-`.
 const MINUS_SIGN: &str = "\u{2212}";
+/// U+202F, which browsers and phones put before `PM`. It starts with the same byte.
+const NARROW_SPACE: &str = "\u{202f}";
 
 /// A file as text: unpacked, without a byte-order mark, and with `\n` after every line.
-pub struct Text<'a> {
+pub struct InputText<'a> {
     /// Its first part, which holds the header.
     pub start: Vec<u8>,
     pub rest: Newlines<Box<dyn Read + 'a>>,
 }
 
-impl<'a> Text<'a> {
+impl<'a> InputText<'a> {
     pub fn open(input: impl Read + 'a) -> io::Result<Self> {
         let input = unpacked(input)?;
         let input =
@@ -128,15 +130,21 @@ impl Row {
     /// A spreadsheet's `#N/A` or `#DIV/0!` is none.
     pub fn is_comment(&self) -> bool {
         let cell = self.cell(0);
-        cell.starts_with(b"#")
-            && cell != b"#N/A"
-            && !(cell.ends_with(b"!") && !cell.contains(&b' '))
+        cell.starts_with(b"#") && !is_spreadsheet_error(cell)
+    }
+
+    /// Whether each cell is empty, or says that its reading is missing.
+    pub fn has_no_readings(&self) -> bool {
+        let says_so = |cell: &[u8]| {
+            ["na", "n/a", "null"].iter().any(|mark| cell.eq_ignore_ascii_case(mark.as_bytes()))
+        };
+        self.filled_cells().all(|cell| is_spreadsheet_error(cell) || says_so(cell))
     }
 
     #[cold]
-    fn replace_minus_signs(&mut self) {
+    fn replace_typeset_signs(&mut self) {
         let replace = |cell| match str::from_utf8(cell) {
-            Ok(text) => text.replace(MINUS_SIGN, "-").into_bytes(),
+            Ok(text) => text.replace(MINUS_SIGN, "-").replace(NARROW_SPACE, " ").into_bytes(),
             Err(_) => cell.to_vec(),
         };
         self.record = self.record.iter().map(replace).collect();
@@ -159,6 +167,10 @@ impl Row {
     }
 }
 
+fn is_spreadsheet_error(cell: &[u8]) -> bool {
+    cell == b"#N/A" || matches!(cell, [b'#', name @ .., b'!'] if !name.contains(&b' '))
+}
+
 /// As in `# time`, `ch8 (V)`, `Date Time` and `2026-09-23 1:00 PM`.
 fn continues(cell: &[u8], word: &[u8]) -> bool {
     let is = |text: &[u8], name: &str| text.eq_ignore_ascii_case(name.as_bytes());
@@ -175,26 +187,26 @@ fn continues(cell: &[u8], word: &[u8]) -> bool {
 }
 
 /// Ends early once `allowance` is spent, because the csv crate would gather a row of any length.
-struct Rationed<R> {
+struct LimitedInput<R> {
     input: R,
     allowance: usize,
     ended: bool,
     /// Whether there has been a byte that [`MINUS_SIGN`] starts with. Most files have none.
-    may_have_minus_signs: bool,
+    may_have_typeset_signs: bool,
 }
 
-impl<R: Read> Read for Rationed<R> {
+impl<R: Read> Read for LimitedInput<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let length = self.input.by_ref().take(self.allowance as u64).read(buffer)?;
         (self.allowance, self.ended) = (self.allowance - length, length == 0);
-        self.may_have_minus_signs |=
+        self.may_have_typeset_signs |=
             memchr::memchr(MINUS_SIGN.as_bytes()[0], &buffer[..length]).is_some();
         Ok(length)
     }
 }
 
 pub struct Lines<R> {
-    csv: csv::Reader<Rationed<R>>,
+    csv: csv::Reader<LimitedInput<R>>,
     delimiter: u8,
 }
 
@@ -204,7 +216,7 @@ impl<R: Read> Lines<R> {
         csv.delimiter(delimiter).terminator(Terminator::Any(b'\n'));
         csv.has_headers(false).flexible(true).buffer_capacity(BUFFER_BYTES);
         let text =
-            Rationed { input: text, allowance: 0, ended: false, may_have_minus_signs: false };
+            LimitedInput { input: text, allowance: 0, ended: false, may_have_typeset_signs: false };
         Self { csv: csv.from_reader(text), delimiter }
     }
 
@@ -219,15 +231,15 @@ impl<R: Read> Lines<R> {
             let cause = format!(
                 "it is longer than the limit of {MAX_LINE_BYTES} bytes, or has a quote left open"
             );
-            return Err(Flaw { line: first_line, cause }.into());
+            return Err(LineProblem { line: first_line, cause }.into());
         }
         // The last line has its `\n` too, so only an open quote runs into the end.
         if found && self.csv.get_ref().ended {
             let cause = "a quote is opened and never closed".into();
-            return Err(Flaw { line: first_line, cause }.into());
+            return Err(LineProblem { line: first_line, cause }.into());
         }
-        if self.csv.get_ref().may_have_minus_signs && !row.record.as_slice().is_ascii() {
-            row.replace_minus_signs();
+        if self.csv.get_ref().may_have_typeset_signs && !row.record.as_slice().is_ascii() {
+            row.replace_typeset_signs();
         }
         if self.delimiter == b' ' {
             row.join_words();

@@ -1,7 +1,7 @@
 //! Loggers whose files say more than a header and a row of units can. Each is put in those terms.
 
 use super::digits::split_digits;
-use super::heading::Heading;
+use super::heading::ColumnHeading;
 use super::lines::Row;
 use super::numbers::is_figure;
 
@@ -9,17 +9,17 @@ use super::numbers::is_figure;
 pub const MAX_COLUMNS: usize = 512;
 
 /// Where a table's header is among the first rows, and what its columns are.
-pub struct Layout {
+pub struct HeaderLayout {
     pub header: usize,
-    pub headings: Vec<Heading>,
+    pub headings: Vec<ColumnHeading>,
     /// The first row that can be data.
     pub body: usize,
 }
 
-impl Layout {
+impl HeaderLayout {
     pub fn new(rows: &[Row], header: usize) -> Self {
         let cells = rows[header].cells().take(rows[header].width().min(MAX_COLUMNS));
-        let headings = cells.map(Heading::new);
+        let headings = cells.map(ColumnHeading::new);
         Self { header, headings: headings.collect(), body: header + 1 }
     }
 
@@ -29,10 +29,10 @@ impl Layout {
     }
 
     /// Takes the units from a row that begins with a label such as `Units`, in the times' place.
-    pub fn add_labelled_units(&mut self, units: &Row) {
+    pub fn add_labelled_units(&mut self, units: &Row, is_unit: impl Fn(&[u8]) -> bool) {
         let columns = self.headings.iter_mut().zip(units.cells()).skip(1);
         columns
-            .filter(|(above, _)| !above.is_time())
+            .filter(|(above, cell)| !above.is_time() && is_unit(cell))
             .for_each(|(above, unit)| above.add_unit(unit));
     }
 
@@ -43,36 +43,35 @@ impl Layout {
 
 /// Whether its first cell says that the others are units.
 pub fn is_labelled_units(row: &Row) -> bool {
-    let label = Heading::new(row.cell(0));
-    let labels = ["unit", "units", "einheit", "vertical unit", "vertical units", "y unit label"];
-    labels.iter().any(|name| label.is(name))
+    let label = ColumnHeading::new(row.cell(0));
+    label.names_units() && !label.has_any("horizontal x time") || label.is("y unit label")
 }
 
 /// TOA5 has a row each about the station, the names, the units and the processing.
-fn campbell(rows: &[Row]) -> Option<Layout> {
+fn campbell(rows: &[Row]) -> Option<HeaderLayout> {
     let [station, _, units, _, ..] = rows else { return None };
     (station.cell(0) == b"TOA5").then(|| {
-        let mut layout = Layout::new(rows, 1);
+        let mut layout = HeaderLayout::new(rows, 1);
         layout.add_units(units, |_| true);
-        Layout { body: 4, ..layout }
+        HeaderLayout { body: 4, ..layout }
     })
 }
 
 /// A `.lvm` file has its units among the rows of settings above the header.
-fn labview(rows: &[Row]) -> Option<Layout> {
+fn labview(rows: &[Row]) -> Option<HeaderLayout> {
     let starting = |label: &[u8]| rows.iter().position(|row| row.cell(0) == label);
-    let mut layout = Layout::new(rows, starting(b"X_Value")?);
+    let mut layout = HeaderLayout::new(rows, starting(b"X_Value")?);
     if let Some(units) = starting(b"Y_Unit_Label") {
-        layout.add_labelled_units(&rows[units]);
+        layout.add_labelled_units(&rows[units], |_| true);
     }
     Some(layout)
 }
 
 /// LJLogM and LJStreamM write `Time`, the volts as `v0`, `v1`..., and then the same readings scaled
 /// as `y0`, `y1`... LJStreamM counts seconds from its start, and LJLogM from 1904.
-fn labjack(rows: &[Row]) -> Option<Layout> {
+fn labjack(rows: &[Row]) -> Option<HeaderLayout> {
     let is_header = |row: &Row| row.cell(0) == b"Time" && row.cell(1) == b"v0";
-    let mut layout = Layout::new(rows, rows.iter().position(is_header)?);
+    let mut layout = HeaderLayout::new(rows, rows.iter().position(is_header)?);
     for scaled in layout.headings.iter_mut().filter(|h| h.number_after("y").is_some()) {
         scaled.is_copy = true;
     }

@@ -12,7 +12,6 @@ mod columns;
 mod dated;
 mod dates;
 mod digits;
-mod faults;
 mod frames;
 mod head;
 mod header;
@@ -21,6 +20,7 @@ mod lines;
 mod loggers;
 mod numbers;
 mod options;
+mod problems;
 mod report;
 mod rows;
 mod table;
@@ -34,37 +34,37 @@ mod units;
 use std::io::{Read, Write};
 
 pub use dates::DateOrder;
-pub use faults::ImportError;
 pub use numbers::DecimalMark;
-pub use options::{ColumnName, Options, TimeUnit, ValueColumn};
-pub use report::Report;
+pub use options::{ColumnName, ImportOptions, TimeUnit, ValueColumn};
+pub use problems::ImportError;
+pub use report::ImportReport;
 
-use self::frames::Frames;
-use self::head::Head;
-use self::lines::{Lines, Row, Text};
-use self::rows::Rows;
+use self::frames::FrameBatcher;
+use self::head::FileHead;
+use self::lines::{InputText, Lines, Row};
+use self::rows::RowReader;
 use self::table::Table;
 
-/// So many flaws before the first sample mean that the file was misunderstood.
-const FLAWS_BEFORE_GIVING_UP: u64 = 1000;
+/// So many problems before the first sample mean that the file was misunderstood.
+const PROBLEMS_BEFORE_GIVING_UP: u64 = 1000;
 
 /// Reads the recording `input` and writes its frames to `output`, in memory that does not grow.
 ///
 /// Where it fails on a line, the samples above that line have been written.
 pub fn import(
     input: impl Read,
-    options: &Options,
+    options: &ImportOptions,
     mut output: impl Write,
-) -> Result<Report, ImportError> {
-    let mut text = Text::open(input).map_err(ImportError::Read)?;
-    let head = Head::find(&text.start, options)?;
+) -> Result<ImportReport, ImportError> {
+    let mut text = InputText::open(input).map_err(ImportError::Read)?;
+    let head = FileHead::find(&text.start, options)?;
     let table = Table::new(&head);
     let explained =
-        |flaw| ImportError::Explained { flaw, explanation: advice::explain(&table, options) };
-    let mut rows = Rows::new(&table, options).map_err(explained)?;
+        |problem| ImportError::Explained { problem, explanation: advice::explain(&table, options) };
+    let mut rows = RowReader::new(&table, options).map_err(explained)?;
     let mut lines = Lines::new(text.start.as_slice().chain(&mut text.rest), head.delimiter);
-    let mut frames = Frames::new(options);
-    let mut report = Report::default();
+    let mut frames = FrameBatcher::new(options);
+    let mut report = ImportReport::default();
 
     let (mut row, mut last_line) = (Row::default(), 0);
     let mut convert = || {
@@ -76,7 +76,7 @@ pub fn import(
             rows.read(&row, &mut frames, &mut |fault| report.note(row.line, fault))?;
             if frames.is_full() {
                 frames.pass_on(&mut output, &mut report)?;
-            } else if report.skipped >= FLAWS_BEFORE_GIVING_UP && frames.is_unused() {
+            } else if report.skipped >= PROBLEMS_BEFORE_GIVING_UP && frames.is_unused() {
                 break;
             }
         }
@@ -84,9 +84,11 @@ pub fn import(
     };
     let converted: Result<(), ImportError> = convert();
     frames.finish(&mut output, &mut report)?;
-    match (converted, report.flaws.first()) {
-        (Err(ImportError::Refused(flaw)), _) if frames.is_unused() => return Err(explained(flaw)),
-        (Ok(()), Some(flaw)) if frames.is_unused() => return Err(explained(flaw.clone())),
+    match (converted, report.problems.first()) {
+        (Err(ImportError::Refused(problem)), _) if frames.is_unused() => {
+            return Err(explained(problem));
+        }
+        (Ok(()), Some(problem)) if frames.is_unused() => return Err(explained(problem.clone())),
         (converted, _) => converted?,
     }
     let is_unended = text.rest.ended_last_line && rows.last_timed_line() == last_line;

@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use super::dates;
 use super::digits::{integer, split_digits};
-use super::faults::{Fault, quoted};
+use super::problems::{CellProblem, quoted};
 use crate::model::ParseError;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -69,21 +69,25 @@ fn could_be_thousands(cell: &[u8]) -> bool {
 }
 
 /// Reads the numbers of one kind in a file, and holds them to one mark.
-pub struct Numbers {
+pub struct NumberReader {
     mark: Option<DecimalMark>,
     /// Semicolons are chosen as delimiters to free the comma for decimals.
     expects_commas: bool,
     scratch: Vec<u8>,
 }
 
-impl Numbers {
+impl NumberReader {
     pub fn new(mark: Option<DecimalMark>, delimiter: u8) -> Self {
         Self { mark, expects_commas: delimiter == b';', scratch: Vec::new() }
     }
 
     /// `parse` is given the cell with a decimal point.
     #[inline]
-    pub fn read<T>(&mut self, cell: &[u8], parse: impl Fn(&[u8]) -> Option<T>) -> Result<T, Fault> {
+    pub fn read<T>(
+        &mut self,
+        cell: &[u8],
+        parse: impl Fn(&[u8]) -> Option<T>,
+    ) -> Result<T, CellProblem> {
         if self.mark.is_none() {
             self.settle_mark(cell)?;
         }
@@ -91,11 +95,11 @@ impl Numbers {
         parse(mark.to_point(cell, &mut self.scratch)).ok_or_else(|| diagnose(cell, mark))
     }
 
-    fn settle_mark(&mut self, cell: &[u8]) -> Result<(), Fault> {
+    fn settle_mark(&mut self, cell: &[u8]) -> Result<(), CellProblem> {
         self.mark = DecimalMark::of(cell);
         if self.mark == Some(DecimalMark::Comma) && could_be_thousands(cell) && !self.expects_commas
         {
-            return Err(Fault::Ambiguous(format!(
+            return Err(CellProblem::Ambiguous(format!(
                 "the comma in {} could mark decimals or thousands; \
                  give --decimal comma, or save the file without thousands separators",
                 quoted(cell)
@@ -106,13 +110,13 @@ impl Numbers {
 }
 
 #[cold]
-fn diagnose(cell: &[u8], mark: DecimalMark) -> Fault {
+fn diagnose(cell: &[u8], mark: DecimalMark) -> CellProblem {
     let (found, usual) = match DecimalMark::of(cell) {
         Some(DecimalMark::Point) if mark == DecimalMark::Comma => ("point", "comma"),
         Some(DecimalMark::Comma) if mark == DecimalMark::Point => ("comma", "point"),
-        _ => return Fault::Broken(format!("{} is not a number such as -1.25", quoted(cell))),
+        _ => return CellProblem::Broken(format!("{} is not a number such as -1.25", quoted(cell))),
     };
-    Fault::Ambiguous(format!(
+    CellProblem::Ambiguous(format!(
         "{} has a {found}, where the decimal mark is a {usual}; \
          save the file with one mark and no thousands separators",
         quoted(cell)

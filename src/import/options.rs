@@ -11,7 +11,7 @@ use super::numbers::DecimalMark;
 use crate::model::{Channel, Channels, Config, Nanos, ParseError};
 
 #[derive(Debug, Clone)]
-pub struct Options {
+pub struct ImportOptions {
     /// For its asset, window and calibrations.
     pub config: Config,
     /// Numbers the value columns from left to right, whatever their headings.
@@ -32,7 +32,7 @@ pub struct Options {
     pub unit: Option<String>,
 }
 
-impl Default for Options {
+impl Default for ImportOptions {
     fn default() -> Self {
         Self {
             config: Config::default(),
@@ -50,7 +50,7 @@ impl Default for Options {
     }
 }
 
-impl Options {
+impl ImportOptions {
     /// The headings by which the user has named columns.
     pub(super) fn named_headings(&self) -> impl Iterator<Item = &str> {
         let names = self.columns.iter().map(|value| &value.column).chain(&self.time_column);

@@ -2,21 +2,21 @@
 
 use std::collections::BTreeMap;
 
-use super::faults::{Fault, Flaw};
+use super::problems::{CellProblem, LineProblem};
 use crate::model::{Channel, Nanos, TimeRange};
 
-/// A report names this many flaws, and counts the rest.
-const FLAWS_NAMED: usize = 10;
+/// A report names this many problems, and counts the rest.
+const PROBLEMS_NAMED: usize = 10;
 
 #[derive(Debug, Default)]
-pub struct Report {
+pub struct ImportReport {
     /// How many samples each channel got.
     pub samples: BTreeMap<Channel, u64>,
     /// From the earliest sample to the latest.
     pub span: Option<TimeRange>,
     /// Samples at the same time as the one before them, as when a spreadsheet drops fractions.
     pub repeated_times: u64,
-    /// Whether any time had no offset, and so was read in [`Options::zone`].
+    /// Whether any time had no offset, and so was read in [`ImportOptions::zone`].
     pub used_zone: bool,
     /// Cells of -9999 under a LabJack's headings, which became NaN.
     pub device_skips: u64,
@@ -29,20 +29,20 @@ pub struct Report {
     /// How many lines and cells were skipped.
     pub skipped: u64,
     /// The first few of them.
-    pub flaws: Vec<Flaw>,
+    pub problems: Vec<LineProblem>,
 }
 
-impl Report {
+impl ImportReport {
     /// Whether most times repeat, as when a spreadsheet has saved them without their seconds.
     pub fn times_look_cut(&self) -> bool {
         2 * self.repeated_times > self.samples.values().sum()
     }
 
-    pub(super) fn note(&mut self, line: u64, fault: Fault) -> Result<(), Flaw> {
+    pub(super) fn note(&mut self, line: u64, fault: CellProblem) -> Result<(), LineProblem> {
         match fault {
-            Fault::Ambiguous(cause) => return Err(Flaw { line, cause }),
-            Fault::Broken(_) if self.flaws.len() == FLAWS_NAMED => {}
-            Fault::Broken(cause) => self.flaws.push(Flaw { line, cause }),
+            CellProblem::Ambiguous(cause) => return Err(LineProblem { line, cause }),
+            CellProblem::Broken(_) if self.problems.len() == PROBLEMS_NAMED => {}
+            CellProblem::Broken(cause) => self.problems.push(LineProblem { line, cause }),
         }
         self.skipped += 1;
         Ok(())

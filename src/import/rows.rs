@@ -1,27 +1,27 @@
 //! Rows to samples.
 
-use super::columns::{Columns, Values};
-use super::faults::{Fault, Flaw, quoted};
-use super::frames::Frames;
-use super::heading::Heading;
+use super::columns::{ColumnRoles, ValueColumns};
+use super::frames::FrameBatcher;
+use super::heading::ColumnHeading;
 use super::lines::Row;
-use super::numbers::{DecimalMark, Numbers, float, is_figure};
-use super::options::Options;
-use super::report::Report;
+use super::numbers::{DecimalMark, NumberReader, float, is_figure};
+use super::options::ImportOptions;
+use super::problems::{CellProblem, LineProblem, quoted};
+use super::report::ImportReport;
 use super::table::Table;
-use super::time_column::TimeColumn;
-use super::timing::{ColumnTimes, EvenTimes};
+use super::time_column::TimeColumns;
+use super::timing::{ColumnTimes, RowCounter};
 use super::titles::Titles;
 use crate::model::{Channel, Nanos};
 
 /// What LabJack's software writes for a sample that the device skipped.
 const LABJACK_SKIP: f64 = -9999.0;
 
-pub struct Rows<'a> {
+pub struct RowReader<'a> {
     titles: &'a Titles,
-    columns: Columns,
-    times: Times,
-    volts: Numbers,
+    columns: ColumnRoles,
+    times: RowTimes,
+    volts: NumberReader,
     /// How many [`LABJACK_SKIP`]s there have been, if the file is a LabJack's.
     device_skips: Option<u64>,
     /// For elapsed times of a wide table, the first and the latest.
@@ -29,20 +29,24 @@ pub struct Rows<'a> {
     /// The last cell that named a channel, and that channel.
     named: (Vec<u8>, Channel),
     last_timed_line: u64,
+    /// For a single column at a rate, in which an empty line can be an empty cell: 2 if every
+    /// other line is empty, and else 1.
+    lines_per_row: Option<u64>,
+    previous_line: u64,
 }
 
-enum Times {
+enum RowTimes {
     InColumn(ColumnTimes),
-    Even(EvenTimes),
+    Even(RowCounter),
 }
 
-impl<'a> Rows<'a> {
-    pub fn new(table: &Table<'a>, options: &Options) -> Result<Self, Flaw> {
+impl<'a> RowReader<'a> {
+    pub fn new(table: &Table<'a>, options: &ImportOptions) -> Result<Self, LineProblem> {
         let head = table.head;
         let top = head.header.as_ref().map_or(head.body_line, |header| header.line);
-        let at_top = |cause| Flaw { line: top, cause };
-        let time = TimeColumn::find(table, options).map_err(at_top)?;
-        let columns = Columns::new(table, time, options).map_err(at_top)?;
+        let at_top = |cause| LineProblem { line: top, cause };
+        let time = TimeColumns::find(table, options).map_err(at_top)?;
+        let columns = ColumnRoles::new(table, time, options).map_err(at_top)?;
 
         let of_values = columns.values.columns();
         let timed = || {
@@ -55,21 +59,32 @@ impl<'a> Rows<'a> {
             (Some(time), _) => {
                 let line = timed().next().map_or(top, |row| row.line);
                 let times = ColumnTimes::new(table, time, in_values, options);
-                Times::InColumn(times.map_err(|refusal| Flaw { line, cause: refusal.cause })?)
+                RowTimes::InColumn(
+                    times.map_err(|refusal| LineProblem { line, cause: refusal.cause })?,
+                )
             }
-            (None, Some((start, rate_hz))) => Times::Even(EvenTimes::new(start, rate_hz)),
+            (None, Some((start, rate_hz))) => RowTimes::Even(RowCounter::new(start, rate_hz)),
             (None, None) => return Err(at_top("--rate needs --start".into())),
         };
+        let is_double_spaced =
+            head.rows.len() > 2 && head.rows.windows(2).all(|pair| pair[1].line - pair[0].line > 1);
+        let lines_per_row = (time.is_none() && table.headings.len() == 1)
+            .then_some(if is_double_spaced { 2 } else { 1 });
         let is_labjack = of_values.iter().any(|&column| table.headings[column].is_from_labjack());
         Ok(Self {
             titles: &head.titles,
             times,
-            volts: Numbers::new(options.decimal_mark.or(in_values).or(in_times), head.delimiter),
+            volts: NumberReader::new(
+                options.decimal_mark.or(in_values).or(in_times),
+                head.delimiter,
+            ),
             device_skips: is_labjack.then_some(0),
             run: None,
             columns,
             named: (b"0".to_vec(), Channel(0)),
             last_timed_line: 0,
+            lines_per_row,
+            previous_line: 0,
         })
     }
 
@@ -78,9 +93,12 @@ impl<'a> Rows<'a> {
     pub fn read(
         &mut self,
         row: &Row,
-        frames: &mut Frames,
-        note: &mut impl FnMut(Fault) -> Result<(), Flaw>,
-    ) -> Result<(), Flaw> {
+        frames: &mut FrameBatcher,
+        note: &mut impl FnMut(CellProblem) -> Result<(), LineProblem>,
+    ) -> Result<(), LineProblem> {
+        if let Some(lines_per_row) = self.lines_per_row {
+            self.doubt_empty_lines_above(row, lines_per_row);
+        }
         let time = match self.time(row) {
             Ok(time) => time,
             Err(fault) => return self.judge(row, fault).map_or(Ok(()), note),
@@ -88,7 +106,7 @@ impl<'a> Rows<'a> {
         self.last_timed_line = row.line;
         if self.starts_again(time) {
             let cause = "the elapsed time starts again; import each run with its own --start";
-            return note(Fault::Ambiguous(cause.into()));
+            return note(CellProblem::Ambiguous(cause.into()));
         }
         let mut store = |channel, cell: &[u8]| {
             if cell.is_empty() {
@@ -105,10 +123,10 @@ impl<'a> Rows<'a> {
             Ok(())
         };
         match &self.columns.values {
-            Values::Wide(columns) => {
+            ValueColumns::Wide(columns) => {
                 columns.iter().try_for_each(|&(column, channel)| store(channel, row.cell(column)))
             }
-            &Values::Long { channel, value } => {
+            &ValueColumns::Long { channel, value } => {
                 match channel_in(row.cell(channel), &mut self.named) {
                     Ok(channel) => store(channel, row.cell(value)),
                     Err(fault) => note(fault),
@@ -117,12 +135,24 @@ impl<'a> Rows<'a> {
         }
     }
 
+    /// The csv crate passes over empty lines, so they show only in the numbers of the others.
+    fn doubt_empty_lines_above(&mut self, row: &Row, lines_per_row: u64) {
+        let previous_line = std::mem::replace(&mut self.previous_line, row.line);
+        if let RowTimes::Even(times) = &mut self.times
+            && times.has_begun()
+            && row.line - previous_line > lines_per_row
+        {
+            times.doubt(row.line - 1);
+        }
+    }
+
     /// Whether a logger began a second run in the same file. Rows that name their channel go back
     /// to the start for each.
     #[inline]
     fn starts_again(&mut self, time: Nanos) -> bool {
-        let is_elapsed = matches!(&self.times, Times::InColumn(times) if times.clock.is_elapsed());
-        if !is_elapsed || matches!(self.columns.values, Values::Long { .. }) {
+        let is_elapsed =
+            matches!(&self.times, RowTimes::InColumn(times) if times.clock.is_elapsed());
+        if !is_elapsed || matches!(self.columns.values, ValueColumns::Long { .. }) {
             return false;
         }
         let (first, latest) = self.run.get_or_insert((time, time));
@@ -131,47 +161,56 @@ impl<'a> Rows<'a> {
 
     /// The time of a row that has the right number of cells.
     #[inline]
-    fn time(&mut self, row: &Row) -> Result<Nanos, Fault> {
+    fn time(&mut self, row: &Row) -> Result<Nanos, CellProblem> {
         let (found, width) = (row.len(), *self.columns.width.end());
         if found < *self.columns.width.start() || found > width && row.width() > width {
-            return Err(Fault::Broken(format!(
+            return Err(CellProblem::Broken(format!(
                 "the table has {width} columns, and this row {found}"
             )));
         }
         match &mut self.times {
-            Times::InColumn(times) => times.read(row),
-            Times::Even(_) if is_no_sample(row, &self.columns.values, self.titles) => {
-                Err(Fault::Broken("it holds no number".into()))
+            RowTimes::InColumn(times) => times.read(row),
+            RowTimes::Even(_) if is_no_sample(row, &self.columns.values, self.titles) => {
+                Err(CellProblem::Broken("it holds no number".into()))
             }
-            Times::Even(times) => times.next(),
+            RowTimes::Even(times) => times.next(),
         }
     }
 
     /// What is wrong with a row that has no time, if anything. Files joined with `cat` repeat
     /// all that stands above their data, which is fine as long as it says the same.
     #[cold]
-    fn judge(&mut self, row: &Row, fault: Fault) -> Option<Fault> {
+    fn judge(&mut self, row: &Row, fault: CellProblem) -> Option<CellProblem> {
         let has_figures = row.cells().any(is_figure);
         let is_heading = |cell| {
-            let heading = Heading::new(cell);
+            let heading = ColumnHeading::new(cell);
             heading.is_time() || heading.channel().is_some()
         };
         let is_header =
             !has_figures && row.filled_cells().count() > 1 && row.cells().any(is_heading);
         let is_remark = row.is_comment() && !row.cells().skip(1).any(is_figure);
         let is_blank = row.width() == 0;
-        if matches!(fault, Fault::Ambiguous(_)) && has_figures && !self.titles.include(row) {
+        if matches!(fault, CellProblem::Ambiguous(_)) && has_figures && !self.titles.include(row) {
             return Some(fault);
         }
-        if is_blank && row.len() <= 1 || is_remark || !is_blank && self.titles.include(row) {
+        if !is_blank && self.titles.include(row) {
+            let is_at_a_rate = matches!(self.times, RowTimes::Even(_));
+            let cause = "another recording begins here; import each with its own --start";
+            let is_another = is_at_a_rate && self.titles.differ_in_digits(row);
+            return is_another.then(|| CellProblem::Ambiguous(cause.into()));
+        }
+        let could_be_a_cell = self.lines_per_row.is_some();
+        if is_blank && row.len() <= 1 && !could_be_a_cell || is_remark {
             return None;
         }
         if is_header && !row.is_comment() || self.titles.has_other_units(row) {
-            return Some(Fault::Ambiguous(
+            return Some(CellProblem::Ambiguous(
                 "another table begins here; import each on its own".into(),
             ));
         }
-        if let Times::Even(times) = &mut self.times {
+        if let RowTimes::Even(times) = &mut self.times
+            && (times.has_begun() || row.has_no_readings())
+        {
             times.doubt(row.line);
         }
         (!is_blank).then_some(fault)
@@ -181,9 +220,9 @@ impl<'a> Rows<'a> {
         self.last_timed_line
     }
 
-    pub fn complete(self, report: Report) -> Report {
-        Report {
-            used_zone: matches!(&self.times, Times::InColumn(times) if times.clock.used_zone()),
+    pub fn complete(self, report: ImportReport) -> ImportReport {
+        ImportReport {
+            used_zone: matches!(&self.times, RowTimes::InColumn(times) if times.clock.used_zone()),
             device_skips: self.device_skips.unwrap_or(0),
             ignored_columns: self.columns.ignored,
             replaced_units: self.columns.replaced_units,
@@ -195,8 +234,8 @@ impl<'a> Rows<'a> {
 /// Whether a row among evenly spaced ones is a title, a remark or empty, and so takes no time.
 /// One whose values are merely broken or missing keeps its place.
 #[inline]
-fn is_no_sample(row: &Row, values: &Values, titles: &Titles) -> bool {
-    let Values::Wide(columns) = values else { return false };
+fn is_no_sample(row: &Row, values: &ValueColumns, titles: &Titles) -> bool {
+    let ValueColumns::Wide(columns) = values else { return false };
     let starts_like_a_number = |cell: &[u8]| matches!(cell, [b'0'..=b'9' | b'-' | b'+' | b'.', ..]);
     let is_plain = columns.iter().all(|&(column, _)| starts_like_a_number(row.cell(column)))
         && (row.cell(0).is_empty() || starts_like_a_number(row.cell(0)));
@@ -208,9 +247,10 @@ fn is_no_sample(row: &Row, values: &Values, titles: &Titles) -> bool {
 }
 
 #[inline]
-fn channel_in(cell: &[u8], last: &mut (Vec<u8>, Channel)) -> Result<Channel, Fault> {
+fn channel_in(cell: &[u8], last: &mut (Vec<u8>, Channel)) -> Result<Channel, CellProblem> {
     if cell != last.0 {
-        let not_one = || Fault::Broken(format!("{} is not a channel from 0 to 255", quoted(cell)));
+        let not_one =
+            || CellProblem::Broken(format!("{} is not a channel from 0 to 255", quoted(cell)));
         last.1 = String::from_utf8_lossy(cell).parse().map_err(|_| not_one())?;
         cell.clone_into(&mut last.0);
     }

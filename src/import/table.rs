@@ -1,29 +1,59 @@
 //! The columns of a file, and what its first rows show of each.
 
 use super::dates;
-use super::head::Head;
-use super::heading::Heading;
+use super::head::FileHead;
+use super::header::is_known_unit;
+use super::heading::ColumnHeading;
+use super::lines::Row;
+use super::loggers::is_labelled_units;
 use super::numbers::{is_figure, rough_float};
 use super::options::ColumnName;
+use super::units::Unit;
 
 /// So many rows that each add 1 are no reading, whatever their heading.
 const COUNTER_ROWS: usize = 20;
 
 pub struct Table<'a> {
-    pub head: &'a Head,
+    pub head: &'a FileHead,
     /// One for each column, and empty where the file has none.
-    pub headings: Vec<Heading>,
+    pub headings: Vec<ColumnHeading>,
 }
 
 impl<'a> Table<'a> {
-    pub fn new(head: &'a Head) -> Self {
+    pub fn new(head: &'a FileHead) -> Self {
         let mut headings = head.headings.clone();
         if head.header.is_none() {
             let first_length = head.rows.first().map_or(0, |row| row.len());
             let width = head.rows.iter().map(|row| row.width().min(first_length)).max();
-            headings.resize_with(width.unwrap_or(0), Heading::default);
+            headings.resize_with(width.unwrap_or(0), ColumnHeading::default);
         }
-        Self { head, headings }
+        let mut table = Self { head, headings };
+        table.take_units_from_cells();
+        table
+    }
+
+    /// A logger can have a column of units after each column of values, and a scope can have its
+    /// unit among the settings beside them.
+    fn take_units_from_cells(&mut self) {
+        for column in self.columns().skip(1) {
+            let mut units = self.cells(column).filter(|cell| is_known_unit(cell));
+            if self.headings[column].names_units()
+                && self.headings[column - 1].unit.is_none()
+                && !self.is_about_time(column - 1)
+                && let Some(unit) = units.next()
+                && units.all(|other| other == unit)
+            {
+                self.headings[column - 1].unit = Unit::new(&String::from_utf8_lossy(unit));
+            }
+        }
+        let is_setting = |row: &&Row| !is_figure(row.cell(0)) && is_labelled_units(row);
+        let setting = self.head.rows.iter().find(is_setting).map(|row| row.cell(1));
+        if let Some(unit) = setting.filter(|cell| is_known_unit(cell))
+            && self.head.header.is_none()
+            && let Some(values) = self.headings.last_mut()
+        {
+            values.add_unit(unit);
+        }
     }
 
     pub fn columns(&self) -> std::ops::Range<usize> {
@@ -53,7 +83,7 @@ impl<'a> Table<'a> {
                 self.columns().skip(position.get() - 1).take(1).collect()
             }
             ColumnName::Heading(typed) => {
-                let those = |is_meant: &dyn Fn(&Heading) -> bool| -> Vec<_> {
+                let those = |is_meant: &dyn Fn(&ColumnHeading) -> bool| -> Vec<_> {
                     self.columns().filter(|&column| is_meant(&self.headings[column])).collect()
                 };
                 let exact = those(&|heading| heading.name == *typed);
@@ -72,6 +102,13 @@ impl<'a> Table<'a> {
         let numbers = self.numbers(column);
         let is_whole = self.cells(column).all(|cell| cell.iter().all(u8::is_ascii_digit));
         is_whole && numbers.len() > 1 && numbers.windows(2).all(|pair| pair[1] - pair[0] == 1.0)
+    }
+
+    /// Whether its cells are whole numbers that never fall, as a count of anything is.
+    pub fn never_falls_in_whole_steps(&self, column: usize) -> bool {
+        let numbers = self.numbers(column);
+        let is_whole = self.cells(column).all(|cell| cell.iter().all(u8::is_ascii_digit));
+        is_whole && numbers.len() > 1 && numbers.is_sorted()
     }
 
     /// Whether it numbers the rows, or the reads that they came in.
@@ -100,7 +137,11 @@ impl<'a> Table<'a> {
         // pandas and R number their rows in a first column that has no name.
         let is_index = is_unnamed && column == 0 && self.head.header.is_some();
         let is_blank = is_unnamed && self.cells(column).next().is_none();
-        heading.is_bookkeeping() || is_index || is_blank || self.counts_rows(column)
+        heading.is_bookkeeping()
+            || heading.names_units() && self.numbers(column).is_empty()
+            || is_index
+            || is_blank
+            || self.counts_rows(column)
     }
 
     /// Whether its heading or its cells speak of times.

@@ -2,22 +2,22 @@
 
 use super::dates;
 use super::numbers::is_figure;
-use super::options::Options;
+use super::options::ImportOptions;
 use super::table::Table;
 
 /// So many numbers that each exceed the one before are no reading.
-const RISING_ROWS: usize = 50;
+const RISING_ROWS: usize = 20;
 
 #[derive(Debug, Clone, Copy)]
-pub struct TimeColumn {
+pub struct TimeColumns {
     pub column: usize,
     /// The time of day, where `column` has only the date.
     pub time_of_day: Option<usize>,
 }
 
-impl TimeColumn {
+impl TimeColumns {
     /// `None` if the rows are at a stated rate.
-    pub fn find(table: &Table<'_>, options: &Options) -> Result<Option<Self>, String> {
+    pub fn find(table: &Table<'_>, options: &ImportOptions) -> Result<Option<Self>, String> {
         if options.rate_hz.is_some() {
             return Ok(None);
         }
@@ -47,15 +47,15 @@ fn showing(table: &Table<'_>, what: fn(&[u8]) -> bool) -> Option<usize> {
     table.head.rows.first()?.cells().take(table.headings.len()).position(what)
 }
 
-fn date_and_time_of_day(table: &Table<'_>) -> Option<TimeColumn> {
+fn date_and_time_of_day(table: &Table<'_>) -> Option<TimeColumns> {
     let column = showing(table, |cell| dates::has_date(cell) && !cell.contains(&b':'))?;
-    Some(TimeColumn { column, time_of_day: Some(showing(table, dates::is_time_of_day)?) })
+    Some(TimeColumns { column, time_of_day: Some(showing(table, dates::is_time_of_day)?) })
 }
 
 /// The first column of dates; or else the first that is headed as a time; or else the first.
-fn detect(table: &Table<'_>, options: &Options) -> Option<TimeColumn> {
+fn detect(table: &Table<'_>, options: &ImportOptions) -> Option<TimeColumns> {
     if let Some(column) = showing(table, |cell| dates::has_date(cell) && cell.contains(&b':')) {
-        return Some(TimeColumn::alone(column));
+        return Some(TimeColumns::alone(column));
     }
     if let Some(pair) = date_and_time_of_day(table) {
         return Some(pair);
@@ -73,16 +73,21 @@ fn detect(table: &Table<'_>, options: &Options) -> Option<TimeColumn> {
     // Beside a column of bare dates, another of times is the finer one.
     let finest = named.min_by_key(|&column| showing(table, dates::has_date) == Some(column));
     let first = table.columns().take(1).filter(|_| table.headings.len() > 1).find(could_be);
-    finest.or(first).map(TimeColumn::alone)
+    finest.or(first).map(TimeColumns::alone)
 }
 
 /// Fails where `column` does not, or not alone, tell when the samples were taken.
-fn check(table: &Table<'_>, column: usize, options: &Options) -> Result<(), String> {
+fn check(table: &Table<'_>, column: usize, options: &ImportOptions) -> Result<(), String> {
     let (heading, name) = (&table.headings[column], table.name(column));
-    let is_named = heading.is_time() || heading.has_time_unit() || options.time_unit.is_some();
+    let is_named_so = heading.is_time() && (heading.is("t") || !heading.is_time_by_one_letter());
+    let is_named = is_named_so || heading.has_time_unit() || options.time_unit.is_some();
     let counts_from_0_or_1 = table.rises_by_one(column) && table.numbers(column)[0] <= 1.0;
-    let counts_rows = table.head.header.is_some()
-        && (counts_from_0_or_1 || heading.may_count_rows() && table.counts_rows(column));
+    let counts_rows = match table.head.header {
+        Some(_) => counts_from_0_or_1 || heading.may_count_rows() && table.counts_rows(column),
+        None => {
+            counts_from_0_or_1 && table.headings.len() > 2 && ticks_like_a_clock(table, column + 1)
+        }
+    };
     let is_fraction =
         |other: &usize| table.headings[*other].is("ms") || table.headings[*other].is("us");
     let namesakes = table.headings.iter().filter(|&other| other == heading).count();
@@ -141,9 +146,10 @@ pub fn ticks_like_a_clock(table: &Table<'_>, column: usize) -> bool {
     let (Some(&first), Some(&last)) = (numbers.first(), numbers.last()) else { return false };
     let mean = (last - first) / steps.len() as f64;
     let is_even = steps.iter().all(|step| (step - mean).abs() < mean.abs() / 4.0);
-    let has_rows_to_tell = table.head.header.is_none() || steps.len() > 1;
     let never_falls = steps.iter().all(|&step| step >= 0.0);
-    first == 0.0 && never_falls && (last > 0.0 || steps.is_empty())
-        || is_even && has_rows_to_tell
-        || steps.len() >= RISING_ROWS && steps.iter().all(|&step| step > 0.0)
+    let starts_at_zero = first == 0.0 && never_falls && (last > 0.0 || steps.is_empty());
+    // A file with its newest row first counts down to 0.
+    let is_steady = is_even && steps.len() > 1 && (mean > 0.0 || last == 0.0);
+    let rises_for_long = steps.len() >= RISING_ROWS && steps.iter().all(|&step| step > 0.0);
+    starts_at_zero || is_steady || rises_for_long
 }

@@ -5,14 +5,15 @@ use std::collections::HashSet;
 use super::lines::Row;
 use super::loggers::is_labelled_units;
 
-type Cells = Vec<Vec<u8>>;
+type TitleCells = Vec<Vec<u8>>;
 
 #[derive(Default)]
 pub struct Titles {
     /// The header and the rows of units.
-    exact: HashSet<Cells>,
+    exact: HashSet<TitleCells>,
     /// The others without their digits, since each file has a date and a time of its own.
-    without_digits: HashSet<Cells>,
+    without_digits: HashSet<TitleCells>,
+    with_digits: HashSet<TitleCells>,
     /// The first cells of the rows of units.
     unit_labels: HashSet<Vec<u8>>,
 }
@@ -30,6 +31,7 @@ impl Titles {
                 titles.exact.insert(cells(row));
             } else {
                 titles.without_digits.insert(without_digits(row));
+                titles.with_digits.insert(cells(row));
             }
         }
         titles
@@ -39,13 +41,18 @@ impl Titles {
         self.exact.contains(&cells(row)) || self.without_digits.contains(&without_digits(row))
     }
 
+    /// For a row that they include: whether its date, its time or a setting has changed.
+    pub fn differ_in_digits(&self, row: &Row) -> bool {
+        !self.exact.contains(&cells(row)) && !self.with_digits.contains(&cells(row))
+    }
+
     /// For a row that they do not include: whether it stands in the place of a row of units.
     pub fn has_other_units(&self, row: &Row) -> bool {
         self.unit_labels.contains(row.cell(0)) || is_labelled_units(row)
     }
 }
 
-fn cells(row: &Row) -> Cells {
+fn cells(row: &Row) -> TitleCells {
     // A byte-order mark in the middle of a file also hides the first quote from the csv crate.
     let unmarked = |cell: &[u8]| match cell.strip_prefix("\u{feff}".as_bytes()).unwrap_or(cell) {
         [b'"', inner @ .., b'"'] => inner.to_vec(),
@@ -54,7 +61,7 @@ fn cells(row: &Row) -> Cells {
     row.filled_cells().map(unmarked).collect()
 }
 
-fn without_digits(row: &Row) -> Cells {
+fn without_digits(row: &Row) -> TitleCells {
     let mut cells = cells(row);
     cells.iter_mut().for_each(|cell| cell.retain(|byte| !byte.is_ascii_digit()));
     cells

@@ -9,9 +9,20 @@ const OTHER_UNITS: &str = "\
     pa hpa kpa mpa bar mbar psi pascal pascals kilopascal kilopascals kn lbf newton newtons \
     kilonewton kilonewtons mm um millimeters millimetres micrometers micrometres uε ue ustrain \
     microstrain microstrains degc degf °c °f ℃ ℉ celsius fahrenheit kelvin % percent lux rpm \
+    inhg mmhg psig psia gpa kips kgf mph kph ppm \
     calibrated scaled";
 /// Words that are a unit only where they stand alone, since `350 ohm` or `A` can be in a name.
-const LONE_UNITS: &str = "a c f g k m n kg lb lbs hz ohm ohms deg degrees strain counts";
+const LONE_UNITS: &str = "\
+    a c f g k m n w kg lb lbs kip hz ohm ohms deg degrees ° strain counts cm ft feet in inch inches \
+    mil mils rad mg kw rh db";
+/// Quantities, each with the short words that are its unit when they follow it, as in `Temp_C`.
+const QUANTITIES: [(&str, &str); 5] = [
+    ("temp temperature", "c f k"),
+    ("force load weight", "n kg lb lbs kip"),
+    ("acc accel acceleration", "g mg"),
+    ("disp displacement deflection depth", "m cm ft in mil mils"),
+    ("current", "a"),
+];
 
 pub fn is_among(list: &str, word: &str) -> bool {
     list.split(' ').any(|listed| listed == word)
@@ -34,21 +45,55 @@ impl Unit {
 
     /// That of `Load (kN)`, `Temp, °C (S/N 1234)` or `ch08_kPa`.
     pub fn in_heading(heading: &str) -> Option<Self> {
-        let in_brackets =
-            heading.split(['(', '[']).skip(1).flat_map(|rest| rest.split([')', ']']).next());
-        let in_brackets =
-            in_brackets.filter(|text| !is_serial_number(text)).filter_map(Self::new).last();
-        let after_comma = || {
-            let (_, rest) = heading.split(['(', '[', '#']).next()?.rsplit_once(',')?;
-            Self::new(rest).filter(Self::is_known)
+        let heading = heading.replace('（', "(").replace('）', ")");
+        Self::in_brackets(&heading)
+            .or_else(|| Self::after_comma(&heading))
+            .or_else(|| Self::among_words(&heading))
+            .or_else(|| Self::after_quantity(&heading))
+    }
+
+    fn in_brackets(heading: &str) -> Option<Self> {
+        bracketed(heading).filter(|text| !is_serial_number(text)).filter_map(Self::new).last()
+    }
+
+    /// Before a serial number it is always a unit. Elsewhere it can be a remark, as in `Gauge, N`.
+    fn after_comma(heading: &str) -> Option<Self> {
+        let (name, _) = heading.split_once(['(', '[', '#']).unwrap_or((heading, ""));
+        let unit = Self::new(name.rsplit_once(',')?.1)?;
+        let has_serial_number = bracketed(heading).any(|text| text.to_lowercase().contains("s/n"));
+        let is_one_letter = unit.0.len() == 1 && unit.0 != "%" && !unit.is_volts();
+        (has_serial_number || unit.is_known() && !is_one_letter).then_some(unit)
+    }
+
+    fn among_words(heading: &str) -> Option<Self> {
+        let words: Vec<_> = heading.split(['_', ' ', ',', '(', '[', '#']).collect();
+        if let Some(pair) = words.windows(2).find(|pair| is_degrees(pair[0], pair[1])) {
+            return Self::new(&pair.join(" "));
+        }
+        let word = words.iter().find(|word| words_of(word).any(|word| is_other_unit(&word)))?;
+        // `mV/V` is one unit, and `Load/kN` a name and a unit.
+        match word.split_once('/') {
+            Some((name, unit)) if !Self::new(name)?.is_known() => Self::new(unit),
+            _ => Self::new(word),
+        }
+    }
+
+    fn after_quantity(heading: &str) -> Option<Self> {
+        let (name, last) = heading.trim_end().rsplit_once(['_', ',', ' '])?;
+        let is_its_unit = |&(quantities, units): &(&str, &str)| {
+            let mut words = words_of(name);
+            is_among(units, &last.to_lowercase())
+                && words.any(|word| is_among(quantities, word.trim_end_matches(char::is_numeric)))
         };
-        let among_words = || {
-            let words: Vec<_> = heading.split(['_', ' ', ',', '(', '[', '#']).collect();
-            let joined = words.windows(2).find(|pair| is_degrees(pair[0], pair[1]));
-            let single = words.iter().find(|word| words_of(word).any(|word| is_other_unit(&word)));
-            joined.map(|pair| pair.join(" ")).or(single.map(|&word| word.into())).map(Self)
-        };
-        in_brackets.or_else(after_comma).or_else(among_words)
+        // `Temp A`, `Temp B` and `Temp C` are three sensors, so a space is not enough.
+        let is_set_off = name.ends_with(',') || !heading[name.len()..].starts_with(' ');
+        Self::new(last).filter(|_| is_set_off && QUANTITIES.iter().any(is_its_unit))
+    }
+
+    /// What a line that is no header says in brackets, if that is surely a unit.
+    pub fn named_in_brackets(line: &str) -> impl Iterator<Item = Self> {
+        let is_a_figure = |text: &str| text.trim().starts_with(|c: char| c.is_ascii_digit());
+        bracketed(line).filter(move |text| !is_a_figure(text)).filter_map(Self::new)
     }
 
     pub fn is_volts(&self) -> bool {
@@ -61,8 +106,11 @@ impl Unit {
     /// Whether it is surely a unit, and not a remark such as `north`.
     pub fn is_known(&self) -> bool {
         let words: Vec<_> = words_of(&self.0).collect();
-        let is_a_ratio =
-            self.0.contains(['/', '\\']) && words.iter().all(|word| is_short_name(word));
+        let is_a_direction = words.iter().all(|word| is_among("n s e w", word));
+        let is_a_ratio = self.0.contains(['/', '\\'])
+            && words.first().is_some_and(|word| !word.starts_with(|c: char| c.is_ascii_digit()))
+            && words.iter().all(|word| word.chars().count() <= 4)
+            && !is_a_direction;
         self.is_volts()
             || is_a_ratio
             || words.iter().any(|word| is_other_unit(word))
@@ -101,8 +149,8 @@ fn is_degrees(first: &str, second: &str) -> bool {
     is_among("deg degrees °", &first.to_lowercase()) && is_among("c f k", &second.to_lowercase())
 }
 
-fn is_short_name(word: &str) -> bool {
-    word.chars().count() <= 4 && !word.starts_with(|c: char| c.is_ascii_digit())
+fn bracketed(text: &str) -> impl Iterator<Item = &str> {
+    text.split(['(', '[']).skip(1).flat_map(|rest| rest.split([')', ']']).next())
 }
 
 fn is_other_unit(word: &str) -> bool {
@@ -128,10 +176,27 @@ fn a_unit_is_found_wherever_it_stands_and_a_name_is_none() {
         ("Strain \u{fffd}m/m 7", "\u{fffd}m/m"),
         ("Panel Deg C", "Deg C"),
         ("ch08_kPa", "kPa"),
+        ("Rain, furlongs (LGR S/N: 1234)", "furlongs"),
+        ("Accel, m/s^2", "m/s^2"),
+        ("Temp_C", "C"),
+        ("Load2, N", "N"),
+        ("Load/kN", "kN"),
+        ("Bridge_mV/V", "mV/V"),
+        ("荷重（kN）", "kN"),
     ] {
         assert_eq!(unit(heading).as_deref(), Some(expected), "{heading}");
     }
-    for name in ["SEVolt(1)", "Gauge, north", "Gauge, S\u{fffd}d", "rosette 45 deg", "Deck, 9/23"] {
+    for name in [
+        "SEVolt(1)",
+        "Gauge, north",
+        "Gauge, S\u{fffd}d",
+        "rosette 45 deg",
+        "Deck, 9/23",
+        "Gauge, N",
+        "Deck, E/W",
+        "Temp C",
+        "V_in",
+    ] {
         assert_eq!(unit(name), None, "{name}");
     }
 }

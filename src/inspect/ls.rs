@@ -1,12 +1,16 @@
 //! What an archive holds, from footers alone.
 
+#![warn(missing_docs)]
+
 use std::collections::BTreeMap;
-use std::io;
+use std::ops::Range;
 use std::path::PathBuf;
 
+use jiff::civil::Date;
+
+use crate::archive::Error;
 use crate::archive::layout::Folder;
-use crate::archive::part::Part;
-use crate::archive::read::Skipped;
+use crate::archive::part::{Part, PartError};
 use crate::model::{ChannelId, Day, Progress, SECOND, TimeRange};
 use crate::parallel;
 
@@ -25,18 +29,20 @@ pub enum Grouping {
 /// Some parts of one channel, each counted whole.
 #[derive(Debug, Clone)]
 pub struct PartGroup {
+    /// The channel.
     pub channel: ChannelId,
-    /// Unless grouped by channel.
-    pub day: Option<Day>,
-    /// If grouped by file.
+    /// The part's path, if grouped by file.
     pub path: Option<PathBuf>,
-    pub span: Option<TimeRange>,
-    /// As stored, copies included.
+    /// The rows as they are stored, copies included.
     pub rows: u64,
+    /// How many parts there are.
     pub files: u64,
+    /// Their size.
     pub bytes: u64,
-    /// That of the latest part.
+    /// The unit of the latest part, if it is known.
     pub unit: Option<String>,
+    day: Option<Day>,
+    span: Option<TimeRange>,
     /// The rows at each rate. Positive doubles sort as their bits do.
     rates: BTreeMap<u64, u64>,
 }
@@ -74,6 +80,16 @@ impl PartGroup {
         }
     }
 
+    /// The UTC day of their folder, unless grouped by channel.
+    pub fn day(&self) -> Option<Date> {
+        self.day.map(|day| day.0)
+    }
+
+    /// From the first row to just after the last, unless there are no rows.
+    pub fn times(&self) -> Option<Range<i64>> {
+        self.span.map(|span| span.start..span.end)
+    }
+
     /// The rate of the median row.
     pub fn rate_hz(&self) -> Option<f64> {
         let all: u64 = self.rates.values().sum();
@@ -93,37 +109,46 @@ fn rounded(value: f64) -> f64 {
     format!("{value:.5e}").parse().unwrap_or(value)
 }
 
-/// Gives `emit` each group of the parts that reach into `range`, in the order of `folders`.
+/// The groups of the parts that reach into `range`, in the order of `folders`.
 pub fn list(
-    folders: &[Folder],
+    folders: Vec<Folder>,
     range: TimeRange,
     grouping: Grouping,
-    progress: Progress,
-    mut emit: impl FnMut(PartGroup) -> io::Result<()>,
-) -> io::Result<Skipped> {
-    let jobs = folders.iter().cloned().map(|folder| move || folder.parts());
-    let listings = folders.iter().zip(parallel::in_order(jobs, 2 * parallel::cores()));
-    let mut skipped = Skipped::default();
+    progress: Progress<'_>,
+) -> impl Iterator<Item = Result<PartGroup, Error>> {
+    let total = folders.len() as u64;
+    let jobs = folders.into_iter().map(move |folder| move || each_part(&folder, range, grouping));
+    let listings = parallel::in_order(jobs, 2 * parallel::cores());
+    let mut parts = (0..).zip(listings).flat_map(move |(done, parts)| {
+        progress(done, total);
+        parts
+    });
     let mut open: Option<PartGroup> = None;
-    for (done, (folder, parts)) in listings.enumerate() {
-        progress(done as u64, folders.len() as u64);
-        let parts = parts.into_iter().filter_map(|part| skipped.note(part));
-        // A part without rows has no times but those of its folder.
-        let is_selected = |part: &Part| {
-            part.span.map_or(range.covers(folder.day.range()), |span| span.overlaps(range))
-        };
-        for group in parts.filter(is_selected).map(|part| PartGroup::of(folder, part, grouping)) {
-            if let Some(open) = &mut open
-                && open.belongs_with(&group)
-            {
-                open.add(group);
-            } else if let Some(finished) = open.replace(group) {
-                emit(finished)?;
+    std::iter::from_fn(move || {
+        for part in parts.by_ref() {
+            match (part, &mut open) {
+                (Err(problem), _) => return Some(Err(problem.into())),
+                (Ok(part), Some(group)) if group.belongs_with(&part) => group.add(part),
+                (Ok(part), Some(group)) => return Some(Ok(std::mem::replace(group, part))),
+                (Ok(part), None) => open = Some(part),
             }
         }
-    }
-    if let Some(last) = open {
-        emit(last)?;
-    }
-    Ok(skipped)
+        open.take().map(Ok)
+    })
+}
+
+/// A group of one for each selected part of `folder`.
+fn each_part(
+    folder: &Folder,
+    range: TimeRange,
+    grouping: Grouping,
+) -> Vec<Result<PartGroup, PartError>> {
+    let is_selected = |part: &Part| match part.span {
+        Some(span) => span.overlaps(range),
+        // A part without rows has no times but those of its folder.
+        None => range.covers(folder.day.range()),
+    };
+    let parts = folder.parts().into_iter();
+    let parts = parts.filter(|part| part.as_ref().ok().is_none_or(is_selected));
+    parts.map(|part| Ok(PartGroup::of(folder, part?, grouping))).collect()
 }

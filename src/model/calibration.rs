@@ -11,6 +11,12 @@ use super::ParseError;
 ///
 /// It parses from and displays as JSON, such as `{"type":"linear","a":70.25,"b":-9.1,"unit":"kPa"}`.
 /// The default leaves volts as they are.
+///
+/// ```
+/// let calibration = avdaq::Calibration::polynomial([1.0, 2.0, 3.0]).with_id("cell 4").with_unit("kN");
+/// assert_eq!(calibration.apply(2.0), 17.0);
+/// assert_eq!(calibration.to_string().parse(), Ok(calibration));
+/// ```
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Calibration {
@@ -48,6 +54,33 @@ pub enum Curve {
 }
 
 impl Calibration {
+    /// Volts stay volts.
+    pub fn identity() -> Self {
+        Self::default()
+    }
+
+    /// `gain * volts + offset`.
+    pub fn linear(gain: f64, offset: f64) -> Self {
+        Self { curve: Curve::Linear { a: gain, b: offset }, ..Self::default() }
+    }
+
+    /// A polynomial of the volts, with its constant term first.
+    pub fn polynomial(coefficients: impl Into<Vec<f64>>) -> Self {
+        Self { curve: Curve::Polynomial { coeffs: coefficients.into() }, ..Self::default() }
+    }
+
+    /// States the unit of calibrated values.
+    #[must_use]
+    pub fn with_unit(self, unit: impl Into<String>) -> Self {
+        Self { unit: Some(unit.into()), ..self }
+    }
+
+    /// Gives it a name, which exports show.
+    #[must_use]
+    pub fn with_id(self, id: impl Into<String>) -> Self {
+        Self { id: Some(id.into()), ..self }
+    }
+
     /// The calibrated value of a raw reading.
     #[inline]
     pub fn apply(&self, volts: f64) -> f64 {

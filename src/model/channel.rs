@@ -42,7 +42,8 @@ impl FromStr for Channel {
     type Err = ParseError;
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
-        number_after("ch", text).or_else(|| number_after("ain", text)).map(Self).ok_or_else(|| {
+        let number = number_after("ch", text).or_else(|| number_after("ain", text));
+        number.map(Self).ok_or_else(|| {
             ParseError(format!("{text:?} is not a channel from 0 to 255, such as 8 or ch08"))
         })
     }
@@ -93,7 +94,8 @@ impl FromStr for Channels {
         let mut channels = Vec::new();
         for item in text.split(',').filter(|item| !item.trim().is_empty()) {
             let (first, last) = item.split_once('-').unwrap_or((item, item));
-            let (Channel(first), Channel(last)) = (first.parse()?, last.parse()?);
+            let Channel(first) = first.parse()?;
+            let Channel(last) = last.parse()?;
             if first > last {
                 return Err(ParseError(format!("{item:?} runs backwards; write {last}-{first}")));
             }

@@ -1,5 +1,6 @@
 //! The vocabulary that every other module shares. Nothing here does I/O.
 
+mod bucket;
 mod calibration;
 mod channel;
 mod config;
@@ -7,6 +8,8 @@ mod samples;
 mod scan;
 mod time;
 
+pub(crate) use bucket::unescape;
+pub use bucket::{BucketAccess, BucketUrl};
 pub use calibration::{Calibration, Curve};
 pub use channel::{Asset, Channel, ChannelId, Channels};
 pub use config::{Config, Identity, Overrides};
@@ -20,10 +23,10 @@ pub use time::{
     parse_zone, saturating_nanos, timestamp,
 };
 
-/// Told how much of a job is done, and how much there is in all.
+/// A callback that is told how much of a job is done, and how much there is in all.
 pub type Progress<'a> = &'a (dyn Fn(u64, u64) + Sync);
 
-/// Text that does not say what it had to say. The message names the cause.
+/// Text that could not be parsed. The message names the cause.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct ParseError(pub(crate) String);

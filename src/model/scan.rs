@@ -1,4 +1,4 @@
-//! One read of one channel, and what must travel with it to be archived.
+//! One read of one channel, and the label that says where it is archived.
 
 use std::sync::Arc;
 

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::error::Error;
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -17,11 +18,12 @@ use serde::de::DeserializeOwned;
 use tokio::sync::watch;
 
 use super::secrets::{self, Credentials};
-use super::{Complaints, NatsError, Problem, Urls};
+use super::{NatsError, Problem, Urls, WarnOnce};
+use crate::retry::Backoff;
 
 /// For each address, so that a dead one in a list does not hold up the others for long.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(4);
-const RETRY_DELAY: Duration = Duration::from_millis(500);
+const RETRY: Backoff = Backoff::new(Duration::from_millis(100), Duration::from_secs(1));
 /// Three of these without an answer end a connection whose other end has vanished.
 const PING_INTERVAL: Duration = Duration::from_secs(10);
 
@@ -51,28 +53,29 @@ impl ConnectPolicy {
     where
         F: Future<Output = Result<T, NatsError>>,
     {
-        let mut complaints = Complaints::default();
+        let mut warnings = WarnOnce::default();
+        let mut backoff = RETRY;
         loop {
             match attempt().await {
                 Err(error)
                     if self == Self::KeepTrying
                         && !matches!(error.problem, Problem::File { .. }) =>
                 {
-                    complaints.warn(format_args!("{error}; still trying"));
+                    warnings.warn(format_args!("{error}; still trying"));
                 }
                 outcome => return outcome,
             }
-            tokio::time::sleep(RETRY_DELAY).await;
+            backoff.wait().await;
         }
     }
 }
 
 impl Server {
     /// Once made, the connection mends itself for as long as it is kept.
-    pub async fn connect(&self, patience: ConnectPolicy) -> Result<Connection, NatsError> {
+    pub async fn connect(&self, policy: ConnectPolicy) -> Result<Connection, NatsError> {
         let server = self.urls.to_string();
         let named = |problem| NatsError { server: server.clone(), problem };
-        patience.attempt(|| async { self.connect_once().await.map_err(named) }).await
+        policy.attempt(|| async { self.connect_once().await.map_err(named) }).await
     }
 
     /// Refuses unusable credentials or certificates, without waiting for the server.
@@ -85,8 +88,8 @@ impl Server {
         let server: Arc<str> = self.urls.to_string().into();
         let (broke, breaks) = watch::channel(0);
         let (denied, denials) = watch::channel(Denials::new());
-        let said = Mutex::default();
-        let events = Arc::new(Events { server: server.clone(), broke, denied, said });
+        let warnings = Mutex::default();
+        let events = Arc::new(ConnectionEvents { server: server.clone(), broke, denied, warnings });
         let options = self.options()?.event_callback(move |event| {
             events.note(event);
             std::future::ready(())
@@ -105,7 +108,7 @@ impl Server {
             .name("avdaq")
             .connection_timeout(CONNECT_TIMEOUT)
             .ping_interval(PING_INTERVAL)
-            .reconnect_delay_callback(|attempts| RETRY_DELAY * u32::from(attempts > 1));
+            .reconnect_delay_callback(pause_before_connecting());
         if let Some(name) = &self.urls.tls_name {
             options = options.tls_server_name(name);
         }
@@ -113,8 +116,8 @@ impl Server {
             options = options.add_root_certificates(secrets::certificate(path)?);
         }
         if let Some((certificate, key)) = &self.tls_identity {
-            let (certificate, key) =
-                (secrets::certificate(certificate)?, secrets::private_key(key)?);
+            let certificate = secrets::certificate(certificate)?;
+            let key = secrets::private_key(key)?;
             options = options.add_client_certificate(certificate, key);
         }
         Ok(options)
@@ -123,7 +126,10 @@ impl Server {
     /// Each login reads the credentials anew, so renewing them needs no restart.
     fn logging_in(&self) -> Result<ConnectOptions, Problem> {
         let (in_url, path) = (self.urls.login(), self.creds.clone());
-        path.as_deref().map(Credentials::read).transpose()?;
+        if let Some(path) = &path {
+            // An unusable file is an error now, and not only once a server answers.
+            Credentials::read(path)?;
+        }
         let log_in = move |nonce: &[u8]| {
             let mut login = in_url.clone();
             if let Some(path) = &path {
@@ -132,6 +138,17 @@ impl Server {
             Ok(login)
         };
         Ok(ConnectOptions::with_auth_callback(move |nonce| std::future::ready(log_in(&nonce))))
+    }
+}
+
+/// async-nats asks before every attempt, and counts from 1 again after a break. Only the very
+/// first attempt is made at once, so that boxes which lose a server do not all return together.
+fn pause_before_connecting() -> impl Fn(usize) -> Duration + Send + Sync + 'static {
+    let has_tried = AtomicBool::new(false);
+    move |attempt| {
+        let is_first = !has_tried.swap(true, Ordering::Relaxed);
+        let failures = if is_first { 0 } else { attempt.try_into().unwrap_or(u32::MAX) };
+        RETRY.pause_after(failures)
     }
 }
 
@@ -179,31 +196,33 @@ fn denied_subject(notice: &str) -> Option<&str> {
 }
 
 /// Logs what happens to an established connection, each thing once.
-struct Events {
+struct ConnectionEvents {
     server: Arc<str>,
     broke: watch::Sender<u64>,
     denied: watch::Sender<Denials>,
-    said: Mutex<Complaints>,
+    warnings: Mutex<WarnOnce>,
 }
 
-impl Events {
+impl ConnectionEvents {
     fn note(&self, event: Event) {
-        let (server, mut said) = (&self.server, self.said.lock().expect("logging does not panic"));
+        let server = &self.server;
+        let mut warnings = self.warnings.lock().expect("logging does not panic");
         match event {
             Event::Disconnected => {
-                said.warn(format_args!("{server}: the connection broke; trying to connect again"));
+                warnings
+                    .warn(format_args!("{server}: the connection broke; trying to connect again"));
                 self.broke.send_modify(|count| *count += 1);
             }
-            Event::Connected if said.clear() => tracing::info!("{server}: connected again"),
+            Event::Connected if warnings.clear() => tracing::info!("{server}: connected again"),
             Event::ServerError(async_nats::ServerError::AuthorizationViolation) => {
-                said.warn(format_args!("{server}: {}", Problem::LoginRefused));
+                warnings.warn(format_args!("{server}: {}", Problem::LoginRefused));
             }
             // A failed attempt to connect again.
             Event::ClientError(ClientError::Other(text)) => {
                 if LOGIN_FAILURES.iter().any(|kind| kind.to_string() == text) {
-                    said.warn(format_args!("{server}: {}", Problem::LoginRefused));
+                    warnings.warn(format_args!("{server}: {}", Problem::LoginRefused));
                 } else if text.starts_with(&ConnectErrorKind::Tls.to_string()) {
-                    said.warn(format_args!("{server}: {}", tls_problem(text)));
+                    warnings.warn(format_args!("{server}: {}", tls_problem(text)));
                 }
             }
             Event::ServerError(async_nats::ServerError::Other(ref notice))
@@ -211,11 +230,11 @@ impl Events {
             {
                 self.denied.send_modify(|denials| {
                     if denials.insert(subject.into(), Instant::now()).is_none() {
-                        said.warn(format_args!("{server}: {notice}"));
+                        warnings.warn(format_args!("{server}: {notice}"));
                     }
                 });
             }
-            Event::ServerError(error) => said.warn(format_args!("{server}: {error}")),
+            Event::ServerError(error) => warnings.warn(format_args!("{server}: {error}")),
             _ => {}
         }
     }
@@ -284,5 +303,18 @@ impl Connection {
             },
         };
         Err(self.error(problem))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_very_first_attempt_is_made_without_a_pause() {
+        let pause = pause_before_connecting();
+        assert_eq!(pause(1), Duration::ZERO);
+        assert!(pause(1) >= Duration::from_millis(50));
+        assert!(pause(usize::MAX) <= Duration::from_secs(1));
     }
 }

@@ -41,6 +41,13 @@ pub enum Problem {
     )]
     Overlap { stream: String, subject: String, others: String },
     #[error(
+        "the stream {0} is gone, and the server has no room to create it with its old limit \
+         (error code 10047). If the server's log says that it failed to load, raise \
+         max_file_store and restart it. If it was deleted on purpose, delete the file `streams` \
+         in the spool and restart avdaq"
+    )]
+    NotLoaded(String),
+    #[error(
         "there is no stream {0}; `avdaq stream --nats` creates it, and --stream names another. \
          If it was there before, see in the server's log whether it failed to load"
     )]
@@ -87,7 +94,10 @@ impl NatsError {
 
     /// Whether the server answered, and the answer was no.
     pub fn is_refusal(&self) -> bool {
-        matches!(self.problem, Problem::Refused { .. } | Problem::Overlap { .. })
+        matches!(
+            self.problem,
+            Problem::Refused { .. } | Problem::Overlap { .. } | Problem::NotLoaded(_)
+        )
     }
 
     /// Whether JetStream refused a request for this reason.
@@ -98,17 +108,17 @@ impl NatsError {
 
 /// Keeps a loop that retries from saying the same thing every time round.
 #[derive(Default)]
-pub struct Complaints {
+pub struct WarnOnce {
     last: Option<String>,
 }
 
-impl Complaints {
-    /// Warns, unless that was the last complaint too.
-    pub fn warn(&mut self, complaint: impl Display) {
-        let complaint = complaint.to_string();
-        if self.last.as_ref() != Some(&complaint) {
-            tracing::warn!("{complaint}");
-            self.last = Some(complaint);
+impl WarnOnce {
+    /// Warns, unless that was the last warning too.
+    pub fn warn(&mut self, warning: impl Display) {
+        let warning = warning.to_string();
+        if self.last.as_ref() != Some(&warning) {
+            tracing::warn!("{warning}");
+            self.last = Some(warning);
         }
     }
 

@@ -15,7 +15,7 @@ const VERSION: u32 = 1;
 
 /// The channel is in the subject.
 #[derive(Serialize, Deserialize)]
-struct Fields {
+struct LabelHeader {
     v: u32,
     asset: Asset,
     rotate_secs: Window,
@@ -24,7 +24,7 @@ struct Fields {
 
 pub fn encode_label(label: &Label) -> HeaderValue {
     let Label { channel, window, calibration } = label.clone();
-    let fields = Fields { v: VERSION, asset: channel.asset, rotate_secs: window, calibration };
+    let fields = LabelHeader { v: VERSION, asset: channel.asset, rotate_secs: window, calibration };
     let json = serde_json::to_string(&fields).expect("every key is a string");
     let escape = |unit: u16| match u8::try_from(unit) {
         Ok(byte @ b' '..=b'~') => char::from(byte).to_string(),
@@ -37,7 +37,7 @@ pub fn encode_label(label: &Label) -> HeaderValue {
 
 pub fn decode_label(value: &HeaderValue, channel: Channel) -> Result<Label, ParseError> {
     let unusable = |cause| ParseError(format!("its {LABEL_HEADER} header is of no use: {cause}"));
-    let Fields { v, asset, rotate_secs, calibration } =
+    let LabelHeader { v, asset, rotate_secs, calibration } =
         serde_json::from_str(value.as_str()).map_err(|error| unusable(error.to_string()))?;
     if v != VERSION {
         return Err(unusable(format!("version {v} needs a newer avdaq")));

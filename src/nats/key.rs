@@ -12,21 +12,23 @@ use bytes::Bytes;
 use futures_util::StreamExt;
 use tokio::sync::mpsc;
 
-use super::{Complaints, Connection, Lookup, NatsError, Problem};
+use super::{Connection, Lookup, NatsError, Problem, WarnOnce};
 use crate::model::{Config, Nanos, ParseError};
+use crate::retry::Backoff;
 
 /// A watch does not notice that its bucket was made anew, so the key is also read this often.
 const REREAD: Duration = Duration::from_secs(30);
+const RETRY: Backoff = Backoff::new(Duration::from_millis(500), Duration::from_secs(1));
 
 /// Where a source's config comes from.
 #[derive(Debug, Clone)]
-pub enum Origin {
+pub enum ConfigOrigin {
     /// A file, or the defaults.
     Fixed(Box<Config>),
     Key(ConfigKey),
 }
 
-impl Origin {
+impl ConfigOrigin {
     /// The config that is in force now.
     pub async fn read(&self, connection: &Connection) -> Result<Config, NatsError> {
         match self {
@@ -55,7 +57,7 @@ pub struct Revision {
 pub struct History {
     pub revisions: Vec<Revision>,
     /// Why what was put last is not in force, if it is not.
-    pub complaint: Option<String>,
+    warning: Option<String>,
     /// When the key was last put or deleted, and where to see whether that has happened again.
     pub(crate) changed: Nanos,
     pub(crate) stream: String,
@@ -63,6 +65,12 @@ pub struct History {
 }
 
 impl History {
+    pub fn log_warning(&self) {
+        if let Some(warning) = &self.warning {
+            tracing::warn!("{warning}");
+        }
+    }
+
     pub fn latest(&self) -> &Revision {
         self.revisions.last().expect("a history is never empty")
     }
@@ -102,38 +110,46 @@ impl ConfigKey {
     /// The last good document. A later one that does not parse is reported.
     pub async fn read(&self, connection: &Connection) -> Result<Config, NatsError> {
         let history = self.history(connection).await?;
-        history.complaint.iter().for_each(|complaint| tracing::warn!("{complaint}"));
+        history.log_warning();
         Ok(history.latest().config.clone())
     }
 
     pub async fn history(&self, connection: &Connection) -> Result<History, NatsError> {
         let store = self.store(connection).await?;
         let subject = format!("{}{}", store.prefix, self.key);
-        let (mut revisions, mut unusable, mut from, mut changed) = (Vec::new(), None, 1, 0);
+        let mut revisions = Vec::new();
+        let mut unusable = None;
+        let mut from = 1;
+        let mut changed = 0;
         while let Some(message) =
             connection.message(&store.stream_name, Lookup::From(from, &subject)).await?
         {
-            (from, changed) = (message.sequence + 1, message.time);
+            from = message.sequence + 1;
+            changed = message.time;
             if message.headers.as_ref().is_some_and(marks_removal) {
                 continue;
             }
             let (time, document) = (message.time, message.payload);
-            let revision =
-                Config::parse(&document).map(|config| Revision { time, config, document });
-            unusable = revision.map(|revision| revisions.push(revision)).err();
-        }
-        match (revisions.is_empty(), unusable) {
-            (true, None) => Err(connection.error(Problem::NoConfig(self.to_string()))),
-            (true, Some(cause)) => {
-                Err(connection.error(Problem::BadConfig(self.to_string(), cause)))
-            }
-            (false, cause) => {
-                let warning =
-                    || revisions.last().and_then(|last| self.warning(&last.config, &last.document));
-                let complaint = cause.map(|cause| self.ignoring(&cause)).or_else(warning);
-                Ok(History { revisions, complaint, changed, stream: store.stream_name, subject })
+            match Config::parse(&document) {
+                Ok(config) => {
+                    revisions.push(Revision { time, config, document });
+                    unusable = None;
+                }
+                Err(cause) => unusable = Some(cause),
             }
         }
+        let Some(latest) = revisions.last() else {
+            let problem = match unusable {
+                Some(cause) => Problem::BadConfig(self.to_string(), cause),
+                None => Problem::NoConfig(self.to_string()),
+            };
+            return Err(connection.error(problem));
+        };
+        let warning = match unusable {
+            Some(cause) => Some(self.ignoring(&cause)),
+            None => self.warning(&latest.config, &latest.document),
+        };
+        Ok(History { revisions, warning, changed, stream: store.stream_name, subject })
     }
 
     /// The document that is in force, then each good one that differs from the one before.
@@ -143,8 +159,9 @@ impl ConfigKey {
         let (key, connection) = (self.clone(), connection.clone());
         tokio::spawn(async move {
             let mut last = None;
-            let follow = key.follow(&connection, Duration::from_secs(1), |_, config| {
-                if last.replace(config.clone()).as_ref() != Some(&config) {
+            let follow = key.follow(&connection, RETRY, |_, config| {
+                if last.as_ref() != Some(&config) {
+                    last = Some(config.clone());
                     let _ = configs.send(config);
                 }
             });
@@ -157,10 +174,10 @@ impl ConfigKey {
     pub(super) async fn follow(
         &self,
         connection: &Connection,
-        retry_delay: Duration,
+        mut backoff: Backoff,
         mut take: impl FnMut(Bytes, Config),
     ) -> Infallible {
-        let (mut outages, mut refusals) = (Complaints::default(), Complaints::default());
+        let (mut outages, mut refusals) = (WarnOnce::default(), WarnOnce::default());
         let mut offer = |document: Bytes| match Config::parse(&document) {
             Ok(config) => {
                 match self.warning(&config, &document) {
@@ -173,13 +190,14 @@ impl ConfigKey {
         };
         loop {
             let broke = pin!(connection.next_break());
+            let followed = self.follow_unbroken(connection, &mut offer, &mut outages, &mut backoff);
             tokio::select! {
-                Err(error) = self.follow_unbroken(connection, &mut offer, &mut outages) => {
+                Err(error) = followed => {
                     outages.warn(format_args!("{error}; still trying to follow {self}"));
                 }
                 () = broke => {}
             }
-            tokio::time::sleep(retry_delay).await;
+            backoff.wait().await;
         }
     }
 
@@ -187,12 +205,14 @@ impl ConfigKey {
         &self,
         connection: &Connection,
         offer: &mut impl FnMut(Bytes),
-        outages: &mut Complaints,
+        outages: &mut WarnOnce,
+        backoff: &mut Backoff,
     ) -> Result<Infallible, NatsError> {
         let failed = |cause: &dyn fmt::Display| connection.failed("watch the config", cause);
         let store = self.store(connection).await?;
         let mut watch = store.watch_with_history(&self.key).await.map_err(|e| failed(&e))?;
         outages.clear();
+        backoff.reset();
         loop {
             let entry = match tokio::time::timeout(REREAD, watch.next()).await {
                 Ok(Some(entry)) => Some(entry.map_err(|error| failed(&error))?),

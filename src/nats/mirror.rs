@@ -5,11 +5,12 @@ use std::time::Duration;
 use bytes::Bytes;
 use serde_json::json;
 use tokio::sync::watch;
-use tokio::time::{sleep, timeout};
+use tokio::time::timeout;
 
-use super::{Complaints, ConfigKey, ConnectPolicy, Connection, NatsError, Problem, Server};
+use super::{ConfigKey, ConnectPolicy, Connection, NatsError, Problem, Server, WarnOnce};
+use crate::retry::Backoff;
 
-const RETRY_DELAY: Duration = Duration::from_secs(5);
+const RETRY: Backoff = Backoff::new(Duration::from_secs(1), Duration::from_secs(5));
 /// How long the first copy may hold up the start.
 const FIRST_COPY_TIMEOUT: Duration = Duration::from_secs(5);
 const BUCKET_HISTORY: u32 = 5;
@@ -23,14 +24,14 @@ pub struct Mirror {
 
 impl Mirror {
     /// Tries for a few seconds to bring `key` up to date, then keeps it so in the background for
-    /// as long as the runtime lives. Failures are logged: a box records without its centre.
+    /// as long as the runtime lives. Failures are logged: recording needs no central server.
     pub async fn start(self, local: &Connection, key: &ConfigKey) {
         let first = timeout(FIRST_COPY_TIMEOUT, self.copy_once(local, key)).await;
         let server = self.central.urls.to_string();
         let first = first.unwrap_or(Err(NatsError { server, problem: Problem::TimedOut }));
-        let mut complaints = Complaints::default();
-        let central = or_complain(first, &mut complaints);
-        tokio::spawn(self.follow(central, complaints, local.clone(), key.clone()));
+        let mut warnings = WarnOnce::default();
+        let central = ok_or_warn(first, &mut warnings);
+        tokio::spawn(self.follow(central, warnings, local.clone(), key.clone()));
     }
 
     async fn copy_once(
@@ -39,27 +40,29 @@ impl Mirror {
         key: &ConfigKey,
     ) -> Result<Connection, NatsError> {
         let central = self.central.connect(ConnectPolicy::FailFast).await?;
-        let document = self.key.history(&central).await?.latest().document.clone();
-        put_if_different(local, key, document).await.map(|()| central)
+        let history = self.key.history(&central).await?;
+        put_if_different(local, key, history.latest().document.clone()).await?;
+        Ok(central)
     }
 
     async fn follow(
         self,
         mut central: Option<Connection>,
-        mut complaints: Complaints,
+        mut warnings: WarnOnce,
         local: Connection,
         key: ConfigKey,
     ) {
+        let mut backoff = RETRY;
         let central = loop {
-            match central {
-                Some(central) => break central,
-                None => sleep(RETRY_DELAY).await,
+            if let Some(central) = central {
+                break central;
             }
-            central =
-                or_complain(self.central.connect(ConnectPolicy::FailFast).await, &mut complaints);
+            backoff.wait().await;
+            let connected = self.central.connect(ConnectPolicy::FailFast).await;
+            central = ok_or_warn(connected, &mut warnings);
         };
         let (latest, documents) = watch::channel(Bytes::new());
-        let read = self.key.follow(&central, RETRY_DELAY, |document, _| {
+        let read = self.key.follow(&central, RETRY, |document, _| {
             latest.send_replace(document);
         });
         tokio::select! { _ = read => {}, () = keep_putting(&local, &key, documents) => {} }
@@ -67,20 +70,24 @@ impl Mirror {
 }
 
 async fn keep_putting(local: &Connection, key: &ConfigKey, mut documents: watch::Receiver<Bytes>) {
-    let mut complaints = Complaints::default();
+    let mut warnings = WarnOnce::default();
+    let mut backoff = RETRY;
     while documents.changed().await.is_ok() {
         let document = documents.borrow_and_update().clone();
-        if or_complain(put_if_different(local, key, document).await, &mut complaints).is_none() {
-            sleep(RETRY_DELAY).await;
+        let put = put_if_different(local, key, document).await;
+        if ok_or_warn(put, &mut warnings).is_some() {
+            backoff.reset();
+        } else {
+            backoff.wait().await;
             documents.mark_changed();
         }
     }
 }
 
-fn or_complain<T>(outcome: Result<T, NatsError>, complaints: &mut Complaints) -> Option<T> {
+fn ok_or_warn<T>(outcome: Result<T, NatsError>, warnings: &mut WarnOnce) -> Option<T> {
     match &outcome {
-        Ok(_) => _ = complaints.clear(),
-        Err(error) => complaints.warn(format_args!("cannot mirror the config for now: {error}")),
+        Ok(_) => _ = warnings.clear(),
+        Err(error) => warnings.warn(format_args!("cannot mirror the config for now: {error}")),
     }
     outcome.ok()
 }

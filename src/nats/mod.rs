@@ -2,24 +2,27 @@
 //! config in its key-value bucket.
 
 mod connect;
+mod ensure;
 mod error;
 mod header;
 mod key;
-mod line;
 mod mirror;
+mod runtime;
 mod secrets;
 mod settings;
+mod single_use;
 mod stream;
 mod subjects;
 mod urls;
 
 pub use connect::{ConnectPolicy, Connection, Server};
-pub use error::{Complaints, NatsError, Problem};
+pub use error::{NatsError, Problem, WarnOnce};
 pub use header::{LABEL_HEADER, decode_label, encode_label};
-pub use key::{ConfigKey, History, Origin, Revision};
-pub use line::{Dialer, Line};
+pub use key::{ConfigKey, ConfigOrigin, History};
 pub use mirror::Mirror;
+pub use runtime::{RuntimeError, runtime};
 pub use settings::{StreamSettings, StreamSpec};
+pub use single_use::{Connector, SingleUseConnection};
 pub use stream::{Lookup, StoredMessage, StreamState};
 pub use subjects::Subjects;
 pub use urls::Urls;

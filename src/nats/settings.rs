@@ -1,12 +1,9 @@
-//! A stream's settings: reading them, and making sure of those that a publisher needs.
+//! A stream's settings, and those that a publisher needs.
 
-use async_nats::jetstream::ErrorCode;
-use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::stream::{Info, covers};
-use super::{Connection, NatsError, Problem};
+use super::subjects::covers;
 
 /// What a publisher needs of its stream. A setting that is `None` is left as it is.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -36,8 +33,17 @@ impl StreamSettings {
         bytes.try_into().ok().filter(|&bytes| bytes > 0)
     }
 
+    /// `None` for no limit.
+    pub(super) fn max_bytes(&self) -> Option<u64> {
+        self.0.get("max_bytes")?.as_u64().filter(|&bytes| bytes > 0)
+    }
+
     pub fn is_sealed(&self) -> bool {
         self.0.get("sealed") == Some(&Value::Bool(true))
+    }
+
+    pub(super) fn set_only_subject(&mut self, subject: &str) {
+        self.0.insert("subjects".into(), json!([subject]));
     }
 
     pub(super) fn subjects(&self) -> Vec<String> {
@@ -45,13 +51,18 @@ impl StreamSettings {
         listed.filter_map(Value::as_str).map(String::from).collect()
     }
 
-    fn captures(&self, subject: &str) -> bool {
+    pub(super) fn captures(&self, subject: &str) -> bool {
         self.subjects().iter().any(|captured| covers(captured, subject))
     }
 }
 
 impl StreamSpec {
-    fn applied_to(&self, settings: StreamSettings) -> StreamSettings {
+    /// One that leaves the limit and the replicas as they are.
+    pub fn subject_only(&self) -> Self {
+        Self { max_bytes: None, replicas: None, ..self.clone() }
+    }
+
+    pub(super) fn applied_to(&self, settings: StreamSettings) -> StreamSettings {
         let mut subjects = settings.subjects();
         if !settings.captures(&self.subject) {
             // The subjects of one stream may not overlap.
@@ -61,122 +72,14 @@ impl StreamSpec {
         let StreamSettings(mut config) = settings;
         config.insert("name".into(), self.name.clone().into());
         config.insert("subjects".into(), subjects.into());
-        let max_bytes = self.max_bytes.map(|bytes| if bytes > 0 { bytes } else { -1 });
-        config.extend(max_bytes.map(|bytes| ("max_bytes".into(), bytes.into())));
-        config.extend(self.replicas.map(|replicas| ("num_replicas".into(), replicas.into())));
+        if let Some(bytes) = self.max_bytes {
+            let limit = if bytes > 0 { bytes } else { -1 };
+            config.insert("max_bytes".into(), limit.into());
+        }
+        if let Some(replicas) = self.replicas {
+            config.insert("num_replicas".into(), replicas.into());
+        }
         StreamSettings(config)
-    }
-}
-
-impl Connection {
-    /// `None` if there is no such stream.
-    pub async fn stream_settings(&self, name: &str) -> Result<Option<StreamSettings>, NatsError> {
-        Ok(self.info(name, json!({})).await?.map(|info| info.config))
-    }
-
-    /// Creates the stream, or changes what differs. An update that changes nothing would still
-    /// move the creation time on older servers, which voids every checkpoint.
-    ///
-    /// A stream that the server failed to load looks like one that was deleted. So it is created
-    /// with the settings that it was `last_seen` with, which fails for as long as loading would.
-    pub async fn ensure_stream(
-        &self,
-        spec: &StreamSpec,
-        last_seen: Option<&StreamSettings>,
-    ) -> Result<StreamSettings, NatsError> {
-        // Sources that share a stream may all start now. An update has no compare-and-swap, and
-        // may undo another's, so each is checked.
-        for _ in 0..5 {
-            let changed = match self.stream_settings(&spec.name).await? {
-                Some(found) if spec.applied_to(found.clone()) == found => return Ok(found),
-                Some(found) => self.update(spec, found).await,
-                None => self.create(spec, last_seen).await,
-            };
-            match changed {
-                Err(error) if error.is(ErrorCode::STREAM_SUBJECT_OVERLAP) => {
-                    return Err(self.name_overlap(spec).await.unwrap_or(error));
-                }
-                changed => changed?,
-            }
-        }
-        Err(self.failed(&format!("set up the stream {}", spec.name), "its settings keep changing"))
-    }
-
-    async fn update(&self, spec: &StreamSpec, found: StreamSettings) -> Result<(), NatsError> {
-        let (name, wanted) = (&spec.name, spec.applied_to(found));
-        self.request::<IgnoredAny>(format!("STREAM.UPDATE.{name}"), &wanted).await?;
-        tracing::info!("{}: updated the stream {name} for {}", self.server(), spec.subject);
-        Ok(())
-    }
-
-    async fn create(
-        &self,
-        spec: &StreamSpec,
-        last_seen: Option<&StreamSettings>,
-    ) -> Result<(), NatsError> {
-        let StreamSpec { name, subject, .. } = spec;
-        let mut settings = spec.applied_to(last_seen.cloned().unwrap_or_default());
-        let created = match self.create_stream(name, &settings).await {
-            // Its other subjects have gone to another stream since.
-            Err(error) if error.is(ErrorCode::STREAM_SUBJECT_OVERLAP) && last_seen.is_some() => {
-                settings.0.insert("subjects".into(), json!([subject]));
-                self.create_stream(name, &settings).await?
-            }
-            created => created?,
-        };
-        if created {
-            let how = if last_seen.is_some() { ", with the settings that it had" } else { "" };
-            tracing::info!("{}: created the stream {name} for {subject}{how}", self.server());
-        }
-        Ok(())
-    }
-
-    /// `false` if someone else has just created it.
-    pub(super) async fn create_stream(
-        &self,
-        name: &str,
-        settings: &impl Serialize,
-    ) -> Result<bool, NatsError> {
-        let created: Info = match self.request(format!("STREAM.CREATE.{name}"), settings).await {
-            Err(error) if error.is(ErrorCode::STREAM_NAME_EXIST) => return Ok(false),
-            created => created?,
-        };
-        if created.state.messages > 0 {
-            tracing::warn!(
-                "{}: the new stream {name} has messages already. If the server's log says that it \
-                 failed to load the stream, check max_file_store and the stream's settings",
-                self.server()
-            );
-        }
-        Ok(true)
-    }
-
-    /// The stream that every message on `subject` goes into, if there is one.
-    pub async fn stream_capturing(&self, subject: &str) -> Result<Option<String>, NatsError> {
-        let Some(name) = self.streams_overlapping(subject).await?.pop() else { return Ok(None) };
-        let settings = self.stream_settings(&name).await?;
-        Ok(settings.is_some_and(|settings| settings.captures(subject)).then_some(name))
-    }
-
-    async fn streams_overlapping(&self, subject: &str) -> Result<Vec<String>, NatsError> {
-        #[derive(Deserialize)]
-        struct Reply {
-            streams: Option<Vec<String>>,
-        }
-        let reply: Reply =
-            self.request("STREAM.NAMES".into(), &json!({"subject": subject})).await?;
-        Ok(reply.streams.unwrap_or_default())
-    }
-
-    /// The server's own error does not say which stream is in the way.
-    async fn name_overlap(&self, spec: &StreamSpec) -> Option<NatsError> {
-        let mut others = self.streams_overlapping(&spec.subject).await.ok()?;
-        others.retain(|other| *other != spec.name);
-        if others.is_empty() {
-            return None;
-        }
-        let (stream, subject) = (spec.name.clone(), spec.subject.clone());
-        Some(self.error(Problem::Overlap { stream, subject, others: others.join(" and ") }))
     }
 }
 

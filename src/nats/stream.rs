@@ -10,6 +10,7 @@ use bytes::Bytes;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::subjects::covers;
 use super::{Connection, NatsError, Problem, StreamSettings};
 use crate::model::Nanos;
 
@@ -59,7 +60,7 @@ pub enum Lookup<'a> {
 }
 
 #[derive(Deserialize)]
-pub(super) struct Info {
+pub(super) struct StreamInfo {
     pub config: StreamSettings,
     created: jiff::Timestamp,
     pub state: InfoState,
@@ -70,6 +71,7 @@ pub(super) struct InfoState {
     first_seq: u64,
     last_seq: u64,
     pub messages: u64,
+    pub bytes: u64,
     subjects: Option<BTreeMap<String, u64>>,
 }
 
@@ -77,7 +79,7 @@ impl Connection {
     /// Fails with [`Problem::NoStream`] if there is none. `subjects` may have wildcards.
     pub async fn stream_state(&self, name: &str, subjects: &str) -> Result<StreamState, NatsError> {
         let info = self.info(name, json!({"subjects_filter": subjects})).await?;
-        let Info { config, created, state } =
+        let StreamInfo { config, created, state } =
             info.ok_or_else(|| self.error(Problem::NoStream(name.into())))?;
         Ok(StreamState {
             created: created.as_nanosecond() as Nanos,
@@ -89,7 +91,11 @@ impl Connection {
         })
     }
 
-    pub(super) async fn info(&self, name: &str, options: Value) -> Result<Option<Info>, NatsError> {
+    pub(super) async fn info(
+        &self,
+        name: &str,
+        options: Value,
+    ) -> Result<Option<StreamInfo>, NatsError> {
         match self.request(format!("STREAM.INFO.{name}"), &options).await {
             Err(error) if error.is(ErrorCode::STREAM_NOT_FOUND) => Ok(None),
             info => info.map(Some),
@@ -102,7 +108,7 @@ impl Connection {
         lookup: Lookup<'_>,
     ) -> Result<Option<StoredMessage>, NatsError> {
         #[derive(Deserialize)]
-        struct Reply {
+        struct MessageReply {
             message: RawMessage,
         }
         let which = match lookup {
@@ -111,26 +117,14 @@ impl Connection {
             Lookup::From(seq, subject) => json!({"seq": seq.max(1), "next_by_subj": subject}),
             Lookup::Last(subject) => json!({"last_by_subj": subject}),
         };
-        let reply: Reply = match self.request(format!("STREAM.MSG.GET.{stream}"), &which).await {
-            Err(error) if error.is(ErrorCode::NO_MESSAGE_FOUND) => return Ok(None),
-            reply => reply?,
-        };
+        let reply: MessageReply =
+            match self.request(format!("STREAM.MSG.GET.{stream}"), &which).await {
+                Err(error) if error.is(ErrorCode::NO_MESSAGE_FOUND) => return Ok(None),
+                reply => reply?,
+            };
         let StreamMessage { subject, sequence, headers, payload, time } =
             reply.message.try_into().map_err(|cause| self.failed("read a message", cause))?;
         let time = time.unix_timestamp_nanos() as Nanos;
         Ok(Some(StoredMessage { subject, sequence, time, headers: Some(headers), payload }))
-    }
-}
-
-/// Whether every subject that `inner` matches is matched by `outer`.
-pub(super) fn covers(outer: &str, inner: &str) -> bool {
-    let (mut outer, mut inner) = (outer.split('.'), inner.split('.'));
-    loop {
-        match (outer.next(), inner.next()) {
-            (None, None) | (Some(">"), Some(_)) => return true,
-            (Some("*"), Some(token)) if token != ">" => {}
-            (Some(one), Some(other)) if one == other => {}
-            _ => return false,
-        }
     }
 }

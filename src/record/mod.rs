@@ -3,5 +3,7 @@
 mod clock;
 pub mod jetstream;
 pub mod pipe;
-pub mod publish;
-pub mod sampler;
+mod publish;
+mod sampler;
+pub mod stream;
+pub mod tail;

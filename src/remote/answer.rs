@@ -11,29 +11,15 @@ use tokio::sync::{OwnedSemaphorePermit, mpsc};
 use tokio::time::sleep;
 
 use super::chunks;
-use super::pace::Pace;
-use super::protocol::{self, Frame, MAX_UNACKNOWLEDGED, Request, Summary};
+use super::pace::{EarlyEnd, Pace};
+use super::protocol::{self, ExportRequest, ExportSummary, MAX_UNACKNOWLEDGED, ReplyFrame};
 use crate::archive::Archive;
-use crate::model::explain;
 use crate::nats::Connection;
 
 const SIGN_OF_LIFE: Duration = Duration::from_secs(1);
 const HEADER_ROOM: usize = 256;
 /// An error can quote the request, which can be as large as a message may be.
 const MAX_ERROR_CHARS: usize = 400;
-
-/// Why an export ends early.
-pub(super) enum Stop {
-    /// The client has cancelled or gone, and gets no more frames.
-    Abandoned,
-    Failed(String),
-}
-
-impl<E: std::error::Error> From<E> for Stop {
-    fn from(error: E) -> Self {
-        Self::Failed(explain(&error))
-    }
-}
 
 pub(super) struct Answer {
     pub connection: Connection,
@@ -45,35 +31,35 @@ impl Answer {
     pub async fn export(
         &self,
         archive: Archive,
-        request: Request,
+        request: ExportRequest,
         slot: OwnedSemaphorePermit,
-    ) -> Result<(), Stop> {
+    ) -> Result<(), EarlyEnd> {
         let broke = self.connection.next_break();
         let mut pace = Pace::new(&self.connection, request.ack_subject.clone()).await?;
         let is_packed = request.avdaq_v1.is_some();
         let content_type = if is_packed { protocol::PACKED } else { protocol::CSV }.to_owned();
-        self.send(Frame::Meta { file_name: request.file_name(), content_type }).await?;
+        self.send(ReplyFrame::Meta { file_name: request.file_name(), content_type }).await?;
 
         let signs_of_life = self.signs_of_life(pace.bounce_subject.clone());
         let what = if is_packed { "an export to an avdaq".into() } else { request.usual_name() };
         let summary = tokio::select! {
             summary = self.chunks(archive, request, &mut pace, Arc::new(slot)) => summary?,
             Err(stop) = signs_of_life, if is_packed => return Err(stop),
-            () = broke => return Err(Stop::Failed("the connection broke; ask again".into())),
+            () = broke => return Err(EarlyEnd::Failed("the connection broke; ask again".into())),
         };
         tracing::info!("sent {what}: {} bytes", summary.bytes_sent);
-        self.send(Frame::Summary(summary)).await
+        self.send(ReplyFrame::Summary(summary)).await
     }
 
     /// Sends the last frame, if the client is to get one.
-    pub async fn end(&self, outcome: Result<(), Stop>) {
+    pub async fn end(&self, outcome: Result<(), EarlyEnd>) {
         let last = match outcome {
-            Ok(()) => Frame::Complete,
-            Err(Stop::Abandoned) => return tracing::info!("a client gave up on its export"),
-            Err(Stop::Failed(message)) => {
+            Ok(()) => ReplyFrame::Complete,
+            Err(EarlyEnd::Abandoned) => return tracing::info!("a client gave up on its export"),
+            Err(EarlyEnd::Failed(message)) => {
                 let message: String = message.chars().take(MAX_ERROR_CHARS).collect();
                 tracing::warn!("an export failed: {message}");
-                Frame::Error { message }
+                ReplyFrame::Error { message }
             }
         };
         // If even this cannot be sent, the client's own time-out tells it.
@@ -81,13 +67,13 @@ impl Answer {
         let _ = self.connection.client.flush().await;
     }
 
-    async fn send(&self, frame: Frame) -> Result<(), Stop> {
+    async fn send(&self, frame: ReplyFrame) -> Result<(), EarlyEnd> {
         let ((headers, body), inbox) = (frame.encode(), self.inbox.clone());
         Ok(self.connection.client.publish_with_headers(inbox, headers, body.into()).await?)
     }
 
     /// They keep an avdaq waiting for buckets that take long, and bounce once it has been killed.
-    async fn signs_of_life(&self, bounce_subject: String) -> Result<Infallible, Stop> {
+    async fn signs_of_life(&self, bounce_subject: String) -> Result<Infallible, EarlyEnd> {
         loop {
             sleep(SIGN_OF_LIFE).await;
             self.send_bouncing(&bounce_subject, protocol::headers(protocol::ALIVE), Bytes::new())
@@ -95,7 +81,12 @@ impl Answer {
         }
     }
 
-    async fn send_bouncing(&self, to: &str, headers: HeaderMap, body: Bytes) -> Result<(), Stop> {
+    async fn send_bouncing(
+        &self,
+        to: &str,
+        headers: HeaderMap,
+        body: Bytes,
+    ) -> Result<(), EarlyEnd> {
         let (client, inbox) = (&self.connection.client, self.inbox.clone());
         client.publish_with_reply_and_headers(inbox, to.to_owned(), headers, body).await?;
         // The client's queue would hold a gigabyte of chunks.
@@ -105,10 +96,10 @@ impl Answer {
     async fn chunks(
         &self,
         archive: Archive,
-        request: Request,
+        request: ExportRequest,
         pace: &mut Pace,
         slot: Arc<OwnedSemaphorePermit>,
-    ) -> Result<Summary, Stop> {
+    ) -> Result<ExportSummary, EarlyEnd> {
         let client = &self.connection.client;
         let ((sender, mut chunks), permille) = (mpsc::channel(1), Arc::new(AtomicU64::new(0)));
         let max_bytes = client.server_info().max_payload.saturating_sub(HEADER_ROOM).max(1);

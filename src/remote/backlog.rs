@@ -10,14 +10,14 @@ use bytes::Bytes;
 
 const READ_BYTES: u64 = 64 << 10;
 
-pub(super) struct Backlog<'a> {
+pub(super) struct ChunkBacklog<'a> {
     folder: &'a Path,
     /// Made when it is first needed. It has no name, so not even a kill leaves it behind.
     file: Option<File>,
     unread: Range<u64>,
 }
 
-impl<'a> Backlog<'a> {
+impl<'a> ChunkBacklog<'a> {
     pub fn new(folder: &'a Path) -> Self {
         Self { folder, file: None, unread: 0..0 }
     }
@@ -67,7 +67,7 @@ mod tests {
     #[test]
     fn bytes_come_out_as_they_went_in() {
         let folder = tempfile::tempdir().unwrap();
-        let mut backlog = Backlog::new(folder.path());
+        let mut backlog = ChunkBacklog::new(folder.path());
         let mut rng = fastrand::Rng::with_seed(1);
         let (mut pushed, mut popped) = (Vec::new(), Vec::new());
         for _ in 0..200 {
@@ -89,7 +89,7 @@ mod tests {
 
     #[test]
     fn a_folder_is_needed_only_once_something_waits() {
-        let mut backlog = Backlog::new(Path::new("/dev/null/absent"));
+        let mut backlog = ChunkBacklog::new(Path::new("/dev/null/absent"));
         assert_eq!(backlog.pop().unwrap(), None);
         assert!(backlog.push(b"x").unwrap_err().to_string().contains("/dev/null/absent"));
     }

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 
 use bytes::{Buf, Bytes};
 
-use super::backlog::Backlog;
+use super::backlog::ChunkBacklog;
 use super::protocol::ACK_TIMEOUT;
 use super::replies::Replies;
 
@@ -26,7 +26,7 @@ pub(super) fn read<T>(
     backlog_folder: &Path,
     reader: impl FnOnce(&mut (dyn BufRead + Send)) -> T,
 ) -> T {
-    let backlog = Backlog::new(backlog_folder);
+    let backlog = ChunkBacklog::new(backlog_folder);
     let chunks =
         &Mutex::new(Chunks { replies, backlog, failure: None, last_taken: Instant::now() });
     std::thread::scope(|scope| {
@@ -46,7 +46,7 @@ fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
 
 struct Chunks<'a, 'fetch> {
     replies: &'a mut Replies<'fetch>,
-    backlog: Backlog<'a>,
+    backlog: ChunkBacklog<'a>,
     /// What went wrong after the last chunk in the backlog.
     failure: Option<io::Error>,
     /// When a chunk was last taken from `replies`, which acknowledges it.

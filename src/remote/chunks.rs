@@ -7,9 +7,9 @@ use bytes::{Bytes, BytesMut};
 use tokio::sync::mpsc::Sender;
 
 use super::packed;
-use super::protocol::{Packing, Request, Summary};
-use crate::archive::Archive;
-use crate::export::{self, Outline, Query, Single, Source, Style};
+use super::protocol::{ExportRequest, ExportSummary, Packing};
+use crate::archive::{self, Archive, Error};
+use crate::export::{self, ExportJob, ExportOptions, OutlineNeed, Written};
 
 const CSV_CHUNK_BYTES: usize = 512 << 10;
 /// Small enough to cross a link of 20 kbit/s within the time allowed for an acknowledgement.
@@ -20,55 +20,61 @@ const MAX_SKIPPED_FILES: usize = 1000;
 /// Sends the chunks of an export, none above `max_bytes`, until it ends or `chunks` is closed.
 pub(super) fn produce(
     archive: &Archive,
-    request: &Request,
+    request: &ExportRequest,
     max_bytes: usize,
     chunks: &Sender<Bytes>,
     permille: &AtomicU64,
-) -> io::Result<Summary> {
-    let (packing, mut selection) = (request.avdaq_v1, request.selection());
+) -> io::Result<ExportSummary> {
+    let packing = request.avdaq_v1;
     archive.root().read_dir().map_err(|e| io::Error::other(format!("no archive: {e}")))?;
-    if selection.asset.is_none() {
-        selection.asset = archive.only_asset().map_err(io::Error::other)?;
-    }
-    let query = Query { selection, shape: packing.map(|p| p.shape).unwrap_or_default() };
-    let outline = match packing {
-        Some(Packing { origin: true, .. }) => Outline::of(archive, &query),
-        Some(Packing { units: true, .. }) => Outline::without_origin(archive, &query),
-        _ => Ok(Outline::default()),
+    let shape = packing.map(|packing| packing.shape).unwrap_or_default();
+    let need = match packing {
+        Some(Packing { origin: true, .. }) => OutlineNeed::UnitsAndOrigin,
+        Some(Packing { units: true, .. }) => OutlineNeed::Units,
+        _ => OutlineNeed::Nothing,
     };
-    let outline = outline.map_err(io::Error::other)?;
+    let job = ExportJob::new(archive, &request.selection(), shape, need).map_err(for_client)?;
 
-    let mut source = Source::new(archive, &query).map_err(io::Error::other)?;
-    let blocks = std::iter::from_fn(|| {
-        permille.store(source.permille(), Ordering::Relaxed);
-        if chunks.is_closed() {
-            Some(Err(ErrorKind::BrokenPipe.into()))
-        } else {
-            source.next().map(Ok)
+    let is_csv = packing.is_none();
+    let size = max_bytes.min(if is_csv { CSV_CHUNK_BYTES } else { PACKED_CHUNK_BYTES });
+    let mut writer = ChunkWriter { pending: BytesMut::new(), size, is_csv, chunks, bytes_sent: 0 };
+    let progress = |done, _| permille.store(done, Ordering::Relaxed);
+    let report = job.run(&progress, |outline, blocks| {
+        let mut blocks = std::iter::from_fn(|| match chunks.is_closed() {
+            true => Some(Err(ErrorKind::BrokenPipe.into())),
+            false => blocks.next().map(Ok),
+        });
+        if is_csv {
+            return export::write(&mut blocks, outline, &ExportOptions::default(), &mut writer);
         }
+        packed::pack(outline, blocks, &mut writer)?;
+        writer.flush()?;
+        // The asking side makes the rows.
+        Ok(Written::default())
     });
-    let usual = if packing.is_some() { PACKED_CHUNK_BYTES } else { CSV_CHUNK_BYTES };
-    let (size, is_csv) = (usual.min(max_bytes), packing.is_none());
-    let mut cutter = Cutter { pending: BytesMut::new(), size, is_csv, chunks, bytes_sent: 0 };
-    if is_csv {
-        let mut output = Single::new(&mut cutter);
-        export::write(blocks, query.shape, &outline, &Style::default(), &mut output)?;
-    } else {
-        packed::pack(&outline, blocks, &mut cutter)?;
-    }
-    cutter.flush()?;
+    let report = report.map_err(for_client)?;
 
-    let skipped = source.skipped.0.iter().take(MAX_SKIPPED_FILES);
+    let skipped = report.skipped.iter().filter_map(Error::path).take(MAX_SKIPPED_FILES);
     let skipped = skipped.map(|path| path.strip_prefix(archive.root()).unwrap_or(path));
-    Ok(Summary {
-        bytes_sent: cutter.bytes_sent,
-        missing_channels: source.missing_channels(),
-        nan_channels: source.nan_channels(),
+    Ok(ExportSummary {
+        bytes_sent: writer.bytes_sent,
         skipped_files: skipped.map(|path| path.display().to_string()).collect(),
+        missing_channels: report.missing_channels,
+        nan_channels: report.nan_channels,
     })
 }
 
-struct Cutter<'a> {
+/// The client prints the message as it comes.
+fn for_client(error: Error) -> io::Error {
+    match error.kind() {
+        archive::ErrorKind::SeveralAssets => {
+            io::Error::other(format!("{error}; choose one with --asset"))
+        }
+        _ => io::Error::other(error),
+    }
+}
+
+struct ChunkWriter<'a> {
     pending: BytesMut,
     size: usize,
     is_csv: bool,
@@ -76,7 +82,7 @@ struct Cutter<'a> {
     bytes_sent: u64,
 }
 
-impl Cutter<'_> {
+impl ChunkWriter<'_> {
     fn send(&mut self, length: usize) -> io::Result<()> {
         self.bytes_sent += length as u64;
         let chunk = self.pending.split_to(length).freeze();
@@ -84,7 +90,7 @@ impl Cutter<'_> {
     }
 }
 
-impl Write for Cutter<'_> {
+impl Write for ChunkWriter<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.pending.extend_from_slice(bytes);
         while self.pending.len() > self.size {

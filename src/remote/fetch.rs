@@ -1,58 +1,42 @@
 //! Asking a box for an export, and formatting what it sends.
 
 use std::io::{self, BufRead};
-use std::path::Path;
-use std::time::Duration;
-
-use tokio::runtime::Handle;
 
 use super::body;
+use super::client::BoxClient;
 use super::packed::Unpacker;
-use super::protocol::{self, Frame, Packing, Request, Summary};
+use super::protocol::{self, ExportRequest, Packing, ReplyFrame};
 use super::replies::Replies;
-use crate::export::{self, Outline, Outputs, Query, Shape, Style, TimeStyle, Written};
-use crate::model::{Channel, Config, Nanos, Progress, SECOND, now, timestamp};
-use crate::nats::Connection;
+use crate::archive::Selection;
+use crate::export::{self, ExportOptions, ExportReport, ExportSink, Outline, OutlineNeed, Written};
+use crate::model::{Channel, Nanos, SECOND, now, timestamp};
 
 /// avena-rs has no way to ask for every channel, so it is asked for a T7's.
 const USUAL_CHANNELS: std::ops::Range<u8> = 0..14;
 
-/// How to reach a box. The calls block, so they must be made outside the runtime.
-pub struct Fetch<'a> {
-    pub runtime: &'a Handle,
-    pub connection: &'a Connection,
-    /// Names the box, and the asset for a responder that needs one.
-    pub config: &'a Config,
-    /// The longest silence that is not yet an error.
-    pub timeout: Duration,
-    /// Where chunks wait if the output is slower than the box allows.
-    pub backlog_folder: &'a Path,
-    /// Told the thousandths that are done, if the box says.
-    pub progress: Progress<'a>,
-}
-
 #[derive(Debug)]
 pub struct Fetched {
-    pub written: Written,
+    pub report: ExportReport,
     /// What the chunks held.
     pub bytes: u64,
-    pub missing_channels: Vec<Channel>,
-    pub nan_channels: Vec<Channel>,
+    /// The box names them, and keeps the causes in its own log.
     pub skipped_files: Vec<String>,
 }
 
-impl Fetch<'_> {
+impl BoxClient<'_> {
     pub fn export(
         &self,
-        query: &Query,
-        style: &Style,
-        outputs: &mut impl Outputs,
+        selection: &Selection,
+        options: &ExportOptions,
+        sink: &mut dyn ExportSink,
     ) -> io::Result<Fetched> {
-        let mut replies = self.runtime.block_on(Replies::ask(self, self.request(query, style)))?;
+        let request = self.request(selection, options);
+        let mut replies = self.runtime.block_on(Replies::ask(self, request))?;
+        let is_plain = options.is_plain_csv() && sink.rows_per_output().is_none();
         let is_packed = match replies.frame()? {
-            Frame::Meta { content_type, .. } if content_type == protocol::PACKED => true,
-            Frame::Meta { .. } if query.shape == Shape::default() && style.is_plain_csv() => false,
-            Frame::Meta { .. } => {
+            ReplyFrame::Meta { content_type, .. } if content_type == protocol::PACKED => true,
+            ReplyFrame::Meta { .. } if is_plain => false,
+            ReplyFrame::Meta { .. } => {
                 return Err(replies.error(
                     "the box sends only five-column CSV; for --wide, --every, --format, --time, \
                      --tz or --split-rows, run `avdaq serve` on it",
@@ -62,33 +46,42 @@ impl Fetch<'_> {
         };
         let written = body::read(&mut replies, self.backlog_folder, |body| {
             if is_packed {
-                write_packed(body, query.shape, style, outputs)
+                write_packed(body, options, sink)
             } else {
-                self.copy_csv(body, query, style, outputs)
+                self.copy_csv(body, selection, options, sink)
             }
         })?;
-        let Summary { bytes_sent, mut missing_channels, nan_channels, skipped_files } =
-            std::mem::take(&mut replies.summary);
-        missing_channels.retain(|_| query.selection.channels.is_some());
-        Ok(Fetched { written, bytes: bytes_sent, missing_channels, nan_channels, skipped_files })
+        let mut summary = std::mem::take(&mut replies.summary);
+        if selection.channels.is_none() {
+            summary.missing_channels.clear();
+        }
+        let report = ExportReport {
+            rows: written.rows,
+            skipped: Vec::new(),
+            missing_channels: summary.missing_channels,
+            nan_channels: summary.nan_channels,
+            channels_without_column: written.channels_without_column.into_iter().collect(),
+        };
+        Ok(Fetched { report, bytes: summary.bytes_sent, skipped_files: summary.skipped_files })
     }
 
     fn copy_csv(
         &self,
         csv: impl BufRead,
-        query: &Query,
-        style: &Style,
-        outputs: &mut impl Outputs,
+        selection: &Selection,
+        options: &ExportOptions,
+        sink: &mut dyn ExportSink,
     ) -> io::Result<Written> {
-        let rows = export::copy_csv(csv, style, outputs)?;
-        if rows == 0 && query.selection.asset.is_none() {
+        let rows = export::copy_csv(csv, options.zstd, sink)?;
+        if rows == 0 && selection.asset.is_none() {
             let asset = self.config.asset.0;
             tracing::warn!("the box was asked for asset {asset}; name its own with --asset");
         }
         Ok(Written { rows, ..Written::default() })
     }
 
-    fn request(&self, Query { selection, shape }: &Query, style: &Style) -> Request {
+    fn request(&self, selection: &Selection, options: &ExportOptions) -> ExportRequest {
+        let (shape, need) = (options.shape(), options.outline_need());
         let usual = USUAL_CHANNELS.map(Channel).chain(self.config.channels.iter().copied());
         let (range, open_end) = (selection.range, selection.range.end == Nanos::MAX);
         let (first, last) = match range.start {
@@ -97,7 +90,7 @@ impl Fetch<'_> {
             // Both ends are inclusive, so only a time that no sample can have says "nothing".
             _ => (-1, -1),
         };
-        Request {
+        ExportRequest {
             asset: selection.asset.unwrap_or(self.config.asset),
             channels: selection.channels.clone().unwrap_or_else(|| usual.collect()),
             start: timestamp(first),
@@ -107,9 +100,9 @@ impl Fetch<'_> {
             ack_subject: Some(self.connection.client.new_inbox()),
             filters: Default::default(),
             avdaq_v1: Some(Packing {
-                shape: *shape,
-                units: style.needs_outline(*shape) || shape.mixes_units(),
-                origin: style.time == TimeStyle::Elapsed,
+                shape,
+                units: need != OutlineNeed::Nothing || shape.mixes_units(),
+                origin: need == OutlineNeed::UnitsAndOrigin,
                 only_asset: selection.asset.is_none(),
                 all_channels: selection.channels.is_none(),
                 open_end,
@@ -120,15 +113,14 @@ impl Fetch<'_> {
 
 fn write_packed(
     packed: impl BufRead + Send,
-    shape: Shape,
-    style: &Style,
-    outputs: &mut impl Outputs,
+    options: &ExportOptions,
+    sink: &mut dyn ExportSink,
 ) -> io::Result<Written> {
-    let (outline, blocks) = Unpacker::new(packed)?;
-    if shape.mixes_units() {
+    let (outline, mut blocks) = Unpacker::new(packed)?;
+    if options.shape().mixes_units() {
         warn_of_mixed_units(&outline);
     }
-    export::write(blocks, shape, &outline, style, outputs)
+    export::write(&mut blocks, &outline, options, sink)
 }
 
 fn warn_of_mixed_units(outline: &Outline) {

@@ -7,12 +7,15 @@ mod answer;
 mod backlog;
 mod body;
 mod chunks;
+mod client;
 mod fetch;
 mod pace;
 mod packed;
 mod protocol;
 mod replies;
+mod responder;
 mod serve;
 
-pub use fetch::{Fetch, Fetched};
-pub use serve::Responder;
+pub use client::BoxClient;
+pub use fetch::Fetched;
+pub use serve::ServeJob;

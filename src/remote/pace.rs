@@ -6,9 +6,22 @@ use async_nats::Subscriber;
 use futures_util::StreamExt;
 use tokio::time::{Instant, sleep_until};
 
-use super::answer::Stop;
 use super::protocol::{self, ACK_TIMEOUT};
+use crate::model::explain;
 use crate::nats::Connection;
+
+/// Why an export ends early.
+pub(super) enum EarlyEnd {
+    /// The client has cancelled or gone, and gets no more frames.
+    Abandoned,
+    Failed(String),
+}
+
+impl<E: std::error::Error> From<E> for EarlyEnd {
+    fn from(error: E) -> Self {
+        Self::Failed(explain(&error))
+    }
+}
 
 pub(super) struct Pace {
     acks: Option<Subscriber>,
@@ -21,7 +34,10 @@ pub(super) struct Pace {
 }
 
 impl Pace {
-    pub async fn new(connection: &Connection, ack_subject: Option<String>) -> Result<Self, Stop> {
+    pub async fn new(
+        connection: &Connection,
+        ack_subject: Option<String>,
+    ) -> Result<Self, EarlyEnd> {
         let (client, bounce_subject) = (&connection.client, connection.client.new_inbox());
         let acks = match ack_subject {
             Some(subject) => Some(client.subscribe(subject).await?),
@@ -38,7 +54,7 @@ impl Pace {
         self.unacknowledged += u64::from(self.acks.is_some());
     }
 
-    pub async fn wait_for(&mut self, most_unacknowledged: u64) -> Result<(), Stop> {
+    pub async fn wait_for(&mut self, most_unacknowledged: u64) -> Result<(), EarlyEnd> {
         while self.unacknowledged > most_unacknowledged {
             self.hear().await?;
         }
@@ -46,7 +62,7 @@ impl Pace {
     }
 
     /// Takes in acknowledgements for as long as the export may go on.
-    pub async fn listen(&mut self) -> Stop {
+    pub async fn listen(&mut self) -> EarlyEnd {
         loop {
             if let Err(stop) = self.hear().await {
                 return stop;
@@ -54,12 +70,12 @@ impl Pace {
         }
     }
 
-    async fn hear(&mut self) -> Result<(), Stop> {
+    async fn hear(&mut self) -> Result<(), EarlyEnd> {
         let ack = pin!(async { self.acks.as_mut()?.next().await });
         tokio::select! {
             Some(ack) = ack => {
                 if protocol::is_cancel(&ack) {
-                    return Err(Stop::Abandoned);
+                    return Err(EarlyEnd::Abandoned);
                 }
                 self.unacknowledged = self.unacknowledged.saturating_sub(1);
                 self.deadline = Instant::now() + ACK_TIMEOUT;
@@ -67,11 +83,11 @@ impl Pace {
             }
             bounce = self.bounces.next() => match bounce {
                 Some(reply) if reply.status.is_none() => Ok(()),
-                _ => Err(Stop::Abandoned),
+                _ => Err(EarlyEnd::Abandoned),
             },
             () = sleep_until(self.deadline), if self.unacknowledged > 0 => {
                 let cause = format!("timed out: a chunk was not acknowledged within {ACK_TIMEOUT:?}");
-                Err(Stop::Failed(cause))
+                Err(EarlyEnd::Failed(cause))
             }
         }
     }

@@ -7,8 +7,9 @@ use std::io::{self, BufRead, Write};
 use std::sync::Arc;
 
 use crate::archive::part::{self, Description, Effort};
-use crate::export::{Block, Bucket, Content, Outline};
+use crate::export::{Block, Content, Outline};
 use crate::model::{Batch, Calibration, Channel, Samples};
+use crate::signal::Bucket;
 
 const OUTLINE: u8 = b'O';
 const CALIBRATION: u8 = b'C';

@@ -26,7 +26,7 @@ pub(super) const MAX_UNACKNOWLEDGED: u64 = 8;
 pub(super) const ACK_TIMEOUT: Duration = Duration::from_secs(30);
 
 #[derive(Debug, Serialize, Deserialize)]
-pub(super) struct Request {
+pub(super) struct ExportRequest {
     pub asset: Asset,
     pub channels: BTreeSet<Channel>,
     pub start: Timestamp,
@@ -43,7 +43,7 @@ pub(super) struct Request {
     pub avdaq_v1: Option<Packing>,
 }
 
-/// What the other fields of a [`Request`] cannot say.
+/// What the other fields of a [`ExportRequest`] cannot say.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Packing {
     pub shape: Shape,
@@ -55,7 +55,7 @@ pub(super) struct Packing {
     pub open_end: bool,
 }
 
-impl Request {
+impl ExportRequest {
     /// The error is for whoever sent it.
     pub fn parse(body: &[u8]) -> Result<Self, String> {
         let mut request: Self = serde_json::from_slice(body)
@@ -133,9 +133,9 @@ fn is_switched_on(filters: &Value) -> bool {
 /// Every message but a chunk and an acknowledgement.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "lowercase", rename_all_fields = "camelCase")]
-pub(super) enum Frame {
+pub(super) enum ReplyFrame {
     Meta { file_name: String, content_type: String },
-    Summary(Summary),
+    Summary(ExportSummary),
     Complete,
     Error { message: String },
     Cancel,
@@ -143,7 +143,7 @@ pub(super) enum Frame {
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Summary {
+pub(super) struct ExportSummary {
     pub bytes_sent: u64,
     #[serde(default)]
     pub missing_channels: Vec<Channel>,
@@ -155,7 +155,7 @@ pub(super) struct Summary {
     pub skipped_files: Vec<String>,
 }
 
-impl Frame {
+impl ReplyFrame {
     pub fn encode(&self) -> (HeaderMap, Vec<u8>) {
         let kind = match self {
             Self::Meta { .. } => "meta",
@@ -184,7 +184,7 @@ pub(super) fn kind_of(message: &Message) -> Option<&str> {
 
 pub(super) fn is_cancel(message: &Message) -> bool {
     kind_of(message) == Some("cancel")
-        || matches!(serde_json::from_slice(&message.payload), Ok(Frame::Cancel))
+        || matches!(serde_json::from_slice(&message.payload), Ok(ReplyFrame::Cancel))
 }
 
 #[cfg(test)]
@@ -193,11 +193,11 @@ mod tests {
 
     use super::*;
 
-    fn parse(changes: Value) -> Result<Request, String> {
+    fn parse(changes: Value) -> Result<ExportRequest, String> {
         let mut request = json!({"asset": 7, "channels": [9, 8, 9], "unknown": 1,
             "start": "2026-09-23T14:00:00+02:00", "end": "2026-09-23T12:00:01.5Z"});
         request.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
-        Request::parse(request.to_string().as_bytes())
+        ExportRequest::parse(request.to_string().as_bytes())
     }
 
     #[test]

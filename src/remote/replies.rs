@@ -8,13 +8,13 @@ use async_nats::{Message, StatusCode, Subscriber};
 use bytes::Bytes;
 use futures_util::{FutureExt, StreamExt};
 
-use super::Fetch;
-use super::protocol::{self, Frame, Request, Summary};
+use super::client::BoxClient;
+use super::protocol::{self, ExportRequest, ExportSummary, ReplyFrame};
 use crate::nats::Subjects;
 
 /// Gives the chunks, and ends only after the summary has vouched for them.
 pub(super) struct Replies<'a> {
-    fetch: &'a Fetch<'a>,
+    client: &'a BoxClient<'a>,
     subject: String,
     ack_subject: String,
     inbox: Subscriber,
@@ -22,21 +22,23 @@ pub(super) struct Replies<'a> {
     chunks: u64,
     bytes: u64,
     /// The default one until the end has been read.
-    pub summary: Summary,
+    pub summary: ExportSummary,
     complete: bool,
 }
 
 impl<'a> Replies<'a> {
-    pub async fn ask(fetch: &'a Fetch<'a>, request: Request) -> io::Result<Self> {
-        let (client, broke) = (&fetch.connection.client, Box::pin(fetch.connection.next_break()));
-        let (subject, reply) =
-            (Subjects::of(fetch.config).export_request().to_owned(), client.new_inbox());
-        let inbox = client.subscribe(reply.clone()).await.map_err(io::Error::other)?;
+    pub async fn ask(client: &'a BoxClient<'a>, request: ExportRequest) -> io::Result<Self> {
+        let nats = &client.connection.client;
+        let broke = Box::pin(client.connection.next_break());
+        let subject = Subjects::of(client.config).export_request().to_owned();
+        let reply = nats.new_inbox();
+        let inbox = nats.subscribe(reply.clone()).await.map_err(io::Error::other)?;
         let body = serde_json::to_vec(&request)?.into();
-        client.publish_with_reply(subject.clone(), reply, body).await.map_err(io::Error::other)?;
-        let (summary, ack_subject) = (Summary::default(), request.ack_subject.unwrap_or_default());
+        nats.publish_with_reply(subject.clone(), reply, body).await.map_err(io::Error::other)?;
+        let (summary, ack_subject) =
+            (ExportSummary::default(), request.ack_subject.unwrap_or_default());
         Ok(Self {
-            fetch,
+            client,
             subject,
             ack_subject,
             inbox,
@@ -49,12 +51,16 @@ impl<'a> Replies<'a> {
     }
 
     pub fn error(&self, cause: impl std::fmt::Display) -> io::Error {
-        io::Error::other(format!("{} on {}: {cause}", self.subject, self.fetch.connection.server()))
+        io::Error::other(format!(
+            "{} on {}: {cause}",
+            self.subject,
+            self.client.connection.server()
+        ))
     }
 
     fn message(&mut self) -> io::Result<Message> {
-        let timeout = self.fetch.timeout;
-        let received = self.fetch.runtime.block_on(async {
+        let timeout = self.client.timeout;
+        let received = self.client.runtime.block_on(async {
             tokio::select! {
                 biased;
                 Some(message) = self.inbox.next() => Ok(message),
@@ -72,13 +78,15 @@ impl<'a> Replies<'a> {
         }
     }
 
-    pub fn frame(&mut self) -> io::Result<Frame> {
+    pub fn frame(&mut self) -> io::Result<ReplyFrame> {
         self.message().and_then(|message| self.parse(&message))
     }
 
-    fn parse(&self, message: &Message) -> io::Result<Frame> {
+    fn parse(&self, message: &Message) -> io::Result<ReplyFrame> {
         match serde_json::from_slice(&message.payload) {
-            Ok(Frame::Error { message }) => Err(self.error(format!("the box says: {message}"))),
+            Ok(ReplyFrame::Error { message }) => {
+                Err(self.error(format!("the box says: {message}")))
+            }
             parsed => {
                 parsed.map_err(|cause| self.error(format!("a frame does not parse: {cause}")))
             }
@@ -121,24 +129,24 @@ impl<'a> Replies<'a> {
         if number(protocol::NUMBER_HEADER).is_some_and(|number| number != self.chunks) {
             return Err(self.error("a chunk was lost on the way"));
         }
-        number(protocol::PERMILLE_HEADER).inspect(|&done| (self.fetch.progress)(done, 1000));
+        number(protocol::PERMILLE_HEADER).inspect(|&done| (self.client.progress)(done, 1000));
         (self.chunks, self.bytes) = (self.chunks + 1, self.bytes + chunk.payload.len() as u64);
-        let ack = self.fetch.connection.client.publish(self.ack_subject.clone(), Bytes::new());
-        self.fetch.runtime.block_on(ack).map_err(|cause| self.error(cause))?;
+        let ack = self.client.connection.client.publish(self.ack_subject.clone(), Bytes::new());
+        self.client.runtime.block_on(ack).map_err(|cause| self.error(cause))?;
         Ok(chunk.payload)
     }
 
     fn take_ending(&mut self, message: &Message) -> io::Result<()> {
         self.summary = match self.parse(message)? {
-            Frame::Summary(summary) => summary,
-            Frame::Meta { .. } => return Err(self.error("two responders answer; stop one")),
+            ReplyFrame::Summary(summary) => summary,
+            ReplyFrame::Meta { .. } => return Err(self.error("two responders answer; stop one")),
             _ => return Err(self.error("the answer ends without its summary")),
         };
         let (sent, received) = (self.summary.bytes_sent, self.bytes);
         if sent != received {
             return Err(self.error(format!("a chunk was lost: {received} of {sent} bytes came")));
         }
-        self.complete = matches!(self.frame()?, Frame::Complete);
+        self.complete = matches!(self.frame()?, ReplyFrame::Complete);
         self.complete
             .then_some(())
             .ok_or_else(|| self.error("the answer goes on after its summary"))
@@ -148,14 +156,15 @@ impl<'a> Replies<'a> {
 impl Drop for Replies<'_> {
     /// Frees the box of an export that no one will read. Failing that, its own time-out does.
     fn drop(&mut self) {
-        let (client, (headers, body)) = (&self.fetch.connection.client, Frame::Cancel.encode());
+        let client = &self.client.connection.client;
+        let (headers, body) = ReplyFrame::Cancel.encode();
         let cancel = async {
             let subject = self.ack_subject.clone();
             client.publish_with_headers(subject, headers, body.into()).await.ok()?;
             tokio::time::timeout(Duration::from_secs(1), client.flush()).await.ok()
         };
         if !self.complete {
-            self.fetch.runtime.block_on(cancel);
+            self.client.runtime.block_on(cancel);
         }
     }
 }

@@ -1,96 +1,61 @@
-//! Listening for export requests.
+//! The `serve` service: a responder on the subject that the config names.
 
-use std::sync::Arc;
-use std::time::Duration;
+use tokio::sync::mpsc;
 
-use async_nats::Message;
-use futures_util::StreamExt;
-use tokio::sync::{Semaphore, watch};
-use tokio::task::JoinSet;
-
-use super::answer::{Answer, Stop};
-use super::protocol::Request;
+use super::responder::Responder;
 use crate::archive::Archive;
-use crate::nats::{ConnectPolicy, Connection, NatsError, Server};
+use crate::model::Overrides;
+use crate::nats::{ConfigOrigin, ConnectPolicy, NatsError, Server, Subjects};
 
-/// How long a stopping responder tries to tell its clients.
-const FAREWELL: Duration = Duration::from_secs(2);
-
-/// Answers each request in a task of its own, so that no client holds up another.
-pub struct Responder {
-    archive: Archive,
-    server: Server,
-    connection: Connection,
-    max_exports: usize,
-    slots: Arc<Semaphore>,
-    answers: JoinSet<()>,
-    stopping: watch::Sender<bool>,
+pub struct ServeJob {
+    pub archive: Archive,
+    pub server: Server,
+    pub origin: ConfigOrigin,
+    pub overrides: Overrides,
+    /// How many exports may run at once.
+    pub max_exports: usize,
 }
 
-impl Responder {
-    pub fn new(
-        archive: Archive,
-        server: Server,
-        connection: Connection,
-        max_exports: usize,
-    ) -> Self {
-        let (slots, stopping) = (Arc::new(Semaphore::new(max_exports)), watch::Sender::new(false));
-        Self { archive, server, connection, max_exports, slots, answers: JoinSet::new(), stopping }
-    }
-
-    /// Takes requests on `subject`, through any outage, until this future is dropped.
-    pub async fn listen(&mut self, subject: &str) -> NatsError {
-        let client = self.connection.client.clone();
-        let mut requests = match client.subscribe(subject.to_owned()).await {
-            Ok(requests) => requests,
-            Err(cause) => return self.connection.failed("subscribe", cause),
+impl ServeJob {
+    /// Answers requests until `stop` is ready, and then tells the clients that are still waiting.
+    pub async fn run(self, stop: impl Future) -> Result<(), NatsError> {
+        let mut responder = None;
+        let served = tokio::select! {
+            failed = self.serve(&mut responder) => failed,
+            _ = stop => Ok(()),
         };
-        if client.flush().await.is_ok() {
-            tracing::info!("serving {} on {subject}", self.archive.root().display());
+        if let Some(responder) = responder {
+            responder.stop().await;
         }
-        while let Some(request) = requests.next().await {
-            while self.answers.try_join_next().is_some() {}
-            self.accept(request);
-        }
-        self.connection.failed("listen", "the connection was closed")
+        served
     }
 
-    /// Ends each running export with an error frame.
-    pub async fn stop(self) {
-        self.stopping.send_replace(true);
-        let _ = tokio::time::timeout(FAREWELL, self.answers.join_all()).await;
-    }
-
-    fn accept(&mut self, message: Message) {
-        let Some(inbox) = message.reply else {
-            return tracing::warn!("ignored a request that has no reply subject");
+    /// Moves to another subject whenever the config names the box differently.
+    async fn serve(self, responder: &mut Option<Responder>) -> Result<(), NatsError> {
+        let Self { archive, server, origin, overrides, max_exports } = self;
+        let connection = server.connect(ConnectPolicy::KeepTrying).await?;
+        let config = ConnectPolicy::KeepTrying.attempt(|| origin.read(&connection)).await?;
+        let mut changes = match &origin {
+            ConfigOrigin::Key(key) => key.watch(&connection),
+            ConfigOrigin::Fixed(_) => mpsc::unbounded_channel().1,
         };
-        let accepted = Request::parse(&message.payload).and_then(|request| {
-            let busy =
-                |_| format!("busy: {} exports are running; try again later", self.max_exports);
-            Ok((request, Arc::clone(&self.slots).try_acquire_owned().map_err(busy)?))
-        });
-        let mut answer = Answer { connection: self.connection.clone(), inbox };
-        let (archive, mut stopping) = (self.archive.clone(), self.stopping.subscribe());
-        // Without acknowledgements a frozen client's chunks pile up on the server, which then stalls
-        // the connection that they come from. So that one must not be shared.
-        let is_unpaced = accepted.as_ref().is_ok_and(|(request, _)| request.ack_subject.is_none());
-        let server = is_unpaced.then(|| self.server.clone());
-        self.answers.spawn(async move {
-            if let Some(server) = server {
-                match server.connect(ConnectPolicy::FailFast).await {
-                    Ok(connection) => answer.connection = connection,
-                    Err(error) => tracing::warn!("an export shares its connection: {error}"),
+        let subject_of =
+            |config| Subjects::of(&overrides.apply(config)).export_request().to_owned();
+        let responder = responder.insert(Responder::new(archive, server, connection, max_exports));
+        let mut subject = subject_of(config);
+        loop {
+            let renamed = async {
+                loop {
+                    let next = subject_of(changes.recv().await?);
+                    if next != subject {
+                        return Some(next);
+                    }
                 }
-            }
-            let outcome = match accepted {
-                Ok((request, slot)) => tokio::select! {
-                    outcome = answer.export(archive, request, slot) => outcome,
-                    _ = stopping.changed() => Err(Stop::Failed("the box is stopping".into())),
-                },
-                Err(refusal) => Err(Stop::Failed(refusal)),
             };
-            answer.end(outcome).await;
-        });
+            subject = tokio::select! {
+                error = responder.listen(&subject) => return Err(error),
+                Some(next) = renamed => next,
+            };
+        }
     }
 }

@@ -74,10 +74,6 @@ impl Cadence {
         self.add(Steps { from: span.start, step, repeats: count - 1 });
     }
 
-    pub fn last_time(&self) -> Option<Nanos> {
-        self.last
-    }
-
     /// The usual step among the latest.
     pub fn step(&self) -> Option<Nanos> {
         median(one_by_one(self.recent.iter().rev()))

@@ -54,6 +54,11 @@ impl Signal {
         self.calibration.as_ref().map_or(Some("V"), |calibration| calibration.known_unit())
     }
 
+    /// How many rows have not been taken.
+    pub(super) fn len(&self) -> usize {
+        self.rest.len()
+    }
+
     /// The time of the next row, unless all have been taken.
     pub fn next_time(&self) -> Option<Nanos> {
         self.rest.first().map(|(time, _)| time)

@@ -1,23 +1,15 @@
 //! Reads that cannot be sent and would hold up others. The next start queues them again.
 
-use std::fs::{self, File};
-use std::io;
+use std::fs::File;
 use std::sync::Arc;
 
 use super::format::{self, Destination, SegmentName};
 use super::room::FULL;
-use super::{Message, Spool, SpoolFolder, State};
+use super::state::{SetAside, SpoolState};
+use super::{Message, Spool};
 use crate::archive::frames::FrameEncoder;
 use crate::durable::{DiskFile, IoError};
 use crate::model::explain;
-
-/// A file with the content of a segment.
-pub(super) struct SetAside {
-    name: SegmentName,
-    pub bytes: u64,
-    /// For as long as it may grow.
-    open: Option<(Arc<Destination>, DiskFile)>,
-}
 
 impl Spool {
     /// Syncs `messages` to a file of their own. If the disk fails too, they count as dropped.
@@ -73,7 +65,7 @@ impl Spool {
     }
 }
 
-impl State {
+impl SpoolState {
     /// The last file if it can take more, or else a new name.
     fn file_to_set_aside_in(
         &mut self,
@@ -88,21 +80,5 @@ impl State {
             return (last.name, Some(file));
         }
         (self.next_name(spool.run), None)
-    }
-
-    pub(super) fn set_aside_unreadable(
-        &mut self,
-        folder: &SpoolFolder,
-        name: SegmentName,
-        cause: &io::Error,
-    ) -> Result<(), IoError> {
-        let (from, to) = (name.frames(&folder.path), name.set_aside(&folder.path));
-        self.damaged.insert(name);
-        tracing::warn!("cannot read {}: {cause}; going on without it", from.display());
-        folder.disk()?.rename(&from, &to)?;
-        let bytes = fs::metadata(&to).map_or(0, |metadata| metadata.len());
-        self.bytes += bytes;
-        self.set_aside.push_front(SetAside { name, bytes, open: None });
-        Ok(())
     }
 }

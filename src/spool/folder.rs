@@ -21,7 +21,7 @@ pub struct SpoolFolder {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Remembered {
+struct RememberedConfig {
     bucket: String,
     key: String,
     document: String,
@@ -40,13 +40,13 @@ impl SpoolFolder {
         let mut folder = Self { disk, path: path.to_owned(), lock: None };
         match lock {
             Ok(lock) => folder.lock = Some(lock),
-            Err(error) => folder.do_without(error)?,
+            Err(error) => folder.fall_back_to_memory(error)?,
         }
         Ok(folder)
     }
 
     /// Gives up the folder if its disk is at fault. A wrong path or owner stays an error.
-    pub(super) fn do_without(&mut self, error: IoError) -> Result<(), IoError> {
+    pub(super) fn fall_back_to_memory(&mut self, error: IoError) -> Result<(), IoError> {
         if !error.may_pass() && error.kind() != ErrorKind::ReadOnlyFilesystem {
             return Err(error);
         }
@@ -57,9 +57,11 @@ impl SpoolFolder {
 
     /// The only way to change the folder.
     pub(super) fn disk(&self) -> Result<&Disk, IoError> {
-        let disk = self.lock.as_ref().map(|_| &self.disk);
-        disk.ok_or_else(|| io::Error::other("its disk had failed at the start"))
-            .at("use", &self.path)
+        if self.lock.is_none() {
+            let cause = io::Error::other("its disk had failed at the start");
+            return Err(cause).at("use", &self.path);
+        }
+        Ok(&self.disk)
     }
 
     pub fn path(&self) -> &Path {
@@ -68,7 +70,8 @@ impl SpoolFolder {
 
     /// The last good config under `key`, for a start while the server is down.
     pub fn remembered(&self, key: &ConfigKey) -> Option<Config> {
-        let held: Remembered = decode_line(&fs::read(self.path.join("config")).ok()?)?;
+        let line = fs::read(self.path.join("config")).ok()?;
+        let held: RememberedConfig = decode_line(&line)?;
         let config = Config::parse(held.document.as_bytes()).ok();
         config.filter(|_| held.bucket == key.bucket() && held.key == key.key())
     }
@@ -78,7 +81,7 @@ impl SpoolFolder {
             return Ok(());
         }
         let (bucket, key, document) = (key.bucket().into(), key.key().into(), config.to_json());
-        let line = encode_line(&Remembered { bucket, key, document });
+        let line = encode_line(&RememberedConfig { bucket, key, document });
         self.disk()?.replace(&self.path.join("config"), line.as_bytes())
     }
 

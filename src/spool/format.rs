@@ -1,4 +1,4 @@
-//! The spool's files. `docs/spool.md` describes them.
+//! The spool's files. `docs/reference/formats.md` describes them.
 
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Take};
@@ -14,7 +14,7 @@ use crate::durable::AtPath;
 use crate::model::{Channel, Config, Nanos, Scan};
 use crate::nats::Subjects;
 
-pub(super) const VERSION: u32 = 1;
+const VERSION: u32 = 1;
 
 /// Where the reads of a segment are to go. It is the segment's first line.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -43,12 +43,12 @@ pub struct Receipt {
     pub end: u64,
     pub time: Nanos,
     #[serde(flatten)]
-    pub message: Stored,
+    pub message: StreamEntry,
 }
 
 /// A message in a stream. The default stands for none, in a receipt that rests on no message.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Stored {
+pub struct StreamEntry {
     pub sequence: u64,
     pub id: String,
 }
@@ -62,7 +62,8 @@ pub struct SegmentName {
 
 impl SegmentName {
     pub fn of(path: &Path) -> Option<Self> {
-        let (number, run) = path.file_stem()?.to_str()?.split_once('-')?;
+        let stem = path.file_stem()?.to_str()?;
+        let (number, run) = stem.split_once('-')?;
         let name = Self { number: number.parse().ok()?, run: u64::from_str_radix(run, 16).ok()? };
         let folder = path.parent()?;
         let paths = [name.frames(folder), name.receipts(folder), name.set_aside(folder)];
@@ -106,9 +107,12 @@ pub fn encode_line(content: &impl Serialize) -> String {
 }
 
 fn decode<T: DeserializeOwned>(line: &[u8]) -> Option<Versioned<T>> {
-    let (checksum, json) = str::from_utf8(line).ok()?.trim_end_matches('\n').split_once(' ')?;
-    let sound = u32::from_str_radix(checksum, 16) == Ok(crc32fast::hash(json.as_bytes()));
-    sound.then(|| serde_json::from_str(json).ok())?
+    let line = str::from_utf8(line).ok()?.trim_end_matches('\n');
+    let (checksum, json) = line.split_once(' ')?;
+    if u32::from_str_radix(checksum, 16) != Ok(crc32fast::hash(json.as_bytes())) {
+        return None;
+    }
+    serde_json::from_str(json).ok()
 }
 
 /// `None` if the line is damaged, or of another version.
@@ -125,7 +129,9 @@ pub fn read_header(path: &Path) -> Result<(Option<Destination>, Range<u64>), Spo
     });
     let length = length.at("read", path)?;
     match decode::<IgnoredAny>(&line).map(|line| line.version) {
-        Some(version) if version != VERSION => Err(SpoolError::Version(path.into(), version)),
+        Some(found) if found != VERSION => {
+            Err(SpoolError::Version { path: path.into(), found, supported: VERSION })
+        }
         Some(_) => Ok((decode_line(&line), line.len() as u64..length)),
         None => Ok((None, 0..length)),
     }
@@ -149,8 +155,8 @@ pub fn read_receipts(path: &Path) -> Vec<u8> {
     fs::read(path).unwrap_or_default()
 }
 
-/// The receipts that stand, the latest first. One that goes back voids those that went further.
-pub fn standing_receipts(content: &[u8]) -> impl Iterator<Item = Receipt> {
+/// The valid receipts, the latest first. A receipt cancels earlier ones that reach as far as it.
+pub fn valid_receipts(content: &[u8]) -> impl Iterator<Item = Receipt> {
     let mut end = u64::MAX;
     let sound = content.rsplit(|&byte| byte == b'\n').filter_map(decode_line::<Receipt>);
     sound.filter(move |receipt| {

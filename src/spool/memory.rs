@@ -1,10 +1,11 @@
 //! Segments in memory, which keep reads flowing to the server while the disk fails.
 
-use std::path::Path;
 use std::sync::Arc;
 
-use super::format::{self, Destination, SegmentName};
-use super::{Segment, Spool, State};
+use super::Spool;
+use super::format::{self, Destination};
+use super::segment::Segment;
+use super::state::SpoolState;
 use crate::durable::IoError;
 
 /// Over three minutes of four channels at 2 kHz.
@@ -29,7 +30,8 @@ impl Spool {
         };
         let mut segment = state.segments.pop_back_if(|last| has_room(last)).unwrap_or_else(|| {
             let header = format::encode_line(&**destination).into_bytes();
-            let (name, start) = (state.next_name(self.run), header.len() as u64);
+            let name = state.next_name(self.run);
+            let start = header.len() as u64;
             let empty = Segment::new(name, Arc::clone(destination), start..start);
             Segment { memory: Some(header.into()), ..empty }
         });
@@ -38,7 +40,7 @@ impl Spool {
         state.segments.push_back(segment);
         drop(state);
         self.grown.notify_one();
-        while matches!(self.remove(State::beyond_memory_limit), Ok(true)) {}
+        while matches!(self.remove(SpoolState::beyond_memory_limit), Ok(true)) {}
     }
 
     /// Gives each segment in memory its file, oldest first.
@@ -66,7 +68,7 @@ impl Spool {
     }
 }
 
-impl State {
+impl SpoolState {
     fn in_memory(&self) -> impl Iterator<Item = (usize, &Segment)> {
         self.segments.iter().enumerate().filter(|(_, segment)| !segment.is_on_disk())
     }
@@ -80,10 +82,4 @@ impl State {
         let closed = self.in_memory().filter(|(index, _)| index + 1 < self.segments.len());
         closed.min_by_key(|(_, segment)| segment.undelivered_bytes() > 0).map(|(index, _)| index)
     }
-}
-
-/// Whether a crash in [`Spool::save_memory`] has left this file.
-pub(super) fn is_unfinished_save(file: &Path) -> bool {
-    file.extension().is_some_and(|ending| ending == "tmp")
-        && SegmentName::of(&file.with_extension("")).is_some()
 }

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::format::{self, Destination, Receipt, SegmentName, Stored};
-use super::segment::{Damage, KEEP_AFTER_ACK};
-use super::{Batch, Message, Segment, Spool, State};
+use super::Spool;
+use super::format::{self, Destination, Receipt, SegmentName, StreamEntry};
+use super::segment::{Damage, KEEP_AFTER_ACK, Message, MessageBatch, Segment};
+use super::state::SpoolState;
 use crate::durable::IoError;
 use crate::model::{Label, explain, now};
 
@@ -44,7 +45,9 @@ impl Spool {
         // The newline ends a line that was torn.
         let line = format!("\n{}", format::encode_line(receipt).trim_end());
         let path = segment.name.receipts(&self.folder.path);
-        if self.folder.disk().and_then(|disk| disk.append(&path)?.append(line.as_bytes())).is_ok() {
+        let file = self.folder.disk().and_then(|disk| disk.append(&path));
+        let appended = file.and_then(|mut file| file.append(line.as_bytes()));
+        if appended.is_ok() {
             segment.unsaved_receipt = None;
         }
         segment.receipt_bytes += line.len() as u64;
@@ -68,11 +71,11 @@ impl Queue<'_> {
         segment.destination.subjects == self.destination.subjects
     }
 
-    fn within<'s>(&self, state: &'s State) -> impl DoubleEndedIterator<Item = &'s Segment> {
+    fn within<'s>(&self, state: &'s SpoolState) -> impl DoubleEndedIterator<Item = &'s Segment> {
         state.segments.iter().filter(|segment| self.has(segment))
     }
 
-    pub fn segments(&self) -> Vec<Segment> {
+    pub(super) fn segments(&self) -> Vec<Segment> {
         self.within(&self.spool.state()).cloned().collect()
     }
 
@@ -96,18 +99,19 @@ impl Queue<'_> {
     }
 
     /// The latest first.
-    pub fn receipts(&self, segment: &Segment) -> Vec<Receipt> {
+    pub(super) fn receipts(&self, segment: &Segment) -> Vec<Receipt> {
         let content = format::read_receipts(&segment.name.receipts(&self.spool.folder.path));
         let unsaved = segment.unsaved_receipt.clone();
         let end = unsaved.as_ref().map_or(u64::MAX, |receipt| receipt.end);
-        let saved = format::standing_receipts(&content).filter(|receipt| receipt.end < end);
+        let saved = format::valid_receipts(&content).filter(|receipt| receipt.end < end);
         unsaved.into_iter().chain(saved).collect()
     }
 
     /// Makes all that follows this receipt undelivered, and all before it delivered. With none,
     /// the whole queue is undelivered. Returns how many bytes had counted as delivered in error.
-    pub fn resume_after(&self, point: Option<(SegmentName, &Receipt)>) -> u64 {
-        let (state, mut again) = (&mut *self.spool.state(), 0);
+    pub(super) fn resume_after(&self, point: Option<(SegmentName, &Receipt)>) -> u64 {
+        let state = &mut *self.spool.state();
+        let mut again = 0;
         for segment in state.segments.iter_mut().filter(|segment| self.has(segment)) {
             let before = segment.delivered;
             match point {
@@ -129,7 +133,7 @@ impl Queue<'_> {
     }
 
     /// Up to `limit` of the oldest undelivered messages. They stay so until they are acknowledged.
-    pub fn next_batch(&self, limit: usize) -> Option<Batch> {
+    pub fn next_batch(&self, limit: usize) -> Option<MessageBatch> {
         let state = self.spool.state();
         let is_waiting = |segment: &Segment| self.has(segment) && segment.undelivered_bytes() > 0;
         let index = state.segments.iter().position(is_waiting)?;
@@ -146,8 +150,9 @@ impl Queue<'_> {
     }
 
     /// All of `batch` is dealt with, and `newest` is the last of ours that the server stored.
-    pub fn acknowledge(&self, batch: &Batch, newest: &Stored) {
-        let (state, folder) = (&mut *self.spool.state(), &self.spool.folder);
+    pub fn acknowledge(&self, batch: &MessageBatch, newest: &StreamEntry) {
+        let state = &mut *self.spool.state();
+        let folder = &self.spool.folder;
         let found = state.segments.iter_mut().find(|segment| segment.name == batch.segment);
         let Some(segment) = found else { return };
         segment.set_delivered(batch.end);
@@ -175,7 +180,7 @@ impl Queue<'_> {
     /// Removes what was acknowledged long enough before `now`. Only for a caller that has checked
     /// the receipts on a connection that is still unbroken.
     pub fn trim(&self, now: Instant) -> Result<(), IoError> {
-        let first_if_done = |state: &State| {
+        let first_if_done = |state: &SpoolState| {
             let index = state.segments.iter().position(|segment| self.has(segment))?;
             let (first, is_closed) = (&state.segments[index], index + 1 < state.segments.len());
             let is_done = is_closed && first.undelivered_bytes() == 0 && first.keep_until <= now;

@@ -3,7 +3,9 @@
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
-use super::{Segment, Spool, State};
+use super::Spool;
+use super::segment::Segment;
+use super::state::SpoolState;
 use crate::durable::IoError;
 
 /// A spool that stays full says so this often.
@@ -13,10 +15,10 @@ pub(super) const FULL: &str = "is full (--spool-max)";
 impl Spool {
     /// Delivered reads go first, then those that were set aside, then the oldest of the rest.
     pub(super) fn make_room(&self, bytes: u64) -> Result<(), IoError> {
-        let is_full = |state: &State| state.bytes + bytes > self.max_bytes;
+        let is_full = |state: &SpoolState| state.bytes + bytes > self.max_bytes;
         while is_full(&self.state()) {
-            let is_closed = |state: &State, index: &usize| index + 1 < state.segments.len();
-            let oldest = |state: &State| state.segments.iter().position(Segment::is_on_disk);
+            let is_closed = |state: &SpoolState, index: &usize| index + 1 < state.segments.len();
+            let oldest = |state: &SpoolState| state.segments.iter().position(Segment::is_on_disk);
             let removed = self
                 .remove(|state| state.oldest_delivered().filter(|index| is_closed(state, index)))?
                 || self.remove_set_aside()?
@@ -29,8 +31,12 @@ impl Spool {
     }
 
     /// Removes the segment at the index that `choose` gives, and tells whether it gave one.
-    pub(super) fn remove(&self, choose: impl Fn(&State) -> Option<usize>) -> Result<bool, IoError> {
-        let (path, mut state) = (&self.folder.path, self.state());
+    pub(super) fn remove(
+        &self,
+        choose: impl Fn(&SpoolState) -> Option<usize>,
+    ) -> Result<bool, IoError> {
+        let path = &self.folder.path;
+        let mut state = self.state();
         let Some(index) = choose(&state) else { return Ok(false) };
         let segment = &state.segments[index];
         let (name, samples) = (segment.name, segment.undelivered_samples(path));
@@ -45,13 +51,14 @@ impl Spool {
         state.segments.remove(index);
         self.note_dropped(&mut state, samples, FULL);
         drop(state);
-        // If it came back without its successors, later reads would be sent twice. That is no
-        // reason to give up on a full disk.
+        // Without this sync, a power cut could bring the segment back, and later reads would be
+        // sent twice. That is harmless, so a failure is ignored.
         let _ = disk.sync_dir(path);
-        disk.remove(&name.receipts(path)).map(|()| true)
+        disk.remove(&name.receipts(path))?;
+        Ok(true)
     }
 
-    pub(super) fn note_dropped(&self, state: &mut State, samples: u64, why: &str) {
+    pub(super) fn note_dropped(&self, state: &mut SpoolState, samples: u64, why: &str) {
         state.dropped_samples += samples;
         if samples > 0 && state.loss_logged.is_none_or(|at| at.elapsed() > REPEAT_LOSS_AFTER) {
             state.loss_logged = Some(Instant::now());
@@ -61,7 +68,7 @@ impl Spool {
     }
 }
 
-impl State {
+impl SpoolState {
     /// The index of each queue's first segment, oldest first.
     pub(super) fn heads(&self) -> impl Iterator<Item = usize> {
         let mut seen = HashSet::new();
@@ -70,7 +77,7 @@ impl State {
         (0..self.segments.len()).filter(is_first)
     }
 
-    /// The index of a file that the server has, as it has all before it in its queue.
+    /// The index of the oldest file that is delivered and is the first of its queue.
     pub(super) fn oldest_delivered(&self) -> Option<usize> {
         self.heads().find(|&index| {
             let segment = &self.segments[index];

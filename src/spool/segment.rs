@@ -32,7 +32,7 @@ pub struct Segment {
 }
 
 /// The next messages of one segment.
-pub struct Batch {
+pub struct MessageBatch {
     pub segment: SegmentName,
     pub messages: Vec<Message>,
     /// Where they end in the segment.
@@ -83,7 +83,7 @@ impl Segment {
         let mut segment = Self::new(name, destination.unwrap_or(source.clone()).into(), frames);
         let receipts = format::read_receipts(&name.receipts(folder));
         segment.receipt_bytes = receipts.len() as u64;
-        if let Some(receipt) = format::standing_receipts(&receipts).next() {
+        if let Some(receipt) = format::valid_receipts(&receipts).next() {
             let age = Duration::from_nanos(now().saturating_sub(receipt.time).max(0) as u64);
             segment.keep_until = Instant::now() + KEEP_AFTER_ACK.saturating_sub(age);
             segment.set_delivered(receipt.end);
@@ -121,22 +121,29 @@ impl Segment {
     }
 
     /// A segment that `was_synced` whole can be cut short by a full disk, but not garbled.
-    pub(super) fn read_batch(&self, folder: &Path, limit: usize, was_synced: bool) -> Batch {
+    pub(super) fn read_batch(&self, folder: &Path, limit: usize, was_synced: bool) -> MessageBatch {
         let unread = self.delivered..self.frames.end;
-        let mut batch =
-            Batch { segment: self.name, messages: Vec::new(), end: unread.end, damage: None };
+        let mut batch = MessageBatch {
+            segment: self.name,
+            messages: Vec::new(),
+            end: unread.end,
+            damage: None,
+        };
         let mut frames = match self.undelivered_frames(folder) {
             Ok(frames) => FrameReader::new(frames),
             Err(error) if error.kind() == ErrorKind::NotFound => {
-                return Batch { damage: Some(Damage::Lost("it was deleted".into())), ..batch };
+                return MessageBatch {
+                    damage: Some(Damage::Lost("it was deleted".into())),
+                    ..batch
+                };
             }
-            Err(error) => return Batch { damage: Some(Damage::Unreadable(error)), ..batch },
+            Err(error) => return MessageBatch { damage: Some(Damage::Unreadable(error)), ..batch },
         };
         while let Some(frame) = frames.next() {
             match frame {
                 Ok(frame) => batch.add(frame),
                 Err(FrameError::Io(error)) => {
-                    return Batch { damage: Some(Damage::Unreadable(error)), ..batch };
+                    return MessageBatch { damage: Some(Damage::Unreadable(error)), ..batch };
                 }
                 Err(FrameError::Skipped { offset, bytes, cause }) => {
                     let from = unread.start + offset;
@@ -158,7 +165,7 @@ impl Segment {
     }
 }
 
-impl Batch {
+impl MessageBatch {
     fn add(&mut self, Frame { label, scans }: Frame) {
         for scan in scans {
             let id = self.segment.message_id(label.channel.channel, &scan);

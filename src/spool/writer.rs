@@ -5,17 +5,20 @@ use std::io::{self, ErrorKind};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use super::Spool;
 use super::format::{self, Destination, SegmentName};
-use super::{Segment, Spool, State};
+use super::segment::Segment;
+use super::state::SpoolState;
 use crate::archive::frames::FrameEncoder;
 use crate::durable::{AtPath, DiskFile, IoError};
 use crate::model::{Config, Label, Scan, explain};
+use crate::retry::Backoff;
 
 const SYNC_EVERY: Duration = Duration::from_secs(1);
-const RETRY_EVERY: Duration = Duration::from_secs(1);
+const RETRY: Backoff = Backoff::new(Duration::from_millis(500), Duration::from_secs(1));
 
 /// A read as frames.
-struct Read {
+struct EncodedRead {
     destination: Arc<Destination>,
     frames: Vec<u8>,
 }
@@ -35,13 +38,14 @@ pub struct SpoolWriter {
     encoder: FrameEncoder,
     open: Option<OpenSegment>,
     /// Every read that is not synced yet, since after a failed sync it must be written anew.
-    held: VecDeque<Read>,
+    held: VecDeque<EncodedRead>,
     /// How many of them are in the open segment, and since when.
     written: usize,
     written_since: Option<Instant>,
     pushed: Option<Instant>,
-    /// When writing last failed, if it has not worked since.
-    failed: Option<Instant>,
+    /// When to try the disk again, if the last write failed.
+    retry_due: Option<Instant>,
+    backoff: Backoff,
 }
 
 impl SpoolWriter {
@@ -58,16 +62,19 @@ impl SpoolWriter {
             written: 0,
             written_since: None,
             pushed: None,
-            failed: None,
+            retry_due: None,
+            backoff: RETRY,
         };
         writer.configure(config);
         writer
     }
 
     pub fn configure(&mut self, config: &Config) {
-        (self.destination, self.labels) = (Destination::of(config).into(), config.labels());
+        self.destination = Destination::of(config).into();
+        self.labels = config.labels();
         let mut state = self.spool.state();
-        (state.source, state.labels) = (Arc::clone(&self.destination), self.labels.clone());
+        state.source = Arc::clone(&self.destination);
+        state.labels = self.labels.clone();
     }
 
     /// Adds one read, a scan for each channel of the config. While the disk fails, it goes into
@@ -77,8 +84,8 @@ impl SpoolWriter {
         for (label, scan) in self.labels.iter().zip(scans) {
             self.encoder.encode(label, std::slice::from_ref(scan), &mut frames);
         }
-        self.held.push_back(Read { destination: Arc::clone(&self.destination), frames });
-        if self.failed.is_some_and(|at| at.elapsed() < RETRY_EVERY) {
+        self.held.push_back(EncodedRead { destination: Arc::clone(&self.destination), frames });
+        if self.retry_due.is_some_and(|due| Instant::now() < due) {
             return self.move_held_to_memory();
         }
         let read = self.pushed.replace(Instant::now()).map_or(SYNC_EVERY, |last| last.elapsed());
@@ -94,22 +101,24 @@ impl SpoolWriter {
 
     /// Whether reads go into memory, since the disk has failed.
     pub fn is_stalled(&self) -> bool {
-        self.failed.is_some()
+        self.retry_due.is_some()
     }
 
     fn store(&mut self, sync: bool) -> Result<(), IoError> {
         while let Err(error) = self.try_to_store(sync) {
             // Nothing may follow a torn write. Reads that this fails to sync stay held.
             let _ = self.close();
-            if !self.make_way(&error) {
-                if self.failed.replace(Instant::now()).is_none() {
+            if !self.free_disk_space(&error) {
+                if !self.is_stalled() {
                     tracing::warn!("{}; reads are sent from memory for now", explain(&error));
                 }
+                self.retry_due = Some(self.backoff.next_attempt());
                 self.move_held_to_memory();
                 return Err(error);
             }
         }
-        if self.failed.take().is_some() {
+        if self.retry_due.take().is_some() {
+            self.backoff.reset();
             tracing::info!("the spool can be written again");
         }
         Ok(())
@@ -133,14 +142,14 @@ impl SpoolWriter {
         Err(io::Error::other("it cannot be read back")).at("write", open.file.path())
     }
 
-    /// On a full disk, reads that the server has make way for those that it has not.
-    fn make_way(&self, error: &IoError) -> bool {
+    /// On a full disk, removes a segment that the server has. Tells whether it did.
+    fn free_disk_space(&self, error: &IoError) -> bool {
         matches!(error.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded)
-            && self.spool.remove(State::oldest_delivered).unwrap_or(false)
+            && self.spool.remove(SpoolState::oldest_delivered).unwrap_or(false)
     }
 
     fn move_held_to_memory(&mut self) {
-        for Read { destination, frames } in self.held.drain(..) {
+        for EncodedRead { destination, frames } in self.held.drain(..) {
             self.spool.keep_in_memory(&destination, &frames);
         }
     }
@@ -181,7 +190,9 @@ impl SpoolWriter {
     }
 
     fn close(&mut self) -> Result<(), IoError> {
-        self.sync().inspect(|()| self.open = None)
+        self.sync()?;
+        self.open = None;
+        Ok(())
     }
 }
 
@@ -189,13 +200,15 @@ impl SpoolWriter {
 impl Spool {
     fn add_segment(&self, destination: &Arc<Destination>) -> Result<OpenSegment, IoError> {
         let (disk, path) = (self.folder.disk()?, &self.folder.path);
-        let (name, header) =
-            (self.state().next_name(self.run), format::encode_line(&**destination));
+        let name = self.state().next_name(self.run);
+        let header = format::encode_line(&**destination);
         let mut file = disk.create_new(&name.frames(path))?;
         if let Err(error) = file.append(header.as_bytes()).and_then(|()| disk.sync_dir(path)) {
-            return disk.remove(file.path()).and(Err(error));
+            disk.remove(file.path())?;
+            return Err(error);
         }
-        let (bytes, mut state) = (header.len() as u64, self.state());
+        let bytes = header.len() as u64;
+        let mut state = self.state();
         state.segments.push_back(Segment::new(name, Arc::clone(destination), bytes..bytes));
         state.bytes += bytes;
         Ok(OpenSegment { name, file, destination: Arc::clone(destination), bytes: 0 })

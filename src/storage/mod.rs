@@ -1,4 +1,9 @@
-//! Where files are read from.
+//! Where files are read from. Whatever changes a disk is in `durable`.
 
+mod local;
 #[cfg(feature = "s3")]
 pub mod s3;
+mod source;
+
+pub use local::LocalStorage;
+pub use source::{FileStat, ListedFile, OpenFile, Storage};

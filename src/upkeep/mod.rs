@@ -1,12 +1,12 @@
 //! Looking after an archive with nobody watching.
 //!
-//! Every command is a `Run` over the selected folders. Those that write plan jobs from footers
+//! Every command is a walk over the selected folders. Those that write plan jobs from footers
 //! and hand the rows to the one engine in `rewrite`, which alone adds and removes parts.
 
-mod casualty;
+mod archived_rows;
+mod damaged_files;
 mod dedupe;
-mod holdings;
-mod member;
+mod merging;
 mod other_writer;
 mod recalibrate;
 mod recompress;
@@ -18,12 +18,13 @@ mod salvage;
 #[cfg(test)]
 mod tests;
 mod verify;
+mod walk;
 
 pub use dedupe::dedupe;
 pub use recalibrate::recalibrate;
 pub use recompress::{Recompress, recompress};
 pub use repair::{Repair, repair};
-pub use report::{Change, Count, Finding, Kind, Recalibrated, Report, Salvaged};
-pub use run::Options;
-pub use salvage::{Salvage, salvage};
+pub use report::{Finding, FindingKind, PartTotals, Recalibrated, Salvaged, UpkeepReport};
+pub use run::UpkeepOptions;
+pub use salvage::salvage;
 pub use verify::verify;

@@ -4,64 +4,66 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::member::Member;
-use super::report::{Finding, Kind, Recalibrated, Report};
-use super::rewrite::{self, INFERRED_KEY, Label, REPLACED_KEY, Rewrite};
-use super::run::{Options, Run};
+use super::report::{Finding, FindingKind, Recalibrated, UpkeepReport};
+use super::rewrite::{self, INFERRED_KEY, PartLabel, REPLACED_KEY, Rewrite};
+use super::run::{UpkeepOptions, UpkeepRun};
+use super::walk::WriteAccess;
 use crate::archive::layout::Folder;
 use crate::archive::part::MAX_ROWS;
+use crate::archive::read::FiledPart;
 use crate::archive::{Archive, Selection};
 use crate::durable::IoError;
 use crate::model::{Calibration, Channel, ChannelId, Day, TimeRange};
 
 pub fn recalibrate(
     archive: &Archive,
-    options: Options<'_>,
+    options: UpkeepOptions<'_>,
     calibration: &Calibration,
-) -> Result<Report, IoError> {
+) -> Result<UpkeepReport, IoError> {
     let (range, calibration) = (options.selection.range, Arc::new(calibration.clone()));
-    let chosen = |Member { part, .. }: &Member| {
+    let chosen = |FiledPart { part, .. }: &FiledPart| {
         let is_inferred = part.metadata(INFERRED_KEY).is_some();
         part.overlaps(range) && (part.calibration != calibration || is_inferred)
     };
-    let is_split = |m: &Member| !range.covers(m.span()) || m.part.rows > MAX_ROWS;
+    let is_split = |m: &FiledPart| !range.covers(m.span()) || m.part.rows > MAX_ROWS;
     let side = |time| match time {
         _ if time < range.start => TimeRange { start: 0, end: range.start },
         _ if time < range.end => range,
         _ => TimeRange { start: range.end, ..TimeRange::ALL },
     };
-    let copy = |rewrite: &mut Rewrite<'_>, member: &Member| {
-        let kept = Label::of(&member.part);
-        if !chosen(member) {
-            return rewrite.copy(member, |_| TimeRange::ALL, |_| kept.clone());
+    let copy = |rewrite: &mut Rewrite<'_>, filed: &FiledPart| {
+        let kept = PartLabel::of(&filed.part);
+        if !chosen(filed) {
+            return rewrite.copy(filed, |_| TimeRange::ALL, |_| kept.clone());
         }
         let corrected = corrected(kept.clone(), &calibration);
         rewrite
-            .copy(member, side, |span| if range.covers(span) { &corrected } else { &kept }.clone())
+            .copy(filed, side, |span| if range.covers(span) { &corrected } else { &kept }.clone())
     };
-    let run = Run::begin(archive, options)?;
+    let run = UpkeepRun::new(archive, options);
+    let access = WriteAccess::acquire(&run)?;
     let folders = folders_with_rows(archive, options.selection)?;
-    run.walk_to_change(&folders, |folder| {
-        let replaced = |member: &Member| {
-            if chosen(member) {
-                let old = &member.part.calibration;
-                run.report(|report| count_part(report, folder.channel, old, &calibration));
+    access.walk(&run, &folders, |folder| {
+        let replaced = |filed: &FiledPart| {
+            if chosen(filed) {
+                let old = &filed.part.calibration;
+                run.report.update(|report| count_part(report, folder.channel, old, &calibration));
             }
         };
         rewrite::one_by_one(&run, folder, chosen, is_split, copy, replaced)
     })?;
     report_missed_channels(&run, &folders);
 
-    let mut report = run.finish();
+    let mut report = run.report.finish();
     // No later run makes up for a correction that was left out.
-    for finding in report.findings.iter_mut().filter(|finding| finding.kind == Kind::Busy) {
+    for finding in report.findings.iter_mut().filter(|finding| finding.kind == FindingKind::Busy) {
         finding.attention = true;
     }
     Ok(report)
 }
 
 fn count_part(
-    report: &mut Report,
+    report: &mut UpkeepReport,
     channel: ChannelId,
     old: &Arc<Calibration>,
     new: &Arc<Calibration>,
@@ -90,7 +92,7 @@ fn folders_with_rows(archive: &Archive, selection: &Selection) -> Result<Vec<Fol
 }
 
 /// A mistyped channel or date must not pass for a correction.
-fn report_missed_channels(run: &Run<'_>, folders: &[Folder]) {
+fn report_missed_channels(run: &UpkeepRun<'_>, folders: &[Folder]) {
     let Selection { channels, range, .. } = run.options.selection;
     let is_missed = |channel: &&Channel| {
         !folders.iter().any(|f| f.channel.channel == **channel && f.has_rows_in(*range))
@@ -99,16 +101,16 @@ fn report_missed_channels(run: &Run<'_>, folders: &[Folder]) {
         channels.iter().flatten().filter(is_missed).map(Channel::to_string).collect();
     if !missed.is_empty() {
         let detail = format!("the selection has no rows of {}; see `avdaq ls`", missed.join(", "));
-        run.find(Finding::risk(Kind::NoData, run.archive.root(), detail));
+        run.report.add(Finding::risk(FindingKind::NoData, run.archive.root(), detail));
     }
 }
 
-fn corrected(mut label: Label, calibration: &Arc<Calibration>) -> Label {
+fn corrected(mut label: PartLabel, calibration: &Arc<Calibration>) -> PartLabel {
     label.metadata.retain(|(key, _)| !key.starts_with(INFERRED_KEY));
     let earlier = label.metadata.extract_if(.., |(key, _)| key == REPLACED_KEY).last();
     let earlier = earlier.and_then(|(_, json)| serde_json::from_str(&json?).ok());
     let mut replaced: Vec<Value> = earlier.unwrap_or_default();
     replaced.extend(serde_json::to_value(&label.calibration).ok());
     label.keep(REPLACED_KEY, Some(Value::from(replaced).to_string()));
-    Label { calibration: Arc::clone(calibration), ..label }
+    PartLabel { calibration: Arc::clone(calibration), ..label }
 }

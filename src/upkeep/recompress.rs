@@ -1,11 +1,12 @@
 //! Rewriting parts in today's format, each under its own name.
 
-use super::Report;
-use super::member::Member;
-use super::rewrite::{self, Label, Rewrite};
-use super::run::{Options, Run};
+use super::UpkeepReport;
+use super::rewrite::{self, PartLabel, Rewrite};
+use super::run::{UpkeepOptions, UpkeepRun};
+use super::walk::WriteAccess;
 use crate::archive::Archive;
-use crate::archive::part::{Effort, Format, MAX_ROWS};
+use crate::archive::part::{Effort, MAX_ROWS, PartFormat};
+use crate::archive::read::FiledPart;
 use crate::durable::IoError;
 use crate::model::TimeRange;
 
@@ -19,32 +20,28 @@ pub struct Recompress {
 
 pub fn recompress(
     archive: &Archive,
-    options: Options<'_>,
+    options: UpkeepOptions<'_>,
     Recompress { all, effort }: Recompress,
-) -> Result<Report, IoError> {
-    let chosen = |member: &Member| {
-        member.is_selected(options.selection.range)
-            && match &member.part.format {
-                Format::Legacy => true,
-                Format::Compressed => all,
-                Format::Sealed(summary) => summary.effort < effort || member.part.has_total_order,
+) -> Result<UpkeepReport, IoError> {
+    let chosen = |filed: &FiledPart| {
+        filed.is_selected(options.selection.range)
+            && match &filed.part.format {
+                PartFormat::Legacy => true,
+                PartFormat::Compressed => all,
+                PartFormat::Sealed(summary) => {
+                    summary.effort < effort || filed.part.has_total_order
+                }
             }
     };
-    let copy = |rewrite: &mut Rewrite<'_>, member: &Member| {
-        let label = Label::of(&member.part);
-        let label = |_| Label { effort: effort.max(label.effort), ..label.clone() };
-        rewrite.copy(member, |_| TimeRange::ALL, label)
+    let copy = |rewrite: &mut Rewrite<'_>, filed: &FiledPart| {
+        let label = PartLabel::of(&filed.part);
+        let label = |_| PartLabel { effort: effort.max(label.effort), ..label.clone() };
+        rewrite.copy(filed, |_| TimeRange::ALL, label)
     };
-    let run = Run::begin(archive, options)?;
-    run.walk_to_change(&run.folders()?, |folder| {
-        rewrite::one_by_one(
-            &run,
-            folder,
-            chosen,
-            |member| member.part.rows > MAX_ROWS,
-            copy,
-            |_| (),
-        )
+    let run = UpkeepRun::new(archive, options);
+    let access = WriteAccess::acquire(&run)?;
+    access.walk(&run, &run.folders()?, |folder| {
+        rewrite::one_by_one(&run, folder, chosen, |filed| filed.part.rows > MAX_ROWS, copy, |_| ())
     })?;
-    Ok(run.finish())
+    Ok(run.report.finish())
 }

@@ -15,11 +15,11 @@ use crate::model::{Calibration, ChannelId, Rfc3339, TimeRange};
 
 /// A dry run reports what a real one would.
 #[derive(Debug, Default)]
-pub struct Report {
+pub struct UpkeepReport {
     /// The readable parts of the folders that were visited, as they were found.
-    pub before: Count,
+    pub before: PartTotals,
     /// By folder.
-    pub changes: BTreeMap<PathBuf, Change>,
+    pub changes: BTreeMap<PathBuf, FolderChange>,
     /// Rows that have the time of the row before, and another value.
     pub conflicts: u64,
     /// Files and folders that interrupted runs had left, now removed.
@@ -31,21 +31,21 @@ pub struct Report {
     pub findings: Vec<Finding>,
 }
 
-impl Report {
+impl UpkeepReport {
     /// All the changes together.
-    pub fn change(&self) -> Change {
+    pub fn change(&self) -> FolderChange {
         let changes = || self.changes.values();
-        Change {
+        FolderChange {
             removed: changes().map(|change| change.removed).sum(),
             written: changes().map(|change| change.written).sum(),
         }
     }
 
-    pub fn after(&self) -> Count {
-        let Change { removed, written } = self.change();
+    pub fn after(&self) -> PartTotals {
+        let FolderChange { removed, written } = self.change();
         let after =
-            |of: fn(Count) -> u64| (of(self.before) + of(written)).saturating_sub(of(removed));
-        Count { files: after(|c| c.files), rows: after(|c| c.rows), bytes: after(|c| c.bytes) }
+            |of: fn(PartTotals) -> u64| (of(self.before) + of(written)).saturating_sub(of(removed));
+        PartTotals { files: after(|c| c.files), rows: after(|c| c.rows), bytes: after(|c| c.bytes) }
     }
 
     pub fn needs_attention(&self) -> bool {
@@ -54,19 +54,19 @@ impl Report {
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Count {
+pub struct PartTotals {
     pub files: u64,
     pub rows: u64,
     pub bytes: u64,
 }
 
-impl Count {
+impl PartTotals {
     pub(super) fn of(part: &Part) -> Self {
         Self { files: 1, rows: part.rows as u64, bytes: part.bytes }
     }
 }
 
-impl AddAssign for Count {
+impl AddAssign for PartTotals {
     fn add_assign(&mut self, other: Self) {
         self.files += other.files;
         self.rows += other.rows;
@@ -74,7 +74,7 @@ impl AddAssign for Count {
     }
 }
 
-impl Sum for Count {
+impl Sum for PartTotals {
     fn sum<I: Iterator<Item = Self>>(counts: I) -> Self {
         let mut total = Self::default();
         counts.for_each(|count| total += count);
@@ -84,9 +84,9 @@ impl Sum for Count {
 
 /// The parts that left a folder, and those that came.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Change {
-    pub removed: Count,
-    pub written: Count,
+pub struct FolderChange {
+    pub removed: PartTotals,
+    pub written: PartTotals,
 }
 
 /// What became of one quarantined or damaged file.
@@ -125,10 +125,14 @@ pub struct Recalibrated {
 
 /// Something that is not as it should be.
 #[derive(Debug, Serialize)]
+#[non_exhaustive]
 pub struct Finding {
-    pub kind: Kind,
+    /// What sort of thing it is.
+    pub kind: FindingKind,
+    /// The file or folder.
     #[serde(serialize_with = "lossy")]
     pub path: PathBuf,
+    /// A sentence for a person.
     pub detail: String,
     /// A shell command that deals with it, if one does.
     pub fix: Option<String>,
@@ -136,10 +140,14 @@ pub struct Finding {
     pub attention: bool,
 }
 
+/// What a [`Finding`] is about.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Kind {
+#[non_exhaustive]
+pub enum FindingKind {
+    /// A file that is cut short, or whose bytes have changed.
     Damaged,
+    /// A Parquet file that lacks the columns of a part.
     Schema,
     /// A file that shows no damage, and that this avdaq cannot read.
     Unsupported,
@@ -157,12 +165,17 @@ pub enum Kind {
     Skipped,
     /// Rows or files in a folder where readers do not look for them.
     Misplaced,
+    /// Samples that are stored more than once.
     Copies,
+    /// A part that `avdaq recompress` would improve.
     OldFormat,
     /// A part with zero rows.
     Empty,
+    /// What an interrupted job left behind.
     Leftover,
+    /// A file that has been set aside.
     Quarantined,
+    /// A part that is still being written, or never was finished.
     InProgress,
     /// A part with salvaged rows that no checksum vouched for.
     Unverified,
@@ -170,7 +183,7 @@ pub enum Kind {
     NoData,
 }
 
-impl Kind {
+impl FindingKind {
     pub(super) fn of(fault: &Fault) -> Self {
         match fault {
             Fault::Io(_) | Fault::Changed => Self::Skipped,
@@ -189,7 +202,7 @@ impl Kind {
 
 impl Finding {
     /// One that neither risks nor hides data.
-    pub(super) fn note(kind: Kind, path: &Path, detail: impl ToString) -> Self {
+    pub(super) fn note(kind: FindingKind, path: &Path, detail: impl ToString) -> Self {
         Self {
             kind,
             path: path.to_owned(),
@@ -199,7 +212,7 @@ impl Finding {
         }
     }
 
-    pub(super) fn risk(kind: Kind, path: &Path, detail: impl ToString) -> Self {
+    pub(super) fn risk(kind: FindingKind, path: &Path, detail: impl ToString) -> Self {
         Self { attention: true, ..Self::note(kind, path, detail) }
     }
 

@@ -106,7 +106,8 @@ impl FrameEncoder {
         let frame = pipe::Frame::create(builder, &fields);
         builder.finish_minimal(frame);
 
-        let (payload, start) = (builder.finished_data(), out.len());
+        let payload = builder.finished_data();
+        let start = out.len();
         out.extend(MARKER);
         for word in [VERSION, payload.len() as u32, crc32fast::hash(payload)] {
             out.extend(word.to_le_bytes());
@@ -179,19 +180,23 @@ impl<R: Read> FrameReader<R> {
         };
         let word = u32::from_le_bytes;
         let length = word(length) as usize;
-        Ok(Err(if crc32fast::hash(&header[..HEADER_BYTES - 4]) != word(header_crc) {
-            BadFrame::Checksum
-        } else if word(version) != VERSION {
-            BadFrame::Version(word(version))
-        } else if length > MAX_FRAME_BYTES {
-            BadFrame::TooLarge(length)
-        } else {
-            match &self.peek(HEADER_BYTES + length)?[HEADER_BYTES..] {
-                payload if payload.len() < length => BadFrame::CutOff,
-                payload if crc32fast::hash(payload) != word(payload_crc) => BadFrame::Checksum,
-                _ => return Ok(Ok(HEADER_BYTES + length)),
-            }
-        }))
+        if crc32fast::hash(&header[..HEADER_BYTES - 4]) != word(header_crc) {
+            return Ok(Err(BadFrame::Checksum));
+        }
+        if word(version) != VERSION {
+            return Ok(Err(BadFrame::Version(word(version))));
+        }
+        if length > MAX_FRAME_BYTES {
+            return Ok(Err(BadFrame::TooLarge(length)));
+        }
+        let payload = &self.peek(HEADER_BYTES + length)?[HEADER_BYTES..];
+        if payload.len() < length {
+            return Ok(Err(BadFrame::CutOff));
+        }
+        if crc32fast::hash(payload) != word(payload_crc) {
+            return Ok(Err(BadFrame::Checksum));
+        }
+        Ok(Ok(HEADER_BYTES + length))
     }
 
     /// Moves on to the next sound frame, or to the end.

@@ -7,5 +7,5 @@ mod frame;
 mod generated;
 mod scan;
 
-pub use frame::{BadFrame, Frame, FrameEncoder, FrameError, FrameReader, MAX_FRAME_BYTES};
-pub use scan::{BadScan, decode_scan, encode_scan};
+pub use frame::{BadFrame, Frame, FrameEncoder, FrameError, FrameReader};
+pub use scan::{decode_scan, encode_scan};

@@ -3,31 +3,34 @@
 //! Its own `File` source makes several system calls for each page, and a legacy part has thousands.
 //! Reading such a part whole costs as much in page faults and cache misses.
 
-use std::fs::File;
-use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
+use std::io::{self, ErrorKind, Read};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use bytes::{Buf, Bytes};
 use parquet::errors::Result;
 use parquet::file::reader::{ChunkReader, Length};
 
+use crate::storage::OpenFile;
+
 const BLOCK_BYTES: usize = 256 << 10;
 
 #[derive(Clone)]
 pub(super) struct Blocks {
     length: u64,
-    latest: Arc<Mutex<Block>>,
+    latest: Arc<Mutex<LatestBlock>>,
 }
 
-struct Block {
-    file: File,
+struct LatestBlock {
+    file: Box<dyn OpenFile>,
     start: u64,
     bytes: Bytes,
 }
 
 impl Blocks {
-    pub fn new(file: File, length: u64) -> Self {
-        Self { length, latest: Arc::new(Mutex::new(Block { file, start: 0, bytes: Bytes::new() })) }
+    pub fn new(file: Box<dyn OpenFile>) -> Self {
+        let length = file.stat().bytes;
+        let latest = LatestBlock { file, start: 0, bytes: Bytes::new() };
+        Self { length, latest: Arc::new(Mutex::new(latest)) }
     }
 
     /// At least `count` bytes from `start`, or all that are left.
@@ -35,11 +38,9 @@ impl Blocks {
         let mut block = self.latest.lock().unwrap_or_else(PoisonError::into_inner);
         let end = start.saturating_add(count as u64);
         if start < block.start || end > block.start + block.bytes.len() as u64 {
-            let wanted = self.length.saturating_sub(start).min(count.max(BLOCK_BYTES) as u64);
-            let mut bytes = Vec::with_capacity(wanted as usize);
-            block.file.seek(SeekFrom::Start(start.min(self.length)))?;
-            (&block.file).take(wanted).read_to_end(&mut bytes)?;
-            (block.start, block.bytes) = (start, bytes.into());
+            let block_end = end.max(start.saturating_add(BLOCK_BYTES as u64));
+            block.bytes = block.file.read(start..block_end)?;
+            block.start = start;
         }
         Ok(block.bytes.slice((start - block.start) as usize..))
     }
@@ -88,11 +89,13 @@ impl Read for Cursor {
 
 #[test]
 fn it_gives_the_bytes_of_the_file_wherever_they_are_asked_for() {
+    use crate::storage::{LocalStorage, Storage};
+
     let mut rng = fastrand::Rng::with_seed(1);
     let content: Vec<_> = (0..3 * BLOCK_BYTES).map(|_| rng.u8(..)).collect();
-    let mut file = tempfile::tempfile().unwrap();
-    io::Write::write_all(&mut file, &content).unwrap();
-    let blocks = Blocks::new(file, content.len() as u64);
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, &content).unwrap();
+    let blocks = Blocks::new(LocalStorage.open(file.path()).unwrap());
     for _ in 0..300 {
         let (start, count) = (rng.usize(..content.len()), rng.usize(..1 << 19) >> rng.u8(..19));
         let bytes = blocks.get_bytes(start as u64, count).ok();

@@ -16,7 +16,7 @@ const GRAIN: usize = 16;
 const SHORTEST_NARROW_PAGE: usize = 768;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum Layout {
+pub(super) enum DictionaryLayout {
     /// Commonest first, whole bytes: the best for a sensor that mostly rests.
     Commonest,
     /// By value, whole bytes: for a signal that roams.
@@ -27,7 +27,7 @@ pub(super) enum Layout {
     FirstSeenTight,
 }
 
-pub(super) struct Plan {
+pub(super) struct DictionaryPlan {
     /// The dictionary page: only values that occur.
     pub entries: Vec<f64>,
     /// Where each code's value is in `entries`.
@@ -36,9 +36,9 @@ pub(super) struct Plan {
     pub pages: Vec<(Range<usize>, usize)>,
 }
 
-impl Plan {
+impl DictionaryPlan {
     pub fn new<C: Copy + Into<u32>>(
-        layout: Layout,
+        layout: DictionaryLayout,
         dictionary: &[f64],
         codes: &[C],
         page_rows: usize,
@@ -47,12 +47,12 @@ impl Plan {
         let mut index_of = vec![0; dictionary.len()];
         order.iter().zip(0..).for_each(|(&code, index)| index_of[code] = index);
         let pages = match layout {
-            Layout::Commonest | Layout::Ascending => {
+            DictionaryLayout::Commonest | DictionaryLayout::Ascending => {
                 let bits =
                     |rows: &[C]| rows.iter().fold(0, |all, &c| all | index_of[c.into() as usize]);
                 aligned_pages(&codes.chunks(GRAIN).map(bits).collect::<Vec<_>>(), page_rows)
             }
-            Layout::AscendingTight | Layout::FirstSeenTight => {
+            DictionaryLayout::AscendingTight | DictionaryLayout::FirstSeenTight => {
                 let width = width_of(order.len() as u64 - 1).max(1);
                 (0..codes.len())
                     .step_by(page_rows)
@@ -76,7 +76,11 @@ impl Plan {
 }
 
 /// The codes that occur, in the order that their values are stored.
-fn order<C: Copy + Into<u32>>(layout: Layout, dictionary: &[f64], codes: &[C]) -> Vec<usize> {
+fn order<C: Copy + Into<u32>>(
+    layout: DictionaryLayout,
+    dictionary: &[f64],
+    codes: &[C],
+) -> Vec<usize> {
     let (mut counts, mut order) = (vec![0_u32; dictionary.len()], Vec::new());
     for code in codes.iter().map(|&code| code.into() as usize) {
         if counts[code] == 0 {
@@ -86,9 +90,11 @@ fn order<C: Copy + Into<u32>>(layout: Layout, dictionary: &[f64], codes: &[C]) -
     }
     let by_value = |a: &usize, b: &usize| dictionary[*a].total_cmp(&dictionary[*b]);
     match layout {
-        Layout::FirstSeenTight => {}
-        Layout::Ascending | Layout::AscendingTight => order.sort_unstable_by(by_value),
-        Layout::Commonest => {
+        DictionaryLayout::FirstSeenTight => {}
+        DictionaryLayout::Ascending | DictionaryLayout::AscendingTight => {
+            order.sort_unstable_by(by_value);
+        }
+        DictionaryLayout::Commonest => {
             order.sort_by_key(|&code| Reverse(counts[code]));
             // Only the width of an index matters to the pages, and sorted values compress better.
             for class in [0..16, 16..256, 256..usize::MAX] {

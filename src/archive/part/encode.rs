@@ -12,14 +12,13 @@ use parquet::file::metadata::{
 use parquet::file::statistics::Statistics;
 use parquet::file::writer::{SerializedPageWriter, TrackedWrite};
 use parquet::schema::types::{SchemaDescPtr, SchemaDescriptor};
-use serde::{Deserialize, Serialize};
 use zstd::zstd_safe::CParameter;
 
 use super::column_order::declare_type_order;
-use super::dictionary::{Layout, Plan};
+use super::dictionary::{DictionaryLayout, DictionaryPlan};
 use super::footer::{CALIBRATION_KEY, MAGIC, SUMMARY_KEY, TIME_COLUMN, VALUE_COLUMN, WRITER};
 use super::seal::Seal;
-use super::{MAX_ROWS, Summary, delta, hybrid};
+use super::{Effort, MAX_ROWS, PartSummary, delta, hybrid};
 use crate::model::{Calibration, Samples, Values, Window};
 
 /// Long pages compress better; short ones lose less to a damaged sector.
@@ -34,14 +33,6 @@ static SCHEMA: LazyLock<SchemaDescPtr> = LazyLock::new(|| {
     let root = parquet::schema::parser::parse_message_type(&format!("message schema {{{fields}}}"));
     Arc::new(SchemaDescriptor::new(Arc::new(root.expect("the schema above is valid"))))
 });
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Effort {
-    Standard,
-    /// Tries every layout at a high zstd level, and keeps the smallest.
-    Best,
-}
 
 /// What goes into a part beside its rows.
 #[derive(Debug, Clone, Copy)]
@@ -64,7 +55,7 @@ pub fn encode(samples: &Samples, description: Description<'_>) -> Vec<u8> {
 fn assemble(samples: &Samples, description: Description<'_>) -> Result<Vec<u8>> {
     let levels: &[i32] = if description.effort == Effort::Best { &[1, 19] } else { &[1] };
     let compressors = levels.iter().map(|&level| compressor(level)).collect::<Result<_>>()?;
-    let mut encoder = Encoder { compressors, body: Vec::new(), effort: description.effort };
+    let mut encoder = PageEncoder { compressors, body: Vec::new(), effort: description.effort };
     let (times, values) = (encoder.times(samples)?, encoder.values(samples.values())?);
 
     let mut file = MAGIC.to_vec();
@@ -81,7 +72,7 @@ fn assemble(samples: &Samples, description: Description<'_>) -> Result<Vec<u8>> 
         .set_column_metadata(columns)
         .build()?;
 
-    let summary = Summary::of(samples, description.window, description.effort);
+    let summary = PartSummary::of(samples, description.window, description.effort);
     let ours = [
         (CALIBRATION_KEY.into(), Some(description.calibration.to_string())),
         (SUMMARY_KEY.into(), serde_json::to_string(&summary).ok()),
@@ -107,9 +98,9 @@ fn compressor(level: i32) -> Result<zstd::bulk::Compressor<'static>> {
 
 /// The compressed pages of one column.
 #[derive(Default)]
-struct Chunk(Vec<CompressedPage>);
+struct ColumnPages(Vec<CompressedPage>);
 
-impl Chunk {
+impl ColumnPages {
     fn bytes(&self) -> usize {
         const PAGE_HEADER: usize = 20;
         self.0.iter().map(|page| PAGE_HEADER + page.compressed_size()).sum()
@@ -144,23 +135,23 @@ impl Chunk {
     }
 }
 
-struct Encoder {
+struct PageEncoder {
     /// The fastest first. Each page keeps the smallest of their results.
     compressors: Vec<zstd::bulk::Compressor<'static>>,
     body: Vec<u8>,
     effort: Effort,
 }
 
-impl Encoder {
-    fn times(&mut self, samples: &Samples) -> Result<Chunk> {
+impl PageEncoder {
+    fn times(&mut self, samples: &Samples) -> Result<ColumnPages> {
         let pages = samples.chunks(8 * PAGE_ROWS).flat_map(delta::pages).map(|rows| {
             delta::encode(&rows, &mut self.body);
             self.page(Some(Encoding::DELTA_BINARY_PACKED), rows.len())
         });
-        pages.collect::<Result<_>>().map(Chunk)
+        pages.collect::<Result<_>>().map(ColumnPages)
     }
 
-    fn values(&mut self, values: Values<'_>) -> Result<Chunk> {
+    fn values(&mut self, values: Values<'_>) -> Result<ColumnPages> {
         match values {
             Values::Coded { dictionary, codes } => self.smallest_layout(dictionary, codes),
             Values::Plain(values) => match wide_dictionary(values) {
@@ -168,7 +159,7 @@ impl Encoder {
                 None => {
                     let pages = values.chunks(PAGE_ROWS);
                     let pages = pages.map(|page| self.plain_page(Some(Encoding::PLAIN), page));
-                    pages.collect::<Result<_>>().map(Chunk)
+                    pages.collect::<Result<_>>().map(ColumnPages)
                 }
             },
         }
@@ -178,22 +169,30 @@ impl Encoder {
         &mut self,
         dictionary: &[f64],
         codes: &[C],
-    ) -> Result<Chunk> {
+    ) -> Result<ColumnPages> {
         let best = self.effort == Effort::Best;
         let page_rows = if best { PAGE_ROWS } else { SHORT_PAGE_ROWS };
-        let plan = Plan::new(Layout::Commonest, dictionary, codes, page_rows);
+        let plan = DictionaryPlan::new(DictionaryLayout::Commonest, dictionary, codes, page_rows);
         let mut smallest = self.indexed(&plan, codes)?;
         if best || plan.wide_rows() > codes.len() / 4 {
-            for layout in [Layout::Ascending, Layout::AscendingTight, Layout::FirstSeenTight] {
-                let other =
-                    self.indexed(&Plan::new(layout, dictionary, codes, page_rows), codes)?;
-                smallest = std::cmp::min_by_key(smallest, other, Chunk::bytes);
+            for layout in [
+                DictionaryLayout::Ascending,
+                DictionaryLayout::AscendingTight,
+                DictionaryLayout::FirstSeenTight,
+            ] {
+                let other = self
+                    .indexed(&DictionaryPlan::new(layout, dictionary, codes, page_rows), codes)?;
+                smallest = std::cmp::min_by_key(smallest, other, ColumnPages::bytes);
             }
         }
         Ok(smallest)
     }
 
-    fn indexed<C: Copy + Into<u32>>(&mut self, plan: &Plan, codes: &[C]) -> Result<Chunk> {
+    fn indexed<C: Copy + Into<u32>>(
+        &mut self,
+        plan: &DictionaryPlan,
+        codes: &[C],
+    ) -> Result<ColumnPages> {
         let mut pages = vec![self.plain_page(None, &plan.entries)?];
         for (rows, width) in &plan.pages {
             let indices =
@@ -201,7 +200,7 @@ impl Encoder {
             hybrid::encode(indices, *width, &mut self.body);
             pages.push(self.page(Some(Encoding::RLE_DICTIONARY), rows.len())?);
         }
-        Ok(Chunk(pages))
+        Ok(ColumnPages(pages))
     }
 
     fn plain_page(&mut self, encoding: Option<Encoding>, values: &[f64]) -> Result<CompressedPage> {

@@ -10,8 +10,11 @@ use parquet::schema::types::{ColumnDescriptor, SchemaDescriptor};
 use serde::de::IgnoredAny;
 
 use super::seal::{self, Seal};
-use super::{Fault, Format};
+use super::{Fault, PartSummary};
 use crate::model::{Calibration, ParseError, TimeRange};
+
+/// The most rows in a part that we write: five minutes at 8 kHz. It bounds everyone's memory.
+pub const MAX_ROWS: usize = 2_400_000;
 
 pub(crate) const MAGIC: &[u8; 4] = b"PAR1";
 const ENCRYPTED_MAGIC: &[u8; 4] = b"PARE";
@@ -26,6 +29,17 @@ pub(super) const WRITER: &str = "avdaq version ";
 
 /// Room for 200,000 row groups, where a legacy part has some hundreds.
 const MAX_FOOTER_BYTES: u64 = 64 << 20;
+
+/// Who wrote a part, as far as that matters.
+#[derive(Debug, Clone, PartialEq)]
+pub enum PartFormat {
+    /// Ours, with a valid seal: sorted, each row once, and true to its summary.
+    Sealed(PartSummary),
+    /// Another writer's, compressed.
+    Compressed,
+    /// Uncompressed, as avena-rs wrote them until September 2026.
+    Legacy,
+}
 
 pub(crate) struct Footer {
     pub metadata: ParquetMetaData,
@@ -135,13 +149,15 @@ impl Footer {
         other.map(|pair| (pair.key.clone(), pair.value.clone())).chain(original).collect()
     }
 
-    pub fn format(&self) -> Format {
+    pub fn format(&self) -> PartFormat {
         let summary = self.seal.filter(|seal| seal.is_understood()).and(self.value_of(SUMMARY_KEY));
         let mut chunks = self.metadata.row_groups().iter().flat_map(|group| group.columns());
         match summary.and_then(|json| serde_json::from_str(json).ok()) {
-            Some(summary) => Format::Sealed(summary),
-            None if chunks.any(|c| c.compression() == Compression::UNCOMPRESSED) => Format::Legacy,
-            None => Format::Compressed,
+            Some(summary) => PartFormat::Sealed(summary),
+            None if chunks.any(|c| c.compression() == Compression::UNCOMPRESSED) => {
+                PartFormat::Legacy
+            }
+            None => PartFormat::Compressed,
         }
     }
 }

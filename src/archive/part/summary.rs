@@ -2,13 +2,21 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Effort;
 use crate::model::{Nanos, Samples, Window};
+
+/// How hard the encoder tries to make a part small.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Effort {
+    Standard,
+    /// Tries every layout at a high zstd level, and keeps the smallest.
+    Best,
+}
 
 /// The JSON under the key `avdaq.summary`. Other tools copy metadata onto changed rows, so it is
 /// believed only under a valid seal.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Summary {
+pub struct PartSummary {
     /// The window length that the rows were recorded with, where that is known.
     #[serde(rename = "window_secs")]
     pub window: Option<Window>,
@@ -20,7 +28,7 @@ pub struct Summary {
     pub effort: Effort,
 }
 
-impl Summary {
+impl PartSummary {
     pub fn of(samples: &Samples, window: Option<Window>, effort: Effort) -> Self {
         let mut steps: Vec<_> = samples.steps().collect();
         steps.sort_unstable();

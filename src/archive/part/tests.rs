@@ -1,10 +1,15 @@
+use std::sync::Arc;
+
+use bytes::Bytes;
 use parquet::basic::{Compression, Encoding};
 use parquet::file::properties::{EnabledStatistics, WriterProperties, WriterVersion};
 
+use super::footer::Footer;
 use super::*;
 use crate::archive::testing::{foreign, linear, sealed};
 use crate::model::Nanos;
 use crate::model::sample_tests::{bits, random_rows};
+use crate::model::{Calibration, Samples, TimeRange};
 
 /// A resting gauge with pulses, uneven steps and long gaps, over `spread` distinct values.
 fn signal(rng: &mut fastrand::Rng, count: usize, spread: u32) -> Vec<(Nanos, f64)> {

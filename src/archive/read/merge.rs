@@ -2,7 +2,7 @@
 
 use crate::model::{Nanos, Samples, row_order};
 
-struct Source<R, T> {
+struct MergeInput<R, T> {
     rank: R,
     tag: T,
     head: (Nanos, f64),
@@ -11,7 +11,7 @@ struct Source<R, T> {
     stored: usize,
 }
 
-impl<R, T> Source<R, T> {
+impl<R, T> MergeInput<R, T> {
     fn take_front(&mut self, count: usize) -> Samples {
         let front = self.samples.take_front(count);
         self.head = self.samples.first().unwrap_or((Nanos::MAX, 0.0));
@@ -27,16 +27,20 @@ impl<R, T> Source<R, T> {
 }
 
 /// Gives the rows of its sources in order, as slices. Of equal rows, the lowest rank's survives.
-pub(super) struct Merge<R, T>(Vec<Source<R, T>>);
+pub(super) struct Merge<R, T>(Vec<MergeInput<R, T>>);
 
 impl<R: Ord, T: Clone> Merge<R, T> {
     pub fn new() -> Self {
         Self(Vec::new())
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub fn add(&mut self, rank: R, tag: T, samples: Samples) {
         let stored = samples.len();
-        self.0.extend(samples.first().map(|head| Source { rank, tag, head, samples, stored }));
+        self.0.extend(samples.first().map(|head| MergeInput { rank, tag, head, samples, stored }));
     }
 
     /// The next rows that are earlier than `limit`, and the tag of their source.
@@ -56,7 +60,7 @@ impl<R: Ord, T: Clone> Merge<R, T> {
     fn line_up(&mut self) {
         loop {
             self.0.sort_by(|a, b| row_order(a.head, b.head).then(a.rank.cmp(&b.rank)));
-            let is_tie = |pair: &[Source<R, T>]| row_order(pair[0].head, pair[1].head).is_eq();
+            let is_tie = |pair: &[MergeInput<R, T>]| row_order(pair[0].head, pair[1].head).is_eq();
             let Some(tie) = self.0.windows(2).position(is_tie) else { return };
             let better = self.0[tie].samples.clone();
             self.0[tie + 1].drop_copies_of(&better);

@@ -65,7 +65,7 @@ impl Overlap {
 
 /// Watches the rows of a [`Sweep`](super::Sweep) for parts that take turns.
 #[derive(Default)]
-pub struct TurnTaking {
+pub struct Interleaving {
     /// The parts that have given rows and have more, each with the time of its latest row.
     unfinished: Vec<(Arc<Part>, Nanos)>,
     /// The rows that were added last: their part, their span and their number.
@@ -73,7 +73,7 @@ pub struct TurnTaking {
     found: Vec<Overlap>,
 }
 
-impl TurnTaking {
+impl Interleaving {
     pub fn add(&mut self, part: &Arc<Part>, samples: &Samples) {
         let Some(span) = samples.span() else { return };
         let known = self.unfinished.iter().position(|(known, _)| Arc::ptr_eq(known, part));

@@ -3,47 +3,43 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use super::folders::{FiledPart, Rank};
 use super::merge::Merge;
-use crate::archive::layout::part_number;
 use crate::archive::part::{Fault, Part, PartError, Piece};
-use crate::model::{Day, Nanos, Samples, TimeRange, row_order};
+use crate::model::{Nanos, Samples, TimeRange, row_order};
 use crate::parallel::{self, Task};
 
 /// The memory for parts that are decoded ahead of their turn.
 const AHEAD_BYTES: usize = 24 << 20;
 
-/// Decides whose copy of a sample survives, and so its calibration: the lowest.
-///
-/// A real calibration beats identity, and then the lower part number wins.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Rank {
-    is_identity: bool,
-    day: Day,
-    number: u64,
+/// How far to look for parts to decode. It keeps the cost of a step flat in a very full folder.
+const LOOK_AHEAD_PIECES: usize = 64;
+
+/// Of all values at one time, the one that sorts last.
+const LAST_VALUE: f64 = f64::from_bits(u64::MAX >> 1);
+
+pub(super) enum SweepItem {
+    Rows(Arc<Part>, Samples),
+    Undecoded(Arc<Part>),
 }
 
-impl Rank {
-    /// `day` is that of the part's folder.
-    pub fn new(day: Day, part: &Part) -> Self {
-        let number = part_number(&part.path).unwrap_or(u64::MAX);
-        Self { is_identity: part.calibration.is_identity(), day, number }
-    }
-}
-
-struct Waiting {
+struct WaitingPiece {
     rank: Rank,
     piece: Piece,
     decoding: Option<Task<Result<Samples, PartError>>>,
     /// Whether its folder was opened only after its first rows were due.
     late: bool,
+    /// Whether it needs no decoding, unless a part of another folder turns out to overlap it.
+    footer_is_enough: bool,
 }
 
 /// Merges the parts that it is given, holding only those that overlap the present moment.
 pub struct Sweep {
     range: TimeRange,
-    waiting: VecDeque<Waiting>,
+    waiting: VecDeque<WaitingPiece>,
     added: usize,
     ahead_bytes: usize,
+    footer_is_enough: fn(&Part) -> bool,
     merge: Merge<Rank, Arc<Part>>,
     last_row: Option<(Nanos, f64)>,
     started_over: bool,
@@ -56,6 +52,7 @@ impl Sweep {
             waiting: VecDeque::new(),
             added: 0,
             ahead_bytes: AHEAD_BYTES,
+            footer_is_enough: |_| false,
             merge: Merge::new(),
             last_row: None,
             started_over: false,
@@ -67,24 +64,48 @@ impl Sweep {
         self.ahead_bytes = AHEAD_BYTES / sweeps.max(1);
     }
 
+    pub(super) fn leave_undecoded(&mut self, footer_is_enough: fn(&Part) -> bool) {
+        self.footer_is_enough = footer_is_enough;
+    }
+
     /// Returns what is wrong with any parts that it cannot take.
-    pub fn add(&mut self, parts: impl IntoIterator<Item = (Rank, Arc<Part>)>) -> Vec<PartError> {
-        let (mut problems, late) = (Vec::new(), !self.started_over);
-        for (rank, part) in parts.into_iter().filter(|(_, part)| part.overlaps(self.range)) {
-            let pieces =
-                part.pieces().map_err(|problem| problems.push(problem)).unwrap_or_default();
-            let pieces = pieces.into_iter().filter(|piece| piece.span.overlaps(self.range));
-            self.waiting.extend(pieces.map(|piece| Waiting { rank, piece, decoding: None, late }));
+    pub fn add(&mut self, parts: &[FiledPart]) -> Vec<PartError> {
+        let mut problems = Vec::new();
+        let range = self.range;
+        for filed in parts.iter().filter(|filed| filed.part.overlaps(range)) {
+            match filed.part.pieces() {
+                Ok(pieces) => self.add_pieces(filed, pieces),
+                Err(problem) => problems.push(problem),
+            }
         }
-        self.waiting.make_contiguous().sort_by_key(|next| (next.piece.span.start, next.rank));
+        let waiting = self.waiting.make_contiguous();
+        waiting.sort_by_key(|next| (next.piece.span.start, next.rank));
+        require_decoding_of_overlaps(waiting);
         self.added = self.waiting.len();
         problems
+    }
+
+    fn add_pieces(&mut self, filed: &FiledPart, pieces: Vec<Piece>) {
+        let is_whole =
+            pieces.len() == 1 && self.range.covers(filed.span()) && !filed.is_misplaced();
+        let footer_is_enough = is_whole && (self.footer_is_enough)(&filed.part);
+        let (rank, late) = (filed.rank(), !self.started_over);
+        for piece in pieces.into_iter().filter(|piece| piece.span.overlaps(self.range)) {
+            self.waiting.push_back(WaitingPiece {
+                rank,
+                piece,
+                decoding: None,
+                late,
+                footer_is_enough,
+            });
+        }
     }
 
     /// Forgets its parts, to be given their replacements. Returns the time that it had reached.
     pub(super) fn start_over(&mut self) -> Nanos {
         self.range.start = self.last_row.map_or(self.range.start, |(time, _)| time);
-        (self.merge, self.started_over) = (Merge::new(), true);
+        self.merge = Merge::new();
+        self.started_over = true;
         self.waiting.clear();
         self.range.start
     }
@@ -94,30 +115,38 @@ impl Sweep {
     }
 
     /// The next rows that are earlier than `limit`, with the part whose copy of them survives.
-    pub fn next_before(&mut self, limit: Nanos) -> Option<Result<(Arc<Part>, Samples), PartError>> {
+    pub(super) fn next_before(&mut self, limit: Nanos) -> Option<Result<SweepItem, PartError>> {
         self.started_over = false;
         loop {
             let due = self.waiting.front().map_or(limit, |next| limit.min(next.piece.span.start));
             if let Some((part, samples)) = self.merge.next_before(due) {
                 self.last_row = samples.last();
-                return Some(Ok((part, samples)));
+                return Some(Ok(SweepItem::Rows(part, samples)));
             }
             let next = self.waiting.pop_front_if(|next| next.piece.span.start < limit)?;
             self.decode_ahead();
-            if let Err(problem) = self.admit(next) {
+            let span = next.piece.span;
+            let is_in_turn = self.last_row.is_none_or(|(time, _)| time < span.start);
+            if next.footer_is_enough && is_in_turn && self.merge.is_empty() {
+                self.last_row = Some((span.end - 1, LAST_VALUE));
+                return Some(Ok(SweepItem::Undecoded(next.piece.part)));
+            }
+            if let Err(problem) = self.merge_in(next) {
                 return Some(Err(problem));
             }
         }
     }
 
     /// Whether too few parts wait to keep every core decoding.
-    pub(super) fn is_running_dry(&self) -> bool {
+    pub(super) fn has_few_waiting(&self) -> bool {
         self.waiting.len() < parallel::cores()
     }
 
     pub(super) fn decode_ahead(&mut self) {
+        let nearby = self.waiting.iter_mut().take(LOOK_AHEAD_PIECES);
+        let to_decode = nearby.filter(|next| !next.footer_is_enough);
         let mut bytes = 0;
-        for next in self.waiting.iter_mut().take(parallel::cores() + 1) {
+        for next in to_decode.take(parallel::cores() + 1) {
             bytes += next.piece.weight();
             if next.decoding.is_none() && bytes <= self.ahead_bytes {
                 let piece = next.piece.clone();
@@ -126,8 +155,10 @@ impl Sweep {
         }
     }
 
-    fn admit(&mut self, Waiting { rank, piece, decoding, late }: Waiting) -> Result<(), PartError> {
-        let mut samples = decoding.map_or_else(|| piece.read(), Task::join)?.within(self.range);
+    fn merge_in(&mut self, next: WaitingPiece) -> Result<(), PartError> {
+        let WaitingPiece { rank, piece, decoding, late, .. } = next;
+        let decoded = decoding.map_or_else(|| piece.read(), Task::join)?;
+        let mut samples = decoded.within(self.range);
         let passed = self.last_row.map_or(0, |last| {
             let earlier = samples.rows_before(last.0);
             let rest = samples.slice(earlier..samples.len());
@@ -139,10 +170,24 @@ impl Sweep {
     }
 }
 
+/// `pieces` are sorted by their start.
+fn require_decoding_of_overlaps(pieces: &mut [WaitingPiece]) {
+    let mut earlier_end = 0;
+    for index in 0..pieces.len() {
+        let span = pieces[index].piece.span;
+        let next_start = pieces.get(index + 1).map_or(Nanos::MAX, |next| next.piece.span.start);
+        pieces[index].footer_is_enough &= earlier_end <= span.start && span.end <= next_start;
+        earlier_end = earlier_end.max(span.end);
+    }
+}
+
 impl Iterator for Sweep {
     type Item = Result<(Arc<Part>, Samples), PartError>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        self.next_before(Nanos::MAX)
+        Some(self.next_before(Nanos::MAX)?.map(|swept| match swept {
+            SweepItem::Rows(part, samples) => (part, samples),
+            SweepItem::Undecoded(_) => unreachable!("only a Reader leaves parts undecoded"),
+        }))
     }
 }

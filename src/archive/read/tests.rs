@@ -1,16 +1,22 @@
 use std::collections::BTreeMap;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use bytes::Bytes;
 use parquet::file::properties::WriterProperties;
 
-use super::*;
+use crate::archive::part::{Fault, PartError};
 use crate::archive::testing::{CHANNEL, foreign, linear, put, sealed};
-use crate::durable::Disk;
+use crate::archive::{Archive, Selection};
+use crate::durable::{Disk, IoError};
 use crate::model::sample_tests::random_rows;
-use crate::model::{Day, Samples, row_order};
+use crate::model::{Batch, Day, Nanos, Samples, TimeRange, row_order};
+use crate::storage::{FileStat, ListedFile, OpenFile, Storage};
 
 fn empty() -> (tempfile::TempDir, Archive) {
     let folder = tempfile::tempdir().unwrap();
-    let archive = Archive::open(folder.path(), Disk::default()).unwrap();
+    let archive = Archive::open(folder.path()).unwrap();
     (folder, archive)
 }
 
@@ -84,4 +90,41 @@ fn rows_in_the_wrong_folder_are_merged_where_they_can_be_and_else_named() {
     put(&archive, Day::of(midnight), 2, &part_of([3]));
     let problems: Vec<_> = reader().filter_map(Result::err).collect();
     assert!(matches!(problems[..], [PartError { fault: Fault::Misplaced, .. }]), "{problems:?}");
+}
+
+/// One file at a path that is on no disk.
+#[derive(Debug, Clone)]
+struct OneFile(PathBuf, Bytes);
+
+impl Storage for OneFile {
+    fn list(&self, folder: &Path) -> Result<Vec<ListedFile>, IoError> {
+        let below = self.0.ancestors().filter(|path| path.parent() == Some(folder));
+        Ok(below.map(|path| ListedFile { path: path.to_owned(), id: 0 }).collect())
+    }
+
+    fn stat(&self, path: &Path) -> io::Result<Option<FileStat>> {
+        Ok((path == self.0).then(|| OpenFile::stat(self)))
+    }
+
+    fn open(&self, _: &Path) -> io::Result<Box<dyn OpenFile>> {
+        Ok(Box::new(self.clone()))
+    }
+}
+
+impl OpenFile for OneFile {
+    fn stat(&self) -> FileStat {
+        FileStat { bytes: self.1.len() as u64, id: 0, modified: 0 }
+    }
+
+    fn read(&mut self, range: std::ops::Range<u64>) -> io::Result<Bytes> {
+        Ok(self.1.slice(range.start as usize..self.1.len().min(range.end as usize)))
+    }
+}
+
+#[test]
+fn a_reader_needs_nothing_but_the_storage() {
+    let path = "/nowhere/asset001/1970-01-01/ch08/part-0001.parquet";
+    let storage = Arc::new(OneFile(path.into(), part_of(0..10).into()));
+    let archive = Archive::in_storage(storage, Path::new("/nowhere"), Disk::default());
+    assert_eq!(times(archive.readers(&Selection::ALL).unwrap().remove(0)), Vec::from_iter(0..10));
 }

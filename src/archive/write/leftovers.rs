@@ -1,15 +1,13 @@
 //! In-progress files whose writer is gone. Setting them aside is housekeeping, so a failure is
 //! only a warning.
 
-use std::io::ErrorKind;
-use std::time::Duration;
-
 use super::ChannelWriter;
-use crate::archive::layout::{FileKind, Folder, FolderKind, Listing, Quarantine};
+use super::unfinished::warn;
+use crate::archive::layout::{FileKind, Folder, FolderKind, Listing};
 use crate::archive::part::Part;
 use crate::archive::{Archive, Selection};
-use crate::durable::{Disk, IoError};
-use crate::model::{Asset, SECOND, TimeRange, Window, explain};
+use crate::durable::IoError;
+use crate::model::{Asset, SECOND, TimeRange, Window};
 
 /// The folders that have in-progress files, each with the window that its writers use.
 pub struct Leftovers(Vec<(Folder, Window)>);
@@ -26,7 +24,7 @@ impl Leftovers {
         });
         let mut found = Vec::new();
         for folder in folders.filter(|folder| folder.kind == FolderKind::Parts) {
-            // A folder that someone else keeps to themselves is not ours to tidy.
+            // A folder that cannot be listed belongs to another user, and is left alone.
             let Ok(listing) = folder.list() else { continue };
             if listing.of_kind(FileKind::InProgress).next().is_some() {
                 let window = window_in_use(&listing).map_or(window, |used| used.max(window));
@@ -51,12 +49,10 @@ impl Leftovers {
     /// Quarantines those of `writer`'s channel. Call it before `writer` stores or announces.
     pub fn set_own_aside(&mut self, writer: &ChannelWriter) {
         let own = self.0.extract_if(.., |(folder, _)| folder.channel == writer.channel());
-        own.for_each(|(folder, window)| writer.set_leftovers_aside(&folder, window));
+        for (folder, window) in own {
+            writer.set_leftovers_aside(&folder, window);
+        }
     }
-}
-
-fn warn(error: &IoError) {
-    tracing::warn!("{}; unfinished files stay where they are", explain(error));
 }
 
 fn recent_folders(archive: &Archive, asset: Asset, days: usize) -> Result<Vec<Folder>, IoError> {
@@ -71,25 +67,11 @@ fn window_in_use(listing: &Listing) -> Option<Window> {
     let newest =
         listing.of_kind(FileKind::Part).rev().take(2).flat_map(|file| Part::open(&file.path));
     let window = |part: Part| {
-        let spanned = || Window::from_secs(((part.span?.end - part.span?.start) / SECOND) as u32);
+        let spanned = || {
+            let span = part.span?;
+            Window::from_secs(((span.end - span.start) / SECOND) as u32)
+        };
         part.summary().and_then(|summary| summary.window).or_else(spanned)
     };
     newest.filter_map(window).max()
-}
-
-/// The caller holds the channel's lock. `ours` is the inode of the file that its last holder made.
-pub(super) fn in_folder(disk: &Disk, folder: &Folder, window: Window, ours: Option<u64>) {
-    let two_windows = Duration::from_secs(2 * u64::from(window.secs()));
-    let Ok(listing) = folder.list().inspect_err(warn) else { return };
-    for file in listing.of_kind(FileKind::InProgress) {
-        let modified = file.path.metadata().and_then(|file| file.modified()).ok();
-        let age = modified.and_then(|modified| modified.elapsed().ok()).unwrap_or_default();
-        if ours == Some(file.inode) || age > two_windows {
-            match Quarantine::Unfinished.set_aside(disk, &file.path) {
-                Ok(aside) => tracing::info!("set an unfinished file aside as {}", aside.display()),
-                Err(error) if error.kind() == ErrorKind::NotFound => {}
-                Err(error) => warn(&error),
-            }
-        }
-    }
 }

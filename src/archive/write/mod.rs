@@ -4,9 +4,12 @@
 //! harmless, and whatever remembers how far a recorder got only saves time.
 
 mod leftovers;
+mod totals;
+mod unfinished;
 mod windows;
 mod writer;
 
 pub use leftovers::Leftovers;
-pub use windows::{Filled, OpenWindow, Windows};
-pub use writer::{ChannelWriter, MAX_CHANNELS, Stored};
+pub use totals::{Recorded, Stored};
+pub use windows::{FilledWindow, OpenWindow, Windows};
+pub use writer::{ChannelWriter, MAX_CHANNELS};

@@ -17,16 +17,14 @@ const MIN_ORDERED_ROWS: usize = 20;
 
 /// The rows of one future part: one channel, one window, one calibration. Never empty.
 #[derive(Debug, Clone)]
-pub struct Filled {
+pub struct FilledWindow {
     pub label: Label,
     pub samples: Samples,
-    /// The mark of the first scan that has rows here.
-    pub mark: u64,
     /// Whether its rows came in order, each once, and so have kept their places.
     in_order: bool,
 }
 
-impl Filled {
+impl FilledWindow {
     /// The rows that it was given after the first `row`, or all if those cannot be told apart.
     pub fn at_least_rows_from(&self, row: usize) -> Samples {
         self.samples.slice(if self.in_order { row } else { 0 }..self.samples.len())
@@ -70,9 +68,9 @@ impl OpenWindow {
         rows.len() >= MIN_ORDERED_ROWS && !is_copy
     }
 
-    pub fn into_filled(self) -> Filled {
-        let Self { label, mark, rows, in_order, .. } = self;
-        Filled { label, samples: rows.finish(), mark, in_order }
+    pub fn into_filled(self) -> FilledWindow {
+        let Self { label, rows, in_order, .. } = self;
+        FilledWindow { label, samples: rows.finish(), in_order }
     }
 }
 
@@ -85,7 +83,7 @@ impl OpenWindow {
 pub struct Windows {
     open: BTreeMap<ChannelId, OpenWindow>,
     open_bytes: usize,
-    closed: VecDeque<Filled>,
+    closed: VecDeque<FilledWindow>,
 }
 
 impl Windows {
@@ -150,7 +148,7 @@ impl Windows {
     }
 
     /// The closed windows, oldest first. Take each out once it is stored or handed on.
-    pub fn closed(&mut self) -> &mut VecDeque<Filled> {
+    pub fn closed(&mut self) -> &mut VecDeque<FilledWindow> {
         &mut self.closed
     }
 }
@@ -166,9 +164,9 @@ mod tests {
         Label { channel: ChannelId::new(1, 8), window, calibration: linear(gain) }
     }
 
-    fn rows_and_marks(mut windows: Windows) -> Vec<(usize, u64)> {
+    fn part_sizes(mut windows: Windows) -> Vec<usize> {
         windows.close_all();
-        windows.closed().iter().map(|filled| (filled.samples.len(), filled.mark)).collect()
+        windows.closed().iter().map(|filled| filled.samples.len()).collect()
     }
 
     #[test]
@@ -176,7 +174,7 @@ mod tests {
         let mut windows = Windows::default();
         // Seven-second windows end at 86,394 and 86,401; midnight comes between.
         windows.push(&label(7, 1.0), &scan(86_390 * SECOND, SECOND, 15), 5);
-        assert_eq!(rows_and_marks(windows), [(4, 5), (6, 5), (1, 5), (4, 5)]);
+        assert_eq!(part_sizes(windows), [4, 6, 1, 4]);
     }
 
     #[test]
@@ -185,7 +183,8 @@ mod tests {
         for (mark, gain) in [(0, 1.0), (1, 1.0), (2, 2.0)] {
             windows.push(&label(300, gain), &scan(mark * 10, 1, 10), mark as u64);
         }
-        assert_eq!(rows_and_marks(windows), [(20, 0), (10, 2)]);
+        assert_eq!(windows.open_windows().map(|open| open.mark).collect::<Vec<_>>(), [2]);
+        assert_eq!(part_sizes(windows), [20, 10]);
     }
 
     #[test]
@@ -206,7 +205,7 @@ mod tests {
             let mut windows = Windows::default();
             windows.push(&label(300, 1.0), &scan(0, SECOND, 100), 0);
             windows.push(&label(300, 1.0), &scan(again_from, SECOND, 100), 1);
-            assert_eq!(rows_and_marks(windows).len(), parts, "from {again_from}");
+            assert_eq!(part_sizes(windows).len(), parts, "from {again_from}");
         }
     }
 
@@ -214,6 +213,6 @@ mod tests {
     fn no_part_outgrows_the_row_limit() {
         let mut windows = Windows::default();
         windows.push(&label(300, 1.0), &scan(0, 1, MAX_ROWS + 3), 0);
-        assert_eq!(rows_and_marks(windows), [(MAX_ROWS, 0), (3, 0)]);
+        assert_eq!(part_sizes(windows), [MAX_ROWS, 3]);
     }
 }

@@ -2,12 +2,11 @@
 
 use std::collections::HashMap;
 use std::io::ErrorKind;
-use std::ops::AddAssign;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Filled, leftovers};
+use super::{FilledWindow, Stored, unfinished};
 use crate::archive::Archive;
 use crate::archive::layout::{FileKind, Folder, Listing, part_number, state_name};
 use crate::archive::part::{self, Description, Effort, Part};
@@ -17,25 +16,6 @@ use crate::model::{ChannelId, Day, Samples, Window};
 /// The most channels that one recorder takes. Each keeps three files open.
 pub const MAX_CHANNELS: usize = 256;
 
-/// What storing did.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Stored {
-    pub samples: u64,
-    /// Samples that the archive held already.
-    pub copies: u64,
-    pub parts: u64,
-    pub bytes: u64,
-}
-
-impl AddAssign for Stored {
-    fn add_assign(&mut self, other: Self) {
-        self.samples += other.samples;
-        self.copies += other.copies;
-        self.parts += other.parts;
-        self.bytes += other.bytes;
-    }
-}
-
 /// [`Lock::folder_shared`] or [`Lock::try_folder_shared`].
 type LockFolder = fn(&Path) -> Result<Lock, IoError>;
 
@@ -43,7 +23,7 @@ type LockFolder = fn(&Path) -> Result<Lock, IoError>;
 pub struct ChannelWriter {
     archive: Archive,
     channel: ChannelId,
-    /// The folder that is known to be on disk for good.
+    /// The folder last written to. It exists, and has been synced.
     entered: Option<Folder>,
     in_progress: Option<Staged>,
     /// By path and inode, so that a day's footers are read once and not for every window.
@@ -118,16 +98,20 @@ impl ChannelWriter {
     }
 
     /// When this returns, every row of `filled` is in a part that will outlive a power cut.
-    pub fn store(&mut self, filled: &Filled) -> Result<Stored, IoError> {
+    pub fn store(&mut self, filled: &FilledWindow) -> Result<Stored, IoError> {
         self.store_by(Lock::folder_shared, filled)
     }
 
     /// Like [`Self::store`], but [busy](IoError::is_busy) while the folder is locked.
-    pub fn try_store(&mut self, filled: &Filled) -> Result<Stored, IoError> {
+    pub fn try_store(&mut self, filled: &FilledWindow) -> Result<Stored, IoError> {
         self.store_by(Lock::try_folder_shared, filled)
     }
 
-    fn store_by(&mut self, lock_folder: LockFolder, filled: &Filled) -> Result<Stored, IoError> {
+    fn store_by(
+        &mut self,
+        lock_folder: LockFolder,
+        filled: &FilledWindow,
+    ) -> Result<Stored, IoError> {
         let Some((first, _)) = filled.samples.first() else { return Ok(Stored::default()) };
         let folder = self.enter(Day::of(first), filled.label.window)?;
         let _no_swaps = lock_folder(&folder.path)?;
@@ -143,7 +127,10 @@ impl ChannelWriter {
         let description =
             Description { calibration, window, other_metadata: &[], effort: Effort::Standard };
         let content = part::encode(&fresh, description);
-        let mut file = announced.map_or_else(|| self.claim(&folder, listing.next_number()), Ok)?;
+        let mut file = match announced {
+            Some(file) => file,
+            None => self.claim(&folder, listing.next_number())?,
+        };
         file.append(&content)?;
         let mut number = part_number(file.path()).unwrap_or_default();
         while unless_taken(file.publish_new(&folder.part(number)))?.is_none() {
@@ -153,32 +140,16 @@ impl ChannelWriter {
         Ok(Stored { samples: fresh.len() as u64, copies, parts: 1, bytes: content.len() as u64 })
     }
 
-    /// Whether every one of `samples` is in an undamaged part, for good.
-    pub fn holds(&mut self, samples: &Samples) -> Result<bool, IoError> {
-        let mut rest = samples.clone();
-        while let Some((first, _)) = rest.first() {
-            let folder = self.archive.folder(self.channel, Day::of(first));
-            let that_day = rest.take_front(rest.rows_before(folder.day.range().end));
-            if !folder.path.is_dir() {
-                return Ok(false);
-            }
-            let _no_swaps = Lock::folder_shared(&folder.path)?;
-            if !self.lacking(&folder, &folder.list()?, &that_day)?.is_empty() {
-                return Ok(false);
-            }
-        }
-        Ok(true)
-    }
-
     /// Quarantines what a crash left in one of this channel's folders.
     pub(super) fn set_leftovers_aside(&self, folder: &Folder, window: Window) {
-        leftovers::in_folder(self.archive.disk(), folder, window, self.lock.hint());
+        unfinished::set_aside(self.archive.disk(), folder, window, self.lock.hint());
     }
 
     fn enter(&mut self, day: Day, window: Window) -> Result<Folder, IoError> {
         let folder = self.archive.folder(self.channel, day);
         if self.entered.as_ref() != Some(&folder) || !folder.path.is_dir() {
-            (self.entered, self.in_progress) = (None, None);
+            self.entered = None;
+            self.in_progress = None;
             self.archive.disk().create_dirs(self.archive.root(), &folder.path)?;
             self.set_leftovers_aside(&folder, window);
             self.entered = Some(folder.clone());
@@ -189,9 +160,8 @@ impl ChannelWriter {
     /// Creates the in-progress file. avena-rs takes no lock, so a number can be taken any time.
     fn claim(&self, folder: &Folder, mut number: u64) -> Result<Staged, IoError> {
         loop {
-            if let Some(file) =
-                unless_taken(self.archive.disk().stage(&folder.in_progress(number)))?
-            {
+            let staged = self.archive.disk().stage(&folder.in_progress(number));
+            if let Some(file) = unless_taken(staged)? {
                 // The next holder of the lock then knows this file for a leftover, however new.
                 self.lock.leave_hint(file.path().metadata().map_or(0, |created| created.ino()));
                 return Ok(file);
@@ -218,8 +188,8 @@ impl ChannelWriter {
                     part = open().unwrap_or(part);
                 }
                 let pieces = part.pieces().unwrap_or_default().into_iter();
-                for held in pieces.filter(|piece| piece.span.overlaps(span)).flat_map(|p| p.read())
-                {
+                let overlapping = pieces.filter(|piece| piece.span.overlaps(span));
+                for held in overlapping.flat_map(|piece| piece.read()) {
                     lacking = lacking.without(&held);
                 }
                 // It may have been copied here a moment ago.

@@ -35,6 +35,7 @@ struct Cli {
 
 fn main() -> ExitCode {
     panics::end_the_process();
+    signals::set_exit(|| std::process::exit(outcome::NEEDS_ATTENTION.into()));
     let matches = args::without_blank_variables(Cli::command()).get_matches();
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     console::init(cli.quiet);

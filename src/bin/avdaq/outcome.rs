@@ -8,6 +8,10 @@ use avdaq::internal::import::ImportError;
 
 use crate::console;
 
+const BAD_USAGE: u8 = 2;
+pub const NEEDS_ATTENTION: u8 = 3;
+const LOCK_IS_HELD: u8 = 4;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[must_use]
 pub enum Outcome {
@@ -34,7 +38,7 @@ pub fn usage(message: impl ToString) -> anyhow::Error {
 pub fn exit_code(result: anyhow::Result<Outcome>) -> ExitCode {
     let error = match result {
         Ok(Outcome::Done) => return ExitCode::SUCCESS,
-        Ok(Outcome::NeedsAttention) => return ExitCode::from(3),
+        Ok(Outcome::NeedsAttention) => return ExitCode::from(NEEDS_ATTENTION),
         Err(_) if console::stdout_was_closed() => return ExitCode::SUCCESS,
         Err(error) => error,
     };
@@ -44,9 +48,9 @@ pub fn exit_code(result: anyhow::Result<Outcome>) -> ExitCode {
     }
     let mut io_errors = error.chain().filter_map(|cause| cause.downcast_ref::<io::Error>());
     if error.is::<Usage>() {
-        ExitCode::from(2)
+        ExitCode::from(BAD_USAGE)
     } else if io_errors.any(Held::caused) {
-        ExitCode::from(4)
+        ExitCode::from(LOCK_IS_HELD)
     } else {
         ExitCode::FAILURE
     }

@@ -1,28 +1,68 @@
-//! SIGINT and SIGTERM.
+//! SIGINT and SIGTERM, and the one rule for a second signal.
+//!
+//! The first signal asks a command to finish. A second ends it at once, except that a command
+//! whose samples are nowhere else first stores those that it can without waiting.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
 
 use anyhow::Context;
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
-/// From now on these signals do not end the process. Instead `handle` is called, on a thread of
-/// its own, with the number of each.
-pub fn on_stop(handle: impl FnMut(i32) + Send + 'static) -> anyhow::Result<()> {
-    let mut signals = Signals::new([SIGINT, SIGTERM]).context("cannot catch signals")?;
-    std::thread::spawn(move || signals.forever().for_each(handle));
-    Ok(())
+/// A signal this soon after the first is the same request: timeout(1) sends its signal twice.
+const SAME_REQUEST: Duration = Duration::from_millis(200);
+
+static EXIT: OnceLock<fn() -> !> = OnceLock::new();
+
+/// Says how a second signal ends the process. The main thread may be stuck in a call by then.
+pub fn set_exit(exit: fn() -> !) {
+    EXIT.get_or_init(|| exit);
 }
 
-/// A flag that the first signal sets. The second ends the process.
+/// From now on the first signal calls `finish` with its number, on a thread of its own.
+pub fn on_stop(finish: impl FnMut(i32) + Send + 'static) -> anyhow::Result<()> {
+    let exit = EXIT.get().expect("main sets it before any command runs");
+    listen(finish, move || {
+        tracing::warn!("stopped by a second signal, before the work was finished");
+        exit();
+    })
+}
+
+/// Like [`on_stop`], but a second signal calls `store_and_return`, which makes the command end.
+pub fn on_stop_with_unsaved_samples(
+    finish: impl FnMut(i32) + Send + 'static,
+    store_and_return: impl Fn() + Send + 'static,
+) -> anyhow::Result<()> {
+    listen(finish, store_and_return)
+}
+
+/// A flag that the first signal sets.
 pub fn stop_flag() -> anyhow::Result<Arc<AtomicBool>> {
     let stop = Arc::new(AtomicBool::new(false));
     let asked = Arc::clone(&stop);
-    on_stop(move |signal| {
-        if asked.swap(true, Ordering::Relaxed) {
-            let _ = signal_hook::low_level::emulate_default_handler(signal);
-        }
-    })?;
+    on_stop(move |_| asked.store(true, Ordering::Relaxed))?;
     Ok(stop)
+}
+
+fn listen(
+    mut on_first: impl FnMut(i32) + Send + 'static,
+    on_second: impl Fn() + Send + 'static,
+) -> anyhow::Result<()> {
+    let mut signals = Signals::new([SIGINT, SIGTERM]).context("cannot catch signals")?;
+    std::thread::spawn(move || {
+        let mut first = None;
+        for signal in signals.forever() {
+            match first {
+                None => {
+                    first = Some(Instant::now());
+                    on_first(signal);
+                }
+                Some(first) if first.elapsed() < SAME_REQUEST => {}
+                Some(_) => on_second(),
+            }
+        }
+    });
+    Ok(())
 }

@@ -8,19 +8,22 @@ use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::time::Duration;
 
-use super::Folder;
+use super::StoreFolder;
 use crate::durable::{self, Lock, Staged};
-use crate::filestore::{CHUNK, Candidates, Error, Incoming, Uri};
+use crate::filestore::backend::CHUNK;
+use crate::filestore::incoming::IncomingBlob;
+use crate::filestore::name::CandidateUris;
+use crate::filestore::{FileStoreError, Uri};
 
 const STAGED_PREFIX: &str = "_avdaq.part-";
 /// Far longer than it takes to lock a file that was just created.
 const TIME_TO_LOCK: Duration = Duration::from_secs(60);
 
 pub fn create(
-    store: &Folder,
-    names: &mut Candidates,
-    incoming: &mut Incoming<'_>,
-) -> Result<Uri, Error> {
+    store: &StoreFolder,
+    names: &mut CandidateUris,
+    incoming: &mut IncomingBlob<'_>,
+) -> Result<Uri, FileStoreError> {
     let mut uri = names.advance();
     let first = store.path(uri.key())?;
     prepare_root(store)?;
@@ -43,20 +46,20 @@ pub fn create(
     let sidecar_path = store.root.join(uri.sidecar_key());
     sidecar.publish_new(&sidecar_path).inspect_err(|_| {
         if !is_taken(&sidecar_path) {
-            // Failing this, it stays as a crash would have left it: unlisted.
+            // If this fails, the blob stays unlisted, as after a crash.
             let _ = store.disk.remove(&store.root.join(uri.key()));
         }
     })?;
     Ok(uri)
 }
 
-fn prepare_root(store: &Folder) -> Result<(), Error> {
+fn prepare_root(store: &StoreFolder) -> Result<(), FileStoreError> {
     if !store.root.is_dir() {
         // The last folder that a killed put created may not have been synced.
         let existing = store.root.ancestors().find(|folder| folder.is_dir());
         store.disk.create_dirs(existing.unwrap_or(&store.root), &store.root)?;
     }
-    // Tidying up is a courtesy: another user's leftovers must not stop this put.
+    // Errors are ignored here, since another user's leftovers must not stop this put.
     for entry in fs::read_dir(&store.root).into_iter().flatten().flatten() {
         if may_be_abandoned(&entry).unwrap_or(false)
             && let Ok(Some(_unused)) = Lock::try_acquire(&entry.path())
@@ -77,7 +80,7 @@ fn may_be_abandoned(entry: &DirEntry) -> io::Result<bool> {
     Ok(metadata.is_file() && (metadata.len() > 0 || is_old))
 }
 
-fn stage(store: &Folder) -> Result<(Staged, Lock), Error> {
+fn stage(store: &StoreFolder) -> Result<(Staged, Lock), FileStoreError> {
     // fastrand's seed comes from the clock, which racing processes can share.
     let random = uuid::Uuid::new_v4().as_fields().0;
     let staged = store.disk.stage(&store.root.join(format!("{STAGED_PREFIX}{random:08x}")))?;
@@ -86,7 +89,7 @@ fn stage(store: &Folder) -> Result<(Staged, Lock), Error> {
 }
 
 /// Publishes `blob` as `uri`, unless that is taken.
-fn claim(store: &Folder, uri: &Uri, blob: &mut Staged) -> Result<bool, Error> {
+fn claim(store: &StoreFolder, uri: &Uri, blob: &mut Staged) -> Result<bool, FileStoreError> {
     // A sidecar whose blob was deleted would pass this blob off as that one.
     if is_taken(&store.root.join(uri.sidecar_key())) {
         return Ok(false);

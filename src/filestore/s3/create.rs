@@ -5,61 +5,52 @@
 //! A killed put leaves at most that claim and a whole blob, neither of which is listed. The blob
 //! and the sidecar are conditional writes too, for the sake of writers that know no claims.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::HashSet;
 
 use futures_util::future::try_join;
-use object_store::multipart::{MultipartStore, PartId};
-use object_store::path::Path;
-use object_store::{MultipartId, ObjectStoreExt, PutMultipartOptions, PutPayload};
-use tokio::task::JoinHandle;
 
-use super::keys::{self, Depth};
-use super::writer::Writer;
-use super::{S3, open, retry};
-use crate::filestore::{Candidates, Error, Incoming, Uri};
+use crate::filestore::incoming::IncomingBlob;
+use crate::filestore::name::CandidateUris;
+use crate::filestore::{FileStoreError, Uri};
+use crate::storage::s3::{
+    Depth, MultipartUpload, ObjectKey, ObjectWriter, PART_BYTES, S3Client, S3Error, Timeout,
+};
 
 /// Shaped like TesterKit's temporary names.
 const CLAIM_SUFFIX: &str = ".part-00000000";
 /// After this many names in use, one listing is quicker than a look at each that follows.
 const LOOKS_PER_LISTING: usize = 3;
-const PART_BYTES: usize = 8 << 20;
-const PARTS_IN_FLIGHT: usize = 3;
-/// S3's own limit.
-const MAX_PARTS: usize = 10_000;
 
-pub fn create(s3: &S3, names: &mut Candidates, incoming: &mut Incoming<'_>) -> Result<Uri, Error> {
+pub fn create(
+    s3: &S3Client,
+    names: &mut CandidateUris,
+    incoming: &mut IncomingBlob<'_>,
+) -> Result<Uri, FileStoreError> {
     // This comes first so that a bucket that cannot be used shows without waiting for a pipe.
-    let mut keys = s3.run(next_unused(s3, names))?;
+    let mut keys = s3.block_on(next_unused(s3, names))?;
     let first_part = read_part(incoming)?;
-    let writer = Writer::new(&s3.steady);
-    while !s3.run(claim(s3, &writer, &keys))? {
-        keys = s3.run(next_unused(s3, names))?;
+    let writer = ObjectWriter::new(s3);
+    while !s3.block_on(claim(s3, &writer, &keys))? {
+        keys = s3.block_on(next_unused(s3, names))?;
     }
-    let stored = if first_part.content_length() < PART_BYTES {
-        s3.run(writer.put_new(&s3.patient, &keys.blob, first_part))
-    } else {
-        put_in_parts(s3, &writer, &keys.blob, first_part, incoming)
-    };
-    let sidecar = incoming.sidecar().into();
-    let described =
-        stored.and_then(|()| s3.run(writer.put_new(&s3.steady, &keys.sidecar, sidecar)));
-    s3.runtime.block_on(release(s3, &keys));
-    described.map(|()| keys.uri)
+    let stored = put_blob_and_sidecar(s3, &writer, &keys, first_part, incoming);
+    s3.block_on(release(s3, &keys));
+    stored.map(|()| keys.uri)
 }
 
-struct Keys {
+struct ArtifactKeys {
     uri: Uri,
-    blob: Path,
-    sidecar: Path,
-    claim: Path,
+    blob: ObjectKey,
+    sidecar: ObjectKey,
+    claim: ObjectKey,
 }
 
-impl Keys {
-    fn of(s3: &S3, uri: Uri) -> object_store::Result<Self> {
+impl ArtifactKeys {
+    fn of(s3: &S3Client, uri: Uri) -> Result<Self, S3Error> {
         Ok(Self {
-            blob: s3.path(uri.key())?,
-            sidecar: s3.path(&uri.sidecar_key())?,
-            claim: s3.path(&format!("{}{CLAIM_SUFFIX}", uri.key()))?,
+            blob: s3.key(uri.key())?,
+            sidecar: s3.key(&uri.sidecar_key())?,
+            claim: s3.key(&format!("{}{CLAIM_SUFFIX}", uri.key()))?,
             uri,
         })
     }
@@ -67,122 +58,80 @@ impl Keys {
 
 /// The next name that is worth claiming. Looking is far cheaper than losing a claim: racing
 /// writes of one key can queue for seconds.
-async fn next_unused(s3: &S3, names: &mut Candidates) -> object_store::Result<Keys> {
-    let mut listed: HashSet<Path> = HashSet::new();
+async fn next_unused(s3: &S3Client, names: &mut CandidateUris) -> Result<ArtifactKeys, S3Error> {
+    let mut listed: HashSet<ObjectKey> = HashSet::new();
     loop {
         for _ in 0..LOOKS_PER_LISTING {
-            let mut keys = Keys::of(s3, names.advance())?;
+            let mut keys = ArtifactKeys::of(s3, names.advance())?;
             while [&keys.blob, &keys.sidecar, &keys.claim].iter().any(|k| listed.contains(*k)) {
-                keys = Keys::of(s3, names.advance())?;
+                keys = ArtifactKeys::of(s3, names.advance())?;
             }
-            let looks = try_join(open(&s3.quick, &keys.sidecar), open(&s3.quick, &keys.claim));
-            if let (None, None) = looks.await? {
+            let sidecar = s3.get(&keys.sidecar, Timeout::Short);
+            let claim = s3.get(&keys.claim, Timeout::Short);
+            if let (None, None) = try_join(sidecar, claim).await? {
                 return Ok(keys);
             }
         }
-        let prefix = s3.path(&names.prefix())?;
-        let found = keys::starting_with(&s3.quick, prefix.as_ref(), Depth::Objects).await?;
-        listed = found.paths.into_iter().collect();
+        let prefix = s3.key(&names.prefix())?;
+        let found = s3.list(prefix.as_ref(), Depth::Objects, Timeout::Short).await?;
+        listed = found.keys.into_iter().collect();
     }
 }
 
-async fn claim(s3: &S3, writer: &Writer<'_>, keys: &Keys) -> object_store::Result<bool> {
-    match writer.put_new(&s3.steady, &keys.claim, PutPayload::new()).await {
-        Err(object_store::Error::AlreadyExists { .. }) => return Ok(false),
-        claimed => claimed?,
+async fn claim(
+    s3: &S3Client,
+    writer: &ObjectWriter<'_>,
+    keys: &ArtifactKeys,
+) -> Result<bool, S3Error> {
+    if !writer.claim(&keys.claim).await? {
+        return Ok(false);
     }
-    // Since we looked, another put may have claimed this name, used it and let go.
-    match s3.steady.head(&keys.blob).await {
-        Err(object_store::Error::NotFound { .. }) => Ok(true),
-        found => {
+    // Since we looked, another put may have claimed this name, used it and released it.
+    match s3.exists(&keys.blob, Timeout::Normal).await {
+        Ok(false) => Ok(true),
+        taken_or_failed => {
             release(s3, keys).await;
-            found.map(|_| false)
+            taken_or_failed.map(|_| false)
         }
     }
 }
 
-/// A claim that stays costs a later put a number, and nothing else.
-async fn release(s3: &S3, keys: &Keys) {
-    let _ = retry::if_broken(async || s3.quick.delete(&keys.claim).await).await;
+/// A failure is ignored: a claim that stays only makes a later put take the next number.
+async fn release(s3: &S3Client, keys: &ArtifactKeys) {
+    let _ = s3.delete(&keys.claim, Timeout::Short).await;
+}
+
+fn put_blob_and_sidecar(
+    s3: &S3Client,
+    writer: &ObjectWriter<'_>,
+    keys: &ArtifactKeys,
+    first_part: Vec<u8>,
+    incoming: &mut IncomingBlob<'_>,
+) -> Result<(), FileStoreError> {
+    if first_part.len() < PART_BYTES {
+        s3.block_on(writer.put_new(&keys.blob, first_part, Timeout::Long))?;
+    } else {
+        let mut upload = MultipartUpload::begin(writer, &keys.blob)?;
+        let mut part = first_part;
+        while !part.is_empty() {
+            upload.send(part)?;
+            part = read_part(incoming)?;
+        }
+        upload.complete()?;
+    }
+    s3.block_on(writer.put_new(&keys.sidecar, incoming.sidecar(), Timeout::Normal))?;
+    Ok(())
 }
 
 /// Only the last part is short.
-fn read_part(incoming: &mut Incoming<'_>) -> Result<PutPayload, Error> {
-    let (mut part, mut filled) = (vec![0; PART_BYTES], 0);
+fn read_part(incoming: &mut IncomingBlob<'_>) -> Result<Vec<u8>, FileStoreError> {
+    let mut part = vec![0; PART_BYTES];
+    let mut filled = 0;
     while filled < PART_BYTES
         && let chunk @ [_, ..] = incoming.read(&mut part[filled..])?
     {
         filled += chunk.len();
     }
     part.truncate(filled);
-    Ok(part.into())
-}
-
-fn put_in_parts(
-    s3: &S3,
-    writer: &Writer<'_>,
-    key: &Path,
-    first_part: PutPayload,
-    incoming: &mut Incoming<'_>,
-) -> Result<(), Error> {
-    let options = PutMultipartOptions::from(writer.attributes());
-    let begin = async || s3.steady.create_multipart_opts(key, options.clone()).await;
-    let id = s3.run(retry::if_broken(begin))?;
-    let mut upload = Upload { s3, writer, key, id, sending: VecDeque::new(), sent: Vec::new() };
-    let completed = upload.send_all(first_part, incoming);
-    if completed.is_err() {
-        upload.sending.iter().for_each(JoinHandle::abort);
-        // Failing this, the parts wait for the bucket's lifecycle rule.
-        let abort = async || s3.quick.abort_multipart(key, &upload.id).await;
-        let _ = s3.run(retry::if_broken(abort));
-    }
-    completed
-}
-
-/// A multipart upload, whose parts travel while the next is read.
-struct Upload<'a> {
-    s3: &'a S3,
-    writer: &'a Writer<'a>,
-    key: &'a Path,
-    id: MultipartId,
-    sending: VecDeque<JoinHandle<object_store::Result<PartId>>>,
-    sent: Vec<PartId>,
-}
-
-impl Upload<'_> {
-    fn send_all(&mut self, mut part: PutPayload, incoming: &mut Incoming<'_>) -> Result<(), Error> {
-        while part.content_length() > 0 {
-            self.send(part)?;
-            part = read_part(incoming)?;
-        }
-        self.wait_until_sending(0)?;
-        self.s3.run(async {
-            let client = self.s3.settings.never_replacing()?;
-            let complete =
-                async || client.complete_multipart(self.key, &self.id, self.sent.clone()).await;
-            self.writer.write_new(self.key, complete).await
-        })
-    }
-
-    fn send(&mut self, part: PutPayload) -> Result<(), Error> {
-        let index = self.sent.len() + self.sending.len();
-        if index == MAX_PARTS {
-            let limit = (MAX_PARTS * (PART_BYTES >> 20)) >> 10;
-            return Err(self.s3.error(format!("a blob can be {limit} GiB at most; split it")));
-        }
-        self.wait_until_sending(PARTS_IN_FLIGHT - 1)?;
-        let (client, key, id) = (self.s3.patient.clone(), self.key.clone(), self.id.clone());
-        let request = async move { client.put_part(&key, &id, index, part).await };
-        self.sending.push_back(self.s3.runtime.spawn(request));
-        Ok(())
-    }
-
-    fn wait_until_sending(&mut self, at_most: usize) -> Result<(), Error> {
-        while self.sending.len() > at_most
-            && let Some(request) = self.sending.pop_front()
-        {
-            self.sent.push(self.s3.run(async { request.await? })?);
-        }
-        Ok(())
-    }
+    Ok(part)
 }

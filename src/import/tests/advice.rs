@@ -4,7 +4,7 @@ use super::stated::with_columns;
 use super::*;
 
 /// Does as the refusal says, with noon for `T` and 2 for `HZ`.
-fn advised(text: &str) -> Options {
+fn advised(text: &str) -> ImportOptions {
     let refusal = refusal(text, &plain());
     let line = refusal.lines().find_map(|line| line.split_once("ry: "));
     let words: Vec<_> = line.unwrap_or_else(|| panic!("{refusal}")).1.split(' ').collect();

@@ -7,8 +7,8 @@ fn readings() -> Vec<Sample> {
     [table(), vec![(9, NOON + SECOND / 2, f64::NAN.to_bits())]].concat()
 }
 
-fn elapsed() -> Options {
-    Options { start: Some(NOON), ..numbered("8,9") }
+fn elapsed() -> ImportOptions {
+    ImportOptions { start: Some(NOON), ..numbered("8,9") }
 }
 
 #[test]

@@ -1,4 +1,5 @@
 mod advice;
+mod kinds;
 mod loggers;
 mod stated;
 
@@ -15,7 +16,10 @@ const NOON: Nanos = 1_790_164_800 * SECOND;
 
 type Sample = (u8, Nanos, u64);
 
-fn run(input: impl Read, options: &Options) -> (Vec<Sample>, Result<Report, ImportError>) {
+fn run(
+    input: impl Read,
+    options: &ImportOptions,
+) -> (Vec<Sample>, Result<ImportReport, ImportError>) {
     let mut frames = Vec::new();
     let report = import(input, options, &mut frames);
     let mut samples = Vec::new();
@@ -31,45 +35,45 @@ fn run(input: impl Read, options: &Options) -> (Vec<Sample>, Result<Report, Impo
 }
 
 #[track_caller]
-fn clean(text: impl AsRef<[u8]>, options: &Options) -> Vec<Sample> {
+fn clean(text: impl AsRef<[u8]>, options: &ImportOptions) -> Vec<Sample> {
     let (samples, report) = run(text.as_ref(), options);
     let text = String::from_utf8_lossy(text.as_ref());
     let report = report.unwrap_or_else(|error| panic!("{text:?}: {error}"));
-    assert_eq!(report.skipped, 0, "{text:?}: {:?}", report.flaws);
+    assert_eq!(report.skipped, 0, "{text:?}: {:?}", report.problems);
     samples
 }
 
 /// The error, with any explanation.
 #[track_caller]
-fn refusal(text: &str, options: &Options) -> String {
+fn refusal(text: &str, options: &ImportOptions) -> String {
     match run(text.as_bytes(), options).1.expect_err(text) {
-        ImportError::Explained { flaw, explanation } => {
-            format!("{flaw}\n{}", explanation.join("\n"))
+        ImportError::Explained { problem, explanation } => {
+            format!("{problem}\n{}", explanation.join("\n"))
         }
         error => error.to_string(),
     }
 }
 
 #[track_caller]
-fn refused(text: &str, options: &Options, causes: &[&str]) {
+fn refused(text: &str, options: &ImportOptions, causes: &[&str]) {
     let error = refusal(text, options);
     assert!(causes.iter().all(|cause| error.contains(cause)), "{error}");
 }
 
-fn plain() -> Options {
-    Options::default()
+fn plain() -> ImportOptions {
+    ImportOptions::default()
 }
 
-fn numbered(channels: &str) -> Options {
-    Options { channels: Some(channels.parse().unwrap()), ..plain() }
+fn numbered(channels: &str) -> ImportOptions {
+    ImportOptions { channels: Some(channels.parse().unwrap()), ..plain() }
 }
 
-fn from_noon() -> Options {
-    Options { start: Some(NOON), ..plain() }
+fn from_noon() -> ImportOptions {
+    ImportOptions { start: Some(NOON), ..plain() }
 }
 
-fn in_berlin() -> Options {
-    Options { zone: parse_zone("Europe/Berlin").unwrap(), ..plain() }
+fn in_berlin() -> ImportOptions {
+    ImportOptions { zone: parse_zone("Europe/Berlin").unwrap(), ..plain() }
 }
 
 /// What every spelling of the test table holds.
@@ -184,10 +188,10 @@ fn a_later_row_or_an_option_settles_what_one_row_cannot() {
     let day = |sample: Sample| Rfc3339(sample.1).to_string();
     let (one, two) = ("time,ch0\n01/02/2026,0\n", "time,ch0\n01/02/2026,0\n13/02/2026,0\n");
     assert_eq!(day(first(two, plain())), "2026-02-01T00:00:00Z");
-    let month_first = Options { date_order: Some(DateOrder::MonthFirst), ..plain() };
+    let month_first = ImportOptions { date_order: Some(DateOrder::MonthFirst), ..plain() };
     assert_eq!(day(first(one, month_first)), "2026-01-02T00:00:00Z");
 
-    let commas = Options { decimal_mark: Some(DecimalMark::Comma), ..from_noon() };
+    let commas = ImportOptions { decimal_mark: Some(DecimalMark::Comma), ..from_noon() };
     for (text, options) in [
         ("t\tch0\n0\t1,234\n1\t0,5\n", from_noon()),
         ("t;ch0\n0;1,234\n", from_noon()),
@@ -235,7 +239,7 @@ fn what_could_be_misread_is_refused_with_its_line() {
         ("time,ch08 (V or kPa)\n@0,1\n", plain(), ["line 1", "not in volts"]),
         ("time,asset,channel,value\n@0,1,8,1\n@0,2,8,1\n", plain(), ["line 1", "several assets"]),
         ("time,ch08_kPa\n@0,1\n", plain(), ["line 1", "not in volts"]),
-        ("time,channel,value,unit\n@0,8,1,mV\n", plain(), ["line 1", "\"mV\" is not in volts"]),
+        ("time,channel,value,unit\n@0,8,1,mV\n", plain(), ["line 1", "\"mV\", not in volts"]),
         ("time,ch0\n3455000000,1\n", plain(), ["in the future", "--time-unit s1904"]),
         ("time,ch0\n14:00:00,1\n", from_noon(), ["line 2", "could be a time of day"]),
         ("time,ch0\n01:30,1\n", from_noon(), ["line 2", "no elapsed time"]),
@@ -260,7 +264,7 @@ fn a_broken_line_or_cell_costs_only_itself() {
                 @0,#N/A,1e999\n@1,-1.25,\nTotal,1,2\n2026-09-2";
     let (samples, report) = run(spelled(text).as_bytes(), &plain());
     assert_eq!(samples, table());
-    let lines: Vec<_> = report.unwrap().flaws.iter().map(|flaw| flaw.line).collect();
+    let lines: Vec<_> = report.unwrap().problems.iter().map(|problem| problem.line).collect();
     assert_eq!(lines, [3, 4, 5, 5, 7, 8]);
 }
 
@@ -280,7 +284,7 @@ fn input_past_a_limit_is_refused_without_reading_on() {
 fn a_long_recording_is_read_past_the_head_and_across_frames() {
     let rows = 0..70_000;
     let text: String = rows.clone().map(|row| format!("{row}e-3,{row}.{:020}\r\n", 0)).collect();
-    let options = Options { start: Some(NOON), ..numbered("3") };
+    let options = ImportOptions { start: Some(NOON), ..numbered("3") };
     let expected = rows.map(|row| (3, NOON + row * 1_000_000, (row as f64).to_bits()));
     assert!(clean(text, &options).into_iter().eq(expected));
 }

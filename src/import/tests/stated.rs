@@ -2,12 +2,15 @@
 
 use super::*;
 
-pub fn with_columns(columns: &[&str], options: Options) -> Options {
-    Options { columns: columns.iter().map(|column| column.parse().unwrap()).collect(), ..options }
+pub fn with_columns(columns: &[&str], options: ImportOptions) -> ImportOptions {
+    ImportOptions {
+        columns: columns.iter().map(|column| column.parse().unwrap()).collect(),
+        ..options
+    }
 }
 
-fn at_two_hertz(columns: &[&str]) -> Options {
-    with_columns(columns, Options { rate_hz: Some(2.0), ..from_noon() })
+pub fn at_two_hertz(columns: &[&str]) -> ImportOptions {
+    with_columns(columns, ImportOptions { rate_hz: Some(2.0), ..from_noon() })
 }
 
 fn first_channel() -> Vec<Sample> {
@@ -39,7 +42,7 @@ fn rows_at_a_rate_need_no_times() {
     ] {
         assert_eq!(clean(text, &at_two_hertz(&["1=8"])), first_channel(), "{text:?}");
     }
-    let commas = Options { decimal_mark: Some(DecimalMark::Comma), ..at_two_hertz(&["1=8"]) };
+    let commas = ImportOptions { decimal_mark: Some(DecimalMark::Comma), ..at_two_hertz(&["1=8"]) };
     assert_eq!(clean("0,5\n-1,25\n", &commas), first_channel());
     refused("0,5\n-1,25\n", &at_two_hertz(&["1=8"]), &["--decimal"]);
 }
@@ -61,10 +64,10 @@ fn a_time_unit_says_what_the_numbers_count() {
         ("ms", None, "1790164800000"),
         ("us", Some(NOON - SECOND), "1000000"),
     ] {
-        let options = Options { time_unit: unit.parse().ok(), start, ..numbered("0") };
+        let options = ImportOptions { time_unit: unit.parse().ok(), start, ..numbered("0") };
         assert_eq!(clean(format!("{cell},0\n"), &options), [(0, NOON, 0)], "{unit}");
     }
-    let seconds = Options { time_unit: Some(TimeUnit::Seconds), ..numbered("0") };
+    let seconds = ImportOptions { time_unit: Some(TimeUnit::Seconds), ..numbered("0") };
     refused("35,0\n", &seconds, &["--start"]);
 }
 
@@ -73,7 +76,7 @@ fn a_year_of_two_digits_needs_the_order() {
     for (order, date) in
         [("dmy", "23.09.26"), ("mdy", "9/23/26"), ("ymd", "26-09-23"), ("dmy", "23-Sep-26")]
     {
-        let options = Options { date_order: order.parse().ok(), ..plain() };
+        let options = ImportOptions { date_order: order.parse().ok(), ..plain() };
         assert_eq!(clean(format!("time,ch0\n{date} 12:00,0\n"), &options), [(0, NOON, 0)]);
     }
 }
@@ -81,7 +84,7 @@ fn a_year_of_two_digits_needs_the_order() {
 #[test]
 fn one_unit_is_never_put_over_two() {
     let text = spelled("time,a (kPa),b (°C)\n@0,1,2\n");
-    let in_kpa = |options| Options { unit: Some("kPa".into()), ..options };
+    let in_kpa = |options| ImportOptions { unit: Some("kPa".into()), ..options };
     refused(&text, &in_kpa(numbered("0,1")), &["different units"]);
     let replaced = |column| {
         run(text.as_bytes(), &in_kpa(with_columns(&[column], plain()))).1.unwrap().replaced_units

@@ -27,7 +27,7 @@ pub fn expected_channels(
     archive: &Archive,
     selection: &Selection,
 ) -> Result<Vec<ExpectedChannel>, IoError> {
-    let assets = selection.asset.map_or_else(|| archive.assets(), |asset| Ok(vec![asset]))?;
+    let assets = archive.selected_assets(selection)?;
     let mut steps = BTreeMap::new();
     if selection.channels.is_some() {
         steps.extend(named(archive, &assets, selection)?.into_iter().map(|id| (id, None)));
@@ -60,7 +60,7 @@ fn named(
         let before = named.len();
         for id in all.clone() {
             let mut days = archive.days(id.asset)?.into_iter().rev();
-            if days.any(|day| archive.folder(id, day).path.is_dir()) {
+            if days.any(|day| archive.folder(id, day).exists()) {
                 named.push(id);
             }
         }
@@ -104,7 +104,7 @@ fn channel_and_last_step(folder: &Folder) -> Option<(ChannelId, Option<Nanos>)> 
     let Ok(listing) = folder.list() else { return Some((folder.channel, None)) };
     let files =
         listing.of_kind(FileKind::Part).rev().filter(|_| folder.kind != FolderKind::DedupeTmp);
-    let mut parts = files.map(|file| Part::open(&file.path));
+    let mut parts = files.map(|file| folder.open(file));
     let last = parts.find(|part| !part.as_ref().is_ok_and(|part| part.rows == 0))?;
     let step = last.ok().as_ref().and_then(Part::step);
     Some((folder.channel, step.map(|step| step.round() as Nanos)))

@@ -1,5 +1,9 @@
 //! What a check finds, and what that adds up to.
 
+#![warn(missing_docs)]
+
+use std::ops::Range;
+
 use crate::model::{Nanos, TimeRange};
 
 /// How a stretch of time differs from one reading at each step.
@@ -25,13 +29,21 @@ impl IrregularityKind {
     }
 }
 
+/// A stretch of one channel that does not have one reading at each step.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Irregularity {
+    /// How it differs.
     pub kind: IrregularityKind,
-    /// From the first sample concerned to the first that is not.
-    pub range: TimeRange,
-    /// How many are missing, skipped or surplus. `None` for a gap whose rate is unknown.
+    /// How many samples are missing, skipped or surplus. `None` for a gap whose rate is unknown.
     pub samples: Option<u64>,
+    pub(super) range: TimeRange,
+}
+
+impl Irregularity {
+    /// From the first sample concerned to the first that is not.
+    pub fn times(&self) -> Range<i64> {
+        self.range.start..self.range.end
+    }
 }
 
 /// How complete one channel is. Lengths of time are in nanoseconds.

@@ -1,15 +1,15 @@
 //! What is missing from an archive, and what it holds twice.
 //!
-//! [`expected_channels`] says which channels should have data, and [`check`] walks one of them.
+//! `expected` says which channels should have data, and `check` goes through one of them.
 
+mod check;
 mod collector;
 mod expected;
 mod irregularity;
+mod job;
 mod overlaps;
 #[cfg(test)]
 mod tests;
-mod walk;
 
-pub use expected::expected_channels;
 pub use irregularity::{Coverage, Irregularity, IrregularityKind};
-pub use walk::check;
+pub use job::{GapReport, find};

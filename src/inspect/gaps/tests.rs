@@ -2,11 +2,11 @@ use std::ops::Range;
 
 use parquet::file::properties::WriterProperties;
 
+use super::expected::expected_channels;
 use super::*;
 use crate::archive::read::Skipped;
 use crate::archive::testing::{CHANNEL, foreign, put, sealed};
 use crate::archive::{Archive, Selection};
-use crate::durable::Disk;
 use crate::model::{Calibration, ChannelId, Day, Nanos, SECOND, Samples, TimeRange};
 
 /// Tests count in seconds from 1,000 s before a midnight.
@@ -28,7 +28,7 @@ fn archive_of(
     encode: fn(&[TimeAndVolts]) -> Vec<u8>,
 ) -> (tempfile::TempDir, Archive) {
     let folder = tempfile::tempdir().unwrap();
-    let archive = Archive::open(folder.path(), Disk::default()).unwrap();
+    let archive = Archive::open(folder.path()).unwrap();
     for (number, rows) in (1..).zip(parts) {
         put(&archive, Day::of(rows[0].0), number, &encode(rows));
     }
@@ -51,7 +51,7 @@ fn check(archive: &Archive, range: TimeRange) -> (Vec<FoundInSeconds>, Coverage)
     };
     let (mut found, mut skipped) = (Vec::new(), Skipped::default());
     let second = |time| time / SECOND - ORIGIN;
-    let coverage = super::check(
+    let coverage = check::check(
         channel,
         &mut skipped,
         &|_, _| (),

@@ -5,35 +5,35 @@ use serde_json::{Map, Value};
 
 use crate::model::Channel;
 
-type Object = Map<String, Value>;
+type JsonMap = Map<String, Value>;
 
-struct Key {
+struct KnownKey {
     name: &'static str,
-    holds: Holds,
+    expected: Expected,
 }
 
-enum Holds {
+enum Expected {
     /// A description for people, and a test.
     Plain(&'static str, fn(&Value) -> bool),
-    Keys(&'static [Key]),
+    Keys(&'static [KnownKey]),
     Calibrations,
     /// avena-rs uses it, and avdaq does not look at it.
     Anything,
 }
 
-const fn key(name: &'static str, holds: Holds) -> Key {
-    Key { name, holds }
+const fn key(name: &'static str, expected: Expected) -> KnownKey {
+    KnownKey { name, expected }
 }
 
 fn is<T: DeserializeOwned>(value: &Value) -> bool {
     T::deserialize(value).is_ok()
 }
 
-const TEXT: Holds = Holds::Plain("text in quotes", is::<String>);
-const NUMBER: Holds = Holds::Plain("a number", is::<f64>);
-const WHOLE_NUMBER: Holds = Holds::Plain("a whole number from 0 to 4294967295", is::<u32>);
+const TEXT: Expected = Expected::Plain("text in quotes", is::<String>);
+const NUMBER: Expected = Expected::Plain("a number", is::<f64>);
+const WHOLE_NUMBER: Expected = Expected::Plain("a whole number from 0 to 4294967295", is::<u32>);
 
-const DOCUMENT: &[Key] = &[
+const DOCUMENT: &[KnownKey] = &[
     key("asset_number", WHOLE_NUMBER),
     key("site_id", TEXT),
     key("box_id", TEXT),
@@ -42,38 +42,38 @@ const DOCUMENT: &[Key] = &[
     key("nats_subject", TEXT),
     key("nats_stream", TEXT),
     key("rotate_secs", WHOLE_NUMBER),
-    key("sensor_settings", Holds::Keys(SENSOR_SETTINGS)),
-    key("source_type", Holds::Anything),
-    key("max_channels", Holds::Anything),
+    key("sensor_settings", Expected::Keys(SENSOR_SETTINGS)),
+    key("source_type", Expected::Anything),
+    key("max_channels", Expected::Anything),
     // For editors that check a document against its schema.
-    key("$schema", Holds::Anything),
+    key("$schema", Expected::Anything),
 ];
 
-const SENSOR_SETTINGS: &[Key] = &[
+const SENSOR_SETTINGS: &[KnownKey] = &[
     key("scan_rate_hz", NUMBER),
     key("scans_per_read", WHOLE_NUMBER),
     key(
         "channels_enabled",
-        Holds::Plain("a list of channels from 0 to 255, such as [8, 9]", is::<Vec<u8>>),
+        Expected::Plain("a list of channels from 0 to 255, such as [8, 9]", is::<Vec<u8>>),
     ),
-    key("labjack_on_off", Holds::Plain("true or false", is::<bool>)),
-    key("calibrations", Holds::Calibrations),
+    key("labjack_on_off", Expected::Plain("true or false", is::<bool>)),
+    key("calibrations", Expected::Calibrations),
     key("sampling_rate", NUMBER),
     key("scan_rate", WHOLE_NUMBER),
-    key("gains", Holds::Anything),
-    key("data_formats", Holds::Anything),
-    key("measurement_units", Holds::Anything),
-    key("filters", Holds::Anything),
+    key("gains", Expected::Anything),
+    key("data_formats", Expected::Anything),
+    key("measurement_units", Expected::Anything),
+    key("filters", Expected::Anything),
 ];
 
 /// Old names, each with today's.
 const RENAMED: [(&str, &str); 2] =
     [("sampling_rate", "scan_rate_hz"), ("scan_rate", "scans_per_read")];
 
-const CALIBRATION: &[Key] = &[
+const CALIBRATION: &[KnownKey] = &[
     key(
         "type",
-        Holds::Plain("\"identity\", \"linear\" or \"polynomial\"", |name| {
+        Expected::Plain("\"identity\", \"linear\" or \"polynomial\"", |name| {
             curve_keys(name).is_some()
         }),
     ),
@@ -81,7 +81,7 @@ const CALIBRATION: &[Key] = &[
     key("unit", TEXT),
     key("a", NUMBER),
     key("b", NUMBER),
-    key("coeffs", Holds::Plain("a list of numbers", is::<Vec<f64>>)),
+    key("coeffs", Expected::Plain("a list of numbers", is::<Vec<f64>>)),
 ];
 
 /// The keys that a type of calibration needs.
@@ -96,54 +96,60 @@ fn curve_keys(name: &Value) -> Option<&'static [&'static str]> {
 
 /// What is wrong with the keys of a document, each remark starting with its key's path.
 #[derive(Default)]
-pub(super) struct Review {
+pub(super) struct KeyProblems {
     pub errors: Vec<String>,
     pub warnings: Vec<String>,
 }
 
-impl Review {
-    pub fn of(document: &Object) -> Self {
-        let mut review = Self::default();
-        review.object("", document, DOCUMENT);
-        review
+impl KeyProblems {
+    pub fn of(document: &JsonMap) -> Self {
+        let mut problems = Self::default();
+        problems.object("", document, DOCUMENT);
+        problems
     }
 
     /// `prefix` is the object's path, with a dot after it.
-    fn object(&mut self, prefix: &str, object: &Object, keys: &[Key]) {
+    fn object(&mut self, prefix: &str, object: &JsonMap, keys: &[KnownKey]) {
         for (name, value) in object {
             let path = format!("{prefix}{}", name.escape_debug());
             match keys.iter().find(|key| key.name == name) {
                 None => self.warnings.push(unknown(&path, name, keys)),
                 Some(_) if value.is_null() => {}
-                Some(key) => self.value(&path, value, &key.holds),
+                Some(key) => self.value(&path, value, &key.expected),
+            }
+        }
+        for (old, new) in RENAMED {
+            let number = |name| object.get(name).and_then(Value::as_f64);
+            if number(old).zip(number(new)).is_some_and(|(old, new)| old != new) {
+                self.warnings
+                    .push(format!("{prefix}{old} is ignored, since {new} differs from it"));
             }
         }
     }
 
-    fn value(&mut self, path: &str, value: &Value, holds: &Holds) {
-        match (holds, value) {
-            (Holds::Anything, _) => {}
-            (Holds::Plain(_, is_right), _) if is_right(value) => {}
-            (Holds::Plain(expected, _), _) => self.wrong(path, expected, value),
-            (Holds::Keys(keys), Value::Object(object)) => {
-                self.object(&format!("{path}."), object, keys)
+    fn value(&mut self, path: &str, value: &Value, expected: &Expected) {
+        match (expected, value) {
+            (Expected::Anything, _) => {}
+            (Expected::Plain(_, is_right), _) if is_right(value) => {}
+            (Expected::Plain(expected, _), _) => self.wrong(path, expected, value),
+            (Expected::Keys(keys), Value::Object(object)) => {
+                self.object(&format!("{path}."), object, keys);
             }
-            (Holds::Keys(_), _) => self.wrong(path, "an object in braces", value),
-            (Holds::Calibrations, Value::Object(by_channel)) => {
-                for (channel, calibration) in
-                    by_channel.iter().filter(|(_, value)| !value.is_null())
-                {
+            (Expected::Keys(_), _) => self.wrong(path, "an object in braces", value),
+            (Expected::Calibrations, Value::Object(by_channel)) => {
+                let given = by_channel.iter().filter(|(_, value)| !value.is_null());
+                for (channel, calibration) in given {
                     self.calibration(&format!("{path}.{}", channel.escape_debug()), calibration);
                 }
             }
-            (Holds::Calibrations, _) => {
-                self.wrong(path, "an object with a key for each channel", value)
+            (Expected::Calibrations, _) => {
+                self.wrong(path, "an object with a key for each channel", value);
             }
         }
     }
 
     fn calibration(&mut self, path: &str, calibration: &Value) {
-        self.value(path, calibration, &Holds::Keys(CALIBRATION));
+        self.value(path, calibration, &Expected::Keys(CALIBRATION));
         let has = |name: &str| !calibration[name].is_null();
         let Some(needed) = curve_keys(&calibration["type"]) else {
             if calibration.is_object() && !has("type") {
@@ -170,19 +176,18 @@ impl Review {
     }
 }
 
-fn unknown(path: &str, name: &str, siblings: &[Key]) -> String {
+fn unknown(path: &str, name: &str, siblings: &[KnownKey]) -> String {
     let levels = [
         ("the top level", DOCUMENT),
         ("sensor_settings", SENSOR_SETTINGS),
         ("a calibration", CALIBRATION),
     ];
-    if let Some((level, _)) =
-        levels.iter().find(|(_, keys)| keys.iter().any(|key| key.name == name))
-    {
+    let right_level = levels.iter().find(|(_, keys)| keys.iter().any(|key| key.name == name));
+    if let Some((level, _)) = right_level {
         return format!("{path} is ignored, since that key belongs in {level}");
     }
     let typed: String = name.to_lowercase().chars().take(64).collect();
-    let likeness = |key: &&Key| strsim::jaro_winkler(&typed, key.name);
+    let likeness = |key: &&KnownKey| strsim::jaro_winkler(&typed, key.name);
     let nearest = siblings.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
     let nearest = nearest.map_or("", |key| key.name);
     let renamed = RENAMED.iter().find(|(old, _)| *old == nearest);
@@ -191,14 +196,14 @@ fn unknown(path: &str, name: &str, siblings: &[Key]) -> String {
 }
 
 /// Whether it is the profile of a box, from which avena-rs renders a config document.
-pub(super) fn is_box_profile(document: &Object) -> bool {
+pub(super) fn is_box_profile(document: &JsonMap) -> bool {
     let has_section = |name| document.get(name).is_some_and(Value::is_object);
     let has = |name| document.contains_key(name);
     !has("sensor_settings")
         && (has_section("labjack") || has_section("nats") && !has("asset_number"))
 }
 
-pub(super) fn lists_channels(document: &Object) -> bool {
+pub(super) fn lists_channels(document: &JsonMap) -> bool {
     document.get("sensor_settings").is_some_and(|settings| !settings["channels_enabled"].is_null())
 }
 

@@ -1,8 +1,8 @@
 //! Many samples of one channel, held the way a converter makes them.
 //!
-//! Times tick evenly and a 16-bit converter yields few distinct values, so times are kept as runs
+//! Times are evenly spaced and a 16-bit converter yields few distinct values, so times are kept as runs
 //! and values as codes into a dictionary: about two bytes a sample. Code that wants speed works on
-//! [`Run`]s and [`Values`]; [`Samples::iter`] is the plain view that tests hold it to.
+//! [`Run`]s and [`Values`]; [`Samples::iter`] is the plain view that tests compare them with.
 
 mod times;
 mod values;
@@ -12,7 +12,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 pub use times::Run;
-use times::Times;
+use times::TimeColumn;
 pub(crate) use times::TimesBuilder;
 use values::StoredValues;
 pub use values::Values;
@@ -32,13 +32,13 @@ pub struct Batch {
 /// Cloning and slicing share the storage.
 #[derive(Clone, Default)]
 pub struct Samples {
-    columns: Arc<Columns>,
+    columns: Arc<SampleColumns>,
     rows: Range<usize>,
 }
 
 #[derive(Default)]
-struct Columns {
-    times: Times,
+struct SampleColumns {
+    times: TimeColumn,
     values: StoredValues,
 }
 
@@ -57,8 +57,11 @@ impl Samples {
     }
 
     pub fn get(&self, row: usize) -> Option<(Nanos, f64)> {
-        (row < self.len())
-            .then(|| (self.columns.times.at(self.rows.start + row), self.values().get(row)))
+        if row >= self.len() {
+            return None;
+        }
+        let time = self.columns.times.at(self.rows.start + row);
+        Some((time, self.values().get(row)))
     }
 
     pub fn first(&self) -> Option<(Nanos, f64)> {
@@ -71,7 +74,9 @@ impl Samples {
 
     /// From the first row's time to the last's.
     pub fn span(&self) -> Option<TimeRange> {
-        Some(TimeRange::inclusive(self.first()?.0, self.last()?.0))
+        let (first, _) = self.first()?;
+        let (last, _) = self.last()?;
+        Some(TimeRange::inclusive(first, last))
     }
 
     pub fn runs(&self) -> impl Iterator<Item = Run> + '_ {
@@ -87,7 +92,8 @@ impl Samples {
         let mut previous = None;
         self.runs().flat_map(move |run| {
             let between = previous.replace(run.last()).map(|last| (run.first - last, 1));
-            between.into_iter().chain((run.count > 1).then_some((run.step, run.count - 1)))
+            let inside = (run.count > 1).then_some((run.step, run.count - 1));
+            between.into_iter().chain(inside)
         })
     }
 
@@ -144,7 +150,8 @@ impl Samples {
         let mut same = 0;
         while same < limit {
             let rows = same..limit.min(same * 8 + 16);
-            let (ours, theirs) = (self.slice(rows.clone()), other.slice(rows.clone()));
+            let ours = self.slice(rows.clone());
+            let theirs = other.slice(rows.clone());
             let timed = times::common_prefix(ours.runs(), theirs.runs());
             same += ours.values().slice(0..timed).common_prefix(theirs.values());
             if same < rows.end {
@@ -156,11 +163,15 @@ impl Samples {
 
     /// The rows that `other` does not hold.
     pub fn without(&self, other: &Self) -> Self {
-        let (mut rest, mut other) = (self.clone(), other.clone());
+        let mut rest = self.clone();
+        let mut other = other.clone();
         let mut kept = Vec::new();
         while let (Some(ours), Some(theirs)) = (rest.first(), other.first()) {
             match row_order(ours, theirs) {
-                Ordering::Less => kept.push(rest.take_front(rest.rows_before(theirs.0).max(1))),
+                Ordering::Less => {
+                    let earlier = rest.rows_before(theirs.0).max(1);
+                    kept.push(rest.take_front(earlier));
+                }
                 Ordering::Greater => other.rows.start += other.rows_before(ours.0).max(1),
                 Ordering::Equal => {
                     let same = rest.common_prefix(&other);
@@ -179,7 +190,9 @@ impl Samples {
 
     fn without_row_by_row(kept: &[Self], rest: &Self, other: &Self) -> Self {
         let mut builder = SamplesBuilder::default();
-        kept.iter().for_each(|slice| builder.append(slice));
+        for slice in kept {
+            builder.append(slice);
+        }
         let mut theirs = other.iter().peekable();
         for row in rest.iter() {
             while theirs.next_if(|&their| row_order(their, row).is_lt()).is_some() {}
@@ -197,17 +210,20 @@ impl Samples {
             return only.clone();
         }
         let mut builder = SamplesBuilder::default();
-        filled.into_iter().for_each(|slice| builder.append(slice));
+        for slice in filled {
+            builder.append(slice);
+        }
         builder.finish()
     }
 
     /// Joins two columns of one length, sorting the rows and dropping copies if need be.
     pub(crate) fn from_columns(times: TimesBuilder, values: ValuesBuilder) -> Self {
         assert_eq!(times.len(), values.len(), "columns of different lengths");
-        let (times, values) = (times.finish(), values.finish());
+        let times = times.finish();
+        let values = values.finish();
         let rows = 0..times.len();
         let increasing = times.strictly_increasing();
-        let unchecked = Self { columns: Arc::new(Columns { times, values }), rows };
+        let unchecked = Self { columns: Arc::new(SampleColumns { times, values }), rows };
         if increasing || unchecked.iter().is_sorted_by(|&a, &b| row_order(a, b).is_lt()) {
             return unchecked;
         }
@@ -241,7 +257,9 @@ impl std::fmt::Debug for Samples {
 impl FromIterator<(Nanos, f64)> for Samples {
     fn from_iter<I: IntoIterator<Item = (Nanos, f64)>>(rows: I) -> Self {
         let mut builder = SamplesBuilder::default();
-        rows.into_iter().for_each(|(time, value)| builder.push(time, value));
+        for (time, value) in rows {
+            builder.push(time, value);
+        }
         builder.finish()
     }
 }
@@ -274,14 +292,18 @@ impl SamplesBuilder {
     }
 
     pub fn append(&mut self, samples: &Samples) {
-        samples.runs().for_each(|run| self.times.push_run(run));
+        for run in samples.runs() {
+            self.times.push_run(run);
+        }
         self.values.append(samples.values());
     }
 
     /// A copy of the rows that were added after the first `row`.
     pub fn rows_from(&self, row: usize) -> Samples {
         let mut copy = Self::default();
-        self.times.runs(row..self.len()).for_each(|run| copy.times.push_run(run));
+        for run in self.times.runs(row..self.len()) {
+            copy.times.push_run(run);
+        }
         copy.values.append(self.values.view().slice(row..self.len()));
         copy.finish()
     }

@@ -1,4 +1,4 @@
-//! Holds runs and codes to plain vectors of rows.
+//! Compares runs and codes with plain vectors of rows.
 
 use std::collections::BTreeSet;
 

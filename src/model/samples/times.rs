@@ -69,9 +69,9 @@ impl PlacedRun {
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Times(Vec<PlacedRun>);
+pub(super) struct TimeColumn(Vec<PlacedRun>);
 
-impl Times {
+impl TimeColumn {
     pub fn len(&self) -> usize {
         self.0.last().map_or(0, |run| run.rows().end)
     }
@@ -117,7 +117,8 @@ pub(super) fn common_prefix(
     mut ours: impl Iterator<Item = Run>,
     mut theirs: impl Iterator<Item = Run>,
 ) -> usize {
-    let (mut our_run, mut their_run) = (ours.next(), theirs.next());
+    let mut our_run = ours.next();
+    let mut their_run = theirs.next();
     let mut same = 0;
     while let (Some(a), Some(b)) = (our_run, their_run)
         && a.first == b.first
@@ -132,7 +133,7 @@ pub(super) fn common_prefix(
 
 /// Grows a column of times that are not negative, joining each to the last run where it fits.
 #[derive(Clone, Default)]
-pub(crate) struct TimesBuilder(Times);
+pub(crate) struct TimesBuilder(TimeColumn);
 
 impl TimesBuilder {
     pub fn len(&self) -> usize {
@@ -162,10 +163,13 @@ impl TimesBuilder {
         for block in times.chunks(64) {
             let step = block[block.len().min(2) - 1] - block[0];
             let steps = block.iter().zip(&block[1..]).map(|(before, after)| after - before);
-            if steps.fold(0, |strays, other| strays | (other ^ step)) == 0 {
+            let differing_bits = steps.fold(0, |bits, other| bits | (other ^ step));
+            if differing_bits == 0 {
                 self.push_run(Run { first: block[0], step, count: block.len() });
             } else {
-                block.iter().for_each(|&time| self.push(time));
+                for &time in block {
+                    self.push(time);
+                }
             }
         }
     }
@@ -193,7 +197,7 @@ impl TimesBuilder {
         self.0.bytes()
     }
 
-    pub(super) fn finish(self) -> Times {
+    pub(super) fn finish(self) -> TimeColumn {
         self.0
     }
 }

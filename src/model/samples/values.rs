@@ -7,7 +7,7 @@ use foldhash::HashMap;
 /// The values of some rows.
 #[derive(Debug, Clone, Copy)]
 pub enum Values<'a> {
-    /// Each entry of the dictionary has other bits. It may hold entries that no code uses.
+    /// No two entries of the dictionary have the same bits. It may hold entries that no code uses.
     Coded {
         dictionary: &'a [f64],
         codes: &'a [u16],
@@ -155,7 +155,8 @@ impl ValuesBuilder {
     pub fn adopt(&mut self, entries: &[f64]) -> Option<(Vec<u16>, &mut Vec<u16>)> {
         let StoredValues::Coded { dictionary, codes } = &mut self.stored else { return None };
         let ours = entries.iter().map(|&value| intern(&mut self.code_of, dictionary, value));
-        Some((ours.collect::<Option<_>>()?, codes))
+        let ours = ours.collect::<Option<_>>()?;
+        Some((ours, codes))
     }
 
     /// The column to add codes from [`Self::adopt`] to, unless it has turned plain since.

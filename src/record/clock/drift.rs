@@ -9,9 +9,9 @@ const KEPT: usize = 90;
 /// Two minutes of them.
 const ENOUGH: usize = 12;
 /// How many must be on a line for it to be believed.
-const WITNESSES: usize = 8;
+const MIN_ON_THE_LINE: usize = 8;
 /// No two working crystals differ by more.
-const CRYSTALS: f64 = 300e-6;
+const MAX_CRYSTAL_DRIFT: f64 = 300e-6;
 /// A device rounds its interval to this, and may not report that it did.
 const TICK: f64 = 100.0;
 /// Arrivals this close to a line are on it, however steady they are.
@@ -44,7 +44,11 @@ pub struct Arrivals {
 
 impl Arrivals {
     pub fn new(interval: Nanos) -> Self {
-        Self { recent: VecDeque::new(), drift: 0.0, plausible: CRYSTALS + TICK / interval as f64 }
+        Self {
+            recent: VecDeque::new(),
+            drift: 0.0,
+            plausible: MAX_CRYSTAL_DRIFT + TICK / interval as f64,
+        }
     }
 
     pub fn push(&mut self, arrival: Arrival) {
@@ -96,7 +100,8 @@ impl Arrivals {
         let heights: Vec<_> = self.recent.iter().map(height).collect();
         let steps = heights.windows(2).map(|pair| (pair[1] - pair[0]).abs());
         let mut steps: Vec<_> = steps.collect();
-        let scatter = *steps.select_nth_unstable_by(WITNESSES / 2, f64::total_cmp).1;
-        heights.iter().filter(|&&height| height <= 2.0 * scatter + ON_THE_LINE).count() >= WITNESSES
+        let scatter = *steps.select_nth_unstable_by(MIN_ON_THE_LINE / 2, f64::total_cmp).1;
+        heights.iter().filter(|&&height| height <= 2.0 * scatter + ON_THE_LINE).count()
+            >= MIN_ON_THE_LINE
     }
 }

@@ -8,19 +8,19 @@ mod drift;
 mod steps;
 #[cfg(test)]
 mod tests;
-mod trail;
+mod used_times;
 
 use crate::model::{Nanos, SECOND};
 use drift::{Arrival, Arrivals};
 pub use steps::StepWatch;
-use trail::Trail;
+use used_times::UsedTimes;
 
 /// The start of the year 2000. A system clock that is earlier has not been set since it booted.
 pub const CLOCK_IS_SET: Nanos = 946_684_800 * SECOND;
 const MILLISECOND: Nanos = SECOND / 1000;
 /// A little over a minute, so that no minute holds the nudges of two reviews.
 const REVIEW_EVERY: Nanos = 60 * SECOND + 10 * MILLISECOND;
-/// The nudges of one review. It leaves room for the nanoseconds that [`Trail`] adds.
+/// The nudges of one review. It leaves room for the nanoseconds that [`UsedTimes`] adds.
 const NUDGE_BUDGET: Nanos = MILLISECOND - 1000;
 /// A smaller error is left alone: regular times compress best.
 const WORTH_A_NUDGE: Nanos = MILLISECOND;
@@ -50,12 +50,12 @@ pub enum Jump {
 
 /// Outlives the runs of a device, so that a new run keeps clear of the times of the last.
 #[derive(Default)]
-pub struct Clock {
-    run: Option<Run>,
-    trail: Trail,
+pub struct SampleClock {
+    run: Option<RunTimeline>,
+    used_times: UsedTimes,
 }
 
-impl Clock {
+impl SampleClock {
     /// The next read is the first of a new run.
     pub fn restart(&mut self) {
         self.run = None;
@@ -69,19 +69,19 @@ impl Clock {
             let first = (arrived - (scans - 1) * reported).max(0);
             // If the last run's anchor was late, its times reach past this start, though its
             // samples came first.
-            let after_last_run = self.trail.end().map(|end| end + reported);
+            let after_last_run = self.used_times.end().map(|end| end + reported);
             let after_last_run = after_last_run.filter(|after| after - first < STEP);
-            Run::new(first.max(after_last_run.unwrap_or(0)), reported)
+            RunTimeline::new(first.max(after_last_run.unwrap_or(0)), reported)
         });
         let step = unset.map(|unset| Jump::Step(run.next - unset.next));
         let jump = step.or(run.discipline(scans, arrived));
-        let first = self.trail.claim(run.next.max(0), run.interval, scans);
+        let first = self.used_times.claim(run.next.max(0), run.interval, scans);
         run.advance(first, scans);
         Stamp { first, interval: run.interval, jump }
     }
 }
 
-struct Run {
+struct RunTimeline {
     reported: Nanos,
     interval: Nanos,
     /// The time of the next scan.
@@ -92,14 +92,14 @@ struct Run {
     window: Option<(Nanos, Arrival)>,
     arrivals: Arrivals,
     /// Arrivals so far off that the system clock may have been set, with no others since.
-    strays: Vec<Arrival>,
+    outliers: Vec<Arrival>,
     /// None until the first review.
     reviewed: Option<Nanos>,
     /// What is still to be nudged before the next review.
-    owed: Nanos,
+    pending_nudge: Nanos,
 }
 
-impl Run {
+impl RunTimeline {
     fn new(first: Nanos, reported: Nanos) -> Self {
         Self {
             reported,
@@ -108,9 +108,9 @@ impl Run {
             elapsed: 0,
             window: None,
             arrivals: Arrivals::new(reported),
-            strays: Vec::new(),
+            outliers: Vec::new(),
             reviewed: None,
-            owed: 0,
+            pending_nudge: 0,
         }
     }
 
@@ -134,14 +134,15 @@ impl Run {
         let mut jump = None;
         if elapsed + self.reported - began >= WINDOW {
             self.window = None;
-            jump = self.weigh(promptest, elapsed);
+            jump = self.note_promptest(promptest, elapsed);
         }
         if review_is_due {
             jump = self.review(elapsed, scans).or(jump);
         }
         if jump.is_none() {
-            let nudge = self.owed.clamp(-self.interval / 2, self.interval / 2);
-            (self.next, self.owed) = (self.next + nudge, self.owed - nudge);
+            let nudge = self.pending_nudge.clamp(-self.interval / 2, self.interval / 2);
+            self.next += nudge;
+            self.pending_nudge -= nudge;
         }
         jump
     }
@@ -162,39 +163,44 @@ impl Run {
     }
 
     /// Keeps the promptest arrival of a window, and follows a step that has lasted.
-    fn weigh(&mut self, arrival: Arrival, elapsed: Nanos) -> Option<Jump> {
+    fn note_promptest(&mut self, arrival: Arrival, elapsed: Nanos) -> Option<Jump> {
         if self.reviewed.is_none() || self.behind(arrival.offset).abs() < STEP {
-            self.strays.clear();
+            self.outliers.clear();
             self.arrivals.push(arrival);
             return None;
         }
         // A backlog of reads, or a second step, is not one step that lasts.
-        if self.strays.first().is_some_and(|first| (first.offset - arrival.offset).abs() >= STEP) {
-            self.strays.clear();
+        if self.outliers.first().is_some_and(|first| (first.offset - arrival.offset).abs() >= STEP)
+        {
+            self.outliers.clear();
         }
-        self.strays.push(arrival);
-        if elapsed - self.strays[0].elapsed < STEP_LASTS {
+        self.outliers.push(arrival);
+        if elapsed - self.outliers[0].elapsed < STEP_LASTS {
             return None;
         }
-        self.arrivals.start_over(self.strays.drain(..));
+        self.arrivals.start_over(self.outliers.drain(..));
         Some(Jump::Step(self.jump()))
     }
 
     fn jump(&mut self) -> Nanos {
         let error = self.error();
-        (self.next, self.owed) = (self.next + error, 0);
+        self.next += error;
+        self.pending_nudge = 0;
         error
     }
 
     /// Plans the next minute.
     fn review(&mut self, elapsed: Nanos, scans: Nanos) -> Option<Jump> {
         let Some(last_review) = self.reviewed.replace(elapsed) else {
-            return (self.error().abs() >= WORTH_A_JUMP).then(|| Jump::Anchor(self.jump()));
+            if self.error().abs() < WORTH_A_JUMP {
+                return None;
+            }
+            return Some(Jump::Anchor(self.jump()));
         };
         self.arrivals.measure_drift();
         let error = self.error();
-        self.owed = if error.abs() < WORTH_A_NUDGE { 0 } else { error };
-        self.owed = self.owed.clamp(-NUDGE_BUDGET, NUDGE_BUDGET);
+        self.pending_nudge = if error.abs() < WORTH_A_NUDGE { 0 } else { error };
+        self.pending_nudge = self.pending_nudge.clamp(-NUDGE_BUDGET, NUDGE_BUDGET);
 
         // Nudges make up for a drift until the budget runs out, or the reads do.
         let by_budget = NUDGE_BUDGET as f64 / (elapsed - last_review) as f64;

@@ -7,7 +7,7 @@ const HOUR: Nanos = 60 * MINUTE;
 const EPOCH: Nanos = 1_790_000_000 * SECOND;
 
 /// A device, the delays of its reads and a system clock. Functions take the time into the run.
-struct Scene {
+struct ClockScenario {
     rate_hz: f64,
     scans: usize,
     drift_ppm: f64,
@@ -41,7 +41,7 @@ fn bursts(seed: u64) -> Box<dyn FnMut(Nanos) -> Nanos> {
     })
 }
 
-impl Scene {
+impl ClockScenario {
     fn new(rate_hz: f64, drift_ppm: f64, length: Nanos) -> Self {
         let (delay, clock_set_by) = (Box::new(|_| 0), Box::new(|_| 0));
         Self { rate_hz, scans: 100, drift_ppm, length, delay, clock_set_by }
@@ -49,7 +49,7 @@ impl Scene {
 
     /// Also asserts, at every read, the rules that always hold.
     fn play(mut self) -> Outcome {
-        let (mut clock, mut outcome) = (Clock::default(), Outcome::default());
+        let (mut clock, mut outcome) = (SampleClock::default(), Outcome::default());
         let (reported, scans) = ((1e9 / self.rate_hz).round() as Nanos, self.scans as Nanos);
         let true_interval = 1e9 / self.rate_hz * (1.0 + self.drift_ppm * 1e-6);
         let (mut arrived, mut previous, mut nudges) = (0, None::<Stamp>, VecDeque::new());
@@ -98,7 +98,8 @@ fn stays_on_time(rate_hz: f64, length: Nanos, seeds: std::ops::Range<u64>) {
     let mut worst = 0;
     for seed in seeds {
         let drift_ppm = [0.0, 2.0, -2.0, 20.0, -20.0, 100.0, -100.0][seed as usize % 7];
-        let scene = Scene { delay: bursts(seed), ..Scene::new(rate_hz, drift_ppm, length) };
+        let scene =
+            ClockScenario { delay: bursts(seed), ..ClockScenario::new(rate_hz, drift_ppm, length) };
         let (outcome, case) = (scene.play(), format!("{drift_ppm} ppm, seed {seed}"));
         assert!(outcome.worst <= 10 * MILLISECOND, "{case}: off by {} ns", outcome.worst);
         let anchor = |&(at, jump): &_| at < MINUTE + 2 * SECOND && matches!(jump, Jump::Anchor(_));
@@ -133,7 +134,9 @@ fn half_an_hour_is_enough_to_settle_wherever_the_bursts_fall() {
 #[test]
 fn the_top_rate_stays_on_time_though_its_interval_is_coarse() {
     for drift_ppm in [20.0, -50.0, 150.0] {
-        let outcome = Scene { scans: 10_000, ..Scene::new(100_000.0, drift_ppm, 2 * HOUR) }.play();
+        let outcome =
+            ClockScenario { scans: 10_000, ..ClockScenario::new(100_000.0, drift_ppm, 2 * HOUR) }
+                .play();
         assert!(outcome.worst <= 10 * MILLISECOND, "{drift_ppm} ppm: {} ns", outcome.worst);
     }
 }
@@ -141,7 +144,7 @@ fn the_top_rate_stays_on_time_though_its_interval_is_coarse() {
 #[test]
 fn the_interval_is_left_alone_while_nudges_keep_up() {
     for drift_ppm in [15.0, -15.0] {
-        let outcome = Scene::new(2000.0, drift_ppm, 2 * HOUR).play();
+        let outcome = ClockScenario::new(2000.0, drift_ppm, 2 * HOUR).play();
         assert_eq!(outcome.intervals, HashSet::from([500_000]));
         assert!(outcome.worst <= 5 * MILLISECOND);
     }
@@ -150,7 +153,7 @@ fn the_interval_is_left_alone_while_nudges_keep_up() {
 #[test]
 fn a_late_first_read_is_corrected_once_and_off_the_grid() {
     let delay = Box::new(|time| if time < SECOND { 400 * MILLISECOND } else { 0 });
-    let outcome = Scene { delay, ..Scene::new(2000.0, 0.0, HOUR) }.play();
+    let outcome = ClockScenario { delay, ..ClockScenario::new(2000.0, 0.0, HOUR) }.play();
     assert!(matches!(outcome.jumps[..], [(_, Jump::Anchor(-400_000_000))]));
     assert_eq!(outcome.worst, 1);
 }
@@ -159,7 +162,8 @@ fn a_late_first_read_is_corrected_once_and_off_the_grid() {
 fn a_step_is_followed_after_three_minutes() {
     for by in [2 * SECOND, -2 * SECOND, HOUR, -HOUR] {
         let clock_set_by = Box::new(move |time| if time > 10 * MINUTE + 7 { by } else { 0 });
-        let outcome = Scene { clock_set_by, ..Scene::new(2000.0, 20.0, HOUR) }.play();
+        let outcome =
+            ClockScenario { clock_set_by, ..ClockScenario::new(2000.0, 20.0, HOUR) }.play();
         let [(at, stepped)] = outcome.steps()[..] else { panic!("{:?}", outcome.jumps) };
         assert!((13 * MINUTE..13 * MINUTE + 30 * SECOND).contains(&at), "at {at}");
         assert!((stepped - by).abs() < 10 * MILLISECOND && outcome.worst < 10 * MILLISECOND);
@@ -174,7 +178,8 @@ fn a_clock_that_was_never_set_is_followed_at_once_and_later_steps_are_not() {
             _ if time < 10 * MINUTE => 0,
             _ => 400 * 24 * HOUR,
         });
-        let outcome = Scene { clock_set_by, ..Scene::new(2000.0, 0.0, HOUR) }.play();
+        let outcome =
+            ClockScenario { clock_set_by, ..ClockScenario::new(2000.0, 0.0, HOUR) }.play();
         let [(first, by), (second, _)] = outcome.steps()[..] else { panic!("{:?}", outcome.jumps) };
         assert!((set_at..set_at + 50 * MILLISECOND).contains(&first), "at {first}");
         assert!((by - (EPOCH - MINUTE)).abs() < MILLISECOND && outcome.worst < MILLISECOND);
@@ -185,7 +190,7 @@ fn a_clock_that_was_never_set_is_followed_at_once_and_later_steps_are_not() {
 #[test]
 fn before_2000_any_other_step_takes_three_minutes() {
     let clock_set_by = Box::new(|time| if time > 10 * MINUTE { HOUR - EPOCH } else { -EPOCH });
-    let outcome = Scene { clock_set_by, ..Scene::new(2000.0, 0.0, HOUR) }.play();
+    let outcome = ClockScenario { clock_set_by, ..ClockScenario::new(2000.0, 0.0, HOUR) }.play();
     assert!(matches!(outcome.steps()[..], [(at, _)] if at >= 13 * MINUTE));
 }
 
@@ -203,7 +208,8 @@ fn a_short_or_small_step_is_no_jump_and_no_drift() {
     for (by, lasting) in [(5000, 175 * SECOND), (-5000, 175 * SECOND), (1900, HOUR), (-80, HOUR)] {
         let set = 20 * MINUTE..20 * MINUTE + lasting;
         let clock_set_by = Box::new(move |at| if set.contains(&at) { by * MILLISECOND } else { 0 });
-        let outcome = Scene { clock_set_by, ..Scene::new(2000.0, 0.0, HOUR) }.play();
+        let outcome =
+            ClockScenario { clock_set_by, ..ClockScenario::new(2000.0, 0.0, HOUR) }.play();
         assert_eq!((outcome.jumps, outcome.intervals.len()), (vec![], 1), "{by} ms");
         assert!(outcome.last_error.abs() < by.abs() * MILLISECOND * 99 / 100, "{by} ms");
     }
@@ -213,7 +219,7 @@ fn a_short_or_small_step_is_no_jump_and_no_drift() {
 fn a_backlog_of_reads_is_no_step() {
     let delay =
         Box::new(|time: Nanos| if time > 5 * MINUTE { (15 * MINUTE - time).max(0) } else { 0 });
-    let outcome = Scene { delay, ..Scene::new(2000.0, 0.0, HOUR) }.play();
+    let outcome = ClockScenario { delay, ..ClockScenario::new(2000.0, 0.0, HOUR) }.play();
     assert_eq!(outcome.jumps, []);
     assert!(outcome.worst <= MILLISECOND);
 }
@@ -222,7 +228,9 @@ fn a_backlog_of_reads_is_no_step() {
 fn no_time_is_given_out_twice_after_a_step_back() {
     for (rate_hz, drift_ppm) in [(100.0, 0.0), (100.0, 10.0), (220.0, 100.0)] {
         let clock_set_by = Box::new(|time| if time > 12 * MINUTE { -14 * MINUTE } else { 0 });
-        let outcome = Scene { clock_set_by, ..Scene::new(rate_hz, drift_ppm, HOUR / 2) }.play();
+        let outcome =
+            ClockScenario { clock_set_by, ..ClockScenario::new(rate_hz, drift_ppm, HOUR / 2) }
+                .play();
         assert_eq!(outcome.steps().len(), 1);
         let times =
             |&Stamp { first, interval, .. }: &Stamp| (0..100).map(move |i| first + i * interval);
@@ -233,7 +241,7 @@ fn no_time_is_given_out_twice_after_a_step_back() {
 
 #[test]
 fn a_new_run_starts_after_the_last_even_if_that_was_stamped_late() {
-    let mut clock = Clock::default();
+    let mut clock = SampleClock::default();
     let late = clock.stamp(100, MILLISECOND, EPOCH + 400 * MILLISECOND);
     clock.restart();
     let next = clock.stamp(100, MILLISECOND, EPOCH + 200 * MILLISECOND);

@@ -23,11 +23,11 @@ pub struct Checkpoint {
     pub archived_through_seq: u64,
     /// avena-rs ignores it, and drops it when it writes the file.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    avdaq: Option<Proof>,
+    avdaq: Option<CheckpointEvidence>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-struct Proof {
+struct CheckpointEvidence {
     version: u32,
     message_unix_ns: Option<Nanos>,
     next_seq: u64,
@@ -36,7 +36,7 @@ struct Proof {
 
 /// How far one subject has been read. The default is the start of the stream.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(super) struct Position {
+pub(super) struct StreamPosition {
     pub through: u64,
     /// When the server stored that message, which tells it from another with its number.
     pub stored: Option<Nanos>,
@@ -88,7 +88,7 @@ impl Checkpoint {
         stream: &str,
         created: Nanos,
         subject: &str,
-        at: Position,
+        at: StreamPosition,
         next: u64,
     ) -> Self {
         let (message_unix_ns, last_sample) = (at.stored, at.last);
@@ -97,16 +97,21 @@ impl Checkpoint {
             stream_created_unix_ns: created,
             subject: subject.into(),
             archived_through_seq: at.through,
-            avdaq: Some(Proof { version: VERSION, message_unix_ns, next_seq: next, last_sample }),
+            avdaq: Some(CheckpointEvidence {
+                version: VERSION,
+                message_unix_ns,
+                next_seq: next,
+                last_sample,
+            }),
         }
     }
 
-    fn proof(&self) -> Option<Proof> {
+    fn proof(&self) -> Option<CheckpointEvidence> {
         self.avdaq.filter(|proof| proof.version == VERSION)
     }
 
-    pub(super) fn position(&self) -> Position {
-        Position {
+    pub(super) fn position(&self) -> StreamPosition {
+        StreamPosition {
             through: self.archived_through_seq,
             stored: self.proof().and_then(|proof| proof.message_unix_ns),
             last: self.proof().and_then(|proof| proof.last_sample),
@@ -185,7 +190,8 @@ fn entries(folder: &Path) -> Result<Vec<PathBuf>, IoError> {
 /// avena-rs's rule for making a name safe in a path.
 pub(super) fn file_name(name: &str) -> String {
     let safe = |c: char| if c.is_ascii_alphanumeric() || "._-".contains(c) { c } else { '_' };
-    name.starts_with('.').then_some('_').into_iter().chain(name.chars().map(safe)).collect()
+    let name: String = name.chars().map(safe).collect();
+    if name.starts_with('.') { format!("_{name}") } else { name }
 }
 
 #[cfg(test)]

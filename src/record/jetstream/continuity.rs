@@ -4,7 +4,7 @@ use super::checkpoint::LastSample;
 
 /// What a scan's counter says about the messages before it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Step {
+pub(super) enum CounterStep {
     /// It is the next one, or one that came before.
     Follows,
     /// It begins a run, or is the first that we see, so it says nothing.
@@ -37,23 +37,25 @@ impl Continuity {
         self.previous = Some(sequence);
     }
 
-    pub fn see(&mut self, scan: LastSample) -> Step {
+    pub fn see(&mut self, scan: LastSample) -> CounterStep {
         let previous = self.previous.replace(scan.sequence);
         let is_after =
             |other: Option<u64>| other.is_some() && scan.sequence.checked_sub(1) == other;
         let step = match self.front {
-            None => Step::Begins,
+            None => CounterStep::Begins,
             Some(front) if scan.sequence == 0 => {
                 self.former = Some(front.sequence);
-                Step::Begins
+                CounterStep::Begins
             }
-            Some(front) if is_after(Some(front.sequence)) => Step::Follows,
-            Some(front) if scan.unix_ns <= front.unix_ns => return Step::Follows,
-            Some(front) if scan.sequence == front.sequence => Step::Follows,
-            Some(_) if is_after(previous) || is_after(self.former) => Step::Follows,
+            Some(front) if is_after(Some(front.sequence)) => CounterStep::Follows,
+            Some(front) if scan.unix_ns <= front.unix_ns => return CounterStep::Follows,
+            Some(front) if scan.sequence == front.sequence => CounterStep::Follows,
+            Some(_) if is_after(previous) || is_after(self.former) => CounterStep::Follows,
             // A lower counter at a later time is a new run that has lost its beginning.
-            Some(front) if scan.sequence < front.sequence => Step::Skips(scan.sequence, front),
-            Some(front) => Step::Skips(scan.sequence - front.sequence - 1, front),
+            Some(front) if scan.sequence < front.sequence => {
+                CounterStep::Skips(scan.sequence, front)
+            }
+            Some(front) => CounterStep::Skips(scan.sequence - front.sequence - 1, front),
         };
         self.front = Some(scan);
         step
@@ -74,7 +76,7 @@ mod tests {
             unix_ns,
             value_bits: 0,
         }) {
-            Step::Skips(count, _) => Some(count),
+            CounterStep::Skips(count, _) => Some(count),
             _ => None,
         };
         scans.iter().filter_map(see).collect()

@@ -14,7 +14,7 @@ use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
 
-use super::source::Link;
+use super::source::BlockingConnection;
 use crate::nats::{Connection, NatsError, Problem, StoredMessage};
 
 const BATCH_MESSAGES: usize = 4096;
@@ -32,7 +32,7 @@ const DELETE_TIMEOUT: Duration = Duration::from_secs(2);
 const ABANDONED: Duration = Duration::from_secs(30);
 
 #[derive(Default)]
-pub(super) struct Batch {
+pub(super) struct FetchedBatch {
     pub messages: Vec<StoredMessage>,
     /// Whether more may be waiting behind the last.
     pub more: bool,
@@ -40,7 +40,7 @@ pub(super) struct Batch {
 
 /// Deleted when dropped.
 pub(super) struct Consumer {
-    link: Link,
+    link: BlockingConnection,
     /// `STREAM.NAME`
     path: String,
     /// How many messages waited when it was made.
@@ -49,13 +49,13 @@ pub(super) struct Consumer {
 
 impl Consumer {
     pub fn create(
-        link: &Link,
+        link: &BlockingConnection,
         stream: &str,
         filter: Option<&str>,
         from: u64,
     ) -> Result<Self, NatsError> {
         #[derive(Deserialize)]
-        struct Info {
+        struct ConsumerInfo {
             num_pending: u64,
         }
         let name = format!("avdaq-{:016x}", fastrand::u64(..));
@@ -69,10 +69,10 @@ impl Consumer {
             "num_replicas": 1,
             "inactive_threshold": ABANDONED.as_nanos(),
         });
-        let (path, body) =
-            (format!("{stream}.{name}"), json!({"stream_name": stream, "config": config}));
+        let path = format!("{stream}.{name}");
+        let body = json!({"stream_name": stream, "config": config});
         let filter = filter.map(|filter| format!(".{filter}")).unwrap_or_default();
-        let info: Info =
+        let info: ConsumerInfo =
             link.wait(link.connection.request(format!("CONSUMER.CREATE.{path}{filter}"), &body))?;
         Ok(Self { link: link.clone(), path, pending: info.num_pending })
     }
@@ -97,25 +97,25 @@ impl Drop for Consumer {
 }
 
 pub(super) struct Feed {
-    batches: mpsc::Receiver<Result<Batch, NatsError>>,
+    batches: mpsc::Receiver<Result<FetchedBatch, NatsError>>,
     task: JoinHandle<()>,
     consumer: Consumer,
 }
 
 impl Feed {
     /// The next batch, which is empty if nothing came for a moment. An error is the end.
-    pub fn next(&mut self) -> Result<Batch, NatsError> {
+    pub fn next(&mut self) -> Result<FetchedBatch, NatsError> {
         let ended = || Err(self.consumer.link.connection.error(Problem::Down));
         self.batches.blocking_recv().unwrap_or_else(ended)
     }
 
     /// All that has come by now: the batches that wait, and the one that is being fetched.
-    pub fn last(&mut self) -> Result<Batch, NatsError> {
+    pub fn last(&mut self) -> Result<FetchedBatch, NatsError> {
         let mut messages = Vec::new();
         for _ in 0..=self.batches.len() {
             messages.append(&mut self.next()?.messages);
         }
-        Ok(Batch { messages, more: false })
+        Ok(FetchedBatch { messages, more: false })
     }
 }
 
@@ -129,12 +129,16 @@ async fn fetch(
     connection: Connection,
     path: String,
     until: Option<u64>,
-    batches: mpsc::Sender<Result<Batch, NatsError>>,
+    batches: mpsc::Sender<Result<FetchedBatch, NatsError>>,
 ) {
     let pull = async {
-        let mut puller = Puller::subscribe(connection.clone(), path).await?;
-        while batches.send(Ok(puller.pull(until).await?)).await.is_ok() {}
-        Ok(())
+        let mut puller = FeedTask::subscribe(connection.clone(), path).await?;
+        loop {
+            let batch = puller.pull(until).await?;
+            if batches.send(Ok(batch)).await.is_err() {
+                return Ok(());
+            }
+        }
     };
     let ended = tokio::select! {
         biased;
@@ -146,7 +150,7 @@ async fn fetch(
     }
 }
 
-struct Puller {
+struct FeedTask {
     connection: Connection,
     path: String,
     inbox: String,
@@ -158,21 +162,30 @@ struct Puller {
     max_bytes: usize,
 }
 
-impl Puller {
+impl FeedTask {
     async fn subscribe(connection: Connection, path: String) -> Result<Self, NatsError> {
         let inbox = connection.client.new_inbox();
         let subscribed = connection.client.subscribe(format!("{inbox}.*")).await;
         let deliveries = subscribed.map_err(|cause| connection.failed("subscribe", cause))?;
-        let (requests, delivered, silences, max_bytes) = (0, 0, 0, BATCH_BYTES);
-        Ok(Self { connection, path, inbox, deliveries, requests, delivered, silences, max_bytes })
+        Ok(Self {
+            connection,
+            path,
+            inbox,
+            deliveries,
+            requests: 0,
+            delivered: 0,
+            silences: 0,
+            max_bytes: BATCH_BYTES,
+        })
     }
 
-    async fn pull(&mut self, until: Option<u64>) -> Result<Batch, NatsError> {
+    async fn pull(&mut self, until: Option<u64>) -> Result<FetchedBatch, NatsError> {
         let reply = self.ask().await?;
-        let (mut batch, mut bytes) = (Batch::default(), 0);
+        let mut batch = FetchedBatch::default();
+        let mut bytes = 0;
         while batch.messages.len() < BATCH_MESSAGES && bytes != self.max_bytes {
             let Some(message) = self.receive().await? else {
-                return Ok(Batch { more: true, ..batch });
+                return Ok(FetchedBatch { more: true, ..batch });
             };
             if let Some(status) = message.status {
                 if *message.subject != reply {
@@ -227,11 +240,12 @@ impl Puller {
         &mut self,
         status: StatusCode,
         description: Option<&str>,
-        batch: &mut Batch,
+        batch: &mut FetchedBatch,
     ) -> Result<(), NatsError> {
         match (status.as_u16(), description.unwrap_or("it is gone")) {
             (409, "Message Size Exceeds MaxBytes") if batch.messages.is_empty() => {
-                (self.max_bytes, batch.more) = (self.max_bytes * 2, true);
+                self.max_bytes *= 2;
+                batch.more = true;
             }
             (404 | 408, _) | (409, "Message Size Exceeds MaxBytes" | "Batch Completed") => {}
             (_, cause) => return Err(self.broken(cause)),

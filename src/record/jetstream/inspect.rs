@@ -6,8 +6,8 @@ use serde::Serialize;
 use tokio::runtime::Handle;
 
 use super::feed::Consumer;
-use super::resume::{Doubt, Evidence, Resume};
-use super::source::{JetStream, Link, Log};
+use super::resume::{CheckpointChecker, DistrustReason, Resume};
+use super::source::{BlockingConnection, JetStream, StreamLookup};
 use super::{Checkpoint, Checkpoints, ConsumeError};
 use crate::archive::Archive;
 use crate::model::Config;
@@ -15,7 +15,7 @@ use crate::nats::{ConnectPolicy, NatsError, Problem, Server};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Status {
+pub enum CheckpointStatus {
     /// No server was asked.
     Unchecked,
     Trusted,
@@ -27,7 +27,7 @@ pub enum Status {
 pub struct Inspection {
     pub path: PathBuf,
     pub checkpoint: Option<Checkpoint>,
-    pub status: Status,
+    pub status: CheckpointStatus,
     pub reason: Option<String>,
     /// How many messages of the subject the next run will read.
     pub pending: Option<u64>,
@@ -41,16 +41,16 @@ pub fn inspect(
 ) -> Result<Vec<Inspection>, ConsumeError> {
     let connect = |(server, runtime): (&Server, &Handle)| {
         let connection = runtime.block_on(server.connect(ConnectPolicy::FailFast));
-        connection.map(|connection| Link { connection, runtime: runtime.clone() })
+        connection.map(|connection| BlockingConnection { connection, runtime: runtime.clone() })
     };
     let link = server.map(connect).transpose()?;
     let inspect_one = |path: PathBuf| {
         let read = Checkpoint::read(&path);
         let (status, reason, pending) = match (&read, &link) {
-            (Err(error), _) => (Status::Unreadable, Some(error.source.to_string()), None),
-            (Ok(_), None) => (Status::Unchecked, None, None),
+            (Err(error), _) => (CheckpointStatus::Unreadable, Some(error.source.to_string()), None),
+            (Ok(_), None) => (CheckpointStatus::Unchecked, None, None),
             (Ok(read), Some(_)) if !is_well_named(read, checkpoints, &path) => {
-                (Status::Untrusted, Some(Doubt::Misfiled.to_string()), None)
+                (CheckpointStatus::Untrusted, Some(DistrustReason::Misfiled.to_string()), None)
             }
             (Ok(read), Some(link)) => check(archive, read, link)?,
         };
@@ -69,24 +69,30 @@ fn is_well_named(checkpoint: &Checkpoint, checkpoints: &Checkpoints, path: &Path
 fn check(
     archive: &Archive,
     checkpoint: &Checkpoint,
-    link: &Link,
-) -> Result<(Status, Option<String>, Option<u64>), ConsumeError> {
+    link: &BlockingConnection,
+) -> Result<(CheckpointStatus, Option<String>, Option<u64>), ConsumeError> {
     let Checkpoint { stream, subject, archived_through_seq, .. } = checkpoint;
     let log = JetStream { link, name: stream };
     let state = match log.state(subject) {
         Err(NatsError { problem: Problem::NoStream(_), .. }) => {
-            return Ok((Status::Untrusted, Some(format!("there is no stream {stream}")), None));
+            return Ok((
+                CheckpointStatus::Untrusted,
+                Some(format!("there is no stream {stream}")),
+                None,
+            ));
         }
         state => state?,
     };
-    let evidence = Evidence { log: &log, state: &state, archive, assets: &archive.assets()? };
-    let Resume { position, doubt, .. } = evidence.resume(checkpoint)?;
+    let checker =
+        CheckpointChecker { log: &log, state: &state, archive, assets: &archive.assets()? };
+    let Resume { position, doubt, .. } = checker.resume(checkpoint)?;
     let through = if doubt.is_some() { position.through } else { *archived_through_seq };
     // Only a consumer can count the messages after a given one.
     let pending = match log.after(through, subject)? {
         Some((first, _)) => Consumer::create(link, stream, Some(subject), first)?.pending,
         None => 0,
     };
-    let status = if doubt.is_some() { Status::Untrusted } else { Status::Trusted };
+    let status =
+        if doubt.is_some() { CheckpointStatus::Untrusted } else { CheckpointStatus::Trusted };
     Ok((status, doubt.map(|doubt| doubt.to_string()), Some(pending)))
 }

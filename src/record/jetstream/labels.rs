@@ -4,9 +4,11 @@
 use async_nats::{HeaderMap, HeaderValue};
 use foldhash::HashMap;
 
-use super::source::{Link, Source};
+use super::source::{BlockingConnection, SourceSubjects};
 use crate::model::{Asset, Channel, Config, Label, Nanos, Overrides, ParseError, Rfc3339};
-use crate::nats::{ConfigKey, History, LABEL_HEADER, Lookup, NatsError, Origin, decode_label};
+use crate::nats::{
+    ConfigKey, ConfigOrigin, History, LABEL_HEADER, Lookup, NatsError, decode_label,
+};
 
 pub(super) struct Labels {
     overrides: Overrides,
@@ -30,13 +32,18 @@ impl Labels {
         }
     }
 
-    pub fn load(link: &Link, origin: &Origin, overrides: &Overrides) -> Result<Self, NatsError> {
+    pub fn load(
+        link: &BlockingConnection,
+        origin: &ConfigOrigin,
+        overrides: &Overrides,
+    ) -> Result<Self, NatsError> {
         match origin {
-            Origin::Fixed(config) => Ok(Self::fixed(Config::clone(config), overrides)),
-            Origin::Key(key) => {
+            ConfigOrigin::Fixed(config) => Ok(Self::fixed(Config::clone(config), overrides)),
+            ConfigOrigin::Key(key) => {
                 let mut labels =
                     Self { revisions: Vec::new(), ..Self::fixed(Config::default(), overrides) };
-                labels.learn(key.clone(), link.wait(key.history(&link.connection))?);
+                let history = link.wait(key.history(&link.connection))?;
+                labels.learn(key.clone(), history);
                 Ok(labels)
             }
         }
@@ -44,7 +51,7 @@ impl Labels {
 
     /// Catches up with the key. Called after messages have come and before they are labelled, it
     /// misses no revision that they were stored under.
-    pub fn refresh(&mut self, link: &Link) -> Result<(), NatsError> {
+    pub fn refresh(&mut self, link: &BlockingConnection) -> Result<(), NatsError> {
         let Some((key, history)) = &self.followed else { return Ok(()) };
         let newest = link.connection.message(&history.stream, Lookup::Last(&history.subject));
         let newer = link.wait(newest).and_then(|newest| match newest {
@@ -64,7 +71,7 @@ impl Labels {
 
     /// Revisions that have since dropped out of the bucket's history are kept.
     fn learn(&mut self, key: ConfigKey, history: History) {
-        history.complaint.iter().for_each(|complaint| tracing::warn!("{complaint}"));
+        history.log_warning();
         for revision in &history.revisions {
             if self.revisions.iter().all(|&(time, _)| time != revision.time) {
                 self.revisions.push((revision.time, self.overrides.apply(revision.config.clone())));
@@ -77,15 +84,15 @@ impl Labels {
         &self.revisions.last().expect("there is always a revision").1
     }
 
-    pub fn source(&self) -> Source {
-        Source::new(self.config(), &self.overrides)
+    pub fn source(&self) -> SourceSubjects {
+        SourceSubjects::new(self.config(), &self.overrides)
     }
 
     /// What the source was called under earlier revisions. Messages may still wait there.
-    pub fn former_sources(&self) -> Vec<Source> {
+    pub fn former_sources(&self) -> Vec<SourceSubjects> {
         let mut sources = vec![self.source()];
         for (_, config) in &self.revisions {
-            let source = Source::new(config, &self.overrides);
+            let source = SourceSubjects::new(config, &self.overrides);
             if !sources.contains(&source) {
                 sources.push(source);
             }
@@ -124,7 +131,10 @@ impl Labels {
 
     fn in_force(&mut self, stored: Nanos) -> &Config {
         let known = self.revisions.iter().rposition(|&(time, _)| time <= stored);
-        if let (None, Some((key, _)), false) = (known, &self.followed, self.warned_of_guess) {
+        if known.is_none()
+            && !self.warned_of_guess
+            && let Some((key, _)) = &self.followed
+        {
             self.warned_of_guess = true;
             tracing::warn!(
                 "the history of {key} no longer tells which revision was in force for messages \

@@ -6,31 +6,31 @@ use async_nats::{Message, Subscriber};
 use futures_util::StreamExt;
 use tokio::runtime::Handle;
 
-use super::Request;
+use super::SourceRequest;
+use super::incidents::Incidents;
 use super::labels::Labels;
-use super::lane::Incidents;
-use super::source::{Link, Source};
+use super::source::{BlockingConnection, SourceSubjects};
 use crate::archive::frames::{Frame, decode_scan};
 use crate::model::Nanos;
 use crate::nats::{ConnectPolicy, NatsError};
 
-/// How often the config is looked at, and the longest that [`Live::receive`] waits.
+/// How often the config is looked at, and the longest that [`LiveSubscription::receive`] waits.
 const TICK: Duration = Duration::from_millis(250);
 
-pub struct Live {
-    link: Link,
+pub struct LiveSubscription {
+    link: BlockingConnection,
     labels: Labels,
     refreshed: Instant,
-    source: Source,
+    source: SourceSubjects,
     messages: Subscriber,
     incidents: Incidents,
 }
 
-impl Live {
+impl LiveSubscription {
     /// Its calls block, so `runtime` needs a worker of its own.
-    pub fn subscribe(request: &Request, runtime: &Handle) -> Result<Self, NatsError> {
+    pub fn subscribe(request: &SourceRequest, runtime: &Handle) -> Result<Self, NatsError> {
         let connection = runtime.block_on(request.server.connect(ConnectPolicy::FailFast))?;
-        let link = Link { connection, runtime: runtime.clone() };
+        let link = BlockingConnection { connection, runtime: runtime.clone() };
         let labels = Labels::load(&link, &request.origin, &request.overrides)?;
         let (source, refreshed) = (labels.source(), Instant::now());
         let messages = listen(&link, &source)?;
@@ -58,14 +58,17 @@ impl Live {
         self.labels.refresh(&self.link)?;
         let source = self.labels.source();
         if source != self.source {
-            (self.messages, self.source) = (listen(&self.link, &source)?, source);
+            self.messages = listen(&self.link, &source)?;
+            self.source = source;
         }
         Ok(())
     }
 
     fn frame(&mut self, Message { subject, payload, headers, .. }: &Message) -> Option<Frame> {
-        let channel =
-            self.source.subjects.channel_of(subject).filter(|_| self.source.wants(subject))?;
+        if !self.source.wants(subject) {
+            return None;
+        }
+        let channel = self.source.subjects.channel_of(subject)?;
         let mut report = |what| self.incidents.report(subject, what);
         let scan =
             decode_scan(payload).map_err(|cause| report(format!("skipped a message: {cause}")));
@@ -77,7 +80,7 @@ impl Live {
     }
 }
 
-fn listen(link: &Link, source: &Source) -> Result<Subscriber, NatsError> {
+fn listen(link: &BlockingConnection, source: &SourceSubjects) -> Result<Subscriber, NatsError> {
     let (connection, filter) = (&link.connection, source.filter());
     let messages = link.wait(async {
         let subscribed = connection.client.subscribe(filter.clone()).await;

@@ -7,22 +7,23 @@
 mod checkpoint;
 mod continuity;
 mod feed;
+mod incidents;
 mod inspect;
 mod labels;
-mod lane;
 mod live;
 mod recorder;
 mod resume;
 mod run;
 mod source;
+mod subject;
 #[cfg(test)]
 mod tests;
 
 pub use checkpoint::{Checkpoint, Checkpoints};
-pub use inspect::{Inspection, Status, inspect};
-pub use live::Live;
-pub use run::{Job, Mode};
-pub use source::Request;
+pub use inspect::{CheckpointStatus, Inspection, inspect};
+pub use live::LiveSubscription;
+pub use run::{ArchiveJob, ArchiveMode};
+pub use source::SourceRequest;
 
 use crate::durable::IoError;
 use crate::nats::NatsError;

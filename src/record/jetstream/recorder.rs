@@ -7,11 +7,12 @@ use std::time::{Duration, Instant};
 use foldhash::HashMap;
 
 use super::ConsumeError;
-use super::checkpoint::{Checkpoint, Checkpoints, Position, file_name};
+use super::checkpoint::{Checkpoint, Checkpoints, StreamPosition, file_name};
+use super::incidents::Incidents;
 use super::labels::Labels;
-use super::lane::{Incidents, Lane, Outlet};
-use super::resume::{Doubt, Evidence, Resume};
-use super::source::{Log, Source};
+use super::resume::{CheckpointChecker, DistrustReason, Resume};
+use super::source::{SourceSubjects, StreamLookup};
+use super::subject::{SourceContext, SubjectState};
 use crate::archive::Archive;
 use crate::archive::write::{ChannelWriter, Stored, Windows};
 use crate::durable::{IoError, Lock};
@@ -24,12 +25,12 @@ const GRACE: Nanos = 60 * SECOND;
 pub(super) struct Recorder {
     archive: Archive,
     checkpoints: Checkpoints,
-    pub source: Source,
+    pub source: SourceSubjects,
     /// Where to read again from, until that has been done.
     pub since: Option<Nanos>,
     /// As of the last [`Self::attach`].
-    state: StreamState,
-    lanes: HashMap<String, Lane>,
+    stream_state: StreamState,
+    subject_states: HashMap<String, SubjectState>,
     /// Every wanted message up to here has been taken.
     pub read_through: u64,
     windows: Windows,
@@ -44,7 +45,7 @@ impl Recorder {
     pub fn new(
         archive: &Archive,
         checkpoints: &Checkpoints,
-        source: Source,
+        source: SourceSubjects,
     ) -> Result<Self, IoError> {
         Ok(Self {
             _subject_locks: lock_subjects(archive, &source)?,
@@ -52,8 +53,8 @@ impl Recorder {
             checkpoints: checkpoints.clone(),
             source,
             since: None,
-            state: StreamState::default(),
-            lanes: HashMap::default(),
+            stream_state: StreamState::default(),
+            subject_states: HashMap::default(),
             read_through: 0,
             windows: Windows::default(),
             writers: BTreeMap::new(),
@@ -66,25 +67,26 @@ impl Recorder {
     /// after [`Self::read_through`]. Returns the sequence of the last that waits, or 0.
     pub fn attach(
         &mut self,
-        log: &impl Log,
-        state: StreamState,
+        log: &impl StreamLookup,
+        stream_state: StreamState,
         assets: &[Asset],
     ) -> Result<u64, ConsumeError> {
-        if !self.stands(log, &state)? {
+        if !self.is_stream_intact(log, &stream_state)? {
             // The open windows may hold the only copy of what the server has lost.
             self.close_all();
             self.store()?;
             self.save()?;
-            self.lanes.clear();
+            self.subject_states.clear();
         }
-        for lane in self.lanes.values_mut() {
-            lane.first_unread = lane.first_unread.max(self.read_through + 1);
+        for state in self.subject_states.values_mut() {
+            state.first_unread = state.first_unread.max(self.read_through + 1);
         }
-        (self.state, self.read_through) = (state, 0);
+        self.stream_state = stream_state;
+        self.read_through = 0;
         for subject in self.subjects()? {
-            if !self.lanes.contains_key(&subject) {
-                let lane = self.resume(log, &subject, assets)?;
-                self.lanes.insert(subject, lane);
+            if !self.subject_states.contains_key(&subject) {
+                let state = self.resume(log, &subject, assets)?;
+                self.subject_states.insert(subject, state);
             }
         }
         self.since = None;
@@ -92,16 +94,21 @@ impl Recorder {
     }
 
     /// Whether the stream still has the messages that were taken, under the same numbers.
-    pub fn stands(&self, log: &impl Log, now: &StreamState) -> Result<bool, NatsError> {
-        if now.last < self.state.last.max(self.read_through) {
+    pub fn is_stream_intact(
+        &self,
+        log: &impl StreamLookup,
+        now: &StreamState,
+    ) -> Result<bool, NatsError> {
+        if now.last < self.stream_state.last.max(self.read_through) {
             return Ok(false);
         }
-        // A server loses messages from the end only, so the newest vouches for the rest.
-        let newest = self.lanes.values().map(|lane| lane.head).max_by_key(|head| head.through);
-        let Position { through, stored, .. } = newest.unwrap_or_default();
+        // A server loses messages from the end only, so it is enough to check the newest.
+        let newest =
+            self.subject_states.values().map(|state| state.head).max_by_key(|head| head.through);
+        let StreamPosition { through, stored, .. } = newest.unwrap_or_default();
         Ok(match log.message(Lookup::At(through))?.zip(stored) {
             Some((message, stored)) => message.time == stored,
-            None => now.created == self.state.created,
+            None => now.created == self.stream_state.created,
         })
     }
 
@@ -111,17 +118,18 @@ impl Recorder {
         let checkpointed = files.iter().filter_map(|file| file.file_stem()?.to_str());
         let checkpointed =
             checkpointed.filter(|name| self.source.subjects.channel_of(name).is_some());
-        let subjects = self.state.subjects.keys().map(String::as_str).chain(checkpointed);
+        let subjects = self.stream_state.subjects.keys().map(String::as_str).chain(checkpointed);
         Ok(subjects.filter(|subject| self.source.wants(subject)).map(String::from).collect())
     }
 
     fn resume(
         &self,
-        log: &impl Log,
+        log: &impl StreamLookup,
         subject: &str,
         assets: &[Asset],
-    ) -> Result<Lane, ConsumeError> {
-        let evidence = Evidence { log, state: &self.state, archive: &self.archive, assets };
+    ) -> Result<SubjectState, ConsumeError> {
+        let checker =
+            CheckpointChecker { log, state: &self.stream_state, archive: &self.archive, assets };
         let path = self.checkpoints.path(&self.source.stream, subject);
         let saved = Checkpoint::read(&path).inspect_err(|error| {
             if error.kind() != ErrorKind::NotFound {
@@ -130,9 +138,9 @@ impl Recorder {
         });
         let mut resume = match &saved {
             Ok(saved) if saved.stream == self.source.stream && saved.subject == subject => {
-                evidence.resume(saved)?
+                checker.resume(saved)?
             }
-            Ok(_) => Resume { doubt: Some(Doubt::Misfiled), ..Resume::default() },
+            Ok(_) => Resume { doubt: Some(DistrustReason::Misfiled), ..Resume::default() },
             Err(_) => Resume::default(),
         };
         if let Some(doubt) = resume.doubt {
@@ -141,34 +149,38 @@ impl Recorder {
         }
         let saved = saved.ok();
         let first_unread = match (&saved, resume.doubt) {
-            (None, _) | (_, Some(Doubt::Misfiled)) => 1,
+            (None, _) | (_, Some(DistrustReason::Misfiled)) => 1,
             (Some(saved), None) => saved.next_seq(),
             // Its numbers say nothing about this stream, or about this archive.
-            (Some(_), Some(_)) => self.state.first,
+            (Some(_), Some(_)) => self.stream_state.first,
         };
         if let Some(since) = self.since
-            && let Some(first) = evidence.first_since(since, resume.position, subject)?
+            && let Some(first) = checker.first_since(since, resume.position, subject)?
         {
-            resume.position = Position { through: first - 1, ..Position::default() };
+            resume.position = StreamPosition { through: first - 1, ..StreamPosition::default() };
         }
-        let mut lane = Lane::new(self.source.subjects.channel_of(subject), resume);
-        (lane.saved, lane.first_unread) = (saved, first_unread);
-        Ok(lane)
+        let mut state = SubjectState::new(self.source.subjects.channel_of(subject), resume);
+        state.saved = saved;
+        state.first_unread = first_unread;
+        Ok(state)
     }
 
-    fn find_unread(&mut self, log: &impl Log) -> Result<u64, ConsumeError> {
-        let (mut from, mut until) = (self.state.last + 1, 0);
-        for (subject, lane) in &mut self.lanes {
-            let unread = log.after(lane.head.through, subject)?;
-            if lane.first_unread < self.state.first {
-                lane.removed = Some(lane.first_unread..self.state.first);
+    fn find_unread(&mut self, log: &impl StreamLookup) -> Result<u64, ConsumeError> {
+        let mut from = self.stream_state.last + 1;
+        let mut until = 0;
+        for (subject, state) in &mut self.subject_states {
+            let unread = log.after(state.head.through, subject)?;
+            if state.first_unread < self.stream_state.first {
+                state.removed = Some(state.first_unread..self.stream_state.first);
             }
-            if let Some(removed) = lane.removed.take_if(|_| unread.is_none()) {
+            if let Some(removed) = state.removed.take_if(|_| unread.is_none()) {
                 self.incidents.report_removed(subject, &removed);
             }
-            let (first, last) = unread.unwrap_or((self.state.last + 1, 0));
-            (lane.first_unread, lane.heard) = (first, Instant::now());
-            (from, until) = (from.min(first), until.max(last));
+            let (first, last) = unread.unwrap_or((self.stream_state.last + 1, 0));
+            state.first_unread = first;
+            state.last_message_at = Instant::now();
+            from = from.min(first);
+            until = until.max(last);
         }
         self.read_through = from - 1;
         Ok(until)
@@ -179,12 +191,13 @@ impl Recorder {
         self.read_through = self.read_through.max(message.sequence);
         let (subject, archive) = (message.subject.as_str(), &self.archive);
         let (windows, incidents) = (&mut self.windows, &mut self.incidents);
-        let outlet = Outlet { archive, labels, windows, incidents };
-        if let Some(lane) = self.lanes.get_mut(subject) {
-            lane.take(message, outlet);
+        let context = SourceContext { archive, labels, windows, incidents };
+        if let Some(state) = self.subject_states.get_mut(subject) {
+            state.take(message, context);
         } else if self.source.wants(subject) {
-            let lane = Lane::new(self.source.subjects.channel_of(subject), Resume::default());
-            self.lanes.entry(subject.into()).or_insert(lane).take(message, outlet);
+            let state =
+                SubjectState::new(self.source.subjects.channel_of(subject), Resume::default());
+            self.subject_states.entry(subject.into()).or_insert(state).take(message, context);
         }
     }
 
@@ -195,9 +208,11 @@ impl Recorder {
     /// Closes the windows whose end is well past, on subjects that have been silent for `quiet`.
     /// For when no message waits.
     pub fn close_overdue(&mut self, now: Nanos, quiet: Duration) {
-        for lane in self.lanes.values().filter(|lane| lane.heard.elapsed() >= quiet) {
+        for state in
+            self.subject_states.values().filter(|state| state.last_message_at.elapsed() >= quiet)
+        {
             let overdue =
-                lane.open_window(&self.windows).filter(|open| open.range.end <= now - GRACE);
+                state.open_window(&self.windows).filter(|open| open.range.end <= now - GRACE);
             if let Some(channel) = overdue.map(|open| open.label.channel) {
                 self.windows.close(channel);
             }
@@ -220,10 +235,11 @@ impl Recorder {
 
     /// Shows each open window as an in-progress file.
     pub fn announce(&mut self) -> Result<(), IoError> {
-        self.windows.open_windows().try_for_each(|open| {
+        for open in self.windows.open_windows() {
             let writer = writer(&mut self.writers, &self.archive, open.label.channel)?;
-            writer.announce(Day::of(open.range.start), open.label.window)
-        })
+            writer.announce(Day::of(open.range.start), open.label.window)?;
+        }
+        Ok(())
     }
 
     /// Stores the closed windows, and then writes each checkpoint that has changed.
@@ -238,14 +254,17 @@ impl Recorder {
 
     fn save_if(&mut self, matters: fn(&Checkpoint, &Checkpoint) -> bool) -> Result<(), IoError> {
         self.store()?;
-        for (subject, lane) in &mut self.lanes {
-            let (position, next) = lane.archived(&self.windows, self.read_through);
-            let (stream, created) = (&self.source.stream, self.state.created);
+        for (subject, state) in &mut self.subject_states {
+            let (position, next) = state.archived(&self.windows, self.read_through);
+            let (stream, created) = (&self.source.stream, self.stream_state.created);
             let current = Checkpoint::new(stream, created, subject, position, next);
-            if lane.saved.as_ref().is_none_or(|saved| *saved != current && matters(saved, &current))
+            if state
+                .saved
+                .as_ref()
+                .is_none_or(|saved| *saved != current && matters(saved, &current))
             {
                 self.checkpoints.save(&current)?;
-                lane.saved = Some(current);
+                state.saved = Some(current);
             }
         }
         Ok(())
@@ -253,7 +272,7 @@ impl Recorder {
 }
 
 /// Recorders may share a source only if each names its channels, and they name different ones.
-fn lock_subjects(archive: &Archive, source: &Source) -> Result<Vec<Lock>, IoError> {
+fn lock_subjects(archive: &Archive, source: &SourceSubjects) -> Result<Vec<Lock>, IoError> {
     let folder = archive.state_dir("locks")?;
     let path = |subject: &String| folder.join(file_name(subject));
     let shared = source.channels.as_ref().map(|_| path(&source.subjects.all_live()));
@@ -268,6 +287,9 @@ fn writer<'a>(
     id: ChannelId,
 ) -> Result<&'a mut ChannelWriter, IoError> {
     let kept = writers.remove(&id.channel).filter(|writer| writer.channel() == id);
-    let writer = kept.map_or_else(|| ChannelWriter::open(archive, id), Ok)?;
+    let writer = match kept {
+        Some(writer) => writer,
+        None => ChannelWriter::open(archive, id)?,
+    };
     Ok(writers.entry(id.channel).or_insert(writer))
 }

@@ -7,8 +7,8 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use super::ConsumeError;
-use super::checkpoint::{Checkpoint, LastSample, Position};
-use super::source::Log;
+use super::checkpoint::{Checkpoint, LastSample, StreamPosition};
+use super::source::StreamLookup;
 use crate::archive::frames::decode_scan;
 use crate::archive::{Archive, Selection};
 use crate::durable::IoError;
@@ -17,7 +17,7 @@ use crate::nats::{LABEL_HEADER, Lookup, NatsError, StoredMessage, StreamState, d
 
 /// Why a checkpoint is not trusted.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Doubt {
+pub(super) enum DistrustReason {
     Misfiled,
     Recreated,
     Rewound { last: u64 },
@@ -25,7 +25,7 @@ pub(super) enum Doubt {
     NotHere,
 }
 
-impl fmt::Display for Doubt {
+impl fmt::Display for DistrustReason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Misfiled => write!(f, "it names another stream or subject than its path does"),
@@ -40,13 +40,13 @@ impl fmt::Display for Doubt {
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Resume {
     /// Every message up to here is in the archive.
-    pub position: Position,
+    pub position: StreamPosition,
     /// The end of the newest scan that is known to be archived, though the server may have lost it.
     pub front: Option<LastSample>,
-    pub doubt: Option<Doubt>,
+    pub doubt: Option<DistrustReason>,
 }
 
-pub(super) struct Evidence<'a, L> {
+pub(super) struct CheckpointChecker<'a, L> {
     pub log: &'a L,
     pub state: &'a StreamState,
     pub archive: &'a Archive,
@@ -54,7 +54,7 @@ pub(super) struct Evidence<'a, L> {
     pub assets: &'a [Asset],
 }
 
-impl<L: Log> Evidence<'_, L> {
+impl<L: StreamLookup> CheckpointChecker<'_, L> {
     pub fn resume(&self, checkpoint: &Checkpoint) -> Result<Resume, ConsumeError> {
         let (claimed, subject) = (checkpoint.position(), &*checkpoint.subject);
         let is_here = claimed.last.map_or(Ok(true), |last| self.holds(last.channel, last.row()))?;
@@ -65,31 +65,31 @@ impl<L: Log> Evidence<'_, L> {
                 == (claimed.through, stored, subject)
         });
         let doubts = [
-            (checkpoint.stream_created_unix_ns != self.state.created, Doubt::Recreated),
+            (checkpoint.stream_created_unix_ns != self.state.created, DistrustReason::Recreated),
             (is_same != Some(true) && self.state.last < claimed.through, self.rewound()),
-            (is_same == Some(false), Doubt::Reused),
-            (!is_here, Doubt::NotHere),
+            (is_same == Some(false), DistrustReason::Reused),
+            (!is_here, DistrustReason::NotHere),
         ];
         let doubt = doubts.into_iter().find_map(|(arises, doubt)| arises.then_some(doubt));
 
-        // Older servers change the creation time for no reason, so the message has the last word.
+        // Older servers change the creation time for no reason, so the message decides.
         if is_same == Some(true) && is_here || doubt.is_none() && self.is_gone(claimed, subject)? {
             return Ok(Resume { position: claimed, front, doubt });
         }
-        if doubt == Some(Doubt::Recreated) && is_same != Some(true) {
-            return Ok(Resume { position: Position::default(), front, doubt });
+        if doubt == Some(DistrustReason::Recreated) && is_same != Some(true) {
+            return Ok(Resume { position: StreamPosition::default(), front, doubt });
         }
         let found = self.walk_back(claimed, subject)?;
         let front = front.or(found.position.last);
         Ok(Resume { position: found.position, front, doubt: doubt.or(found.doubt) })
     }
 
-    fn rewound(&self) -> Doubt {
-        Doubt::Rewound { last: self.state.last }
+    fn rewound(&self) -> DistrustReason {
+        DistrustReason::Rewound { last: self.state.last }
     }
 
     /// Whether nothing is left of the subject up to `claimed`, so that nothing can be skipped.
-    fn is_gone(&self, claimed: Position, subject: &str) -> Result<bool, NatsError> {
+    fn is_gone(&self, claimed: StreamPosition, subject: &str) -> Result<bool, NatsError> {
         if claimed.through < self.state.first.max(1) {
             return Ok(true);
         }
@@ -98,9 +98,11 @@ impl<L: Log> Evidence<'_, L> {
 
     /// Searches back in doubling steps for a message whose rows are here, and that is no newer
     /// than the claimed one: a newer one may be a copy, sent again after others that are not here.
-    fn walk_back(&self, claimed: Position, subject: &str) -> Result<Resume, ConsumeError> {
+    fn walk_back(&self, claimed: StreamPosition, subject: &str) -> Result<Resume, ConsumeError> {
         let (top, bottom) = (claimed.through.min(self.state.last), self.state.first.max(1));
-        let (mut resume, mut below, mut step) = (Resume::default(), top + 1, 0);
+        let mut resume = Resume::default();
+        let mut below = top + 1;
+        let mut step = 0;
         loop {
             let from = top.saturating_sub(step).max(bottom);
             let found = self.log.message(Lookup::From(from, subject))?;
@@ -109,7 +111,7 @@ impl<L: Log> Evidence<'_, L> {
                 let is_older = claimed.stored.is_none_or(|stored| message.time <= stored);
                 if is_older && let Some(last) = self.archived(&message, &mut resume.doubt)? {
                     let (through, stored) = (message.sequence, Some(message.time));
-                    resume.position = Position { through, stored, last: Some(last) };
+                    resume.position = StreamPosition { through, stored, last: Some(last) };
                     return Ok(resume);
                 }
             }
@@ -124,7 +126,7 @@ impl<L: Log> Evidence<'_, L> {
     fn archived(
         &self,
         message: &StoredMessage,
-        doubt: &mut Option<Doubt>,
+        doubt: &mut Option<DistrustReason>,
     ) -> Result<Option<LastSample>, IoError> {
         let channel = message.subject.rsplit('.').next().and_then(|token| token.parse().ok());
         let Some((channel, scan)) = channel.zip(decode_scan(&message.payload).ok()) else {
@@ -137,7 +139,7 @@ impl<L: Log> Evidence<'_, L> {
                 return Ok(LastSample::of(ChannelId { asset, channel }, &scan));
             }
         }
-        *doubt = Some(Doubt::NotHere);
+        *doubt = Some(DistrustReason::NotHere);
         Ok(None)
     }
 
@@ -157,10 +159,12 @@ impl<L: Log> Evidence<'_, L> {
     pub fn first_since(
         &self,
         time: Nanos,
-        position: Position,
+        position: StreamPosition,
         subject: &str,
     ) -> Result<Option<u64>, NatsError> {
-        let (mut low, mut high, mut first) = (self.state.first.max(1), position.through + 1, None);
+        let mut low = self.state.first.max(1);
+        let mut high = position.through + 1;
+        let mut first = None;
         while low < high {
             let middle = low.midpoint(high);
             let found = self.log.message(Lookup::From(middle, subject))?;
@@ -170,7 +174,8 @@ impl<L: Log> Evidence<'_, L> {
             };
             let sampled = decode_scan(&message.payload).map_or(Nanos::MAX, |scan| scan.last());
             if message.time.max(sampled) >= time {
-                (high, first) = (middle, Some(message.sequence));
+                high = middle;
+                first = Some(message.sequence);
             } else {
                 low = message.sequence + 1;
             }

@@ -8,18 +8,19 @@ use tokio::runtime::Handle;
 use super::feed::{Consumer, Feed};
 use super::labels::Labels;
 use super::recorder::Recorder;
-use super::source::{JetStream, Link, Log, Source};
-use super::{Checkpoints, ConsumeError, Request};
+use super::source::{BlockingConnection, JetStream, SourceSubjects, StreamLookup};
+use super::{Checkpoints, ConsumeError, SourceRequest};
 use crate::archive::Archive;
-use crate::archive::write::Leftovers;
+use crate::archive::journal::recover_journals;
+use crate::archive::write::{Leftovers, Recorded};
 use crate::durable::Held;
 use crate::model::{Nanos, Progress, explain, now};
-use crate::nats::{Complaints, ConnectPolicy, NatsError, Problem, StreamState};
-use crate::record::pipe::{Recorded, recover_journals};
+use crate::nats::{ConnectPolicy, NatsError, Problem, StreamState, WarnOnce};
+use crate::retry::Backoff;
 
-const RETRY_DELAY: Duration = Duration::from_millis(250);
+const RETRY: Backoff = Backoff::new(Duration::from_millis(100), Duration::from_millis(500));
 /// A one-off run that has begun to read gives up after this long without a message.
-const ONE_OFF_PATIENCE: Duration = Duration::from_secs(15);
+const ONE_OFF_TIMEOUT: Duration = Duration::from_secs(15);
 /// How many recorded days a one-off run searches for leftovers.
 const ONE_OFF_LEFTOVER_DAYS: usize = 7;
 /// Messages that were due and have not come in this time may have been removed.
@@ -32,7 +33,7 @@ const SECOND: Duration = Duration::from_secs(1);
 const MINUTE: Duration = Duration::from_secs(60);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Mode {
+pub enum ArchiveMode {
     /// Store the closed windows that wait, and leave the open ones on the server.
     ClosedWindows,
     /// Store all that waits.
@@ -41,22 +42,26 @@ pub enum Mode {
     Follow,
 }
 
-pub struct Job<'a> {
+pub struct ArchiveJob<'a> {
     pub archive: &'a Archive,
     pub checkpoints: Checkpoints,
-    pub request: Request,
-    pub mode: Mode,
+    pub request: SourceRequest,
+    pub mode: ArchiveMode,
     /// Read the stream again from this time.
     pub since: Option<Nanos>,
     pub stop: &'a AtomicBool,
     pub progress: Progress<'a>,
 }
 
-impl Job<'_> {
+impl ArchiveJob<'_> {
     /// Blocks, so `runtime` needs a worker of its own.
     pub fn run(self, runtime: &Handle) -> Result<Recorded, ConsumeError> {
-        let (complaints, recorded) = Default::default();
-        let mut run = Run { job: self, complaints, advanced: None, recorded };
+        let mut run = Archiver {
+            job: self,
+            warnings: WarnOnce::default(),
+            advanced: None,
+            recorded: Recorded::default(),
+        };
         match run.all_sources(runtime) {
             // Being stopped while waiting for the server is how a service ends, too.
             Err(ConsumeError::Nats(_)) if run.follows() && run.is_stopped() => Ok(run.recorded),
@@ -65,27 +70,27 @@ impl Job<'_> {
     }
 }
 
-struct Run<'a> {
-    job: Job<'a>,
-    complaints: Complaints,
+struct Archiver<'a> {
+    job: ArchiveJob<'a>,
+    warnings: WarnOnce,
     /// When reading last got somewhere, if it has begun.
     advanced: Option<Instant>,
     recorded: Recorded,
 }
 
 /// One source that is being read.
-struct Reading<'a> {
-    link: &'a Link,
+struct SourceReading<'a> {
+    link: &'a BlockingConnection,
     labels: &'a mut Labels,
     recorder: Recorder,
-    mode: Mode,
+    mode: ArchiveMode,
     /// When the config gave the source other names.
     renamed: Option<Instant>,
 }
 
-impl Run<'_> {
+impl Archiver<'_> {
     fn follows(&self) -> bool {
-        self.job.mode == Mode::Follow
+        self.job.mode == ArchiveMode::Follow
     }
 
     fn is_stopped(&self) -> bool {
@@ -99,14 +104,15 @@ impl Run<'_> {
             Err(error) => tracing::warn!("{}; no journal is recovered", explain(&error)),
         }
         let connect = || runtime.block_on(request.server.connect(ConnectPolicy::FailFast));
-        let link = Link { connection: self.persist(|_| Ok(connect()?))?, runtime: runtime.clone() };
+        let connection = self.retry(|_| Ok(connect()?))?;
+        let link = BlockingConnection { connection, runtime: runtime.clone() };
         let load = || Labels::load(&link, &request.origin, &request.overrides);
-        let mut labels = self.persist(|_| Ok(load()?))?;
+        let mut labels = self.retry(|_| Ok(load()?))?;
         let days = if self.follows() { usize::MAX } else { ONE_OFF_LEFTOVER_DAYS };
         Leftovers::find(archive, labels.config().window, days).set_idle_aside(archive);
 
         for source in labels.former_sources() {
-            let mode = if self.follows() { Mode::Flush } else { self.job.mode };
+            let mode = if self.follows() { ArchiveMode::Flush } else { self.job.mode };
             match self.source(&link, &mut labels, source, mode) {
                 // Another archiver has taken those names over.
                 Err(ConsumeError::Disk(error)) if Held::caused(&error.source) => {}
@@ -126,22 +132,28 @@ impl Run<'_> {
         }
     }
 
-    /// Makes `attempt` until it works, or fails in a way that this run does not wait out.
-    fn persist<T>(
+    /// Makes `attempt` until it works, or fails in a way that is not to be retried.
+    fn retry<T>(
         &mut self,
         mut attempt: impl FnMut(&mut Self) -> Result<T, ConsumeError>,
     ) -> Result<T, ConsumeError> {
+        let mut backoff = RETRY;
         loop {
+            let advanced_before = self.advanced;
             let error = match attempt(self) {
-                Err(error) if !self.is_stopped() && self.waits_out(&error) => error,
+                Err(error) if !self.is_stopped() && self.should_retry(&error) => error,
                 outcome => return outcome,
             };
-            self.complaints.warn(format_args!("{}; trying again", explain(&error)));
-            std::thread::sleep(RETRY_DELAY);
+            self.warnings.warn(format_args!("{}; trying again", explain(&error)));
+            if self.advanced != advanced_before {
+                // This attempt read something, so its failure is the first of a new series.
+                backoff.reset();
+            }
+            backoff.wait_blocking();
         }
     }
 
-    fn waits_out(&self, error: &ConsumeError) -> bool {
+    fn should_retry(&self, error: &ConsumeError) -> bool {
         match error {
             ConsumeError::Disk(error) => self.follows() && error.may_pass(),
             ConsumeError::Nats(NatsError { problem: Problem::File { .. }, .. }) => false,
@@ -150,29 +162,31 @@ impl Run<'_> {
     }
 
     fn has_advanced_lately(&self) -> bool {
-        self.advanced.is_some_and(|advanced| advanced.elapsed() < ONE_OFF_PATIENCE)
+        self.advanced.is_some_and(|advanced| advanced.elapsed() < ONE_OFF_TIMEOUT)
     }
 
     fn source(
         &mut self,
-        link: &Link,
+        link: &BlockingConnection,
         labels: &mut Labels,
-        source: Source,
-        mode: Mode,
+        source: SourceSubjects,
+        mode: ArchiveMode,
     ) -> Result<(), ConsumeError> {
-        let open = |job: &Job<'_>| Recorder::new(job.archive, &job.checkpoints, source.clone());
-        let mut recorder = self.persist(|run| Ok(open(&run.job)?))?;
-        (recorder.since, self.advanced) = (self.job.since, None);
-        let mut reading = Reading { link, labels, recorder, mode, renamed: None };
-        let read = self.persist(|run| run.read(&mut reading));
+        let open =
+            |job: &ArchiveJob<'_>| Recorder::new(job.archive, &job.checkpoints, source.clone());
+        let mut recorder = self.retry(|run| Ok(open(&run.job)?))?;
+        recorder.since = self.job.since;
+        self.advanced = None;
+        let mut reading = SourceReading { link, labels, recorder, mode, renamed: None };
+        let read = self.retry(|run| run.read(&mut reading));
 
         let mut recorder = reading.recorder;
         match mode {
-            Mode::ClosedWindows if read.is_err() || self.is_stopped() => {}
-            Mode::ClosedWindows => recorder.close_overdue(now(), Duration::ZERO),
-            Mode::Flush | Mode::Follow => recorder.close_all(),
+            ArchiveMode::ClosedWindows if read.is_err() || self.is_stopped() => {}
+            ArchiveMode::ClosedWindows => recorder.close_overdue(now(), Duration::ZERO),
+            ArchiveMode::Flush | ArchiveMode::Follow => recorder.close_all(),
         }
-        let saved = self.persist(|_| Ok(recorder.save()?));
+        let saved = self.retry(|_| Ok(recorder.save()?));
         self.recorded.stored += recorder.stored;
         self.recorded.skipped += recorder.incidents.count;
         if recorder.has_open_windows() && saved.is_ok() && read.is_ok() {
@@ -182,7 +196,7 @@ impl Run<'_> {
     }
 
     /// Reads until the run is done with this source, or something breaks.
-    fn read(&mut self, reading: &mut Reading<'_>) -> Result<(), ConsumeError> {
+    fn read(&mut self, reading: &mut SourceReading<'_>) -> Result<(), ConsumeError> {
         loop {
             reading.recorder.save()?;
             reading.labels.refresh(reading.link)?;
@@ -207,51 +221,56 @@ impl Run<'_> {
     /// Takes batch after batch. `false` if it is time to look at the stream afresh.
     fn drain(
         &mut self,
-        reading: &mut Reading<'_>,
+        reading: &mut SourceReading<'_>,
         mut feed: Feed,
         until: u64,
     ) -> Result<bool, ConsumeError> {
         let from = reading.recorder.read_through;
-        let (mut heard, mut saves) = (Instant::now(), Saves::new());
+        let mut last_message_at = Instant::now();
+        let mut saves = SaveSchedule::new();
         loop {
             let is_last = self.is_stopped() || reading.is_handed_over();
             let batch = if is_last { feed.last()? } else { feed.next()? };
             reading.labels.refresh(reading.link)?;
             let recorder = &mut reading.recorder;
-            batch.messages.iter().for_each(|message| recorder.take(message, reading.labels));
+            for message in &batch.messages {
+                recorder.take(message, reading.labels);
+            }
             if !batch.messages.is_empty() {
-                heard = *self.advanced.insert(Instant::now());
+                last_message_at = Instant::now();
+                self.advanced = Some(last_message_at);
             }
             let is_behind = recorder.read_through < until;
             (self.job.progress)(recorder.read_through - from, until.saturating_sub(from));
-            if is_last || !is_behind && reading.mode != Mode::Follow {
+            if is_last || !is_behind && reading.mode != ArchiveMode::Follow {
                 return Ok(true);
             }
             let is_live = !is_behind && !batch.more;
             if is_live {
                 recorder.close_overdue(now(), QUIET);
             }
-            saves.when_due(recorder)?;
+            saves.save_if_due(recorder)?;
             if is_live {
                 recorder.announce()?;
             }
-            if self.complaints.clear() {
+            if self.warnings.clear() {
                 tracing::info!("archiving again");
             }
-            if heard.elapsed() > if is_behind { OVERDUE } else { MINUTE } {
+            let longest_silence = if is_behind { OVERDUE } else { MINUTE };
+            if last_message_at.elapsed() > longest_silence {
                 return Ok(false);
             }
         }
     }
 }
 
-impl Reading<'_> {
+impl SourceReading<'_> {
     fn is_former(&self) -> bool {
         self.labels.source() != self.recorder.source
     }
 
     fn is_handed_over(&mut self) -> bool {
-        let is_renamed = self.mode == Mode::Follow && self.is_former();
+        let is_renamed = self.mode == ArchiveMode::Follow && self.is_former();
         self.renamed = is_renamed.then(|| self.renamed.unwrap_or_else(Instant::now));
         self.renamed.is_some_and(|renamed| renamed.elapsed() > HANDOVER)
     }
@@ -263,19 +282,21 @@ impl Reading<'_> {
         let log = JetStream { link: self.link, name: &stream };
         let state = log.state(&filter)?;
         self.check_captured(&state, &filter)?;
-        // A filter costs the server half as much again. A follower may get company later.
-        let filter = (self.mode == Mode::Follow || state.has_others()).then_some(&*filter);
+        // A filter makes the server's work half as much again, so it is set only where other
+        // subjects are in the stream, or may enter it while this run follows.
+        let filter = (self.mode == ArchiveMode::Follow || state.has_others()).then_some(&*filter);
         let until = self.recorder.attach(&log, state, &self.labels.assets())?;
-        if until == 0 && self.mode != Mode::Follow {
+        if until == 0 && self.mode != ArchiveMode::Follow {
             return Ok(None);
         }
         let consumer =
             Consumer::create(self.link, &stream, filter, self.recorder.read_through + 1)?;
         // A consumer does not outlive its server, so from here on any such change is a break.
-        if !self.recorder.stands(&log, &log.state("")?)? {
+        if !self.recorder.is_stream_intact(&log, &log.state("")?)? {
             return Err(self.link.connection.failed("read the stream", "it was rewound").into());
         }
-        Ok(Some((consumer.feed((self.mode != Mode::Follow).then_some(until)), until)))
+        let last_wanted = (self.mode != ArchiveMode::Follow).then_some(until);
+        Ok(Some((consumer.feed(last_wanted), until)))
     }
 
     /// A mistyped name would otherwise look like a source that has nothing to say.
@@ -292,17 +313,17 @@ impl Reading<'_> {
 }
 
 /// Keeps the syncing of checkpoints from holding up a backlog or wearing out a flash card.
-struct Saves {
+struct SaveSchedule {
     progress: Instant,
     all: Instant,
 }
 
-impl Saves {
+impl SaveSchedule {
     fn new() -> Self {
         Self { progress: Instant::now(), all: Instant::now() }
     }
 
-    fn when_due(&mut self, recorder: &mut Recorder) -> Result<(), ConsumeError> {
+    fn save_if_due(&mut self, recorder: &mut Recorder) -> Result<(), ConsumeError> {
         recorder.store()?;
         if self.all.elapsed() > MINUTE {
             recorder.save()?;

@@ -7,28 +7,29 @@ use tokio::runtime::Handle;
 
 use crate::model::{Channel, Config, Overrides};
 use crate::nats::{
-    Connection, Lookup, NatsError, Origin, Problem, Server, StoredMessage, StreamState, Subjects,
+    ConfigOrigin, Connection, Lookup, NatsError, Problem, Server, StoredMessage, StreamState,
+    Subjects,
 };
 
 /// A source, as the user named it.
 #[derive(Clone)]
-pub struct Request {
+pub struct SourceRequest {
     pub server: Server,
-    pub origin: Origin,
+    pub origin: ConfigOrigin,
     /// Its `channels`, unlike those of a document, narrow what is read.
     pub overrides: Overrides,
 }
 
 /// The subjects of one source in one stream.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(super) struct Source {
+pub(super) struct SourceSubjects {
     pub stream: String,
     pub subjects: Subjects,
     /// `None` for all.
     pub channels: Option<BTreeSet<Channel>>,
 }
 
-impl Source {
+impl SourceSubjects {
     pub fn new(config: &Config, overrides: &Overrides) -> Self {
         let channels = overrides.channels.as_ref().map(|list| list.iter().copied().collect());
         Self { stream: config.identity.stream.clone(), subjects: Subjects::of(config), channels }
@@ -44,7 +45,10 @@ impl Source {
 
     /// Matches every wanted subject. One wildcard is faster than several filters.
     pub fn filter(&self) -> String {
-        <[String; 1]>::try_from(self.wanted()).map_or(self.subjects.all_live(), |[only]| only)
+        match &self.wanted()[..] {
+            [only] => only.clone(),
+            _ => self.subjects.all_live(),
+        }
     }
 
     pub fn wants(&self, subject: &str) -> bool {
@@ -55,7 +59,7 @@ impl Source {
 }
 
 /// A stream to look things up in. Crash tests have one in memory.
-pub(super) trait Log {
+pub(super) trait StreamLookup {
     /// With the subjects that match `filter`.
     fn state(&self, filter: &str) -> Result<StreamState, NatsError>;
 
@@ -73,12 +77,12 @@ pub(super) trait Log {
 
 /// A connection for code that blocks.
 #[derive(Clone)]
-pub(super) struct Link {
+pub(super) struct BlockingConnection {
     pub runtime: Handle,
     pub connection: Connection,
 }
 
-impl Link {
+impl BlockingConnection {
     /// Does not sit out a time-out while the connection is down.
     pub fn wait<T>(
         &self,
@@ -99,11 +103,11 @@ impl Link {
 
 /// A stream on a server.
 pub(super) struct JetStream<'a> {
-    pub link: &'a Link,
+    pub link: &'a BlockingConnection,
     pub name: &'a str,
 }
 
-impl Log for JetStream<'_> {
+impl StreamLookup for JetStream<'_> {
     fn state(&self, filter: &str) -> Result<StreamState, NatsError> {
         self.link.wait(self.link.connection.stream_state(self.name, filter))
     }

@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use async_nats::HeaderMap;
 
-use super::checkpoint::{LastSample, Position};
+use super::checkpoint::{LastSample, StreamPosition};
 use super::labels::Labels;
 use super::recorder::Recorder;
-use super::source::Log;
+use super::source::StreamLookup;
 use super::*;
 use crate::archive::Archive;
 use crate::archive::frames::encode_scan;
@@ -18,7 +18,7 @@ use crate::durable::faulty::{FaultyDisk, SyncKind, seeds};
 use crate::model::{ChannelId, Config, Label, Nanos, Overrides, SECOND, Scan, Window};
 use crate::nats::{LABEL_HEADER, Lookup, StoredMessage, StreamState, Subjects, encode_label};
 
-type Rows = BTreeSet<(ChannelId, Nanos, u64)>;
+type SampleSet = BTreeSet<(ChannelId, Nanos, u64)>;
 
 const CHANNELS: [u8; 2] = [8, 9];
 
@@ -30,7 +30,7 @@ fn read(number: u64) -> Scan {
 
 /// A stream, and a publisher that sends again whatever the server loses.
 #[derive(Default)]
-struct Stream {
+struct FakeStream {
     created: Nanos,
     clock: Nanos,
     keeps_time: bool,
@@ -38,10 +38,10 @@ struct Stream {
     /// How many messages retention has removed.
     removed: usize,
     reads: u64,
-    sent: Rows,
+    sent: SampleSet,
 }
 
-impl Stream {
+impl FakeStream {
     fn publish(&mut self, number: u64, channel: u8) {
         let (scan, channel) = (read(number), ChannelId::new(1, channel));
         let (window, calibration) =
@@ -87,7 +87,7 @@ impl Stream {
     }
 }
 
-impl Log for Stream {
+impl StreamLookup for FakeStream {
     fn state(&self, _: &str) -> Result<StreamState, NatsError> {
         let subjects = self.after(0).map(|message| (message.subject.to_string(), 1));
         Ok(StreamState {
@@ -109,12 +109,12 @@ impl Log for Stream {
     }
 }
 
-struct Archiver {
+struct TestArchiver {
     recorder: Recorder,
     labels: Labels,
 }
 
-impl Archiver {
+impl TestArchiver {
     fn start(archive: &Archive) -> Result<Self, ConsumeError> {
         let labels = Labels::fixed(Config::default(), &Overrides::default());
         let recorder = Recorder::new(archive, &Checkpoints::new(archive, None), labels.source())?;
@@ -122,7 +122,7 @@ impl Archiver {
     }
 
     /// Attaches, takes up to `limit` messages and saves. Returns how many it took.
-    fn read(&mut self, stream: &Stream, limit: usize) -> Result<usize, ConsumeError> {
+    fn read(&mut self, stream: &FakeStream, limit: usize) -> Result<usize, ConsumeError> {
         self.recorder.attach(stream, stream.state("")?, &self.labels.assets())?;
         let messages = stream.after(self.recorder.read_through).take(limit);
         let taken = messages.map(|message| self.recorder.take(message, &mut self.labels)).count();
@@ -130,7 +130,7 @@ impl Archiver {
         Ok(self.recorder.save().map(|()| taken)?)
     }
 
-    fn flush(archive: &Archive, stream: &Stream) -> Self {
+    fn flush(archive: &Archive, stream: &FakeStream) -> Self {
         let mut archiver = Self::start(archive).unwrap();
         archiver.read(stream, usize::MAX).unwrap();
         archiver.recorder.close_all();
@@ -139,7 +139,12 @@ impl Archiver {
     }
 }
 
-fn upset(stream: &mut Stream, archive: &Archive, faulty: &FaultyDisk, rng: &mut fastrand::Rng) {
+fn inject_fault(
+    stream: &mut FakeStream,
+    archive: &Archive,
+    faulty: &FaultyDisk,
+    rng: &mut fastrand::Rng,
+) {
     let checkpoints = Checkpoints::new(archive, None).files(None).unwrap();
     match rng.u8(..12) {
         0 | 1 => stream.lose_tail(rng.usize(..12), rng),
@@ -158,29 +163,29 @@ fn upset(stream: &mut Stream, archive: &Archive, faulty: &FaultyDisk, rng: &mut 
 /// many rows are then missing.
 fn lost_in_crashes(seed: u64, without: Option<SyncKind>) -> usize {
     let (faulty, mut rng) = (FaultyDisk::new(seed), fastrand::Rng::with_seed(seed));
-    let archive = Archive::create(faulty.path(), faulty.disk()).unwrap();
+    let archive = Archive::create_on(faulty.path(), faulty.disk()).unwrap();
     without.inspect(|&kind| faulty.skip_syncs(kind));
-    let mut stream = Stream { keeps_time: rng.bool(), ..Stream::default() };
+    let mut stream = FakeStream { keeps_time: rng.bool(), ..FakeStream::default() };
     for _life in 0..3 {
         faulty.stop_after(rng.u64(..200));
         faulty.fill_after(rng.u64(..300), rng.u64(..20));
-        let mut archiver = Archiver::start(&archive).ok();
+        let mut archiver = TestArchiver::start(&archive).ok();
         while let Some(archiver) = archiver.as_mut().filter(|_| !faulty.is_stopped()) {
             stream.sample(rng.u64(..4));
             let _ = archiver.read(&stream, rng.usize(..20));
             if rng.u8(..8) == 0 {
                 archiver.recorder.close_overdue(Nanos::MAX, Duration::ZERO);
             }
-            upset(&mut stream, &archive, &faulty, &mut rng);
+            inject_fault(&mut stream, &archive, &faulty, &mut rng);
         }
         drop(archiver);
         if rng.bool() { faulty.cut_power() } else { faulty.restart() }
     }
-    Archiver::flush(&archive, &stream);
+    TestArchiver::flush(&archive, &stream);
     faulty.cut_power();
 
     let stored = if without.is_some() { readable_rows(&archive) } else { stored_rows(&archive) };
-    let distinct: Rows = stored.iter().copied().collect();
+    let distinct: SampleSet = stored.iter().copied().collect();
     assert_eq!(stored.len(), distinct.len(), "seed {seed} repeated a sample");
     assert!(distinct.is_subset(&stream.sent), "seed {seed} invented a sample");
     stream.sent.difference(&distinct).count()
@@ -211,18 +216,19 @@ fn the_crash_test_fails_when_a_sync_is_taken_out() {
     }
 }
 
-fn archived(reads: u64) -> (FaultyDisk, Archive, Stream) {
-    let (faulty, mut stream) = (FaultyDisk::new(0), Stream::default());
-    let archive = Archive::create(faulty.path(), faulty.disk()).unwrap();
+fn archived(reads: u64) -> (FaultyDisk, Archive, FakeStream) {
+    let (faulty, mut stream) = (FaultyDisk::new(0), FakeStream::default());
+    let archive = Archive::create_on(faulty.path(), faulty.disk()).unwrap();
     stream.sample(reads);
-    Archiver::flush(&archive, &stream);
+    TestArchiver::flush(&archive, &stream);
     (faulty, archive, stream)
 }
 
 #[test]
 fn a_void_checkpoint_costs_little_time() {
     let (_disk, archive, mut stream) = archived(100);
-    let rereads = |stream: &Stream| Archiver::start(&archive).unwrap().read(stream, 999).unwrap();
+    let rereads =
+        |stream: &FakeStream| TestArchiver::start(&archive).unwrap().read(stream, 999).unwrap();
     stream.created += 1;
     assert_eq!(rereads(&stream), 0);
     stream.messages.truncate(190);
@@ -233,7 +239,8 @@ fn a_void_checkpoint_costs_little_time() {
 #[test]
 fn retention_is_reported_only_where_it_took_something_unread() {
     let (_disk, archive, mut stream) = archived(10);
-    let incidents = |stream: &Stream| Archiver::flush(&archive, stream).recorder.incidents.count;
+    let incidents =
+        |stream: &FakeStream| TestArchiver::flush(&archive, stream).recorder.incidents.count;
     stream.removed = stream.messages.len();
     stream.sample(2);
     assert_eq!(incidents(&stream), 0);
@@ -256,7 +263,7 @@ fn messages_of_other_sources_are_passed_over() {
         stream.sample(1);
         stream.messages.last_mut().unwrap().1.subject = subject.into();
     }
-    let recorder = Archiver::flush(&archive, &stream).recorder;
+    let recorder = TestArchiver::flush(&archive, &stream).recorder;
     assert_eq!((recorder.stored.samples, recorder.incidents.count), (10, 0));
 }
 
@@ -271,7 +278,7 @@ fn the_first_released_checkpoint_is_still_read() {
         value_bits: (1.0_f64 / 3.0).to_bits(),
     };
     let position =
-        Position { through: 4, stored: Some(1_798_226_316_898_462_817), last: Some(last) };
+        StreamPosition { through: 4, stored: Some(1_798_226_316_898_462_817), last: Some(last) };
     let subject = "avenars.a7.b1.lj2.live.ch08";
     assert_eq!(read, Checkpoint::new("labjacks", 1_798_226_316_887_693_492, subject, position, 5));
     assert_eq!((read.position(), read.next_seq()), (position, 5));

@@ -3,15 +3,15 @@
 use std::collections::VecDeque;
 use std::path::PathBuf;
 
-use crate::archive::write::Filled;
+use crate::archive::write::FilledWindow;
 
 #[derive(Clone)]
-pub(super) enum Closed {
-    InMemory(Filled),
+pub(super) enum ClosedWindow {
+    InMemory(FilledWindow),
     InJournal { path: PathBuf, rows: usize },
 }
 
-impl Closed {
+impl ClosedWindow {
     fn rows(&self) -> usize {
         match self {
             Self::InMemory(filled) => filled.samples.len(),
@@ -29,16 +29,16 @@ impl Closed {
 
 /// A channel's windows are numbered from 0, in the order in which they close and are stored.
 #[derive(Default)]
-pub(super) struct Backlog {
+pub(super) struct WindowBacklog {
     /// How many have been stored, which is also the number of the oldest that waits.
     stored: u64,
-    waiting: VecDeque<Closed>,
+    waiting: VecDeque<ClosedWindow>,
     bytes: usize,
     /// Set once this run has given up storing the channel.
     pub abandoned: bool,
 }
 
-impl Backlog {
+impl WindowBacklog {
     pub fn stored(&self) -> u64 {
         self.stored
     }
@@ -52,7 +52,7 @@ impl Backlog {
     }
 
     pub fn rows(&self) -> usize {
-        self.waiting.iter().map(Closed::rows).sum()
+        self.waiting.iter().map(ClosedWindow::rows).sum()
     }
 
     /// The memory that the windows take.
@@ -61,17 +61,17 @@ impl Backlog {
     }
 
     /// The oldest window, unless the channel was abandoned.
-    pub fn next_to_store(&self) -> Option<&Closed> {
+    pub fn next_to_store(&self) -> Option<&ClosedWindow> {
         self.waiting.front().filter(|_| !self.abandoned)
     }
 
-    pub fn get(&self, window: u64) -> Option<&Closed> {
+    pub fn get(&self, window: u64) -> Option<&ClosedWindow> {
         self.waiting.get(self.index_of(window)?)
     }
 
-    pub fn push(&mut self, filled: Filled) {
+    pub fn push(&mut self, filled: FilledWindow) {
         self.bytes += filled.samples.bytes();
-        self.waiting.push_back(Closed::InMemory(filled));
+        self.waiting.push_back(ClosedWindow::InMemory(filled));
     }
 
     pub fn note_oldest_stored(&mut self) {
@@ -85,7 +85,7 @@ impl Backlog {
     pub fn leave_to_journal(&mut self, window: u64, path: PathBuf) {
         if let Some(closed) = self.index_of(window).and_then(|index| self.waiting.get_mut(index)) {
             self.bytes -= closed.bytes();
-            *closed = Closed::InJournal { path, rows: closed.rows() };
+            *closed = ClosedWindow::InJournal { path, rows: closed.rows() };
         }
     }
 

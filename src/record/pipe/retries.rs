@@ -3,24 +3,24 @@
 use std::collections::BTreeMap;
 use std::time::Instant;
 
-use super::intake::Intake;
+use super::input::SharedInput;
 use crate::durable::{IoError, Lock};
 use crate::model::{ChannelId, explain};
 
-struct Retry {
+struct FailedAttempt {
     since: Instant,
     error: IoError,
     logged: bool,
 }
 
 #[derive(Default)]
-pub(super) struct Retries(BTreeMap<ChannelId, Retry>);
+pub(super) struct Retries(BTreeMap<ChannelId, FailedAttempt>);
 
 impl Retries {
-    /// Notes how an attempt ended. Returns its error if the run does not wait that out.
+    /// Notes how an attempt ended. Returns its error if it is not to be retried.
     pub fn note(
         &mut self,
-        intake: &Intake,
+        input: &SharedInput,
         channel: ChannelId,
         attempt: Result<(), IoError>,
     ) -> Result<(), IoError> {
@@ -39,14 +39,18 @@ impl Retries {
         let since = earlier.as_ref().map_or_else(Instant::now, |retry| retry.since);
         let was_logged = earlier.is_some_and(|retry| retry.logged);
         let is_brief = error.is_busy() && since.elapsed() < Lock::BRIEF_WAIT;
-        if !is_brief && !intake.state().waits_out(&error) {
+        if !is_brief && !input.state().should_retry(&error) {
             return Err(error);
         }
         if !is_brief && !was_logged {
             tracing::warn!("{}; holding the samples and trying again", explain(&error));
         }
-        self.0.insert(channel, Retry { since, error, logged: !is_brief });
+        self.0.insert(channel, FailedAttempt { since, error, logged: !is_brief });
         Ok(())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 
     pub fn last_error(&self, channel: ChannelId) -> Option<&IoError> {

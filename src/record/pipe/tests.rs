@@ -1,13 +1,15 @@
 use std::collections::BTreeSet;
+use std::io;
 
 use super::*;
 use crate::archive::frames::Frame;
+use crate::archive::journal;
 use crate::archive::testing::{linear, scan, stored_rows};
 use crate::durable::Lock;
 use crate::durable::faulty::{FaultyDisk, SyncKind, seeds};
 use crate::model::{ChannelId, Day, Label, Nanos, SECOND, Window, now};
 
-type Rows = BTreeSet<(ChannelId, Nanos, u64)>;
+type SampleSet = BTreeSet<(ChannelId, Nanos, u64)>;
 
 /// Half a second of one of two channels. Midnight comes with the seventh read.
 fn frame(read: i64, channel: u8) -> Frame {
@@ -29,25 +31,25 @@ fn run_with_empty_input(archive: &Archive) -> Recorded {
 /// Records through kills, full disks and power cuts. Returns how many promised rows were lost.
 fn lost_in_crashes(seed: u64, without: Option<SyncKind>) -> usize {
     let (faulty, mut rng) = (FaultyDisk::new(seed), fastrand::Rng::with_seed(seed));
-    let archive = Archive::create(faulty.path(), faulty.disk()).unwrap();
+    let archive = Archive::create_on(faulty.path(), faulty.disk()).unwrap();
     without.inspect(|&kind| faulty.skip_syncs(kind));
-    let (mut sent, mut promised, mut read) = (Rows::new(), Rows::new(), 0);
+    let (mut sent, mut promised, mut read) = (SampleSet::new(), SampleSet::new(), 0);
     for _life in 0..3 {
         faulty.stop_after(rng.u64(..150));
         faulty.fill_after(rng.u64(..200), rng.u64(..20));
-        let (intake, mut taken) = (Intake::default(), vec![]);
-        let (mut journaler, mut storer) = workers(&archive, &intake);
-        intake.state().began_live = true;
+        let (input, mut taken) = (SharedInput::default(), vec![]);
+        let (mut journaler, mut storer) = workers(&archive, &input);
+        input.state().began_live = true;
         // A new run may be given some of the same input again.
         read -= rng.i64(0..=read.min(3));
-        while !faulty.is_stopped() && !intake.state().ended {
+        while !faulty.is_stopped() && !input.state().ended {
             for frame in [frame(read, 8), frame(read, 9)] {
-                intake.push(&frame).unwrap();
+                input.push(&frame).unwrap();
                 taken.extend(rows(&frame));
             }
             read += 1;
             // Only a device's windows are left to the journal alone.
-            intake.state().is_live = rng.bool();
+            input.state().is_live = rng.bool();
             journaler.open_new_channels();
             storer.resume();
             if rng.u8(..3) == 0 {
@@ -66,7 +68,7 @@ fn lost_in_crashes(seed: u64, without: Option<SyncKind>) -> usize {
     faulty.cut_power();
 
     let stored = stored_rows(&archive);
-    let distinct: Rows = stored.iter().copied().collect();
+    let distinct: SampleSet = stored.iter().copied().collect();
     assert_eq!(stored.len(), distinct.len(), "seed {seed} repeated a sample");
     assert!(distinct.is_subset(&sent), "seed {seed} invented a sample");
     promised.difference(&distinct).count()
@@ -92,11 +94,11 @@ fn the_crash_test_notices_a_missing_sync() {
 /// An archive with the journal that a killed run left: three reads, each synced on its own.
 fn killed_run() -> (tempfile::TempDir, Archive, std::path::PathBuf) {
     let folder = tempfile::tempdir().unwrap();
-    let archive = Archive::create(folder.path(), Default::default()).unwrap();
-    let intake = Intake::default();
-    let (mut journaler, _storer) = workers(&archive, &intake);
+    let archive = Archive::create_on(folder.path(), Default::default()).unwrap();
+    let input = SharedInput::default();
+    let (mut journaler, _storer) = workers(&archive, &input);
     for read in 2..5 {
-        intake.push(&frame(read, 8)).unwrap();
+        input.push(&frame(read, 8)).unwrap();
         journaler.open_new_channels();
         assert!(journaler.write());
     }
@@ -152,31 +154,31 @@ fn lock_channel_8(archive: &Archive, frames: &[Frame]) -> Vec<Lock> {
 fn a_locked_channel_waits_in_its_journal_and_not_in_memory() {
     for is_killed in [false, true] {
         let folder = tempfile::tempdir().unwrap();
-        let archive = Archive::create(folder.path(), Default::default()).unwrap();
-        let (frames, intake) = (live_frames(), Intake::default());
+        let archive = Archive::create_on(folder.path(), Default::default()).unwrap();
+        let (frames, input) = (live_frames(), SharedInput::default());
         let locks = lock_channel_8(&archive, &frames);
-        let (mut journaler, mut storer) = workers(&archive, &intake);
+        let (mut journaler, mut storer) = workers(&archive, &input);
         for frame in &frames {
-            intake.push(frame).unwrap();
+            input.push(frame).unwrap();
             journaler.open_new_channels();
             storer.resume();
             while storer.store_some() {}
             assert!(journaler.write());
-            assert_eq!(intake.state().backlog(frame.label.channel).bytes(), 0);
+            assert_eq!(input.state().backlog(frame.label.channel).bytes(), 0);
         }
-        assert!(intake.state().backlog(ChannelId::new(1, 8)).len() >= 19);
-        assert!(intake.state().backlog(ChannelId::new(1, 9)).is_empty());
+        assert!(input.state().backlog(ChannelId::new(1, 8)).len() >= 19);
+        assert!(input.state().backlog(ChannelId::new(1, 9)).is_empty());
 
         drop(locks);
         if is_killed {
             drop((journaler, storer));
             run_with_empty_input(&archive);
         } else {
-            intake.stop();
+            input.stop();
             storer.run();
             journaler.finish();
         }
-        let sent: Rows = frames.iter().flat_map(rows).collect();
+        let sent: SampleSet = frames.iter().flat_map(rows).collect();
         assert!(stored_rows(&archive).into_iter().eq(sent), "killed: {is_killed}");
         assert_eq!(journal::files(&archive).unwrap(), []);
     }
@@ -195,10 +197,8 @@ fn an_old_journal_whose_folder_is_locked_is_left_for_later() {
 #[test]
 fn only_a_long_read_of_a_device_asks_for_the_journal_at_once() {
     for (first, count, expected) in [(now(), 2, false), (now(), 3, true), (SECOND, 3, false)] {
-        let intake = Intake::default();
-        intake
-            .push(&Frame { scans: vec![scan(first, SECOND / 10, count)], ..frame(0, 8) })
-            .unwrap();
-        assert_eq!(intake.state().has_long_read, expected);
+        let input = SharedInput::default();
+        input.push(&Frame { scans: vec![scan(first, SECOND / 10, count)], ..frame(0, 8) }).unwrap();
+        assert_eq!(input.state().has_long_read, expected);
     }
 }

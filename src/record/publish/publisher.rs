@@ -9,32 +9,26 @@ use std::time::{Duration, Instant};
 
 use super::send::values_within;
 use super::session::{Session, SessionError};
-use super::setup::Setup;
+use super::setup::{PublisherOptions, StreamSetup};
 use crate::model::{Config, explain};
 use crate::nats::{
-    Complaints, ConnectPolicy, Connection, Dialer, Line, NatsError, Problem, Server,
+    ConnectPolicy, Connection, Connector, NatsError, Problem, SingleUseConnection, WarnOnce,
 };
+use crate::retry::Backoff;
 use crate::spool::{Destination, Queue, Spool};
 
-const RETRY_DELAY: Duration = Duration::from_millis(500);
-/// The longest pause before a queue is tried again, if reads still enter it and if none do.
-const MAX_DELAY_CURRENT: Duration = Duration::from_secs(2);
-const MAX_DELAY_EARLIER: Duration = Duration::from_secs(60);
+const RECONNECT: Backoff = Backoff::new(Duration::from_millis(500), Duration::from_secs(1));
+/// For the queue that reads still enter.
+const RETRY_CURRENT: Backoff = Backoff::new(Duration::from_millis(500), Duration::from_secs(2));
+/// For a queue of an earlier config.
+const RETRY_EARLIER: Backoff = Backoff::new(Duration::from_millis(500), Duration::from_secs(60));
+/// How often the queues are looked at while no read comes.
+const IDLE_POLL: Duration = Duration::from_millis(500);
 const POLL: Duration = Duration::from_millis(5);
-
-#[derive(Clone)]
-pub struct PublisherOptions {
-    pub server: Server,
-    /// For the start alone. Once it has begun, a publisher keeps trying.
-    pub patience: ConnectPolicy,
-    /// The stream's limit, if it is to be set; -1 for none.
-    pub max_bytes: Option<i64>,
-    pub replicas: Option<u8>,
-}
 
 /// How a queue is getting on.
 #[derive(Clone, Copy, PartialEq)]
-enum Status {
+enum QueueStatus {
     /// What it counts as delivered may be about to change.
     Checking,
     Up,
@@ -47,30 +41,29 @@ type PerQueue<T> = HashMap<String, T>;
 
 /// When to try a queue again, and what has been said about it.
 #[derive(Default)]
-struct Retry {
+struct QueueRetry {
     failures: u32,
     due: Option<Instant>,
-    complaints: Complaints,
+    warnings: WarnOnce,
 }
 
-impl Retry {
+impl QueueRetry {
     fn is_due(&self) -> bool {
         self.due.is_none_or(|due| due <= Instant::now())
     }
 
     fn postpone(&mut self, queue: &Queue<'_>) {
-        let longest = if queue.is_current() { MAX_DELAY_CURRENT } else { MAX_DELAY_EARLIER };
-        let delay = RETRY_DELAY.saturating_mul(2u32.saturating_pow(self.failures - 1));
-        self.due = Some(Instant::now() + delay.min(longest));
+        let backoff = if queue.is_current() { RETRY_CURRENT } else { RETRY_EARLIER };
+        self.due = Some(Instant::now() + backoff.pause_after(self.failures));
     }
 }
 
 /// Its thread runs for as long as the process. Ending at any point is safe.
 pub struct Publisher {
     spool: Arc<Spool>,
-    setup: Setup,
+    setup: StreamSetup,
     /// `None` while the server cannot be reached.
-    statuses: Mutex<Option<PerQueue<Status>>>,
+    statuses: Mutex<Option<PerQueue<QueueStatus>>>,
 }
 
 impl Publisher {
@@ -80,21 +73,24 @@ impl Publisher {
         config: &Config,
         options: PublisherOptions,
     ) -> Result<Arc<Self>, NatsError> {
-        let setup = Setup::new(Arc::clone(&spool), options.clone());
+        let setup = StreamSetup::new(Arc::clone(&spool), options.clone());
         let publisher = Arc::new(Self { spool, setup, statuses: Mutex::new(Some(HashMap::new())) });
-        let dialer = Dialer::new(options.server.clone());
-        let line = match options.patience {
-            ConnectPolicy::FailFast => Some(publisher.prepare(dialer.dial()?, config)?),
-            ConnectPolicy::KeepTrying => options.server.check_files().map(|()| None)?,
+        let connector = Connector::new(options.server.clone());
+        let single_use = match options.policy {
+            ConnectPolicy::FailFast => Some(publisher.prepare(connector.connect()?, config)?),
+            ConnectPolicy::KeepTrying => {
+                options.server.check_files()?;
+                None
+            }
         };
         let background = Arc::clone(&publisher);
-        thread::spawn(move || background.run(dialer, line));
+        thread::spawn(move || background.run(connector, single_use));
         Ok(publisher)
     }
 
     /// Whether the server is known not to take new reads for now.
     pub fn is_down(&self) -> bool {
-        matches!(self.status(&self.spool.current_queue()), Status::Down | Status::Refused)
+        matches!(self.status(&self.spool.current_queue()), QueueStatus::Down | QueueStatus::Refused)
     }
 
     /// For a source that can wait: holds it back while the server is working off a backlog.
@@ -107,10 +103,10 @@ impl Publisher {
     /// Waits for up to `limit` until all that can be delivered is, and tells whether it is.
     pub fn drain(&self, limit: Duration) -> bool {
         let is_settled = |queue: &Queue<'_>| match self.status(queue) {
-            Status::Checking => false,
+            QueueStatus::Checking => false,
             // Waiting for it would lengthen the gap of every restart.
-            Status::Refused if !queue.is_current() => true,
-            Status::Up | Status::Down | Status::Refused => queue.is_delivered(),
+            QueueStatus::Refused if !queue.is_current() => true,
+            QueueStatus::Up | QueueStatus::Down | QueueStatus::Refused => queue.is_delivered(),
         };
         let began = Instant::now();
         while !self.spool.queues().iter().all(is_settled) {
@@ -122,47 +118,59 @@ impl Publisher {
         true
     }
 
-    fn statuses(&self) -> MutexGuard<'_, Option<PerQueue<Status>>> {
+    fn statuses(&self) -> MutexGuard<'_, Option<PerQueue<QueueStatus>>> {
         self.statuses.lock().expect("no holder of this lock can panic")
     }
 
-    fn status(&self, queue: &Queue<'_>) -> Status {
-        let Some(statuses) = &*self.statuses() else { return Status::Down };
-        statuses.get(&queue.destination.subjects).copied().unwrap_or(Status::Checking)
+    fn status(&self, queue: &Queue<'_>) -> QueueStatus {
+        let Some(statuses) = &*self.statuses() else { return QueueStatus::Down };
+        statuses.get(&queue.destination.subjects).copied().unwrap_or(QueueStatus::Checking)
     }
 
-    fn set_status(&self, queue: &Queue<'_>, status: Status) {
+    fn set_status(&self, queue: &Queue<'_>, status: QueueStatus) {
         self.statuses().get_or_insert_default().insert(queue.destination.subjects.clone(), status);
     }
 
-    fn prepare(&self, line: Line, config: &Config) -> Result<Line, NatsError> {
-        let connection = &line.connection;
+    fn prepare(
+        &self,
+        single_use: SingleUseConnection,
+        config: &Config,
+    ) -> Result<SingleUseConnection, NatsError> {
+        let connection = &single_use.connection;
         let (scans, limit) = (config.scans_per_read, connection.client.server_info().max_payload);
         if scans as usize > values_within(limit) {
             let cause = format!("its max_payload is {limit} bytes; lower --scans-per-read");
             return Err(connection.failed(&format!("publish reads of {scans} scans"), cause));
         }
         let spec = self.setup.spec(&Destination::of(config));
-        let ensured = line.until_it_breaks(self.setup.ensure(connection, &spec));
-        ensured.unwrap_or_else(|| Err(connection.error(Problem::Down))).map(|_| line)
+        let ensured = single_use.until_it_breaks(self.setup.ensure(connection, &spec));
+        ensured.unwrap_or_else(|| Err(connection.error(Problem::Down)))?;
+        Ok(single_use)
     }
 
-    fn run(&self, mut dialer: Dialer, mut first: Option<Line>) -> Infallible {
-        let (mut outages, mut retries) = (Complaints::default(), PerQueue::new());
+    fn run(&self, mut connector: Connector, mut first: Option<SingleUseConnection>) -> Infallible {
+        let mut outages = WarnOnce::default();
+        let mut retries = PerQueue::new();
+        let mut backoff = RECONNECT;
         loop {
-            match first.take().map_or_else(|| dialer.dial(), Ok) {
-                Ok(line) => {
-                    let connection = &line.connection;
-                    line.until_it_breaks(self.publish(connection, &mut retries, &mut outages));
+            match first.take().map_or_else(|| connector.connect(), Ok) {
+                Ok(single_use) => {
+                    let connection = &single_use.connection;
+                    single_use.until_it_breaks(self.publish(
+                        connection,
+                        &mut retries,
+                        &mut outages,
+                    ));
                     *self.statuses() = None;
-                    dialer.hang_up(line);
+                    connector.close(single_use);
+                    backoff.reset();
                 }
                 Err(error) => {
                     *self.statuses() = None;
                     outages.warn(format_args!("{error}; reads wait in the spool"));
                 }
             }
-            thread::sleep(RETRY_DELAY);
+            backoff.wait_blocking();
         }
     }
 
@@ -170,8 +178,8 @@ impl Publisher {
     async fn publish(
         &self,
         connection: &Connection,
-        retries: &mut PerQueue<Retry>,
-        outages: &mut Complaints,
+        retries: &mut PerQueue<QueueRetry>,
+        outages: &mut WarnOnce,
     ) -> Infallible {
         let mut sessions = PerQueue::<Session<'_>>::new();
         'oldest: loop {
@@ -182,13 +190,15 @@ impl Publisher {
             for queue in &queues {
                 let retry = retries.entry(queue.destination.subjects.clone()).or_default();
                 if retry.is_due() && self.attempt(queue, connection, &mut sessions, retry).await {
-                    if retry.complaints.clear() | outages.clear() {
+                    let had_failed = retry.warnings.clear();
+                    let had_outage = outages.clear();
+                    if had_failed || had_outage {
                         tracing::info!("{}: publishing from the spool again", connection.server());
                     }
                     continue 'oldest;
                 }
             }
-            let _ = tokio::time::timeout(RETRY_DELAY, self.spool.grows()).await;
+            let _ = tokio::time::timeout(IDLE_POLL, self.spool.grows()).await;
         }
     }
 
@@ -198,14 +208,15 @@ impl Publisher {
         queue: &Queue<'a>,
         connection: &'a Connection,
         sessions: &mut PerQueue<Session<'a>>,
-        retry: &mut Retry,
+        retry: &mut QueueRetry,
     ) -> bool {
         // It counts as failed beforehand, since the server may answer by ending the connection.
         retry.failures += 1;
         retry.postpone(queue);
         match self.step(queue, connection, sessions).await {
             Ok(delivered) => {
-                (retry.failures, retry.due) = (0, None);
+                retry.failures = 0;
+                retry.due = None;
                 delivered
             }
             Err(error) => {
@@ -217,11 +228,10 @@ impl Publisher {
                 } else {
                     format!("for {subjects}, reads")
                 };
-                retry.complaints.warn(format_args!("{cause}; {which} wait in the spool"));
-                self.set_status(
-                    queue,
-                    if error.is_refusal() { Status::Refused } else { Status::Down },
-                );
+                retry.warnings.warn(format_args!("{cause}; {which} wait in the spool"));
+                let status =
+                    if error.is_refusal() { QueueStatus::Refused } else { QueueStatus::Down };
+                self.set_status(queue, status);
                 false
             }
         }
@@ -236,9 +246,9 @@ impl Publisher {
         let session = match sessions.entry(queue.destination.subjects.clone()) {
             Entry::Occupied(entry) => entry.into_mut(),
             Entry::Vacant(entry) => {
-                self.set_status(queue, Status::Checking);
+                self.set_status(queue, QueueStatus::Checking);
                 let session = Session::begin(queue.clone(), connection, &self.setup).await?;
-                self.set_status(queue, Status::Up);
+                self.set_status(queue, QueueStatus::Up);
                 entry.insert(session)
             }
         };

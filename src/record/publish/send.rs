@@ -19,7 +19,7 @@ const ENVELOPE_BYTES: usize = 512;
 
 /// Why the server will not take one message, though it may take others.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-pub enum Refusal {
+pub enum MessageRefusal {
     #[error("the user may not publish on {0}; allow that on the server")]
     Forbidden(String),
     #[error(
@@ -29,23 +29,23 @@ pub enum Refusal {
     TooLarge(String),
 }
 
-pub enum Answer {
+pub enum PublishAnswer {
     Stored { sequence: u64, is_new: bool },
-    Refused(Refusal),
+    Refused(MessageRefusal),
 }
 
-pub enum Pending {
-    Answered(Answer),
+pub enum PendingAnswer {
+    Answered(PublishAnswer),
     Sent { subject: String, at: Instant, ack: PublishAckFuture },
 }
 
-pub struct Sender<'a> {
+pub struct MessageSender<'a> {
     connection: &'a Connection,
     stream: String,
     headers: HashMap<Channel, (Label, HeaderValue)>,
 }
 
-impl<'a> Sender<'a> {
+impl<'a> MessageSender<'a> {
     pub fn new(connection: &'a Connection, stream: String) -> Self {
         Self { connection, stream, headers: HashMap::new() }
     }
@@ -65,35 +65,39 @@ impl<'a> Sender<'a> {
         fitting
     }
 
-    pub async fn send(&mut self, subject: String, message: &Message) -> Result<Pending, NatsError> {
+    pub async fn send(
+        &mut self,
+        subject: String,
+        message: &Message,
+    ) -> Result<PendingAnswer, NatsError> {
         let Message { id, label, scan } = message;
         let headers = HeaderMap::from_iter([(LABEL_HEADER, self.header(label).clone())]);
         let payload = encode_scan(scan).into();
         let publish = PublishMessage::build().headers(headers).message_id(id).payload(payload);
         let at = Instant::now();
         match self.connection.jetstream.send_publish(subject.clone(), publish).await {
-            Ok(ack) => Ok(Pending::Sent { subject, at, ack }),
-            Err(error) => self.refusal(subject, &error).map(Pending::Answered),
+            Ok(ack) => Ok(PendingAnswer::Sent { subject, at, ack }),
+            Err(error) => self.refusal(subject, &error).map(PendingAnswer::Answered),
         }
     }
 
-    pub async fn answer(&self, pending: Pending) -> Result<Answer, NatsError> {
+    pub async fn answer(&self, pending: PendingAnswer) -> Result<PublishAnswer, NatsError> {
         let (subject, at, ack) = match pending {
-            Pending::Answered(answer) => return Ok(answer),
-            Pending::Sent { subject, at, ack } => (subject, at, ack),
+            PendingAnswer::Answered(answer) => return Ok(answer),
+            PendingAnswer::Sent { subject, at, ack } => (subject, at, ack),
         };
         let ack = tokio::select! {
             biased;
             ack = ack.into_future() => ack,
             () = self.connection.denial(&subject, at) => {
-                return Ok(Answer::Refused(Refusal::Forbidden(subject)));
+                return Ok(PublishAnswer::Refused(MessageRefusal::Forbidden(subject)));
             }
         };
         match ack {
             Ok(ack) if ack.stream != self.stream => {
                 Err(self.failed(format!("the stream {} has taken {subject}", ack.stream)))
             }
-            Ok(ack) => Ok(Answer::Stored { sequence: ack.sequence, is_new: !ack.duplicate }),
+            Ok(ack) => Ok(PublishAnswer::Stored { sequence: ack.sequence, is_new: !ack.duplicate }),
             Err(error) => self.refusal(subject, &error),
         }
     }
@@ -103,14 +107,14 @@ impl<'a> Sender<'a> {
     }
 
     /// An error that any other message would meet too stays an error.
-    fn refusal(&self, subject: String, error: &PublishError) -> Result<Answer, NatsError> {
+    fn refusal(&self, subject: String, error: &PublishError) -> Result<PublishAnswer, NatsError> {
         const TOO_LARGE: [ErrorCode; 2] =
             [ErrorCode::STREAM_MESSAGE_EXCEEDS_MAXIMUM, ErrorCode::STREAM_HEADER_EXCEEDS_MAXIMUM];
         let cause = error.source().and_then(|cause| cause.downcast_ref::<jetstream::Error>());
         if error.kind() == PublishErrorKind::MaxPayloadExceeded
             || cause.is_some_and(|cause| TOO_LARGE.contains(&cause.error_code()))
         {
-            return Ok(Answer::Refused(Refusal::TooLarge(subject)));
+            return Ok(PublishAnswer::Refused(MessageRefusal::TooLarge(subject)));
         }
         let Some(cause) = cause.cloned() else { return Err(self.failed(error)) };
         let request = format!("a message for the stream {}", self.stream);

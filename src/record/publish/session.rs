@@ -6,12 +6,11 @@ use std::time::{Duration, Instant};
 use async_nats::header::NATS_MESSAGE_ID;
 use bytesize::ByteSize;
 
-use super::resume::{Resumed, Stream, resume};
-use super::send::{Answer, Pending, Refusal, Sender};
-use super::setup::Setup;
+use super::send::{MessageRefusal, MessageSender, PendingAnswer, PublishAnswer};
+use super::setup::StreamSetup;
 use crate::model::{Channel, explain};
-use crate::nats::{Complaints, Connection, Lookup, NatsError, StreamSettings, StreamSpec};
-use crate::spool::{Batch, Message, Queue, Stored};
+use crate::nats::{Connection, Lookup, NatsError, StreamSettings, StreamSpec, WarnOnce};
+use crate::spool::{Message, MessageBatch, MessageLookup, Queue, Resumed, StreamEntry, resume};
 
 /// The most messages that wait for their acks.
 const MAX_BATCH: usize = 1024;
@@ -23,7 +22,7 @@ pub enum SessionError {
     #[error(transparent)]
     Nats(#[from] NatsError),
     #[error("{server}: {refusal}")]
-    AllRefused { server: String, refusal: Refusal },
+    AllRefused { server: String, refusal: MessageRefusal },
 }
 
 impl SessionError {
@@ -41,13 +40,14 @@ struct NamedStream<'a> {
     name: &'a str,
 }
 
-impl Stream for NamedStream<'_> {
+impl MessageLookup for NamedStream<'_> {
     type Error = NatsError;
 
-    async fn find(&self, lookup: Lookup<'_>) -> Result<Option<Stored>, NatsError> {
-        Ok(self.connection.message(self.name, lookup).await?.map(|message| {
+    async fn find(&self, lookup: Lookup<'_>) -> Result<Option<StreamEntry>, NatsError> {
+        let found = self.connection.message(self.name, lookup).await?;
+        Ok(found.map(|message| {
             let id = message.headers.as_ref().and_then(|headers| headers.get(NATS_MESSAGE_ID));
-            Stored {
+            StreamEntry {
                 sequence: message.sequence,
                 id: id.map(ToString::to_string).unwrap_or_default(),
             }
@@ -58,20 +58,20 @@ impl Stream for NamedStream<'_> {
 pub struct Session<'a> {
     pub queue: Queue<'a>,
     connection: &'a Connection,
-    setup: &'a Setup,
-    sender: Sender<'a>,
+    setup: &'a StreamSetup,
+    sender: MessageSender<'a>,
     spec: StreamSpec,
     settings: StreamSettings,
     /// Whether the stream has been made to fit `spec`. That waits until there is something to send.
     is_ready: bool,
     refreshed: Instant,
     /// The last of our messages in the stream.
-    newest: Stored,
+    newest: StreamEntry,
     unreceipted: HashMap<String, u64>,
     /// The server logs each message that it forbids, so these channels are left out for a while.
-    forbidden: HashMap<Channel, Refusal>,
-    reported: Vec<Refusal>,
-    trimming: Complaints,
+    forbidden: HashMap<Channel, MessageRefusal>,
+    reported: Vec<MessageRefusal>,
+    trimming: WarnOnce,
     /// It starts at one, so that a server that is not ready yet cannot take a later message after
     /// refusing an earlier one.
     limit: usize,
@@ -81,11 +81,11 @@ impl<'a> Session<'a> {
     pub async fn begin(
         queue: Queue<'a>,
         connection: &'a Connection,
-        setup: &'a Setup,
+        setup: &'a StreamSetup,
     ) -> Result<Self, SessionError> {
         let spec = setup.spec_for(connection, &queue).await?;
         // Until a stream can be had, nothing shows that the receipts are void.
-        let settings = match setup.look(connection, &spec.name).await? {
+        let settings = match setup.current_settings(connection, &spec.name).await? {
             Some(settings) => settings,
             None => setup.ensure(connection, &spec).await?,
         };
@@ -99,7 +99,7 @@ impl<'a> Session<'a> {
             queue,
             connection,
             setup,
-            sender: Sender::new(connection, spec.name.clone()),
+            sender: MessageSender::new(connection, spec.name.clone()),
             spec,
             settings,
             is_ready: false,
@@ -108,7 +108,7 @@ impl<'a> Session<'a> {
             unreceipted,
             forbidden: HashMap::new(),
             reported: Vec::new(),
-            trimming: Complaints::default(),
+            trimming: WarnOnce::default(),
             limit: 1,
         })
     }
@@ -121,9 +121,8 @@ impl<'a> Session<'a> {
         self.refresh().await?;
         while let Some(batch) = self.next_batch().await? {
             let refused = self.deliver(&batch).await?;
-            if let Some((_, refusal)) =
-                refused.first().filter(|_| refused.len() == batch.messages.len())
-            {
+            let is_all_refused = refused.len() == batch.messages.len();
+            if is_all_refused && let Some((_, refusal)) = refused.first() {
                 let labels = self.queue.current_labels();
                 if self.limit < labels.len() {
                     self.limit = labels.len();
@@ -145,7 +144,9 @@ impl<'a> Session<'a> {
 
     async fn refresh(&mut self) -> Result<(), NatsError> {
         if self.refreshed.elapsed() >= REFRESH_EVERY {
-            if let Some(settings) = self.setup.look(self.connection, &self.spec.name).await? {
+            if let Some(settings) =
+                self.setup.current_settings(self.connection, &self.spec.name).await?
+            {
                 self.settings = settings;
             }
             self.forbidden.clear();
@@ -155,7 +156,7 @@ impl<'a> Session<'a> {
     }
 
     /// The next messages, in sizes that the server and the stream take.
-    async fn next_batch(&mut self) -> Result<Option<Batch>, NatsError> {
+    async fn next_batch(&mut self) -> Result<Option<MessageBatch>, NatsError> {
         let Some(mut batch) = self.queue.next_batch(self.limit) else { return Ok(None) };
         if !self.is_ready {
             self.settings = self.setup.ensure_usable(self.connection, &self.spec).await?;
@@ -170,8 +171,8 @@ impl<'a> Session<'a> {
     /// Returns the messages that were refused. The server has all the others.
     async fn deliver<'b>(
         &mut self,
-        batch: &'b Batch,
-    ) -> Result<Vec<(&'b Message, Refusal)>, NatsError> {
+        batch: &'b MessageBatch,
+    ) -> Result<Vec<(&'b Message, MessageRefusal)>, NatsError> {
         let mut pending = Vec::with_capacity(batch.messages.len());
         for message in &batch.messages {
             pending.push(self.send(message).await?);
@@ -179,16 +180,16 @@ impl<'a> Session<'a> {
         let mut refused = Vec::new();
         for (message, pending) in batch.messages.iter().zip(pending) {
             match self.sender.answer(pending).await? {
-                Answer::Stored { sequence, .. } if sequence > self.newest.sequence => {
-                    self.newest = Stored { sequence, id: message.id.clone() };
+                PublishAnswer::Stored { sequence, .. } if sequence > self.newest.sequence => {
+                    self.newest = StreamEntry { sequence, id: message.id.clone() };
                 }
                 // It was made anew, or restarted behind a leaf node, and no connection broke.
-                Answer::Stored { is_new: true, .. } => {
+                PublishAnswer::Stored { is_new: true, .. } => {
                     return Err(self.sender.failed("its sequence numbers went back"));
                 }
-                Answer::Stored { .. } => {}
-                Answer::Refused(refusal) => {
-                    if matches!(refusal, Refusal::Forbidden(_)) {
+                PublishAnswer::Stored { .. } => {}
+                PublishAnswer::Refused(refusal) => {
+                    if matches!(refusal, MessageRefusal::Forbidden(_)) {
                         self.forbidden.insert(message.label.channel.channel, refusal.clone());
                     }
                     refused.push((message, refusal));
@@ -198,18 +199,18 @@ impl<'a> Session<'a> {
         Ok(refused)
     }
 
-    async fn send(&mut self, message: &Message) -> Result<Pending, NatsError> {
+    async fn send(&mut self, message: &Message) -> Result<PendingAnswer, NatsError> {
         let channel = message.label.channel.channel;
         if let Some(sequence) = self.unreceipted.remove(&message.id) {
-            return Ok(Pending::Answered(Answer::Stored { sequence, is_new: false }));
+            return Ok(PendingAnswer::Answered(PublishAnswer::Stored { sequence, is_new: false }));
         }
         if let Some(refusal) = self.forbidden.get(&channel) {
-            return Ok(Pending::Answered(Answer::Refused(refusal.clone())));
+            return Ok(PendingAnswer::Answered(PublishAnswer::Refused(refusal.clone())));
         }
         self.sender.send(self.queue.destination.subject(channel), message).await
     }
 
-    fn set_aside(&mut self, refused: &[(&Message, Refusal)]) {
+    fn set_aside(&mut self, refused: &[(&Message, MessageRefusal)]) {
         if refused.is_empty() {
             return;
         }

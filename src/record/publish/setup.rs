@@ -2,22 +2,33 @@
 
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use super::PublisherOptions;
 use crate::model::explain;
-use crate::nats::{Complaints, Connection, NatsError, StreamSettings, StreamSpec};
+use crate::nats::{
+    ConnectPolicy, Connection, NatsError, Server, StreamSettings, StreamSpec, WarnOnce,
+};
 use crate::spool::{Destination, Queue, SeenStreams, Spool};
 
-pub struct Setup {
+#[derive(Clone)]
+pub struct PublisherOptions {
+    pub server: Server,
+    /// For the start alone. Once it has begun, a publisher keeps trying.
+    pub policy: ConnectPolicy,
+    /// The stream's limit, if it is to be set; -1 for none.
+    pub max_bytes: Option<i64>,
+    pub replicas: Option<u8>,
+}
+
+pub struct StreamSetup {
     spool: Arc<Spool>,
     options: PublisherOptions,
     seen: Mutex<SeenStreams>,
-    complaints: Mutex<Complaints>,
+    warnings: Mutex<WarnOnce>,
 }
 
-impl Setup {
+impl StreamSetup {
     pub fn new(spool: Arc<Spool>, options: PublisherOptions) -> Self {
         let seen = Mutex::new(spool.folder().seen_streams());
-        Self { spool, options, seen, complaints: Mutex::default() }
+        Self { spool, options, seen, warnings: Mutex::default() }
     }
 
     pub fn spec(&self, destination: &Destination) -> StreamSpec {
@@ -66,28 +77,31 @@ impl Setup {
             Err(error) if error.is_refusal() => error,
             ensured => return ensured,
         };
-        if self.look(connection, &spec.name).await?.is_none() {
+        if self.current_settings(connection, &spec.name).await?.is_none() {
             return Err(refusal);
         }
-        let subject_only = StreamSpec { max_bytes: None, replicas: None, ..spec.clone() };
-        let settings = self.ensure(connection, &subject_only).await?;
-        let mut complaints = self.complaints.lock().expect("logging does not panic");
-        complaints.warn(format_args!("{refusal}; publishing to the stream as it is"));
+        let settings = self.ensure(connection, &spec.subject_only()).await?;
+        let mut warnings = self.warnings.lock().expect("logging does not panic");
+        warnings.warn(format_args!("{refusal}; publishing to the stream as it is"));
         Ok(settings)
     }
 
     /// The stream's settings, if it is there.
-    pub async fn look(
+    pub async fn current_settings(
         &self,
         connection: &Connection,
         stream: &str,
     ) -> Result<Option<StreamSettings>, NatsError> {
         let settings = connection.stream_settings(stream).await?;
-        Ok(settings.inspect(|settings| self.remember(stream, settings)))
+        if let Some(settings) = &settings {
+            self.remember(stream, settings);
+        }
+        Ok(settings)
     }
 
     fn remember(&self, stream: &str, settings: &StreamSettings) {
-        let (key, mut seen) = (self.key(stream), self.seen());
+        let key = self.key(stream);
+        let mut seen = self.seen();
         // No stream can be created sealed.
         if settings.is_sealed() || seen.streams.get(&key) == Some(settings) {
             return;

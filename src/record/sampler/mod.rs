@@ -1,12 +1,14 @@
 //! Keeps a device sampling, through its faults and through changes of the config.
 
+mod error;
 mod stamper;
 
 use std::sync::mpsc::Receiver;
 use std::time::{Duration, Instant};
 
-use crate::device::{Device, DeviceError, LONGEST_READ, Plan};
+use crate::device::{Device, DeviceError, LONGEST_READ, ScanPlan};
 use crate::model::{Config, Nanos, Overrides, Scan};
+pub use error::SamplingError;
 use stamper::Stamper;
 
 /// Even with no delay between tries, a device that fails at once must not cost a whole core.
@@ -22,17 +24,17 @@ pub trait Sink {
     /// One read: a scan for each of the config's channels, in their order.
     fn push(&mut self, scans: &[Scan]) -> Result<(), Self::Error>;
 
-    /// No read will come for a while, or ever.
-    fn rest(&mut self) -> Result<(), Self::Error>;
+    /// Passes on what it holds, since no read will come for a while, or ever.
+    fn flush(&mut self) -> Result<(), Self::Error>;
 }
 
-pub enum Command {
+pub enum SamplerCommand {
     Stop,
     /// A new revision of the config document.
     Configure(Box<Config>),
 }
 
-pub struct Options {
+pub struct SamplerOptions {
     pub overrides: Overrides,
     /// Wall time from the first read; with `start`, the time that the samples span.
     pub duration: Option<Duration>,
@@ -44,7 +46,7 @@ pub struct Options {
     pub max_failures: Option<u64>,
 }
 
-impl Options {
+impl SamplerOptions {
     /// Refuses a config document that `device` is known not to manage.
     pub fn check(&self, device: &dyn Device, document: &Config) -> Result<(), DeviceError> {
         let config = self.overrides.apply(document.clone());
@@ -52,35 +54,25 @@ impl Options {
     }
 
     /// A kill loses the read in progress, so in real time a long one is cut into equal pieces.
-    fn plan(&self, config: &Config) -> Plan {
+    fn plan(&self, config: &Config) -> ScanPlan {
         let mut scans_per_read = config.scans_per_read as usize;
         if self.start.is_none() {
             let most = (config.rate_hz * LONGEST_READ.as_secs_f64()) as usize;
             let pieces = scans_per_read.div_ceil(most.max(1));
             scans_per_read = scans_per_read.div_ceil(pieces);
         }
-        Plan { channels: config.channels.clone(), rate_hz: config.rate_hz, scans_per_read }
+        ScanPlan { channels: config.channels.clone(), rate_hz: config.rate_hz, scans_per_read }
     }
 }
 
-#[derive(Debug, thiserror::Error)]
-pub enum SamplingError {
-    #[error(transparent)]
-    Device(#[from] DeviceError),
-    #[error("gave up after {count} device failures in a row (--max-failures)")]
-    GaveUp { count: u64, source: DeviceError },
-    #[error("sample times must lie between the years 1970 and 2262")]
-    TimeOverflow,
-}
-
 #[derive(Debug, Default)]
-pub struct Summary {
+pub struct SamplingSummary {
     pub samples: u64,
     pub failures: u64,
 }
 
 /// Why a run of the device, or a wait, ended.
-enum End {
+enum RunEnd {
     Finished,
     /// It is time for a new run.
     Restart,
@@ -90,17 +82,17 @@ enum End {
 pub struct Sampler<'a, S> {
     device: &'a mut dyn Device,
     sink: &'a mut S,
-    commands: &'a Receiver<Command>,
-    options: Options,
+    commands: &'a Receiver<SamplerCommand>,
+    options: SamplerOptions,
     config: Config,
     stamper: Stamper,
     deadline: Option<Instant>,
-    /// From then on, a device that fails is tried again.
+    /// Whether the device has ever started. After that, one that fails is tried again.
     has_begun: bool,
     has_read: bool,
     /// The failures since the last good read: how many, and the latest.
     failing: Option<(u64, DeviceError)>,
-    summary: Summary,
+    summary: SamplingSummary,
 }
 
 impl<'a, S: Sink> Sampler<'a, S> {
@@ -108,10 +100,10 @@ impl<'a, S: Sink> Sampler<'a, S> {
     pub fn run(
         device: &'a mut dyn Device,
         sink: &'a mut S,
-        commands: &'a Receiver<Command>,
+        commands: &'a Receiver<SamplerCommand>,
         document: &Config,
-        options: Options,
-    ) -> Result<Summary, S::Error> {
+        options: SamplerOptions,
+    ) -> Result<SamplingSummary, S::Error> {
         let config = options.overrides.apply(document.clone());
         sink.configure(&config, document)?;
         let mut sampler = Self {
@@ -125,14 +117,14 @@ impl<'a, S: Sink> Sampler<'a, S> {
             has_begun: false,
             has_read: false,
             failing: None,
-            summary: Summary::default(),
+            summary: SamplingSummary::default(),
         };
-        while !matches!(sampler.run_once()?, End::Finished) {}
+        while !matches!(sampler.run_once()?, RunEnd::Finished) {}
         Ok(sampler.summary)
     }
 
-    fn run_once(&mut self) -> Result<End, S::Error> {
-        if let Some(end) = self.obey()? {
+    fn run_once(&mut self) -> Result<RunEnd, S::Error> {
+        if let Some(end) = self.handle_commands()? {
             return Ok(end);
         }
         if !self.config.switched_on {
@@ -144,17 +136,19 @@ impl<'a, S: Sink> Sampler<'a, S> {
         let end = self.sample();
         self.device.stop();
         let end = end?;
-        self.sink.rest()?;
-        let End::Failed(error) = end else { return Ok(end) };
+        self.sink.flush()?;
+        let RunEnd::Failed(error) = end else { return Ok(end) };
         self.note_failure(error)?;
-        self.wait(Some(Instant::now() + self.options.retry_delay.max(SHORTEST_PAUSE)))
+        // The user chose this pause, and no other box shares the device, so it has no backoff.
+        let pause = self.options.retry_delay.max(SHORTEST_PAUSE);
+        self.wait(Some(Instant::now() + pause))
     }
 
-    fn sample(&mut self) -> Result<End, S::Error> {
+    fn sample(&mut self) -> Result<RunEnd, S::Error> {
         let plan = self.options.plan(&self.config);
         let rate_hz = match self.start(&plan) {
             Ok(rate_hz) => rate_hz,
-            Err(error) => return Ok(End::Failed(error)),
+            Err(error) => return Ok(RunEnd::Failed(error)),
         };
         self.has_begun = true;
         self.stamper.begin(plan.channels.len(), rate_hz);
@@ -164,30 +158,30 @@ impl<'a, S: Sink> Sampler<'a, S> {
         }
         loop {
             match self.device.read() {
-                Ok(Some(values)) => self.hand_over(&values)?,
+                Ok(Some(values)) => self.pass_to_sink(&values)?,
                 Ok(None) => {}
                 Err(error) => {
                     // The duration counts from the first read that works.
                     if !self.has_read {
                         self.deadline = earlier_deadline;
                     }
-                    return Ok(End::Failed(error));
+                    return Ok(RunEnd::Failed(error));
                 }
             }
-            if let Some(end) = self.obey()? {
+            if let Some(end) = self.handle_commands()? {
                 return Ok(end);
             }
         }
     }
 
-    fn start(&mut self, plan: &Plan) -> Result<f64, DeviceError> {
+    fn start(&mut self, plan: &ScanPlan) -> Result<f64, DeviceError> {
         self.device.check(plan)?;
         let rate_hz = self.device.start(plan)?;
         Config::check_rate(rate_hz)
             .map_err(|cause| DeviceError::Fault(format!("the device reports nonsense: {cause}")))
     }
 
-    fn hand_over(&mut self, values: &[f64]) -> Result<(), S::Error> {
+    fn pass_to_sink(&mut self, values: &[f64]) -> Result<(), S::Error> {
         let scans = self.stamper.stamp(values)?;
         self.has_read = true;
         if let Some((count, _)) = self.failing.take() {
@@ -224,9 +218,9 @@ impl<'a, S: Sink> Sampler<'a, S> {
     }
 
     /// Acts on the commands that have come, and on the duration.
-    fn obey(&mut self) -> Result<Option<End>, S::Error> {
+    fn handle_commands(&mut self) -> Result<Option<RunEnd>, S::Error> {
         if self.stamper.is_finished() || self.deadline.is_some_and(|end| Instant::now() >= end) {
-            return Ok(Some(End::Finished));
+            return Ok(Some(RunEnd::Finished));
         }
         while let Ok(command) = self.commands.try_recv() {
             if let Some(end) = self.act_on(command)? {
@@ -236,12 +230,12 @@ impl<'a, S: Sink> Sampler<'a, S> {
         Ok(None)
     }
 
-    fn wait(&mut self, until: Option<Instant>) -> Result<End, S::Error> {
+    fn wait(&mut self, until: Option<Instant>) -> Result<RunEnd, S::Error> {
         let until = until.into_iter().chain(self.deadline).min();
         loop {
             let left = until.map(|until| until.saturating_duration_since(Instant::now()));
             let Ok(command) = self.commands.recv_timeout(left.unwrap_or(Duration::MAX)) else {
-                return Ok(End::Restart);
+                return Ok(RunEnd::Restart);
             };
             if let Some(end) = self.act_on(command)? {
                 return Ok(end);
@@ -249,8 +243,10 @@ impl<'a, S: Sink> Sampler<'a, S> {
         }
     }
 
-    fn act_on(&mut self, command: Command) -> Result<Option<End>, S::Error> {
-        let Command::Configure(document) = command else { return Ok(Some(End::Finished)) };
+    fn act_on(&mut self, command: SamplerCommand) -> Result<Option<RunEnd>, S::Error> {
+        let SamplerCommand::Configure(document) = command else {
+            return Ok(Some(RunEnd::Finished));
+        };
         if let Err(error) = self.options.check(self.device, &document) {
             tracing::warn!("the last good config stays in force, because {error}");
             return Ok(None);
@@ -267,6 +263,6 @@ impl<'a, S: Sink> Sampler<'a, S> {
         }
         self.sink.configure(&config, &document)?;
         self.config = config;
-        Ok(restart.then_some(End::Restart))
+        Ok(restart.then_some(RunEnd::Restart))
     }
 }

@@ -4,22 +4,22 @@ use std::time::{Duration, Instant};
 
 use super::SamplingError;
 use crate::model::{Nanos, Rfc3339, SECOND, Scan, now};
-use crate::record::clock::{CLOCK_IS_SET, Clock, Jump, StepWatch};
+use crate::record::clock::{CLOCK_IS_SET, Jump, SampleClock, StepWatch};
 
 enum Timeline {
-    System(Box<Clock>),
+    System(Box<SampleClock>),
     /// The time of the next scan, and how long the rest may span.
     Counted(Nanos, Option<Nanos>),
 }
 
 pub struct Stamper {
     timeline: Timeline,
-    run: Run,
+    run: DeviceRun,
 }
 
 /// What is known of one run of the device.
 #[derive(Default)]
-struct Run {
+struct DeviceRun {
     channels: usize,
     rate_hz: f64,
     interval: Nanos,
@@ -38,7 +38,7 @@ impl Stamper {
             }
             Some(start) => Timeline::Counted(start, span),
         };
-        Ok(Self { timeline, run: Run::default() })
+        Ok(Self { timeline, run: DeviceRun::default() })
     }
 
     pub fn begin(&mut self, channels: usize, rate_hz: f64) {
@@ -53,7 +53,7 @@ impl Stamper {
         };
         // Rounded, because a LabJack reports its rate as a float32.
         let interval = (1e9 / rate_hz).round() as Nanos;
-        self.run = Run { channels, rate_hz, interval, scans_left, ..Run::default() };
+        self.run = DeviceRun { channels, rate_hz, interval, scans_left, ..DeviceRun::default() };
     }
 
     /// Whether a counted timeline has all of its scans.
@@ -64,7 +64,7 @@ impl Stamper {
     /// A scan for each channel, from a read that has only just arrived. There are none once a
     /// counted timeline is finished.
     pub fn stamp(&mut self, values: &[f64]) -> Result<Option<Vec<Scan>>, SamplingError> {
-        let Run { channels, rate_hz, sequence, scans_left, .. } = self.run;
+        let DeviceRun { channels, rate_hz, sequence, scans_left, .. } = self.run;
         let count = (values.len() / channels).min(scans_left.unwrap_or(usize::MAX));
         if count == 0 {
             return Ok(None);
@@ -87,7 +87,9 @@ impl Stamper {
         match &mut self.timeline {
             Timeline::Counted(next, left) => {
                 *left = left.map(|left| left - span);
-                Some((std::mem::replace(next, next.checked_add(span)?), interval))
+                let first = *next;
+                *next = first.checked_add(span)?;
+                Some((first, interval))
             }
             Timeline::System(clock) => {
                 let arrived = now();
@@ -96,8 +98,12 @@ impl Stamper {
                 if self.run.sequence == 0 && arrived < CLOCK_IS_SET {
                     log_unset_clock(arrived);
                 }
-                step.inspect(|&by| log_step(by, arrived));
-                stamp.jump.inspect(|&jump| log_jump(jump, stamp.first));
+                if let Some(by) = step {
+                    log_step(by, arrived);
+                }
+                if let Some(jump) = stamp.jump {
+                    log_jump(jump, stamp.first);
+                }
                 Some((stamp.first, stamp.interval))
             }
         }

@@ -6,108 +6,109 @@ use std::sync::Arc;
 
 use crate::archive::layout::{File, FileKind, Folder, FolderKind, Quarantine};
 use crate::archive::part::{Part, PartError};
+use crate::archive::read::FiledPart;
 use crate::durable::{self, IoError};
 use crate::model::Window;
-use crate::upkeep::holdings::Holdings;
-use crate::upkeep::member::{self, Member};
-use crate::upkeep::report::{Finding, Kind};
-use crate::upkeep::rewrite::{Cutter, Label, Rewrite};
-use crate::upkeep::run::{Run, Setback};
+use crate::upkeep::archived_rows::ArchivedRows;
+use crate::upkeep::merging::{self};
+use crate::upkeep::report::{Finding, FindingKind};
+use crate::upkeep::rewrite::{PartCutter, PartLabel, Rewrite};
+use crate::upkeep::run::{JobError, UpkeepRun};
 use crate::upkeep::salvage::Salvage;
 
 /// Puts back the rows that the archive lacks, moves out what is not a sound part, and only then
 /// removes the folder.
-pub(super) fn absorb(
-    run: &Run<'_>,
+pub(super) fn put_back_and_remove(
+    run: &UpkeepRun<'_>,
     folder: &Folder,
     window: Option<Window>,
-) -> Result<(), Setback> {
+) -> Result<(), JobError> {
     let home = run.archive.folder(folder.channel, folder.day);
-    let at_home = run.survey(&home);
-    let window = window.or_else(|| at_home.iter().filter_map(Member::window).max());
+    let at_home = run.usable_parts(&home);
+    let window = window.or_else(|| at_home.iter().filter_map(FiledPart::window).max());
 
     let (mut sound, mut others, mut unsupported) = (Vec::new(), Vec::new(), Vec::new());
     for file in folder.list()?.0 {
         match (file.kind == FileKind::Part).then(|| open_checked(folder, &file.path)) {
-            Some(Ok(member)) => sound.push(member),
+            Some(Ok(filed)) => sound.push(filed),
             Some(Err(problem)) if problem.fault.is_unsupported() => unsupported.push(problem),
             _ => others.push(file),
         }
     }
-    let mut holdings = Holdings::new(run, folder.channel);
-    put_back(run, folder, &sound, window.unwrap_or(Window::DEFAULT), &mut holdings)?;
+    let mut archived = ArchivedRows::new(run, folder.channel);
+    put_back(run, folder, &sound, window.unwrap_or(Window::DEFAULT), &mut archived)?;
     if !unsupported.is_empty() {
-        unsupported.into_iter().for_each(|problem| run.leave_out(folder, problem));
+        unsupported.into_iter().for_each(|problem| run.report.leave_out(folder, problem));
         return Ok(());
     }
-    if sound.iter().any(|member| holdings.relies_on(&member.part.path)) {
+    if sound.iter().any(|filed| archived.relies_on(&filed.part.path)) {
         let detail = "the archive has its rows only through symbolic links; remove the links";
-        run.find(Finding::risk(Kind::Leftover, &folder.path, detail));
+        run.report.add(Finding::risk(FindingKind::Leftover, &folder.path, detail));
         return Ok(());
     }
 
     // A part with zero rows may be all that tells a quarantined file's calibration.
-    let (empty, copied): (Vec<_>, Vec<_>) = sound.iter().partition(|member| member.part.rows == 0);
-    for member in empty {
-        move_home(run, &member.part.path, &home)?;
+    let (empty, copied): (Vec<_>, Vec<_>) = sound.iter().partition(|filed| filed.part.rows == 0);
+    for filed in empty {
+        move_home(run, &filed.part.path, &home)?;
     }
-    let mut spent: Vec<_> = copied.iter().map(|member| member.part.path.clone()).collect();
+    let mut spent: Vec<_> = copied.iter().map(|filed| filed.part.path.clone()).collect();
     for file in others {
-        if is_disposable(folder, &file, &mut holdings) {
+        if is_disposable(folder, &file, &mut archived) {
             spent.push(file.path);
         } else {
-            rescue(run, &file, &home)?;
+            move_to_quarantine(run, &file, &home)?;
         }
     }
     if !run.options.dry_run {
-        holdings.make_durable()?;
+        archived.make_durable()?;
         let disk = run.archive.disk();
         spent.iter().try_for_each(|path| disk.remove(path))?;
         disk.remove_dir(&folder.path)?;
         disk.sync_dir(durable::parent(&folder.path))?;
     }
-    run.report(|report| report.leftovers += 1);
+    run.report.update(|report| report.leftovers += 1);
     Ok(())
 }
 
-fn open_checked(folder: &Folder, path: &Path) -> Result<Member, PartError> {
-    let member = Member { day: folder.day, part: Arc::new(Part::open(path)?) };
-    member.check().map(|()| member)
+fn open_checked(folder: &Folder, path: &Path) -> Result<FiledPart, PartError> {
+    let filed = FiledPart { day: folder.day, part: Arc::new(Part::open(path)?) };
+    filed.check().map(|()| filed)
 }
 
 fn put_back(
-    run: &Run<'_>,
+    run: &UpkeepRun<'_>,
     folder: &Folder,
-    sound: &[Member],
+    sound: &[FiledPart],
     window: Window,
-    holdings: &mut Holdings<'_>,
-) -> Result<(), Setback> {
+    archived: &mut ArchivedRows<'_>,
+) -> Result<(), JobError> {
     let mut rewrite = Rewrite::new(run, folder.channel);
-    let mut cutter = Cutter::new(
+    let mut cutter = PartCutter::new(
         |time| window.around(time),
         |calibration, span, samples| {
-            let mut label = Label::new(calibration, Some(window));
-            let sources = sound.iter().filter(|member| member.part.overlaps(span));
-            sources.for_each(|member| label.inherit(&member.part));
-            let lacking = holdings.compare(&samples).lacking;
-            holdings.put_back(&mut rewrite, lacking, label)
+            let mut label = PartLabel::new(calibration, Some(window));
+            let sources = sound.iter().filter(|filed| filed.part.overlaps(span));
+            sources.for_each(|filed| label.inherit(&filed.part));
+            let lacking = archived.compare(&samples).lacking;
+            archived.put_back(&mut rewrite, lacking, label)
         },
     );
     let mut unusable = Vec::new();
-    for (part, samples) in member::merged(sound, &mut unusable) {
+    for (part, samples) in merging::merged(sound, &mut unusable) {
         cutter.add(&part.calibration, samples)?;
     }
     if !unusable.is_empty() {
-        return Err(Setback::Stale);
+        return Err(JobError::Stale);
     }
     cutter.finish()?;
-    holdings.add(rewrite)
+    archived.add(rewrite)
 }
 
 /// A half-written file in `.dedupe-tmp` was being made from parts that are still elsewhere.
-fn is_disposable(folder: &Folder, file: &File, holdings: &mut Holdings<'_>) -> bool {
+fn is_disposable(folder: &Folder, file: &File, archived: &mut ArchivedRows<'_>) -> bool {
     let is_output = matches!(file.kind, FileKind::Part | FileKind::InProgress);
-    let mut is_held = |salvage: Salvage| holdings.count_lacking(&salvage.rows) == 0;
+    let mut is_held = |salvage: Salvage| archived.count_lacking(&salvage.rows) == 0;
     file.kind == FileKind::RecompressTmp
         || folder.kind == FolderKind::DedupeTmp
             && is_output
@@ -115,7 +116,7 @@ fn is_disposable(folder: &Folder, file: &File, holdings: &mut Holdings<'_>) -> b
 }
 
 /// Moves a file to where `quarantine-repair`, or a person, will find it.
-fn rescue(run: &Run<'_>, file: &File, home: &Folder) -> Result<(), IoError> {
+fn move_to_quarantine(run: &UpkeepRun<'_>, file: &File, home: &Folder) -> Result<(), IoError> {
     let quarantine = match file.kind {
         FileKind::Part => Quarantine::Corrupt,
         FileKind::InProgress => Quarantine::Unfinished,
@@ -126,12 +127,12 @@ fn rescue(run: &Run<'_>, file: &File, home: &Folder) -> Result<(), IoError> {
     }
     let detail =
         format!("it is not a sound part, and goes to {} in quarantine", home.path.display());
-    let finding = Finding::risk(Kind::Damaged, &file.path, detail);
-    run.find(finding.fixed_by(run.command("quarantine-repair", home)));
+    let finding = Finding::risk(FindingKind::Damaged, &file.path, detail);
+    run.report.add(finding.fixed_by(run.report.command("quarantine-repair", home)));
     Ok(())
 }
 
-fn move_home(run: &Run<'_>, path: &Path, home: &Folder) -> Result<(), IoError> {
+fn move_home(run: &UpkeepRun<'_>, path: &Path, home: &Folder) -> Result<(), IoError> {
     if run.options.dry_run {
         return Ok(());
     }

@@ -7,14 +7,16 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::member::{self, Census, Member};
-use super::rewrite::{Cutter, Label, Rewrite};
-use super::run::{Options, Run, Setback};
-use super::{Report, casualty};
+use super::merging::{self, RowCount};
+use super::rewrite::{PartCutter, PartLabel, Rewrite};
+use super::run::{JobError, UpkeepOptions, UpkeepRun};
+use super::walk::WriteAccess;
+use super::{UpkeepReport, damaged_files};
 use crate::archive::Archive;
 use crate::archive::layout::{FileKind, Folder, FolderKind};
 use crate::archive::part::{Effort, Part};
-use crate::archive::read::overlaps::{OVERLAPS_KEY, Overlap, TurnTaking};
+use crate::archive::read::FiledPart;
+use crate::archive::read::overlaps::{Interleaving, OVERLAPS_KEY, Overlap};
 use crate::durable::IoError;
 use crate::model::{Calibration, Day, Samples, Window};
 use plan::Cluster;
@@ -22,10 +24,11 @@ use plan::Cluster;
 /// With no `window`, parts are cut to the one that they record.
 pub fn dedupe(
     archive: &Archive,
-    options: Options<'_>,
+    options: UpkeepOptions<'_>,
     window: Option<Window>,
-) -> Result<Report, IoError> {
-    let run = Run::begin(archive, options)?;
+) -> Result<UpkeepReport, IoError> {
+    let run = UpkeepRun::new(archive, options);
+    let access = WriteAccess::acquire(&run)?;
     let mut folders = run.folders()?;
     for folder in folders.clone().into_iter().rev().filter(|f| f.kind != FolderKind::Parts) {
         // Putting rows back may bring their folder into being.
@@ -34,89 +37,103 @@ pub fn dedupe(
             folders.push(home);
         }
     }
-    run.walk_to_change(&folders, |folder| match folder.kind {
-        FolderKind::Parts => tidy(&run, folder, window),
-        FolderKind::DedupeOld | FolderKind::DedupeTmp => leftovers::absorb(&run, folder, window),
+    access.walk(&run, &folders, |folder| match folder.kind {
+        FolderKind::Parts => dedupe_folder(&run, folder, window),
+        FolderKind::DedupeOld | FolderKind::DedupeTmp => {
+            leftovers::put_back_and_remove(&run, folder, window)
+        }
     })?;
-    Ok(run.finish())
+    Ok(run.report.finish())
 }
 
-fn tidy(run: &Run<'_>, folder: &Folder, window: Option<Window>) -> Result<(), Setback> {
-    let known = with_reached_days(run, folder);
+fn dedupe_folder(
+    run: &UpkeepRun<'_>,
+    folder: &Folder,
+    window: Option<Window>,
+) -> Result<(), JobError> {
+    let known = with_reached_days(run, folder)?;
     let mut clusters = plan::clusters(known.clone(), window, run.options.selection.range);
     // Other days' clusters have their own turn.
     clusters.retain(|cluster| {
-        cluster.members.iter().any(|member| member.day == folder.day)
+        cluster.parts.iter().any(|filed| filed.day == folder.day)
             && !(cluster.is_well_cut() && cluster.is_strictly_ordered())
     });
-    let weight = |cluster: &Cluster| member::weight(&cluster.members);
-    run.each(&clusters, weight, |cluster| {
-        let census = match counted_if_tidy(cluster)? {
-            Some(census) => census,
+    let weight = |cluster: &Cluster| merging::weight(&cluster.parts);
+    run.jobs.each(&clusters, weight, |cluster| {
+        let count = match counted_if_tidy(cluster)? {
+            Some(count) => count,
             None => merge(run, folder, cluster, &known)?,
         };
-        run.report(|report| report.conflicts += census.conflicts as u64);
+        run.report.update(|report| report.conflicts += count.conflicts as u64);
         Ok(())
     })?;
 
     let listing = folder.list()?;
     let mut empty = known.clone();
-    empty.retain(|member| member.day == folder.day && member.part.rows == 0);
-    if !empty.is_empty() && !casualty::may_need_a_calibration(run, &listing) {
+    empty.retain(|filed| filed.day == folder.day && filed.part.rows == 0);
+    if !empty.is_empty() && !damaged_files::may_need_a_calibration(run, &listing) {
         Rewrite::new(run, folder.channel).replace(&empty, &known)?;
     }
-    let mut disposable = listing.of_kind(FileKind::RecompressTmp);
-    Ok(disposable.try_for_each(|file| run.remove_leftover(&file.path))?)
+    for leftover in listing.of_kind(FileKind::RecompressTmp) {
+        if !run.options.dry_run {
+            run.archive.disk().remove(&leftover.path)?;
+        }
+        run.report.update(|report| report.leftovers += 1);
+    }
+    Ok(())
 }
 
 /// The parts of `folder`, and of the folders that its misplaced rows belong in, and so on.
-fn with_reached_days(run: &Run<'_>, folder: &Folder) -> Vec<Member> {
-    let (mut members, mut days) = (run.survey(folder), BTreeSet::from([folder.day]));
-    if !members.iter().any(Member::is_misplaced) {
-        return members;
+fn with_reached_days(run: &UpkeepRun<'_>, folder: &Folder) -> Result<Vec<FiledPart>, JobError> {
+    let (mut parts, mut days) = (run.usable_parts(folder), BTreeSet::from([folder.day]));
+    if !parts.iter().any(FiledPart::is_misplaced) {
+        return Ok(parts);
     }
     // A day that cannot be listed is reported when its folder is written to.
     let existing = run.archive.days(folder.channel.asset).unwrap_or_default();
     while let Some(&day) = existing.iter().find(|day| {
-        !days.contains(day) && members.iter().any(|member| member.part.overlaps(day.range()))
+        !days.contains(day) && parts.iter().any(|filed| filed.part.overlaps(day.range()))
     }) {
         days.insert(day);
-        members.extend(run.survey(&run.archive.folder(folder.channel, day)));
+        let reached = run.archive.folder(folder.channel, day);
+        // Another program's open part must not be reported as damaged.
+        run.check_no_other_writer(&reached)?;
+        parts.extend(run.usable_parts(&reached));
     }
-    members
+    Ok(parts)
 }
 
 /// Reads a cluster that looks tidy, to see that it holds no copies.
-fn counted_if_tidy(cluster: &Cluster) -> Result<Option<Census>, Setback> {
+fn counted_if_tidy(cluster: &Cluster) -> Result<Option<RowCount>, JobError> {
     if !cluster.is_well_cut() {
         return Ok(None);
     }
-    let (mut census, mut unusable) = (Census::default(), Vec::new());
-    member::merged(&cluster.members, &mut unusable).for_each(|(_, samples)| census.add(&samples));
-    Setback::unless_empty(unusable)?;
-    Ok((census.rows == member::stored_rows(&cluster.members)).then_some(census))
+    let (mut count, mut unusable) = (RowCount::default(), Vec::new());
+    merging::merged(&cluster.parts, &mut unusable).for_each(|(_, samples)| count.add(&samples));
+    JobError::unless_empty(unusable)?;
+    Ok((count.rows == merging::stored_rows(&cluster.parts)).then_some(count))
 }
 
 fn merge(
-    run: &Run<'_>,
+    run: &UpkeepRun<'_>,
     folder: &Folder,
-    Cluster { members, window, .. }: &Cluster,
-    known: &[Member],
-) -> Result<Census, Setback> {
-    let has_a_legacy = |Member { part, .. }: &&Member| {
+    Cluster { parts, window, .. }: &Cluster,
+    known: &[FiledPart],
+) -> Result<RowCount, JobError> {
+    let has_something_to_inherit = |FiledPart { part, .. }: &&FiledPart| {
         !part.other_metadata.is_empty() || part.summary().is_some_and(|s| s.effort == Effort::Best)
     };
-    let mut ancestors: Vec<_> = members.iter().filter(has_a_legacy).collect();
-    ancestors.sort_by_key(|member| member.rank());
+    let mut inheritable: Vec<_> = parts.iter().filter(has_something_to_inherit).collect();
+    inheritable.sort_by_key(|filed| filed.rank());
 
     let mut rewrite = Rewrite::new(run, folder.channel);
     let overlaps = RefCell::new(OverlapsByCalibration::default());
-    let mut cutter = Cutter::new(
+    let mut cutter = PartCutter::new(
         |time| window.around(time),
         |calibration, span, samples| {
-            let mut label = Label::new(calibration, Some(*window));
-            let sources = ancestors.iter().filter(|member| member.part.overlaps(span));
-            sources.for_each(|member| label.inherit(&member.part));
+            let mut label = PartLabel::new(calibration, Some(*window));
+            let sources = inheritable.iter().filter(|filed| filed.part.overlaps(span));
+            sources.for_each(|filed| label.inherit(&filed.part));
             let overlaps = overlaps.borrow_mut().take(&label.calibration);
             if !overlaps.is_empty() {
                 label.keep(OVERLAPS_KEY, serde_json::to_string(&overlaps).ok());
@@ -124,20 +141,20 @@ fn merge(
             rewrite.write(Day::of(span.start), samples, label)
         },
     );
-    let (mut census, mut unusable) = (Census::default(), Vec::new());
-    for (part, samples) in member::merged(members, &mut unusable) {
-        census.add(&samples);
+    let (mut count, mut unusable) = (RowCount::default(), Vec::new());
+    for (part, samples) in merging::merged(parts, &mut unusable) {
+        count.add(&samples);
         cutter.add(&part.calibration, samples.clone())?;
         overlaps.borrow_mut().add(&part, &samples);
     }
-    Setback::unless_empty(unusable)?;
+    JobError::unless_empty(unusable)?;
     cutter.finish()?;
-    rewrite.replace(members, known).map(|()| census)
+    rewrite.replace(parts, known).map(|()| count)
 }
 
 /// The overlaps that merging hides. Rows with different calibrations stay in separate parts.
 #[derive(Default)]
-struct OverlapsByCalibration(Vec<(Arc<Calibration>, TurnTaking)>);
+struct OverlapsByCalibration(Vec<(Arc<Calibration>, Interleaving)>);
 
 impl OverlapsByCalibration {
     fn add(&mut self, part: &Arc<Part>, samples: &Samples) {
@@ -148,10 +165,10 @@ impl OverlapsByCalibration {
         self.of(calibration).take()
     }
 
-    fn of(&mut self, calibration: &Arc<Calibration>) -> &mut TurnTaking {
+    fn of(&mut self, calibration: &Arc<Calibration>) -> &mut Interleaving {
         let index =
             self.0.iter().position(|(known, _)| known == calibration).unwrap_or_else(|| {
-                self.0.push((Arc::clone(calibration), TurnTaking::default()));
+                self.0.push((Arc::clone(calibration), Interleaving::default()));
                 self.0.len() - 1
             });
         &mut self.0[index].1

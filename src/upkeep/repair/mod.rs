@@ -6,15 +6,17 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use super::casualty;
-use super::holdings::{Audit, Holdings};
-use super::member::{self, Member};
-use super::report::{self, Count, Finding, Kind, Report, Salvaged};
-use super::rewrite::{Cutter, INFERRED_KEY, Label, Rewrite, UNVERIFIED_KEY};
-use super::run::{Options, Run, Setback, locked};
+use super::archived_rows::{ArchivedRows, SalvageComparison};
+use super::damaged_files;
+use super::merging::{self};
+use super::report::{self, Finding, FindingKind, PartTotals, Salvaged, UpkeepReport};
+use super::rewrite::{INFERRED_KEY, PartCutter, PartLabel, Rewrite, UNVERIFIED_KEY};
+use super::run::{JobError, UpkeepOptions, UpkeepRun, locked};
 use super::salvage::Salvage;
+use super::walk::WriteAccess;
 use crate::archive::Archive;
 use crate::archive::layout::{FileKind, Folder, FolderKind, Quarantine};
+use crate::archive::read::FiledPart;
 use crate::durable::{IoError, Lock};
 use crate::model::{Calibration, Samples, Window};
 use neighbours::{Inference, Neighbours};
@@ -30,118 +32,129 @@ pub struct Repair {
     pub delete: bool,
 }
 
-pub fn repair(archive: &Archive, options: Options<'_>, repair: &Repair) -> Result<Report, IoError> {
-    let run = Run::begin(archive, options)?;
-    run.walk_to_change(&run.folders()?, |folder| match folder.kind {
-        FolderKind::Parts => mend_folder(&run, folder, repair),
+pub fn repair(
+    archive: &Archive,
+    options: UpkeepOptions<'_>,
+    repair: &Repair,
+) -> Result<UpkeepReport, IoError> {
+    let run = UpkeepRun::new(archive, options);
+    let access = WriteAccess::acquire(&run)?;
+    access.walk(&run, &run.folders()?, |folder| match folder.kind {
+        FolderKind::Parts => repair_folder(&run, folder, repair),
         FolderKind::DedupeOld | FolderKind::DedupeTmp => run.leave_to_dedupe(folder),
     })?;
-    Ok(run.finish())
+    Ok(run.report.finish())
 }
 
-struct Casualty {
+struct DamagedFile {
     path: PathBuf,
     /// For one that is still named as a part: what the report has counted it as.
-    as_part: Option<Count>,
+    as_part: Option<PartTotals>,
 }
 
-fn mend_folder(run: &Run<'_>, folder: &Folder, repair: &Repair) -> Result<(), Setback> {
-    let (sound, mut casualties) = triage(run, folder)?;
+fn repair_folder(run: &UpkeepRun<'_>, folder: &Folder, repair: &Repair) -> Result<(), JobError> {
+    let (sound, mut damaged) = find_damaged_parts(run, folder)?;
     let listing = folder.list()?;
     let quarantined = listing.of_kind(FileKind::Quarantined);
-    casualties.extend(quarantined.map(|file| Casualty { path: file.path.clone(), as_part: None }));
-    let neighbours = match casualties.is_empty() {
+    damaged.extend(quarantined.map(|file| DamagedFile { path: file.path.clone(), as_part: None }));
+    let neighbours = match damaged.is_empty() {
         true => Neighbours::default(),
         false => Neighbours::of(run.archive, folder),
     };
-    let mut ward = Ward {
+    let mut folder_repair = FolderRepair {
         run,
         folder,
         repair,
-        window: sound.iter().filter_map(Member::window).max(),
+        window: sound.iter().filter_map(FiledPart::window).max(),
         neighbours,
-        holdings: Holdings::new(run, folder.channel),
+        archived: ArchivedRows::new(run, folder.channel),
     };
     // Doubtful rows must not take the place of sure ones, nor a neighbour's calibration their own.
-    casualties.sort_by_cached_key(|casualty| {
-        let salvage = Salvage::of_file(&casualty.path, folder.day).unwrap_or_default();
-        ward.admit_as_neighbour(&salvage);
+    damaged.sort_by_cached_key(|file| {
+        let salvage = Salvage::of_file(&file.path, folder.day).unwrap_or_default();
+        folder_repair.add_as_neighbour(&salvage);
         (salvage.unverified, salvage.calibration.is_none())
     });
-    for casualty in &casualties {
-        match Salvage::of_file(&casualty.path, folder.day) {
-            Ok(salvage) => ward.mend(casualty, &salvage)?,
+    for file in &damaged {
+        match Salvage::of_file(&file.path, folder.day) {
+            Ok(salvage) => folder_repair.repair_file(file, &salvage)?,
             Err(error) if error.kind() == io::ErrorKind::NotFound => {}
-            Err(error) => run.find(Finding::risk(Kind::Skipped, &casualty.path, error)),
+            Err(error) => run.report.add(Finding::risk(FindingKind::Skipped, &file.path, error)),
         }
     }
     for file in listing.of_kind(FileKind::InProgress) {
-        let finding = casualty::judge(run, folder, file, &mut ward.holdings);
-        finding.into_iter().filter(|finding| finding.attention).for_each(|found| run.find(found));
+        let finding = damaged_files::finding_for(run, folder, file, &mut folder_repair.archived);
+        finding
+            .into_iter()
+            .filter(|finding| finding.attention)
+            .for_each(|found| run.report.add(found));
     }
     Ok(())
 }
 
 /// Reads the selected parts whole, and tells the sound ones from the damaged.
-fn triage(run: &Run<'_>, folder: &Folder) -> Result<(Vec<Member>, Vec<Casualty>), Setback> {
-    let (mut members, problems) = run.look_at(folder);
+fn find_damaged_parts(
+    run: &UpkeepRun<'_>,
+    folder: &Folder,
+) -> Result<(Vec<FiledPart>, Vec<DamagedFile>), JobError> {
+    let (mut parts, problems) = run.parts_and_problems(folder);
     let (problems, weight) =
-        (Mutex::new(problems), |one: &_| member::weight(std::slice::from_ref(one)));
-    run.each(&members, weight, |member| {
-        if member.is_selected(run.options.selection.range) {
-            let problem = member.check().err();
+        (Mutex::new(problems), |one: &_| merging::weight(std::slice::from_ref(one)));
+    run.jobs.each(&parts, weight, |filed| {
+        if filed.is_selected(run.options.selection.range) {
+            let problem = filed.check().err();
             locked(&problems).extend(problem);
         }
         Ok(())
     })?;
-    let mut casualties = Vec::new();
+    let mut damaged = Vec::new();
     for problem in locked(&problems).drain(..) {
-        let counted = members.extract_if(.., |member| member.part.path == problem.path).next();
-        if Kind::of(&problem.fault) == Kind::Damaged {
-            let count = counted.map(|member| Count::of(&member.part)).unwrap_or_default();
-            casualties.push(Casualty { path: problem.path, as_part: Some(count) });
+        let counted = parts.extract_if(.., |filed| filed.part.path == problem.path).next();
+        if FindingKind::of(&problem.fault) == FindingKind::Damaged {
+            let count = counted.map(|filed| PartTotals::of(&filed.part)).unwrap_or_default();
+            damaged.push(DamagedFile { path: problem.path, as_part: Some(count) });
         } else {
-            run.leave_out(folder, problem);
+            run.report.leave_out(folder, problem);
         }
     }
-    casualties.sort_by(|a, b| a.path.cmp(&b.path));
-    Ok((members, casualties))
+    damaged.sort_by(|a, b| a.path.cmp(&b.path));
+    Ok((parts, damaged))
 }
 
 /// The repair of one folder.
-struct Ward<'a> {
-    run: &'a Run<'a>,
+struct FolderRepair<'a> {
+    run: &'a UpkeepRun<'a>,
     folder: &'a Folder,
     repair: &'a Repair,
     window: Option<Window>,
     neighbours: Neighbours,
-    holdings: Holdings<'a>,
+    archived: ArchivedRows<'a>,
 }
 
-impl Ward<'_> {
+impl FolderRepair<'_> {
     /// Where the archive has all of a file's rows, its parts know better: they may be recalibrated.
-    fn admit_as_neighbour(&mut self, salvage: &Salvage) {
+    fn add_as_neighbour(&mut self, salvage: &Salvage) {
         if let Some(own) = &salvage.calibration
-            && self.holdings.count_lacking(&salvage.rows) > 0
+            && self.archived.count_lacking(&salvage.rows) > 0
         {
             self.neighbours.add(salvage.rows.span(), Arc::new(own.clone()));
         }
     }
 
-    fn mend(
+    fn repair_file(
         &mut self,
-        Casualty { path, as_part }: &Casualty,
+        DamagedFile { path, as_part }: &DamagedFile,
         salvage: &Salvage,
-    ) -> Result<(), Setback> {
-        if !casualty::is_selected(self.run, self.folder, salvage) {
+    ) -> Result<(), JobError> {
+        if !damaged_files::is_selected(self.run, self.folder, salvage) {
             return Ok(());
         }
         if let Some(fault) = &salvage.unsupported {
-            self.run.find(Finding::risk(Kind::of(fault), path, fault));
+            self.run.report.add(Finding::risk(FindingKind::of(fault), path, fault));
             return Ok(());
         }
-        let Audit { fresh, conflicts, dispensable, has_inferred_rows, .. } =
-            self.holdings.audit(path, salvage);
+        let SalvageComparison { fresh, conflicts, dispensable, has_inferred_rows, .. } =
+            self.archived.audit(path, salvage);
         let inference = self.infer(salvage);
         let mut is_evidence = false;
         let mut inferred = false;
@@ -159,9 +172,9 @@ impl Ward<'_> {
         let is_confirmed = inference.is_some_and(|inference| inference.is_confirmed);
         is_evidence |= (inferred || has_inferred_rows) && !is_confirmed;
         let deleted = self.repair.delete && dispensable && !is_evidence;
-        self.retire(path, *as_part, deleted)?;
+        self.remove_from_parts(path, *as_part, deleted)?;
         self.report_loss(path, salvage, conflicts, as_part.is_some());
-        self.run.report(|report| {
+        self.run.report.update(|report| {
             report.conflicts += conflicts;
             report.salvaged.push(Salvaged {
                 path: path.clone(),
@@ -193,7 +206,7 @@ impl Ward<'_> {
         path: &Path,
         salvage: &Salvage,
         inference: Option<&Inference>,
-    ) -> Option<Label> {
+    ) -> Option<PartLabel> {
         let given = self.repair.calibration.as_ref();
         let overriding = given.filter(|_| self.run.options.selection.channels.is_some());
         let (calibration, is_inferred) =
@@ -203,7 +216,7 @@ impl Ward<'_> {
                 (None, None) => (Arc::new(given?.clone()), false),
             };
 
-        let mut label = Label::new(calibration, salvage.window.or(self.window));
+        let mut label = PartLabel::new(calibration, salvage.window.or(self.window));
         salvage.metadata.iter().for_each(|(key, value)| label.keep(key, value.clone()));
         let source = || path.file_name().map(|name| name.to_string_lossy().into());
         if salvage.unverified {
@@ -225,8 +238,11 @@ impl Ward<'_> {
                  no parts before and after it both confirm that"
             ),
         };
-        let command = self.run.command("quarantine-repair", self.folder) + " --calibration JSON";
-        self.run.find(Finding::risk(Kind::Quarantined, path, detail).fixed_by(command));
+        let command =
+            self.run.report.command("quarantine-repair", self.folder) + " --calibration JSON";
+        self.run
+            .report
+            .add(Finding::risk(FindingKind::Quarantined, path, detail).fixed_by(command));
     }
 
     fn report_disproved_inference(&self, path: &Path, salvage: &Salvage) {
@@ -239,27 +255,32 @@ impl Ward<'_> {
             self.folder.channel,
             span,
         );
-        let finding = Finding::risk(Kind::Inferred, path, detail);
-        self.run.find(finding.fixed_by(command + " --calibration JSON"));
+        let finding = Finding::risk(FindingKind::Inferred, path, detail);
+        self.run.report.add(finding.fixed_by(command + " --calibration JSON"));
     }
 
-    fn put_back(&mut self, fresh: &[Samples], label: &Label) -> Result<(), Setback> {
+    fn put_back(&mut self, fresh: &[Samples], label: &PartLabel) -> Result<(), JobError> {
         let mut rewrite = Rewrite::new(self.run, self.folder.channel);
         let window = label.window.unwrap_or(Window::DEFAULT);
-        let mut cutter = Cutter::new(
+        let mut cutter = PartCutter::new(
             |time| window.around(time),
-            |_, _, rows| self.holdings.put_back(&mut rewrite, rows, label.clone()),
+            |_, _, rows| self.archived.put_back(&mut rewrite, rows, label.clone()),
         );
         fresh.iter().try_for_each(|rows| cutter.add(&label.calibration, rows.clone()))?;
         cutter.finish()?;
-        self.holdings.add(rewrite)
+        self.archived.add(rewrite)
     }
 
     /// Takes the original out of readers' sight, once its rows are safe elsewhere.
-    fn retire(&mut self, path: &Path, as_part: Option<Count>, delete: bool) -> Result<(), IoError> {
+    fn remove_from_parts(
+        &mut self,
+        path: &Path,
+        as_part: Option<PartTotals>,
+        delete: bool,
+    ) -> Result<(), IoError> {
         let (disk, folder) = (self.run.archive.disk(), &self.folder.path);
         if !self.run.options.dry_run && (delete || as_part.is_some()) {
-            self.holdings.make_durable()?;
+            self.archived.make_durable()?;
             let _no_readers = Lock::folder_exclusive(folder)?;
             if delete {
                 disk.remove(path)?;
@@ -269,7 +290,7 @@ impl Ward<'_> {
             }
         }
         if let Some(count) = as_part {
-            self.run.report(|report| {
+            self.run.report.update(|report| {
                 report.changes.entry(folder.clone()).or_default().removed += count;
             });
         }
@@ -278,15 +299,15 @@ impl Ward<'_> {
 
     fn report_loss(&self, path: &Path, salvage: &Salvage, conflicts: u64, was_a_part: bool) {
         let detail = if conflicts > 0 {
-            casualty::conflicting(conflicts)
-        } else if salvage.is_senseless() {
-            casualty::SENSELESS.to_owned()
+            damaged_files::conflicting(conflicts)
+        } else if salvage.is_unreadable() {
+            damaged_files::UNREADABLE.to_owned()
         } else if was_a_part && !salvage.complete {
             format!("{} of its rows could be read; any others are lost", salvage.rows.len())
         } else {
             return;
         };
-        let kind = if was_a_part { Kind::Damaged } else { Kind::Quarantined };
-        self.run.find(Finding::risk(kind, path, detail));
+        let kind = if was_a_part { FindingKind::Damaged } else { FindingKind::Quarantined };
+        self.run.report.add(Finding::risk(kind, path, detail));
     }
 }

@@ -6,21 +6,21 @@ use crate::archive::part::MAX_ROWS;
 use crate::model::{Calibration, Nanos, Samples, SamplesBuilder, TimeRange};
 
 /// Hands `emit` the calibration, span and rows of each part, as soon as it is complete.
-pub(in crate::upkeep) struct Cutter<C, F> {
+pub(in crate::upkeep) struct PartCutter<C, F> {
     /// The stretch that holds a time.
     cut: C,
     emit: F,
     end: Nanos,
-    piles: Vec<Pile>,
+    pending: Vec<PendingPart>,
 }
 
-impl<C, F, E> Cutter<C, F>
+impl<C, F, E> PartCutter<C, F>
 where
     C: Fn(Nanos) -> TimeRange,
     F: FnMut(Arc<Calibration>, TimeRange, Samples) -> Result<(), E>,
 {
     pub fn new(cut: C, emit: F) -> Self {
-        Self { cut, emit, end: 0, piles: Vec::new() }
+        Self { cut, emit, end: 0, pending: Vec::new() }
     }
 
     /// `samples` must follow those that were added before.
@@ -30,33 +30,33 @@ where
                 self.finish()?;
                 self.end = (self.cut)(time).end;
             }
-            let found = self.piles.iter().position(|pile| pile.calibration == *calibration);
+            let found = self.pending.iter().position(|part| part.calibration == *calibration);
             let index = found.unwrap_or_else(|| {
-                self.piles.push(Pile::new(calibration));
-                self.piles.len() - 1
+                self.pending.push(PendingPart::new(calibration));
+                self.pending.len() - 1
             });
-            let pile = &mut self.piles[index];
-            pile.add(samples.take_front(samples.rows_before(self.end).min(MAX_ROWS - pile.len())));
-            if pile.len() == MAX_ROWS {
-                self.piles.remove(index).hand_to(&mut self.emit)?;
+            let part = &mut self.pending[index];
+            part.add(samples.take_front(samples.rows_before(self.end).min(MAX_ROWS - part.len())));
+            if part.len() == MAX_ROWS {
+                self.pending.remove(index).hand_to(&mut self.emit)?;
             }
         }
         Ok(())
     }
 
     pub fn finish(&mut self) -> Result<(), E> {
-        self.piles.drain(..).try_for_each(|pile| pile.hand_to(&mut self.emit))
+        self.pending.drain(..).try_for_each(|part| part.hand_to(&mut self.emit))
     }
 }
 
 /// The rows of one part. Most come as a single slice, which is then never copied.
-struct Pile {
+struct PendingPart {
     calibration: Arc<Calibration>,
     only: Samples,
     joined: SamplesBuilder,
 }
 
-impl Pile {
+impl PendingPart {
     fn new(calibration: &Arc<Calibration>) -> Self {
         let (only, joined) = Default::default();
         Self { calibration: Arc::clone(calibration), only, joined }

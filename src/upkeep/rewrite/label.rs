@@ -15,14 +15,14 @@ pub(in crate::upkeep) const INFERRED_KEY: &str = "avdaq.inferred_calibration";
 const ARROW_SCHEMA_KEY: &str = "ARROW:schema";
 
 #[derive(Debug, Clone)]
-pub(in crate::upkeep) struct Label {
+pub(in crate::upkeep) struct PartLabel {
     pub calibration: Arc<Calibration>,
     pub window: Option<Window>,
     pub effort: Effort,
     pub metadata: Vec<(String, Option<String>)>,
 }
 
-impl Label {
+impl PartLabel {
     pub fn new(calibration: Arc<Calibration>, window: Option<Window>) -> Self {
         Self { calibration, window, effort: Effort::Standard, metadata: Vec::new() }
     }
@@ -38,10 +38,10 @@ impl Label {
     /// Takes over the metadata and the effort of one more part that the rows come from.
     pub fn inherit(&mut self, part: &Part) {
         self.effort = part.summary().map_or(self.effort, |summary| summary.effort.max(self.effort));
-        let is_rival = part.calibration != self.calibration;
+        let has_other_calibration = part.calibration != self.calibration;
         for (key, value) in &part.other_metadata {
             let is_about_calibration = key == REPLACED_KEY || key.starts_with(INFERRED_KEY);
-            if !(is_rival && is_about_calibration) {
+            if !(has_other_calibration && is_about_calibration) {
                 self.keep(key, value.clone());
             }
         }

@@ -1,26 +1,27 @@
 //! The one way that upkeep changes parts: write new ones, read them back, then swap them in.
 //!
-//! A [`Cutter`] gathers rows into parts, a [`Rewrite`] writes them under hidden names, and `swap`
+//! A [`PartCutter`] gathers rows into parts, a [`Rewrite`] writes them under hidden names, and `swap`
 //! puts them in the place of the old ones in an order that no reader can tell from the state
 //! before. Dropping a `Rewrite` leaves the archive as it was.
 
 mod cutter;
-pub(super) mod journal;
 mod label;
 mod scratch;
 mod swap;
+pub(super) mod swap_record;
 
 use std::collections::VecDeque;
 
-pub(super) use cutter::Cutter;
-pub(super) use label::{INFERRED_KEY, Label, REPLACED_KEY, UNVERIFIED_KEY};
+pub(super) use cutter::PartCutter;
+pub(super) use label::{INFERRED_KEY, PartLabel, REPLACED_KEY, UNVERIFIED_KEY};
 use scratch::NewPart;
 pub(super) use scratch::{is_scratch_file, remove_scratch_files};
 
-use super::member::{self, Member};
-use super::report::Count;
-use super::run::{Run, Setback};
+use super::merging::{self};
+use super::report::PartTotals;
+use super::run::{JobError, UpkeepRun};
 use crate::archive::layout::Folder;
+use crate::archive::read::FiledPart;
 use crate::durable::{self, IoError};
 use crate::model::{ChannelId, Day, Nanos, Samples, TimeRange};
 use crate::parallel::{self, Task};
@@ -29,7 +30,7 @@ use crate::parallel::{self, Task};
 const WAITING_BYTES: usize = 4 << 20;
 
 pub(super) struct Rewrite<'a> {
-    run: &'a Run<'a>,
+    run: &'a UpkeepRun<'a>,
     channel: ChannelId,
     /// Each with the memory that its rows take.
     writing: VecDeque<(usize, Task<Result<NewPart, IoError>>)>,
@@ -38,12 +39,12 @@ pub(super) struct Rewrite<'a> {
 }
 
 impl<'a> Rewrite<'a> {
-    pub fn new(run: &'a Run<'a>, channel: ChannelId) -> Self {
+    pub fn new(run: &'a UpkeepRun<'a>, channel: ChannelId) -> Self {
         Self { run, channel, writing: VecDeque::new(), written: Vec::new(), folders: Vec::new() }
     }
 
     /// Starts on a part for the folder of `day`. Of two that overlap, the earlier call's wins.
-    pub fn write(&mut self, day: Day, samples: Samples, label: Label) -> Result<(), IoError> {
+    pub fn write(&mut self, day: Day, samples: Samples, label: PartLabel) -> Result<(), IoError> {
         let (archive, bytes) = (self.run.archive, samples.bytes());
         let folder = archive.folder(self.channel, day);
         let disk = (!self.run.options.dry_run).then(|| archive.disk().clone());
@@ -66,17 +67,17 @@ impl<'a> Rewrite<'a> {
     /// Writes the rows of one part into its own folder, a new part for each stretch of `cut`.
     pub fn copy(
         &mut self,
-        member: &Member,
+        filed: &FiledPart,
         cut: impl Fn(Nanos) -> TimeRange,
-        label: impl Fn(TimeRange) -> Label,
-    ) -> Result<(), Setback> {
+        label: impl Fn(TimeRange) -> PartLabel,
+    ) -> Result<(), JobError> {
         let mut cutter =
-            Cutter::new(cut, |_, span, samples| self.write(member.day, samples, label(span)));
+            PartCutter::new(cut, |_, span, samples| self.write(filed.day, samples, label(span)));
         let mut unusable = Vec::new();
-        for (part, samples) in member::merged(std::slice::from_ref(member), &mut unusable) {
+        for (part, samples) in merging::merged(std::slice::from_ref(filed), &mut unusable) {
             cutter.add(&part.calibration, samples)?;
         }
-        Setback::unless_empty(unusable)?;
+        JobError::unless_empty(unusable)?;
         Ok(cutter.finish()?)
     }
 
@@ -87,7 +88,7 @@ impl<'a> Rewrite<'a> {
     }
 
     /// Puts what was written in the place of `old`. `known` is all that the plan was made from.
-    pub fn replace(mut self, old: &[Member], known: &[Member]) -> Result<(), Setback> {
+    pub fn replace(mut self, old: &[FiledPart], known: &[FiledPart]) -> Result<(), JobError> {
         while !self.writing.is_empty() {
             self.join_oldest()?;
         }
@@ -98,10 +99,10 @@ impl<'a> Rewrite<'a> {
         if !self.run.options.dry_run {
             swap::swap(self.run.archive, self.channel, &mut self.written, old, known)?;
         }
-        self.run.report(|report| {
-            for Member { part, .. } in old {
+        self.run.report.update(|report| {
+            for FiledPart { part, .. } in old {
                 let folder = durable::parent(&part.path).to_owned();
-                report.changes.entry(folder).or_default().removed += Count::of(part);
+                report.changes.entry(folder).or_default().removed += PartTotals::of(part);
             }
             for new in &self.written {
                 report.changes.entry(new.folder.path.clone()).or_default().written += new.count;
@@ -115,7 +116,7 @@ impl<'a> Rewrite<'a> {
     }
 
     /// Adds what was written to the archive.
-    pub fn add(self) -> Result<(), Setback> {
+    pub fn add(self) -> Result<(), JobError> {
         self.replace(&[], &[])
     }
 }
@@ -133,27 +134,27 @@ impl Drop for Rewrite<'_> {
 /// that would show, all the parts that overlap are rewritten together, in the order of their rank.
 /// `replaced` is told of each old part once it is gone.
 pub(super) fn one_by_one(
-    run: &Run<'_>,
+    run: &UpkeepRun<'_>,
     folder: &Folder,
-    chosen: impl Fn(&Member) -> bool,
-    is_split: impl Fn(&Member) -> bool,
-    copy: impl Fn(&mut Rewrite<'_>, &Member) -> Result<(), Setback> + Sync,
-    replaced: impl Fn(&Member) + Sync,
-) -> Result<(), Setback> {
-    let known = run.survey(folder);
+    chosen: impl Fn(&FiledPart) -> bool,
+    is_split: impl Fn(&FiledPart) -> bool,
+    copy: impl Fn(&mut Rewrite<'_>, &FiledPart) -> Result<(), JobError> + Sync,
+    replaced: impl Fn(&FiledPart) + Sync,
+) -> Result<(), JobError> {
+    let known = run.usable_parts(folder);
     let mut jobs = Vec::new();
-    for mut group in member::overlapping(known.clone()) {
-        if member::are_rivals(&group) && group.iter().any(|m| chosen(m) && is_split(m)) {
-            group.sort_by_key(Member::rank);
+    for mut group in merging::overlapping(known.clone()) {
+        if merging::calibrations_differ(&group) && group.iter().any(|m| chosen(m) && is_split(m)) {
+            group.sort_by_key(FiledPart::rank);
             jobs.push(group);
         } else {
-            jobs.extend(group.into_iter().filter(&chosen).map(|member| vec![member]));
+            jobs.extend(group.into_iter().filter(&chosen).map(|filed| vec![filed]));
         }
     }
-    let weight = |job: &Vec<Member>| job.chunks(1).map(member::weight).max().unwrap_or(0);
-    run.each(&jobs, weight, |job| {
+    let weight = |job: &Vec<FiledPart>| job.chunks(1).map(merging::weight).max().unwrap_or(0);
+    run.jobs.each(&jobs, weight, |job| {
         let mut rewrite = Rewrite::new(run, folder.channel);
-        job.iter().try_for_each(|member| copy(&mut rewrite, member))?;
+        job.iter().try_for_each(|filed| copy(&mut rewrite, filed))?;
         rewrite.replace(job, &known)?;
         job.iter().for_each(&replaced);
         Ok(())

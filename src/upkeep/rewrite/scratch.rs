@@ -5,12 +5,12 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::Label;
+use super::PartLabel;
 use crate::archive::layout::Folder;
 use crate::archive::part::{self, Part, PartError};
 use crate::durable::{AtPath, Disk, IoError};
 use crate::model::Samples;
-use crate::upkeep::Count;
+use crate::upkeep::PartTotals;
 
 const PREFIX: &str = ".avdaq-upkeep-";
 
@@ -34,7 +34,7 @@ pub(in crate::upkeep) fn remove_scratch_files(
 pub(super) struct NewPart {
     pub folder: Folder,
     pub path: PathBuf,
-    pub count: Count,
+    pub count: PartTotals,
     /// `None` while there is no file of ours at `path`, as in a dry run.
     disk: Option<Disk>,
 }
@@ -44,10 +44,11 @@ impl NewPart {
         disk: Option<Disk>,
         folder: Folder,
         samples: &Samples,
-        label: &Label,
+        label: &PartLabel,
     ) -> Result<Self, IoError> {
         let content = part::encode(samples, label.description());
-        let count = Count { files: 1, rows: samples.len() as u64, bytes: content.len() as u64 };
+        let count =
+            PartTotals { files: 1, rows: samples.len() as u64, bytes: content.len() as u64 };
         let path = folder.path.join(format!("{PREFIX}{:016x}.tmp", fastrand::u64(..)));
         let new = Self { folder, path, count, disk };
         if let Some(disk) = &new.disk {
@@ -66,7 +67,7 @@ impl NewPart {
     }
 
     /// Reads the file as any reader would.
-    fn holds(&self, samples: &Samples, label: &Label) -> Result<bool, PartError> {
+    fn holds(&self, samples: &Samples, label: &PartLabel) -> Result<bool, PartError> {
         let part = Arc::new(Part::open(&self.path)?);
         let [piece] = &part.pieces()?[..] else { return Ok(false) };
         Ok(part.calibration == label.calibration
@@ -75,7 +76,7 @@ impl NewPart {
     }
 
     /// Gives it the owner and mode of `original`, so that a run by root locks no one out.
-    pub fn take_after(&self, original: &Path) {
+    pub fn copy_owner_and_mode(&self, original: &Path) {
         // Only root may give files away, and not every file system has modes.
         if let Ok(original) = original.metadata() {
             let _ =

@@ -10,17 +10,19 @@ use parquet::file::metadata::{
 };
 use parquet::file::statistics::Statistics;
 
-use super::header::Header;
-use super::{Budget, Condition, Reading, Stretch, page};
+use super::budget::UnpackLimit;
+use super::header::PageHeader;
+use super::page;
+use super::recovered::{FileCondition, Recovered, RecoveredRows};
 use crate::archive::part::footer::Footer;
 use crate::archive::part::{self, decode};
 use crate::model::Samples;
 
-pub(super) fn read(content: &Bytes, footer: &Footer, budget: &mut Budget) -> Reading {
+pub(super) fn read(content: &Bytes, footer: &Footer, budget: &mut UnpackLimit) -> Recovered {
     let groups = footer.metadata.row_groups().iter().filter(|group| group.num_rows() > 0);
     let read: Vec<_> = groups.map(|group| read_group(content, footer, group, budget)).collect();
     let condition =
-        if read.iter().all(Option::is_some) { Condition::Whole } else { Condition::Holed };
+        if read.iter().all(Option::is_some) { FileCondition::Whole } else { FileCondition::Holed };
     (read.into_iter().flatten().collect(), condition)
 }
 
@@ -34,12 +36,12 @@ fn read_group(
     content: &Bytes,
     footer: &Footer,
     group: &RowGroupMetaData,
-    budget: &mut Budget,
-) -> Option<Stretch> {
+    budget: &mut UnpackLimit,
+) -> Option<RecoveredRows> {
     let mut checked = true;
     for chunk in group.columns() {
         // The parquet crate would allocate whatever a header asks for.
-        for header in Header::chain(content, bytes_of(chunk))? {
+        for header in PageHeader::chain(content, bytes_of(chunk))? {
             let entries = if header.encoding.is_none() { 8 * header.count } else { 0 };
             budget.take_page(header.unpacked_bytes.max(header.stored.len()).max(entries))?;
             checked &= page::has_checksum(content, &header);
@@ -51,10 +53,10 @@ fn read_group(
     let metadata = ParquetMetaData::new(stated, vec![group.clone()]);
     let alone = Footer { metadata, rows: count, ..*footer };
     let read = || decode::rows(&Arc::new(content.clone()), &alone, 0..count);
-    let rows = part::contained(Path::new(""), read).ok()?;
+    let rows = part::catching_panics(Path::new(""), read).ok()?;
     let in_span = alone.stated_span().is_none_or(|stated| Some(stated) == rows.span());
     let in_range = values_are_as_stated(&rows, group.column(footer.value_column).statistics());
-    (in_span && in_range).then_some(Stretch { rows, checked })
+    (in_span && in_range).then_some(RecoveredRows { rows, checked })
 }
 
 fn values_are_as_stated(rows: &Samples, statistics: Option<&Statistics>) -> bool {

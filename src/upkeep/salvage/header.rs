@@ -10,7 +10,7 @@ use crate::archive::part::hybrid::read_varint;
 const MAX_BYTES: usize = 256;
 
 #[derive(Debug, Clone)]
-pub(super) struct Header {
+pub(super) struct PageHeader {
     /// `None` for a dictionary page.
     pub encoding: Option<Encoding>,
     pub count: usize,
@@ -22,11 +22,11 @@ pub(super) struct Header {
     pub crc: Option<u32>,
 }
 
-impl Header {
+impl PageHeader {
     pub fn at(content: &[u8], offset: usize) -> Option<Self> {
         let rest = content.get(offset..)?;
         let mut input = &rest[..rest.len().min(MAX_BYTES)];
-        let (available, mut fields) = (input.len(), Fields::default());
+        let (available, mut fields) = (input.len(), ThriftFields::default());
         fields.read(&mut input, &mut Vec::new())?;
         let size = |path: &[u32]| usize::try_from(fields.get(path)?).ok();
         let (encoding, count, level_bytes) = match fields.get(&[1])? {
@@ -77,9 +77,9 @@ fn encoding(number: i32) -> Option<Encoding> {
 
 /// The 32-bit integers of a struct, by the field numbers that lead to each.
 #[derive(Default)]
-struct Fields(Vec<(Vec<u32>, i32)>);
+struct ThriftFields(Vec<(Vec<u32>, i32)>);
 
-impl Fields {
+impl ThriftFields {
     fn get(&self, path: &[u32]) -> Option<i32> {
         self.0.iter().find(|(found, _)| found == path).map(|&(_, value)| value)
     }

@@ -3,9 +3,11 @@
 //! There are three ways in, by what is left of the footer: `sealed` for one of ours whose seal
 //! holds, `groups` for another writer's that still parses, and `walk` for none at all.
 
+mod budget;
 mod groups;
 mod header;
 mod page;
+mod recovered;
 mod remnant;
 mod sealed;
 #[cfg(test)]
@@ -16,16 +18,17 @@ use std::fs;
 use std::io;
 use std::path::Path;
 
+use budget::UnpackLimit;
 use bytes::Bytes;
+use recovered::{FileCondition, Recovered, RecoveredRows};
 pub use remnant::CalibrationRemnant;
 
 use crate::archive::part::footer::{Footer, MAGIC};
-use crate::archive::part::{self, Fault, Format, MAX_ROWS};
+use crate::archive::part::{self, Fault, PartFormat};
 use crate::model::{Calibration, Day, Samples, SamplesBuilder, TimeRange, Window};
 
 /// Five minutes of a T7 at full speed, in the old format, take about 360 MB.
 const MAX_FILE_BYTES: u64 = 512 << 20;
-const MAX_SALVAGED_ROWS: usize = 40_000_000;
 
 /// What a file gave back.
 #[derive(Debug, Default)]
@@ -45,26 +48,6 @@ pub struct Salvage {
     pub complete: bool,
 }
 
-/// Rows that were read together.
-struct Stretch {
-    rows: Samples,
-    /// Whether every page that they come from passed a checksum.
-    checked: bool,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Condition {
-    Whole,
-    /// Only the footer is missing, or some of it.
-    Footerless,
-    /// The footer is there, but of no use.
-    BadFooter,
-    /// Some pages are torn or damaged.
-    Holed,
-}
-
-type Reading = (Vec<Stretch>, Condition);
-
 /// Never panics, and takes time and memory in proportion to `content`, whatever that is.
 ///
 /// Where a damaged file has no checksums, a row group with times outside `expected` is left out.
@@ -74,8 +57,8 @@ pub fn salvage(content: Bytes, expected: TimeRange) -> Salvage {
     if MAGIC.starts_with(&content) || written.iter().all(|&byte| byte == 0) {
         return Salvage { complete: true, ..Salvage::default() };
     }
-    let mut budget = Budget::of(&content);
-    let footer = part::contained(Path::new(""), || Footer::read(&content));
+    let mut budget = UnpackLimit::of(&content);
+    let footer = part::catching_panics(Path::new(""), || Footer::read(&content));
     let mut salvage = match footer.map_err(|error| error.fault) {
         Ok(footer) => by_footer(&content, &footer, &mut budget, expected),
         Err(fault) if fault.is_unsupported() => return Salvage::unsupported(fault),
@@ -90,7 +73,7 @@ pub fn salvage(content: Bytes, expected: TimeRange) -> Salvage {
 fn by_footer(
     content: &Bytes,
     footer: &Footer,
-    budget: &mut Budget,
+    budget: &mut UnpackLimit,
     expected: TimeRange,
 ) -> Salvage {
     let calibration = match footer.calibration() {
@@ -101,34 +84,35 @@ fn by_footer(
     let passes_seal = footer.check_body(content).is_ok();
     let (mut stretches, mut condition) = match &format {
         _ if passes_seal => groups::read(content, footer, budget),
-        Format::Sealed(summary) => sealed::read(content, footer, summary, budget),
-        _ => (Vec::new(), Condition::Holed),
+        PartFormat::Sealed(summary) => sealed::read(content, footer, summary, budget),
+        _ => (Vec::new(), FileCondition::Holed),
     };
-    if passes_seal && condition == Condition::Holed {
+    if passes_seal && condition == FileCondition::Holed {
         let despite_seal = || Fault::Unsupported("its pages do not decode".into());
         if let Some(fault) = footer.unsupported_rows().or(footer.seal.map(|_| despite_seal())) {
             return Salvage::unsupported(fault);
         }
     }
-    if stretches.is_empty() && condition == Condition::Holed && footer.seal.is_none() {
+    if stretches.is_empty() && condition == FileCondition::Holed && footer.seal.is_none() {
         // Another writer's one row group still yields its first pages, if they have checksums.
         stretches = walk::read(content, budget).0;
         stretches.retain(|stretch| stretch.checked);
     }
     // A stale sector can hold another part's pages, whose checksums pass.
     if let Some(stated) = footer.stated_span() {
-        let is_foreign =
-            |stretch: &mut Stretch| stretch.rows.span().is_some_and(|span| !stated.covers(span));
+        let is_foreign = |stretch: &mut RecoveredRows| {
+            stretch.rows.span().is_some_and(|span| !stated.covers(span))
+        };
         if stretches.extract_if(.., is_foreign).count() > 0 {
-            condition = Condition::Holed;
+            condition = FileCondition::Holed;
         }
     }
     if calibration.is_none() {
-        condition = condition.max(Condition::BadFooter);
+        condition = condition.max(FileCondition::BadFooter);
     }
     Salvage {
         calibration,
-        window: if let Format::Sealed(summary) = format { summary.window } else { None },
+        window: if let PartFormat::Sealed(summary) = format { summary.window } else { None },
         metadata: footer.other_metadata(),
         ..Salvage::of((stretches, condition), expected)
     }
@@ -153,53 +137,27 @@ impl Salvage {
     }
 
     /// Whether there is something in the file, but no telling what.
-    pub(super) fn is_senseless(&self) -> bool {
+    pub(super) fn is_unreadable(&self) -> bool {
         self.rows.is_empty() && !self.complete
     }
 
-    fn of((stretches, mut condition): Reading, expected: TimeRange) -> Self {
+    fn of((stretches, mut condition): Recovered, expected: TimeRange) -> Self {
         let (mut rows, mut unverified) = (SamplesBuilder::default(), false);
-        let is_whole = condition == Condition::Whole;
+        let is_whole = condition == FileCondition::Whole;
         for stretch in stretches {
             let is_doubtful = !is_whole && !stretch.checked;
             if is_doubtful && stretch.rows.span().is_some_and(|span| !expected.covers(span)) {
-                condition = Condition::Holed;
+                condition = FileCondition::Holed;
                 continue;
             }
             unverified |= is_doubtful;
             rows.append(&stretch.rows);
         }
         let complete = match condition {
-            Condition::Whole | Condition::Footerless => true,
-            Condition::BadFooter => !unverified && !rows.is_empty(),
-            Condition::Holed => false,
+            FileCondition::Whole | FileCondition::Footerless => true,
+            FileCondition::BadFooter => !unverified && !rows.is_empty(),
+            FileCondition::Holed => false,
         };
         Self { rows: rows.finish(), unverified, complete, ..Self::default() }
-    }
-}
-
-/// What a file may still unpack to. A damaged header can claim anything.
-struct Budget {
-    rows: usize,
-    bytes: usize,
-}
-
-impl Budget {
-    /// No stock writer's page is larger than the plain values of our largest part.
-    const PAGE_BYTES: usize = 8 * MAX_ROWS;
-
-    fn of(content: &[u8]) -> Self {
-        let rows = (2 * MAX_ROWS + 8 * content.len()).min(MAX_SALVAGED_ROWS);
-        Self { rows, bytes: 4 * Self::PAGE_BYTES + 16 * content.len() }
-    }
-
-    fn take_rows(&mut self, rows: usize) -> Option<()> {
-        self.rows = self.rows.checked_sub(rows)?;
-        Some(())
-    }
-
-    fn take_page(&mut self, bytes: usize) -> Option<()> {
-        self.bytes = self.bytes.checked_sub(bytes).filter(|_| bytes <= Self::PAGE_BYTES)?;
-        Some(())
     }
 }

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use parquet::basic::Encoding;
 
-use super::Budget;
-use super::header::Header;
+use super::budget::UnpackLimit;
+use super::header::PageHeader;
 use crate::archive::part::decode::{PageDecoder, ValuePages};
 use crate::archive::part::hybrid::read_varint;
 use crate::model::{Samples, TimesBuilder};
@@ -23,7 +23,7 @@ pub(super) struct Page {
 
 impl Page {
     /// `None` unless it is all there, plain or zstd, and passes any checksum that it has.
-    pub fn read(content: &[u8], header: &Header, budget: &mut Budget) -> Option<Self> {
+    pub fn read(content: &[u8], header: &PageHeader, budget: &mut UnpackLimit) -> Option<Self> {
         let stored = content.get(header.stored.clone())?;
         budget.take_page(stored.len().max(header.unpacked_bytes))?;
         if header.crc.is_some_and(|crc| crc != crc32fast::hash(stored)) {
@@ -36,7 +36,8 @@ impl Page {
         } else {
             packed.to_vec()
         };
-        let (&Header { encoding, count, .. }, checked) = (header, has_checksum(content, header));
+        let (&PageHeader { encoding, count, .. }, checked) =
+            (header, has_checksum(content, header));
         (body.len() == length).then_some(Self { encoding, count, body, checked })
     }
 
@@ -57,7 +58,7 @@ impl Page {
     }
 }
 
-pub(super) fn has_checksum(content: &[u8], header: &Header) -> bool {
+pub(super) fn has_checksum(content: &[u8], header: &PageHeader) -> bool {
     let packed = content.get(header.stored.start + header.level_bytes..).unwrap_or_default();
     header.crc.is_some() || is_checksummed_frame(packed)
 }

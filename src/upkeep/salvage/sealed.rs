@@ -10,13 +10,14 @@ use parquet::basic::Encoding;
 use parquet::file::metadata::ColumnChunkMetaData;
 use zstd::zstd_safe;
 
+use super::budget::UnpackLimit;
 use super::groups::bytes_of;
-use super::header::Header;
+use super::header::PageHeader;
 use super::page::{self, Page, ZSTD_MAGIC};
-use super::{Budget, Condition, Reading, Stretch};
+use super::recovered::{FileCondition, Recovered, RecoveredRows};
 use crate::archive::part::decode::TimePages;
 use crate::archive::part::footer::{Footer, MAGIC};
-use crate::archive::part::{self, Description, MAX_ROWS, Summary};
+use crate::archive::part::{self, Description, MAX_ROWS, PartSummary};
 use crate::model::{Calibration, Samples, SamplesBuilder};
 
 /// Our headers are shorter than this, and no two of them with a frame between are.
@@ -25,29 +26,29 @@ const MAX_HEADER_BYTES: usize = 32;
 pub(super) fn read(
     content: &[u8],
     footer: &Footer,
-    summary: &Summary,
-    budget: &mut Budget,
-) -> Reading {
+    summary: &PartSummary,
+    budget: &mut UnpackLimit,
+) -> Recovered {
     let damage_found = !content.starts_with(MAGIC);
-    let mut search = Search { content, budget, rows: footer.rows, damage_found };
+    let mut search = PageSearch { content, budget, rows: footer.rows, damage_found };
     let rows = search.rows(footer).unwrap_or_default();
     if rows.is_empty() {
-        return (Vec::new(), Condition::Holed);
+        return (Vec::new(), FileCondition::Holed);
     }
     if rows.len() < footer.rows && search.damage_found {
-        return (vec![Stretch { rows, checked: true }], Condition::Holed);
+        return (vec![RecoveredRows { rows, checked: true }], FileCondition::Holed);
     }
     // With every row there, only the seal tells whether a page has moved or is another file's.
     if reproduces_seal(&rows, footer, summary) {
-        (vec![Stretch { rows, checked: true }], Condition::Whole)
+        (vec![RecoveredRows { rows, checked: true }], FileCondition::Whole)
     } else if search.damage_found {
-        (vec![Stretch { rows, checked: false }], Condition::Holed)
+        (vec![RecoveredRows { rows, checked: false }], FileCondition::Holed)
     } else {
-        (Vec::new(), Condition::Holed)
+        (Vec::new(), FileCondition::Holed)
     }
 }
 
-fn reproduces_seal(rows: &Samples, footer: &Footer, summary: &Summary) -> bool {
+fn reproduces_seal(rows: &Samples, footer: &Footer, summary: &PartSummary) -> bool {
     let (calibration, effort) = (&Calibration::default(), summary.effort);
     let encoded =
         part::encode(rows, Description { calibration, window: None, other_metadata: &[], effort });
@@ -55,16 +56,16 @@ fn reproduces_seal(rows: &Samples, footer: &Footer, summary: &Summary) -> bool {
     crc == footer.seal.map(|seal| seal.body_crc)
 }
 
-struct Search<'a> {
+struct PageSearch<'a> {
     content: &'a [u8],
-    budget: &'a mut Budget,
+    budget: &'a mut UnpackLimit,
     rows: usize,
     damage_found: bool,
 }
 
 /// What lies before a sound page, or after the last.
 #[derive(Clone, Copy, PartialEq)]
-enum Gap {
+enum PageGap {
     /// No more than the page's own header.
     None,
     /// Damaged pages, whose headers claim so many rows.
@@ -73,16 +74,18 @@ enum Gap {
 }
 
 /// A sound page, and the rows that it is proven to hold.
-type Placed = (Range<usize>, Page);
+type PlacedPage = (Range<usize>, Page);
 
 /// Each unbroken line of pages, with its rows.
-fn lines(pages: &[Placed]) -> impl Iterator<Item = (Range<usize>, impl Iterator<Item = &Page>)> {
+fn lines(
+    pages: &[PlacedPage],
+) -> impl Iterator<Item = (Range<usize>, impl Iterator<Item = &Page>)> {
     pages.chunk_by(|(a, _), (b, _)| a.end == b.start).map(|line| {
         (line[0].0.start..line[line.len() - 1].0.end, line.iter().map(|(_, page)| page))
     })
 }
 
-impl Search<'_> {
+impl PageSearch<'_> {
     fn rows(&mut self, footer: &Footer) -> Option<Samples> {
         let ([group], 1..=MAX_ROWS) = (footer.metadata.row_groups(), self.rows) else {
             return None;
@@ -99,7 +102,7 @@ impl Search<'_> {
         for (timed, pages) in lines(&times) {
             let times = page::decode::<TimePages>(pages)?.column;
             let is_timed =
-                |(rows, _): &mut Placed| timed.start <= rows.start && rows.end <= timed.end;
+                |(rows, _): &mut PlacedPage| timed.start <= rows.start && rows.end <= timed.end;
             for (rows, pages) in lines(&values.extract_if(.., is_timed).collect::<Vec<_>>()) {
                 let values = page::decode(dictionary.iter().chain(pages))?;
                 found.append(&page::pair(
@@ -115,18 +118,18 @@ impl Search<'_> {
     fn dictionary(&mut self, chunk: &ColumnChunkMetaData) -> Option<Page> {
         let (mut pages, gaps) =
             self.frames(bytes_of(chunk).start..chunk.data_page_offset() as usize, None);
-        pages.pop().filter(|_| gaps == [Gap::None; 2])
+        pages.pop().filter(|_| gaps == [PageGap::None; 2])
     }
 
     /// The sound data pages of a column whose place is proven.
-    fn placed(&mut self, chunk: &ColumnChunkMetaData, encoding: Encoding) -> Vec<Placed> {
+    fn placed(&mut self, chunk: &ColumnChunkMetaData, encoding: Encoding) -> Vec<PlacedPage> {
         let (pages, gaps) =
             self.frames(chunk.data_page_offset() as usize..bytes_of(chunk).end, Some(encoding));
-        let hidden = |gap: &Gap| if let Gap::Claimed(rows) = gap { *rows } else { 0 };
+        let hidden = |gap: &PageGap| if let PageGap::Claimed(rows) = gap { *rows } else { 0 };
         let sound: usize = pages.iter().map(|page| page.count).sum();
-        let adds_up = !gaps.contains(&Gap::Unknown)
+        let adds_up = !gaps.contains(&PageGap::Unknown)
             && sound + gaps.iter().map(hidden).sum::<usize>() == self.rows;
-        let is_break = |gap: &Gap| *gap != Gap::None;
+        let is_break = |gap: &PageGap| *gap != PageGap::None;
         let breaks = gaps.iter().position(is_break).zip(gaps.iter().rposition(is_break));
 
         let (mut before, mut after) = (0, sound);
@@ -145,18 +148,22 @@ impl Search<'_> {
     }
 
     /// The frames in `range` that pass their checksum, and the gaps around them.
-    fn frames(&mut self, range: Range<usize>, encoding: Option<Encoding>) -> (Vec<Page>, Vec<Gap>) {
+    fn frames(
+        &mut self,
+        range: Range<usize>,
+        encoding: Option<Encoding>,
+    ) -> (Vec<Page>, Vec<PageGap>) {
         let bytes = self.content.get(range.clone()).unwrap_or_default();
         let (mut pages, mut gaps, mut end) = (Vec::new(), Vec::new(), range.start);
         for start in memchr::memmem::find_iter(bytes, &ZSTD_MAGIC).map(|at| range.start + at) {
             let frame = (start >= end).then(|| self.frame(start..range.end, encoding)).flatten();
             let Some((page, frame)) = frame else { continue };
             gaps.push(if start - end <= MAX_HEADER_BYTES {
-                Gap::None
+                PageGap::None
             } else {
                 self.gap(end..frame.end, 1)
             });
-            self.damage_found |= !Header::at(self.content, end).is_some_and(|header| {
+            self.damage_found |= !PageHeader::at(self.content, end).is_some_and(|header| {
                 (header.encoding, header.count, header.unpacked_bytes, &header.stored)
                     == (encoding, page.count, page.body.len(), &frame)
             });
@@ -164,14 +171,14 @@ impl Search<'_> {
             end = frame.end;
         }
         self.damage_found |= end != range.end;
-        gaps.push(if end == range.end { Gap::None } else { self.gap(end..range.end, 0) });
+        gaps.push(if end == range.end { PageGap::None } else { self.gap(end..range.end, 0) });
         (pages, gaps)
     }
 
     /// The rows of the pages that fill `range`, but for the last `sound` of them.
-    fn gap(&self, range: Range<usize>, sound: usize) -> Gap {
-        Header::chain(self.content, range).map_or(Gap::Unknown, |headers| {
-            Gap::Claimed(headers.iter().rev().skip(sound).map(|header| header.count).sum())
+    fn gap(&self, range: Range<usize>, sound: usize) -> PageGap {
+        PageHeader::chain(self.content, range).map_or(PageGap::Unknown, |headers| {
+            PageGap::Claimed(headers.iter().rev().skip(sound).map(|header| header.count).sum())
         })
     }
 

@@ -1,7 +1,7 @@
 use parquet::basic::{Compression, Encoding};
 use parquet::file::properties::{WriterProperties, WriterVersion};
 
-use super::header::Header;
+use super::header::PageHeader;
 use super::*;
 use crate::archive::testing::{foreign, linear, sealed};
 use crate::durable::faulty::seeds;
@@ -18,8 +18,8 @@ fn bursts(count: usize) -> Samples {
     (0..count).map(|row| (MIDNIGHT + row as i64 * 500_000, f64::from(code(row)))).collect()
 }
 
-fn headers(content: &[u8]) -> Vec<Header> {
-    Header::chain(content, 4..footerless(content.to_vec()).len()).unwrap()
+fn headers(content: &[u8]) -> Vec<PageHeader> {
+    PageHeader::chain(content, 4..footerless(content.to_vec()).len()).unwrap()
 }
 
 fn is_part_of(found: &Salvage, whole: &Samples) -> bool {
@@ -97,7 +97,7 @@ fn pages_between_two_damaged_ones_are_placed_only_if_the_rows_add_up() {
     let whole = bursts(6203);
     let mut content = sealed(&whole, &linear(1.0));
     let pages = headers(&content);
-    let rows_of = |pages: &[Header]| pages.iter().map(|page| page.count).sum::<usize>();
+    let rows_of = |pages: &[PageHeader]| pages.iter().map(|page| page.count).sum::<usize>();
     for page in [3, 6] {
         content[pages[page].stored.end - 1] ^= 1;
     }
@@ -113,7 +113,7 @@ fn pages_that_changed_places_are_not_believed() {
     let pages = headers(&content);
     let [start, middle, end] = [2, 3, 4].map(|page| pages[page].stored.end);
     content[start..end].rotate_left(middle - start);
-    assert!(salvaged(&content).is_senseless());
+    assert!(salvaged(&content).is_unreadable());
 }
 
 #[test]

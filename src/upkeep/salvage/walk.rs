@@ -5,9 +5,10 @@
 
 use parquet::basic::Encoding;
 
-use super::header::Header;
+use super::budget::UnpackLimit;
+use super::header::PageHeader;
 use super::page::{self, Page};
-use super::{Budget, Condition, Reading, Stretch};
+use super::recovered::{FileCondition, Recovered, RecoveredRows};
 use crate::archive::part::decode::TimePages;
 use crate::archive::part::footer::MAGIC;
 use crate::archive::part::seal;
@@ -15,24 +16,24 @@ use crate::archive::part::seal;
 /// So many zeros at the end of a file were never written.
 const UNWRITTEN_BYTES: usize = 16;
 
-pub(super) fn read(content: &[u8], budget: &mut Budget) -> Reading {
+pub(super) fn read(content: &[u8], budget: &mut UnpackLimit) -> Recovered {
     let zeros = content.iter().rev().take_while(|&&byte| byte == 0).count();
     let written = content.len() - if zeros >= UNWRITTEN_BYTES { zeros } else { 0 };
-    let mut walk = Walk { group: Some(Group::default()), ..Walk::default() };
+    let mut walk = PageWalk { group: Some(RowGroupPages::default()), ..PageWalk::default() };
     let mut offset = MAGIC.len();
     loop {
-        let page = Header::at(content, offset).and_then(|header| {
+        let page = PageHeader::at(content, offset).and_then(|header| {
             let page = Page::read(content, &header, budget)?;
             (page.checked || header.stored.end <= written).then_some((page, header.stored.end))
         });
         if let Some((page, end)) = page {
             // With the columns the other way round, each would be paired with the wrong group's.
             if offset == MAGIC.len() && !holds_times(&page, false) {
-                return (Vec::new(), Condition::Holed);
+                return (Vec::new(), FileCondition::Holed);
             }
             walk.take(page, budget);
             offset = end;
-        } else if let Some(next) = Header::find(content, offset + 1) {
+        } else if let Some(next) = PageHeader::find(content, offset + 1) {
             walk.lose_track(budget);
             offset = next;
         } else {
@@ -40,14 +41,15 @@ pub(super) fn read(content: &[u8], budget: &mut Budget) -> Reading {
         }
     }
     let rest = content.get(offset..written).unwrap_or_default();
-    if walk.group.as_ref().is_none_or(|group| !group.times.is_empty()) || Header::could_start(rest)
+    if walk.group.as_ref().is_none_or(|group| !group.times.is_empty())
+        || PageHeader::could_start(rest)
     {
         walk.lose_track(budget);
     }
     let condition = match rest {
-        _ if walk.holed || walk.stretches.is_empty() => Condition::Holed,
-        _ if starts_a_footer(rest) && !rest.ends_with(MAGIC) => Condition::Footerless,
-        _ => Condition::BadFooter,
+        _ if walk.holed || walk.stretches.is_empty() => FileCondition::Holed,
+        _ if starts_a_footer(rest) && !rest.ends_with(MAGIC) => FileCondition::Footerless,
+        _ => FileCondition::BadFooter,
     };
     (walk.stretches, condition)
 }
@@ -59,21 +61,21 @@ fn starts_a_footer(rest: &[u8]) -> bool {
 }
 
 #[derive(Default)]
-struct Walk {
+struct PageWalk {
     /// `None` after damage, until a page is met that can only be the first of a group.
-    group: Option<Group>,
-    stretches: Vec<Stretch>,
+    group: Option<RowGroupPages>,
+    stretches: Vec<RecoveredRows>,
     holed: bool,
 }
 
-impl Walk {
-    fn take(&mut self, mut page: Page, budget: &mut Budget) {
+impl PageWalk {
+    fn take(&mut self, mut page: Page, budget: &mut UnpackLimit) {
         let nullable = page.encoding.is_some() && page.strip_levels();
         let in_times = self.group.as_ref().is_some_and(|group| group.values.is_empty());
         let is_times = holds_times(&page, in_times);
         if !self.group.as_ref().is_some_and(|group| group.accepts(&page, is_times, nullable)) {
             self.lose_track(budget);
-            self.group = (is_times && page.encoding.is_none()).then(Group::default);
+            self.group = (is_times && page.encoding.is_none()).then(RowGroupPages::default);
         }
         let Some(group) = &mut self.group else { return };
         if group.push(page, is_times, nullable) {
@@ -83,7 +85,7 @@ impl Walk {
         }
     }
 
-    fn lose_track(&mut self, budget: &mut Budget) {
+    fn lose_track(&mut self, budget: &mut UnpackLimit) {
         self.holed = true;
         self.stretches.extend(self.group.take().and_then(|group| group.proven_start(budget)));
     }
@@ -103,7 +105,7 @@ fn holds_times(page: &Page, in_times: bool) -> bool {
 }
 
 #[derive(Default)]
-struct Group {
+struct RowGroupPages {
     times: Vec<Page>,
     values: Vec<Page>,
     time_rows: usize,
@@ -111,7 +113,7 @@ struct Group {
     nullable: bool,
 }
 
-impl Group {
+impl RowGroupPages {
     fn accepts(&self, page: &Page, is_times: bool, nullable: bool) -> bool {
         let column = if is_times { &self.times } else { &self.values };
         let in_turn = if is_times { self.values.is_empty() } else { self.time_rows > 0 };
@@ -132,7 +134,7 @@ impl Group {
     }
 
     /// The leading rows of a broken group, as far as checksums prove their values and places.
-    fn proven_start(mut self, budget: &mut Budget) -> Option<Stretch> {
+    fn proven_start(mut self, budget: &mut UnpackLimit) -> Option<RecoveredRows> {
         let is_proven = |page: &&Page| {
             let stated = |encoding| page::rows_in(encoding, &page.body) == Some(page.count);
             page.checked && page.encoding.is_none_or(stated)
@@ -142,13 +144,16 @@ impl Group {
         (has_rows && self.times.iter().all(|page| page.checked)).then(|| self.decode(budget))?
     }
 
-    fn decode(self, budget: &mut Budget) -> Option<Stretch> {
+    fn decode(self, budget: &mut UnpackLimit) -> Option<RecoveredRows> {
         let data = self.values.iter().filter(|page| page.encoding.is_some());
         let rows =
             Some(data.map(|page| page.count).sum()).filter(|&rows| rows <= self.time_rows)?;
         budget.take_rows(self.time_rows)?;
         let times: TimePages = page::decode(&self.times)?;
         let rows = page::pair(&times.column, 0..rows, page::decode(&self.values)?)?;
-        Some(Stretch { rows, checked: self.times.iter().chain(&self.values).all(|p| p.checked) })
+        Some(RecoveredRows {
+            rows,
+            checked: self.times.iter().chain(&self.values).all(|p| p.checked),
+        })
     }
 }

@@ -1,7 +1,7 @@
 //! `dedupe`, `recompress`, `recalibrate` and `verify`, case by case.
 
 use super::*;
-use crate::archive::part::{Format, MAX_ROWS};
+use crate::archive::part::{MAX_ROWS, PartFormat};
 use crate::model::SamplesBuilder;
 
 const ALL: &Selection = &Selection::ALL;
@@ -54,7 +54,9 @@ fn dedupe_moves_rows_into_their_day_even_if_only_their_folder_is_selected() {
     let (_folder, archive) = scratch();
     put(&archive, 1, &legacy(&rows(-90_000..-89_990), &linear(1.0)));
     let found = verify(&archive, options(ALL)).unwrap();
-    assert!(found.findings.iter().any(|found| found.kind == Kind::Misplaced && found.attention));
+    assert!(
+        found.findings.iter().any(|found| found.kind == FindingKind::Misplaced && found.attention)
+    );
     dedupe(&archive, options(&range(0..86_400)), None).unwrap();
     assert!(parts(&archive)[0].path.ends_with("2026-09-22/ch08/part-0002.parquet"));
     assert!(verify(&archive, options(ALL)).unwrap().findings.is_empty());
@@ -64,10 +66,10 @@ fn dedupe_moves_rows_into_their_day_even_if_only_their_folder_is_selected() {
 fn a_part_with_zero_rows_stays_while_a_quarantined_file_may_need_it() {
     let (_folder, archive) = scratch();
     let empty = put(&archive, 2, &legacy(&[], &linear(1.0)));
-    let casualty = quarantine(&archive, 1, &footerless(legacy(&rows(0..100), &linear(1.0))));
+    let file = quarantine(&archive, 1, &footerless(legacy(&rows(0..100), &linear(1.0))));
     assert!(!dedupe(&archive, options(ALL), None).unwrap().needs_attention());
     assert!(empty.exists());
-    fs::remove_file(casualty).unwrap();
+    fs::remove_file(file).unwrap();
     dedupe(&archive, options(ALL), None).unwrap();
     assert!(!empty.exists());
 }
@@ -89,7 +91,7 @@ fn dedupe_puts_back_what_an_interrupted_one_left() {
     assert_eq!((report.leftovers, report.findings.len()), (3, 1));
     assert_eq!(archive.folders(ALL).unwrap().len(), 1);
     assert_eq!(exported(&archive), calibrated(&rows(0..400), &one));
-    Command::Repair.run(&archive, options(ALL)).unwrap();
+    AnyCommand::Repair.run(&archive, options(ALL)).unwrap();
     assert_eq!(exported(&archive), calibrated(&rows(0..500), &one));
 }
 
@@ -100,13 +102,13 @@ fn recalibrate_names_a_channel_with_no_selected_rows() {
     for (seconds, missed) in [(0..50, false), (0..50, false), (100..200, true)] {
         let selection = Selection { channels: Some([CHANNEL.channel].into()), ..range(seconds) };
         let report = recalibrate(&archive, options(&selection), &linear(2.0)).unwrap();
-        assert_eq!(report.findings.iter().any(|found| found.kind == Kind::NoData), missed);
+        assert_eq!(report.findings.iter().any(|found| found.kind == FindingKind::NoData), missed);
     }
 }
 
 #[test]
 fn a_bad_file_is_reported_and_left_while_the_rest_is_done() {
-    for command in [Command::Dedupe(None), Command::Recalibrate(linear(2.0))] {
+    for command in [AnyCommand::Dedupe(None), AnyCommand::Recalibrate(linear(2.0))] {
         let (_folder, archive) = scratch();
         let mut damaged = sealed(&samples(&rows(0..200)), &linear(1.0));
         damaged[30] ^= 1;
@@ -155,9 +157,9 @@ fn a_part_above_the_row_limit_is_split_and_still_wins() {
     last.push_run(MIDNIGHT + MAX_ROWS as i64, 1, &[1.0; 10]);
     put(&archive, 2, &sealed(&last.finish(), &linear(2.0)));
 
-    Command::Recompress(false).run(&archive, options(ALL)).unwrap();
+    AnyCommand::Recompress(false).run(&archive, options(ALL)).unwrap();
     assert_eq!(row_counts(&archive), [MAX_ROWS, 10, 10]);
-    assert!(parts(&archive).iter().all(|part| matches!(part.format, Format::Sealed(_))));
+    assert!(parts(&archive).iter().all(|part| matches!(part.format, PartFormat::Sealed(_))));
     for written in [2, 0] {
         assert_eq!(dedupe(&archive, options(ALL), None).unwrap().change().written.files, written);
     }
@@ -198,7 +200,13 @@ fn verify_asks_for_attention_only_where_data_is_at_risk() {
     place(&archive, 0, "part-0006.parquet.recompress-tmp", b"half");
     assert_eq!(
         kinds(false),
-        [Kind::Copies, Kind::OldFormat, Kind::Empty, Kind::Quarantined, Kind::Leftover]
+        [
+            FindingKind::Copies,
+            FindingKind::OldFormat,
+            FindingKind::Empty,
+            FindingKind::Quarantined,
+            FindingKind::Leftover
+        ]
     );
     assert_eq!(kinds(true), []);
 
@@ -209,6 +217,12 @@ fn verify_asks_for_attention_only_where_data_is_at_risk() {
     place(&archive, 0, "../ch8/part-0001.parquet", b"");
     assert_eq!(
         kinds(true),
-        [Kind::Damaged, Kind::Quarantined, Kind::Quarantined, Kind::Leftover, Kind::Misplaced]
+        [
+            FindingKind::Damaged,
+            FindingKind::Quarantined,
+            FindingKind::Quarantined,
+            FindingKind::Leftover,
+            FindingKind::Misplaced
+        ]
     );
 }

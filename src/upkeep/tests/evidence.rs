@@ -3,7 +3,7 @@
 use super::*;
 use crate::upkeep::rewrite::INFERRED_KEY;
 
-fn repair_and_delete(archive: &Archive) -> Report {
+fn repair_and_delete(archive: &Archive) -> UpkeepReport {
     let delete = Repair { calibration: None, delete: true };
     super::super::repair(archive, options(&Selection::ALL), &delete).unwrap()
 }

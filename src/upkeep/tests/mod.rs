@@ -20,7 +20,7 @@ use super::*;
 use crate::archive::part::{self, Description, Effort, Part};
 use crate::archive::testing::{CHANNEL, foreign, linear, sealed};
 use crate::archive::{Archive, Selection};
-use crate::durable::{Disk, IoError};
+use crate::durable::IoError;
 use crate::model::{Calibration, Day, Nanos, SECOND, Samples, TimeRange, Window};
 
 /// 2026-09-24T00:00:00Z. Tests count seconds from it.
@@ -71,13 +71,13 @@ fn range(seconds: std::ops::Range<i64>) -> Selection {
     }
 }
 
-fn options(selection: &Selection) -> Options<'_> {
-    Options { selection, dry_run: false, jobs: NonZeroUsize::new(2), progress: &|_, _| {} }
+fn options(selection: &Selection) -> UpkeepOptions<'_> {
+    UpkeepOptions { selection, dry_run: false, jobs: NonZeroUsize::new(2), progress: &|_, _| {} }
 }
 
 fn scratch() -> (tempfile::TempDir, Archive) {
     let folder = tempfile::tempdir().unwrap();
-    let archive = Archive::open(folder.path(), Disk::default()).unwrap();
+    let archive = Archive::open(folder.path()).unwrap();
     (folder, archive)
 }
 
@@ -99,10 +99,10 @@ fn quarantine(archive: &Archive, number: u64, content: &[u8]) -> PathBuf {
     place(archive, 0, &format!("part-{number:04}.parquet.corrupt.quarantined-1-0"), content)
 }
 
-type Row = (Nanos, u64, Arc<Calibration>);
+type ExportedRow = (Nanos, u64, Arc<Calibration>);
 
 /// What `export` would print, leaving out the files that it would skip.
-fn exported(archive: &Archive) -> Vec<Row> {
+fn exported(archive: &Archive) -> Vec<ExportedRow> {
     let mut all = Vec::new();
     for batch in archive.readers(&Selection::ALL).unwrap().into_iter().flatten().flatten() {
         all.extend(batch.samples.iter().map(|(t, v)| (t, v.to_bits(), batch.calibration.clone())));
@@ -110,7 +110,7 @@ fn exported(archive: &Archive) -> Vec<Row> {
     all
 }
 
-fn calibrated(rows: &[(Nanos, f64)], calibration: &Arc<Calibration>) -> Vec<Row> {
+fn calibrated(rows: &[(Nanos, f64)], calibration: &Arc<Calibration>) -> Vec<ExportedRow> {
     rows.iter().map(|&(time, value)| (time, value.to_bits(), calibration.clone())).collect()
 }
 
@@ -161,14 +161,14 @@ fn fill_untidily(archive: &Archive, rng: &mut fastrand::Rng) {
 }
 
 #[derive(Debug, Clone)]
-enum Command {
+enum AnyCommand {
     Dedupe(Option<Window>),
     Recompress(bool),
     Recalibrate(Arc<Calibration>),
     Repair,
 }
 
-impl Command {
+impl AnyCommand {
     fn random(rng: &mut fastrand::Rng) -> (Self, Selection) {
         let command = match rng.u8(..6) {
             0 | 1 => Self::Dedupe(Window::from_secs(rng.u32(..3) * 70)),
@@ -180,7 +180,7 @@ impl Command {
         (command, if rng.bool() { Selection::ALL } else { range(start..start + rng.i64(1..400)) })
     }
 
-    fn run(&self, archive: &Archive, options: Options<'_>) -> Result<Report, IoError> {
+    fn run(&self, archive: &Archive, options: UpkeepOptions<'_>) -> Result<UpkeepReport, IoError> {
         match self {
             Self::Dedupe(window) => dedupe(archive, options, *window),
             Self::Recompress(all) => {

@@ -10,15 +10,15 @@ fn no_sequence_of_commands_changes_the_samples() {
         fill_untidily(&archive, &mut rng);
         let mut expected = exported(&archive);
         for _ in 0..4 {
-            let (command, selection) = Command::random(&mut rng);
+            let (command, selection) = AnyCommand::random(&mut rng);
             let case = format!("seed {seed}, {command:?} of {:?}", selection.range);
             let before = snapshot(archive.root());
-            command.run(&archive, Options { dry_run: true, ..options(&selection) }).unwrap();
+            command.run(&archive, UpkeepOptions { dry_run: true, ..options(&selection) }).unwrap();
             assert!(snapshot(archive.root()) == before, "a dry run wrote: {case}");
 
             let report = command.run(&archive, options(&selection)).unwrap();
             assert!(report.findings.is_empty(), "{case}: {report:?}");
-            if let Command::Recalibrate(new) = &command {
+            if let AnyCommand::Recalibrate(new) = &command {
                 let inside = expected.iter_mut().filter(|row| selection.range.contains(row.0));
                 inside.for_each(|row| row.2 = new.clone());
             }
@@ -36,7 +36,7 @@ fn no_sequence_of_commands_changes_the_samples() {
             |time, calibration: &Calibration| (window.around(time).start, calibration.to_string());
         let cells: std::collections::BTreeSet<_> =
             expected.iter().map(|row| cell(row.0, &row.2)).collect();
-        assert_eq!(report.after(), parts.iter().map(Count::of).sum(), "seed {seed}");
+        assert_eq!(report.after(), parts.iter().map(PartTotals::of).sum(), "seed {seed}");
         assert_eq!(
             (parts.len(), report.after().rows),
             (cells.len(), expected.len() as u64),
@@ -50,14 +50,14 @@ fn no_sequence_of_commands_changes_the_samples() {
 }
 
 /// An untidy archive that also has something for `command` to bring back.
-fn prepare(archive: &Archive, seed: u64) -> (Command, Selection) {
+fn prepare(archive: &Archive, seed: u64) -> (AnyCommand, Selection) {
     let mut rng = fastrand::Rng::with_seed(seed);
     fill_untidily(archive, &mut rng);
-    let (command, selection) = Command::random(&mut rng);
-    if matches!(command, Command::Repair) {
+    let (command, selection) = AnyCommand::random(&mut rng);
+    if matches!(command, AnyCommand::Repair) {
         quarantine(archive, 20, &compressed(&rows(900..1300), &linear(5.0)));
         put(archive, 21, &footerless(sealed(&samples(&rows(1400..1700)), &linear(6.0))));
-    } else if matches!(command, Command::Dedupe(_)) && rng.bool() {
+    } else if matches!(command, AnyCommand::Dedupe(_)) && rng.bool() {
         place(
             archive,
             0,
@@ -78,13 +78,13 @@ fn prepare(archive: &Archive, seed: u64) -> (Command, Selection) {
 fn survives(seed: u64, skipped: Option<SyncKind>) -> Result<(), String> {
     let start = || {
         let faulty = FaultyDisk::new(seed);
-        let archive = Archive::open(faulty.path(), faulty.disk()).unwrap();
+        let archive = Archive::open_on(faulty.path(), faulty.disk()).unwrap();
         let job = prepare(&archive, seed);
         faulty.settle();
         (faulty, archive, job)
     };
     let (undisturbed, twin, (command, selection)) = start();
-    let options = Options { jobs: NonZeroUsize::new(1), ..options(&selection) };
+    let options = UpkeepOptions { jobs: NonZeroUsize::new(1), ..options(&selection) };
     let before = exported(&twin);
     command.run(&twin, options).unwrap();
     let after = exported(&twin);
@@ -107,13 +107,13 @@ fn survives(seed: u64, skipped: Option<SyncKind>) -> Result<(), String> {
             faulty.restart();
         }
         let now = exported(&archive);
-        let has = |rows: &[Row], row: &Row| {
+        let has = |rows: &[ExportedRow], row: &ExportedRow| {
             rows[rows.partition_point(|other| other.0 < row.0)..]
                 .iter()
                 .take(4)
                 .any(|other| other == row)
         };
-        let is_kept = |row: &Row| has(&now, row) || !has(&after, row);
+        let is_kept = |row: &ExportedRow| has(&now, row) || !has(&after, row);
         check(now.len() >= before.len() && before.iter().all(is_kept), "rows are missing")?;
         check(now.iter().all(|row| has(&before, row) || has(&after, row)), "rows are wrong")?;
     }

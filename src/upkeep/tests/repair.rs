@@ -4,7 +4,7 @@ use std::os::unix::fs::symlink;
 
 use super::*;
 
-fn run(archive: &Archive, channels: bool, gain: Option<f64>, delete: bool) -> Report {
+fn run(archive: &Archive, channels: bool, gain: Option<f64>, delete: bool) -> UpkeepReport {
     let selection =
         Selection { channels: channels.then(|| [CHANNEL.channel].into()), ..Selection::ALL };
     let calibration = gain.map(|gain| Calibration::clone(&linear(gain)));
@@ -142,7 +142,7 @@ fn verify_names_no_command_that_would_do_nothing() {
     quarantine(&archive, 3, &footerless(legacy(&rows(0..1), &one)));
     let findings = verify(&archive, options(&Selection::ALL)).unwrap().findings;
     let listed: Vec<_> = findings.into_iter().map(|found| (found.kind, found.fix)).collect();
-    assert_eq!(listed, [(Kind::Empty, None), (Kind::Quarantined, None)]);
+    assert_eq!(listed, [(FindingKind::Empty, None), (FindingKind::Quarantined, None)]);
 }
 
 #[test]

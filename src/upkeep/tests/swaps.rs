@@ -2,8 +2,9 @@
 
 use super::*;
 use crate::durable::Held;
-use crate::upkeep::rewrite::{Label, Rewrite};
-use crate::upkeep::run::{Run, Setback};
+use crate::upkeep::rewrite::{PartLabel, Rewrite};
+use crate::upkeep::run::{JobError, UpkeepRun};
+use crate::upkeep::walk::WriteAccess;
 
 const ALL: &Selection = &Selection::ALL;
 
@@ -16,11 +17,12 @@ fn with_two_copies() -> (tempfile::TempDir, Archive) {
 }
 
 /// Merges the two copies, with `meanwhile` between the writing and the swap.
-fn merge(archive: &Archive, meanwhile: impl FnOnce()) -> Result<(), Setback> {
-    let run = Run::begin(archive, options(ALL)).unwrap();
-    let old = run.survey(&archive.folder(CHANNEL, Day::of(MIDNIGHT)));
+fn merge(archive: &Archive, meanwhile: impl FnOnce()) -> Result<(), JobError> {
+    let run = UpkeepRun::new(archive, options(ALL));
+    let _access = WriteAccess::acquire(&run).unwrap();
+    let old = run.usable_parts(&archive.folder(CHANNEL, Day::of(MIDNIGHT)));
     let mut rewrite = Rewrite::new(&run, CHANNEL);
-    rewrite.write(old[0].day, samples(&rows(0..100)), Label::of(&old[0].part)).unwrap();
+    rewrite.write(old[0].day, samples(&rows(0..100)), PartLabel::of(&old[0].part)).unwrap();
     meanwhile();
     rewrite.replace(&old, &old)
 }
@@ -30,7 +32,7 @@ fn a_second_run_is_refused_but_a_dry_run_is_not() {
     let (_folder, archive) = with_two_copies();
     let second = || {
         assert!(Held::caused(&dedupe(&archive, options(ALL), None).unwrap_err().source));
-        dedupe(&archive, Options { dry_run: true, ..options(ALL) }, None).unwrap();
+        dedupe(&archive, UpkeepOptions { dry_run: true, ..options(ALL) }, None).unwrap();
     };
     merge(&archive, second).unwrap();
 }
@@ -54,7 +56,7 @@ fn a_swap_is_given_up_if_its_parts_changed_or_a_rival_came() {
     for number in [2, 3] {
         let (_folder, archive) = with_two_copies();
         let arrive = || drop(put(&archive, number, &compressed(&rows(0..120), &linear(2.0))));
-        assert!(matches!(merge(&archive, arrive), Err(Setback::Stale)));
+        assert!(matches!(merge(&archive, arrive), Err(JobError::Stale)));
         assert_eq!(snapshot(archive.root()).len(), number as usize);
     }
 }

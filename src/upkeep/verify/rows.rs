@@ -4,83 +4,93 @@ use std::sync::Mutex;
 
 use crate::archive::layout::Folder;
 use crate::archive::part::Fault;
-use crate::archive::read::overlaps::{Overlap, TurnTaking};
+use crate::archive::read::FiledPart;
+use crate::archive::read::overlaps::{Interleaving, Overlap};
 use crate::model::{Nanos, Rfc3339, SECOND, Samples, TimeRange};
-use crate::upkeep::member::{self, Census, Member};
-use crate::upkeep::report::{Finding, Kind};
-use crate::upkeep::run::{Run, Setback, locked};
+use crate::upkeep::merging::{self, RowCount};
+use crate::upkeep::report::{Finding, FindingKind};
+use crate::upkeep::run::{JobError, UpkeepRun, locked};
 
 /// A recorder's own clock corrections overlap by less than this, and are no problem.
 const MIN_OVERLAP: Nanos = 2 * SECOND;
 const MIN_OVERLAP_SAMPLES: u64 = 10;
 
 #[derive(Default)]
-struct Tally {
+struct RowCounts {
     copies: usize,
     conflicts: usize,
     overlaps: Vec<Overlap>,
 }
 
 /// Parts that turn out unusable are reported, and left out of the run.
-pub(super) fn check(run: &Run<'_>, folder: &Folder, members: &[Member]) -> Result<(), Setback> {
-    let groups = member::overlapping(members.to_vec());
-    let tally = Mutex::new(Tally::default());
-    run.each(&groups, |group| member::weight(group), |group| read(run, folder, group, &tally))?;
+pub(super) fn check(
+    run: &UpkeepRun<'_>,
+    folder: &Folder,
+    parts: &[FiledPart],
+) -> Result<(), JobError> {
+    let groups = merging::overlapping(parts.to_vec());
+    let counts = Mutex::new(RowCounts::default());
+    run.jobs.each(
+        &groups,
+        |group| merging::weight(group),
+        |group| read(run, folder, group, &counts),
+    )?;
 
-    let Tally { copies, conflicts, overlaps } = std::mem::take(&mut *locked(&tally));
-    run.report(|report| report.conflicts += conflicts as u64);
+    let RowCounts { copies, conflicts, mut overlaps } = std::mem::take(&mut *locked(&counts));
+    run.report.update(|report| report.conflicts += conflicts as u64);
     if copies > 0 {
         let finding =
-            Finding::note(Kind::Copies, &folder.path, format!("{copies} rows are copies"));
-        run.find(finding.fixed_by(run.command("dedupe", folder)));
+            Finding::note(FindingKind::Copies, &folder.path, format!("{copies} rows are copies"));
+        run.report.add(finding.fixed_by(run.report.command("dedupe", folder)));
     }
+    overlaps.retain(|overlap| overlap.span.overlaps(run.options.selection.range));
     if let Some(detail) = describe(overlaps) {
-        run.find(Finding::risk(Kind::Overlap, &folder.path, detail));
+        run.report.add(Finding::risk(FindingKind::Overlap, &folder.path, detail));
     }
     Ok(())
 }
 
 fn read(
-    run: &Run<'_>,
+    run: &UpkeepRun<'_>,
     folder: &Folder,
-    group: &[Member],
-    tally: &Mutex<Tally>,
-) -> Result<(), Setback> {
-    let (mut census, mut turns, mut ties) =
-        (Census::default(), TurnTaking::default(), Ties::default());
+    group: &[FiledPart],
+    counts: &Mutex<RowCounts>,
+) -> Result<(), JobError> {
+    let (mut count, mut turns, mut equal_times) =
+        (RowCount::default(), Interleaving::default(), EqualTimes::default());
     let mut unusable = Vec::new();
-    for (part, samples) in member::merged(group, &mut unusable) {
-        census.add(&samples);
+    for (part, samples) in merging::merged(group, &mut unusable) {
+        count.add(&samples);
         turns.add(&part, &samples);
-        ties.add(&samples);
+        equal_times.add(&samples);
     }
     if unusable.iter().any(|problem| matches!(problem.fault, Fault::Changed)) {
-        return Err(Setback::Stale);
+        return Err(JobError::Stale);
     }
-    unusable.into_iter().for_each(|problem| run.leave_out(folder, problem));
+    unusable.into_iter().for_each(|problem| run.report.leave_out(folder, problem));
     let usable =
-        || group.iter().map(|member| &member.part).filter(|part| !run.is_left_out(&part.path));
+        || group.iter().map(|filed| &filed.part).filter(|part| !run.report.is_left_out(&part.path));
     let stored: usize = usable().map(|part| part.rows).sum();
     let listed: Vec<_> =
         usable().flat_map(|part| Overlap::listed_in(part, TimeRange::ALL)).collect();
 
-    let tally = &mut *locked(tally);
-    tally.copies += stored.saturating_sub(census.rows);
-    tally.conflicts += census.conflicts;
-    tally.overlaps.extend([turns.take(), ties.found, listed].concat());
+    let counts = &mut *locked(counts);
+    counts.copies += stored.saturating_sub(count.rows);
+    counts.conflicts += count.conflicts;
+    counts.overlaps.extend([turns.take(), equal_times.found, listed].concat());
     Ok(())
 }
 
 /// The stretches in which rows have the time of the row before.
 #[derive(Default)]
-struct Ties {
+struct EqualTimes {
     last_time: Option<Nanos>,
     /// The latest step that was not zero.
     step: Nanos,
     found: Vec<Overlap>,
 }
 
-impl Ties {
+impl EqualTimes {
     fn add(&mut self, samples: &Samples) {
         let Some((first, _)) = samples.first() else { return };
         let mut time = self.last_time.unwrap_or(first);

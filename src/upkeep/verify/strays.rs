@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use crate::archive::layout::Folder;
-use crate::upkeep::report::{Finding, Kind};
-use crate::upkeep::run::Run;
+use crate::upkeep::report::{Finding, FindingKind};
+use crate::upkeep::run::UpkeepRun;
 
 /// Parts under an asset's folder that no reader will find, as in `ch8` or straight under a day.
-pub(super) fn find(run: &Run<'_>, folders: &[Folder]) {
+pub(super) fn find(run: &UpkeepRun<'_>, folders: &[Folder]) {
     let root = glob::Pattern::escape(&run.archive.root().to_string_lossy());
     let known: std::collections::HashSet<_> = folders.iter().map(|f| tail(&f.path)).collect();
     let options = glob::MatchOptions { require_literal_leading_dot: true, ..Default::default() };
@@ -21,7 +21,7 @@ pub(super) fn find(run: &Run<'_>, folders: &[Folder]) {
             matches(format!("{}/*.parquet", glob::Pattern::escape(&folder.to_string_lossy())))
         {
             let detail = "readers look only in folders named like asset001/2026-09-23/ch08; move it to its own";
-            run.find(Finding::risk(Kind::Misplaced, &path, detail));
+            run.report.add(Finding::risk(FindingKind::Misplaced, &path, detail));
         }
     }
 }

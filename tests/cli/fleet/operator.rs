@@ -33,7 +33,7 @@ impl Operator {
         )
     }
 
-    /// The credentials file of a new user with the permissions that `docs/fleets.md` lists, for the
+    /// The credentials file of a new user with the permissions that the manual lists, for the
     /// root `avenars`.
     pub fn credentials(&self) -> String {
         let user = KeyPair::new_user();

@@ -1,6 +1,6 @@
 //! A box that avena-rs has set up: its variables, its stream and its consumers.
 
-use avdaq::internal::archive::frames::encode_scan;
+use avdaq::internal::archive::encode_scan;
 use avdaq::internal::model::Scan;
 use serde_json::Value;
 
@@ -67,7 +67,7 @@ fn a_stream_gains_a_missing_subject_and_a_stated_limit_and_keeps_the_rest() {
 
 #[test]
 fn the_guides_check_passes_only_beside_a_build_that_can_share_a_server() {
-    let guide = include_str!("../../../docs/from-avena-rs.md");
+    let guide = include_str!("../../../docs/guide/from-avena-rs.md");
     let check = guide.lines().find(|line| line.contains("timeout 20 avdaq tail")).unwrap();
     let scan = Scan { first: 1, interval: 1, rate_hz: 1e9, sequence: 0, values: vec![1.0; 10] };
     for (subject, document, passes) in [

@@ -2,22 +2,19 @@
 
 mod loggers;
 
-use avdaq::internal::archive::{Archive, Selection};
-use avdaq::internal::durable::Disk;
+use avdaq::Archive;
 use avdaq::internal::model::Rfc3339;
 
 use crate::support::Sandbox;
 
 /// Each archived sample as `asset001/ch08 TIME CALIBRATED`.
 fn archived(sandbox: &Sandbox) -> Vec<String> {
-    let archive = Archive::open(&sandbox.path("parquet"), Disk::default()).unwrap();
+    let archive = Archive::open(sandbox.path("parquet")).unwrap();
     let mut rows = Vec::new();
-    for reader in archive.readers(&Selection::ALL).unwrap() {
-        let channel = reader.channel();
-        for batch in reader.map(Result::unwrap) {
-            rows.extend(batch.samples.iter().map(|(time, volts)| {
-                format!("{channel} {} {}", Rfc3339(time), batch.calibration.apply(volts))
-            }));
+    for channel in archive.channels().unwrap() {
+        for batch in archive.read(channel, ..).unwrap().map(Result::unwrap) {
+            let row = |(time, value)| format!("{channel} {} {value}", Rfc3339(time));
+            rows.extend(batch.calibrated().map(row));
         }
     }
     rows

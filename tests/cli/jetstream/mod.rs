@@ -10,8 +10,7 @@ mod tail;
 use std::ops::Range;
 
 use async_nats::HeaderMap;
-use avdaq::internal::archive::frames::encode_scan;
-use avdaq::internal::archive::part::Part;
+use avdaq::internal::archive::{Part, encode_scan};
 use avdaq::internal::model::{SECOND, Scan};
 use serde_json::{Value, json};
 

@@ -10,6 +10,7 @@ pub type Module = Vec<String>;
 pub struct Source {
     /// For each file, the files that define what it uses.
     pub imports: BTreeMap<Module, BTreeSet<Module>>,
+    pub type_names: Vec<String>,
 }
 
 impl Source {
@@ -19,8 +20,9 @@ impl Source {
         let files = paths.filter_map(|path| {
             let relative = path.strip_prefix(&folder).unwrap().to_str().unwrap();
             let name = relative.trim_end_matches(".rs").trim_end_matches("/mod");
-            let is_left_out =
-                name.split('/').any(|step| ["bin", "tests", "testing"].contains(&step));
+            let is_left_out = name
+                .split('/')
+                .any(|step| ["bin", "tests", "testing", "generated"].contains(&step));
             let name = if relative == root { String::new() } else { name.replace('/', "::") };
             (!is_left_out).then(|| (name, fs::read_to_string(&path).unwrap()))
         });
@@ -36,20 +38,23 @@ impl Source {
             let used = file.used.iter().filter_map(|path| definition(&files, module, path));
             (module.clone(), used.filter(|other| other != module).collect())
         });
-        Self { imports: imports.collect() }
+        let type_names = files.values().flat_map(|file| file.type_names.clone());
+        Self { imports: imports.collect(), type_names: type_names.collect() }
     }
 }
 
 struct File {
     used: Vec<Vec<String>>,
     re_exported: Vec<Vec<String>>,
+    type_names: Vec<String>,
 }
 
 impl File {
     fn parse(text: &str) -> Self {
         let ends = ["\n#[cfg(test)]\nmod tests {", "\n#[test]"];
         let end = ends.iter().filter_map(|tests| text.find(tests)).min().unwrap_or(text.len());
-        let mut lines = text[..end].lines().map(str::trim).filter(|line| !line.starts_with("//"));
+        let mut lines =
+            text[..end].lines().map(str::trim).filter(|line| !is_comment_or_module(line));
 
         let (mut used, mut re_exported, mut code) = (Vec::new(), Vec::new(), String::new());
         while let Some(line) = lines.next() {
@@ -74,8 +79,17 @@ impl File {
             |path: &&Vec<String>| words.iter().any(|word| word.first() == path.last());
         used.extend(re_exported.iter().filter(is_mentioned).cloned());
         used.extend(words.iter().filter(|word| word.len() > 1).cloned());
-        Self { used, re_exported }
+
+        let tokens: Vec<_> = code.split([' ', '<', '(', ';', ':']).collect();
+        let definitions =
+            tokens.windows(2).filter(|pair| ["struct", "enum", "trait"].contains(&pair[0]));
+        let type_names = definitions.map(|pair| pair[1].to_owned()).collect();
+        Self { used, re_exported, type_names }
     }
+}
+
+fn is_comment_or_module(line: &str) -> bool {
+    line.starts_with("//") || line.starts_with("mod ") && line.ends_with(';')
 }
 
 fn is_visibility(text: &str) -> bool {

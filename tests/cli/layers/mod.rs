@@ -79,3 +79,12 @@ fn the_checks_see_through_braces_and_re_exports() {
     assert_eq!(imports_against_the_layers(&source), ["model::time uses archive::part"]);
     assert_eq!(imports_in_a_circle(&source).len(), 2);
 }
+
+#[test]
+fn no_two_types_of_the_library_share_a_name() {
+    let mut names = Source::read("src", "lib.rs").type_names;
+    names.sort();
+    let shared = names.chunk_by(String::eq).filter(|same| same.len() > 1).map(|same| &same[0]);
+    // The published `Batch` wraps the reader's.
+    assert_eq!(shared.collect::<Vec<_>>(), ["Batch"]);
+}

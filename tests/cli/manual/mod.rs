@@ -18,7 +18,7 @@ fn the_man_pages_and_completions_are_current() {
 }
 
 fn pages() -> impl Iterator<Item = PathBuf> {
-    let docs = glob::glob(&format!("{PROJECT}/docs/*.md")).unwrap().flatten();
+    let docs = glob::glob(&format!("{PROJECT}/docs/**/*.md")).unwrap().flatten();
     docs.chain([format!("{PROJECT}/README.md").into()])
 }
 
@@ -62,13 +62,25 @@ fn the_examples_print_what_the_pages_say() {
     assert!(count > 20, "only {count} examples were found");
 }
 
+/// The name under which a link finds a heading.
+fn anchor(heading: &str) -> String {
+    let words = heading.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
+    words.replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "")
+}
+
 #[test]
-fn every_link_between_pages_leads_to_a_file() {
+fn every_link_leads_to_a_file_and_its_heading() {
     for page in pages() {
         let text = fs::read_to_string(&page).unwrap();
-        let links = text.split("](").skip(1).flat_map(|rest| rest.split([')', '#']).next());
-        for link in links.filter(|link| !link.is_empty() && !link.contains("://")) {
-            assert!(page.with_file_name(link).exists(), "{}: {link}", page.display());
+        let links = text.split("](").skip(1).flat_map(|rest| rest.split(')').next());
+        for link in links.filter(|link| !link.contains("://")) {
+            let (file, wanted) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            let found = fs::read_to_string(target).is_ok_and(|text| {
+                let mut headings = text.lines().filter(|line| line.starts_with('#'));
+                wanted.is_empty() || headings.any(|heading| anchor(heading) == wanted)
+            });
+            assert!(found, "{}: {link}", page.display());
         }
     }
 }

@@ -103,6 +103,8 @@ fn the_first_signal_reads_on_and_the_second_stores_what_there_is() {
     let (archiver, _pipe) = waiting_archiver(&sandbox);
     archiver.signal(Signal::INT);
     archiver.wait_for_stderr("second signal");
+    // A signal that follows at once counts as the same request.
+    std::thread::sleep(Duration::from_millis(300));
     archiver.signal(Signal::TERM);
     archiver.wait().exits(0, &["stored 2,000 samples"]);
 }

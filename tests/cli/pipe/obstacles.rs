@@ -1,6 +1,6 @@
 //! Locked folders, files of other users and slow rates, none of which may cost a recording.
 
-use avdaq::internal::archive::frames::FrameReader;
+use avdaq::internal::archive::FrameReader;
 use avdaq::internal::durable::Lock;
 use avdaq::internal::model::{Day, SECOND, now};
 use rustix::process::Signal;
@@ -108,6 +108,8 @@ fn a_second_signal_ends_the_wait_for_a_lock_and_leaves_the_journal() {
     archiver.wait_for_stderr("another program has locked it");
     archiver.signal(Signal::INT);
     archiver.wait_for_stderr("second signal");
+    // A signal that follows at once counts as the same request.
+    std::thread::sleep(std::time::Duration::from_millis(300));
     archiver.signal(Signal::INT);
     archiver.wait().exits(1, &["1000 samples were read and are in no part"]);
     drop(lock);

@@ -1,8 +1,9 @@
 //! What `stream` has published.
 
 use async_nats::jetstream::consumer::pull;
-use avdaq::internal::archive::frames::decode_scan;
-use avdaq::internal::model::{Channel, Label, Scan};
+use avdaq::Channel;
+use avdaq::internal::archive::decode_scan;
+use avdaq::internal::model::{Label, Scan};
 use avdaq::internal::nats::{LABEL_HEADER, decode_label};
 use futures_util::StreamExt;
 use serde_json::Value;

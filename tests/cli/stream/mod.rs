@@ -11,7 +11,7 @@ mod spool;
 use std::path::Path;
 use std::process::Command;
 
-use avdaq::internal::archive::frames::FrameReader;
+use avdaq::internal::archive::FrameReader;
 use avdaq::internal::model::Scan;
 
 use crate::support::Sandbox;

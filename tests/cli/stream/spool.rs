@@ -9,7 +9,7 @@ use std::fs;
 use avdaq::internal::durable::Disk;
 use avdaq::internal::model::{Config, Rfc3339};
 use avdaq::internal::nats::ConfigKey;
-use avdaq::internal::record::publish::{Destination, Spool, SpoolFolder};
+use avdaq::internal::spool::{Destination, Spool, SpoolFolder};
 use rustix::process::Signal;
 use serde_json::{Value, json};
 

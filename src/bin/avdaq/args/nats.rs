@@ -5,10 +5,9 @@
 
 use std::path::PathBuf;
 
-use anyhow::Context;
 use avdaq::internal::model::Config;
+pub use avdaq::internal::nats::runtime;
 use avdaq::internal::nats::{ConfigKey, Mirror, Server};
-use tokio::runtime::Runtime;
 
 use super::variable;
 use crate::outcome::usage;
@@ -57,8 +56,10 @@ impl NatsArgs {
             ("--tls-cert", self.tls_cert.is_some()),
             ("--tls-key", self.tls_key.is_some()),
         ];
+        if self.nats {
+            return self.server().map(Some);
+        }
         match given.iter().find(|(_, given)| *given) {
-            _ if self.nats => self.server().map(Some),
             Some((flag, _)) => Err(usage(format!("{flag} goes with --nats; add that"))),
             None => Ok(None),
         }
@@ -115,11 +116,4 @@ pub fn mirror(local: &Server, key: &ConfigKey) -> anyhow::Result<Option<Mirror>>
     );
     let key = key.map_err(|cause| usage(format!("the central config: {cause}")))?;
     Ok(Some(Mirror { central, key }))
-}
-
-/// Its one worker keeps connections alive, so the thread in `block_on` is free to block.
-pub fn runtime() -> anyhow::Result<Runtime> {
-    let runtime =
-        tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build();
-    runtime.context("cannot start the network runtime")
 }

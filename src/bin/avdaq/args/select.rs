@@ -4,11 +4,11 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::anyhow;
-use avdaq::internal::archive::{Archive, Selection, WhichAsset};
-use avdaq::internal::durable::Disk;
+use avdaq::internal::archive::Selection;
 use avdaq::internal::model::{
-    Asset, Channels, Nanos, Rfc3339, TimeRange, TypedTime, explain, now, parse_duration, parse_zone,
+    Channels, Nanos, Rfc3339, TimeRange, TypedTime, explain, now, parse_duration, parse_zone,
 };
+use avdaq::{Archive, Asset, Query};
 use jiff::tz::TimeZone;
 
 use super::path::LocalPath;
@@ -23,13 +23,13 @@ pub struct RootArg {
 
 impl RootArg {
     pub fn open(&self) -> anyhow::Result<Archive> {
-        Archive::open(&self.root, Disk::default()).map_err(|error| {
+        Archive::open(&self.root).map_err(|error| {
             anyhow!("{}; name its folder as an argument or in $PARQUET_DIR", explain(&error))
         })
     }
 
     pub fn create(&self) -> anyhow::Result<Archive> {
-        Ok(Archive::create(&self.root, Disk::default())?)
+        Ok(Archive::create(&self.root)?)
     }
 }
 
@@ -79,15 +79,6 @@ impl SelectArgs {
         Ok(Selection { asset: self.asset, channels, range: self.range()? })
     }
 
-    /// For a result that has no column for the asset: `--asset` is needed if there are several.
-    pub fn selection_of_one_asset(&self, archive: &Archive) -> anyhow::Result<Selection> {
-        let selection = self.selection()?;
-        match selection.asset.map_or_else(|| archive.only_asset(), |asset| Ok(Some(asset))) {
-            Err(several @ WhichAsset::Several(_)) => Err(usage(several)),
-            asset => Ok(Selection { asset: asset?, ..selection }),
-        }
-    }
-
     fn range(&self) -> anyhow::Result<TimeRange> {
         if let Some(last) = self.last {
             let now = now();
@@ -113,4 +104,16 @@ impl SelectArgs {
         let end = end.or(start.zip(self.duration).map(lasting));
         Ok(TimeRange { start: start.unwrap_or(0).max(0), end: end.unwrap_or(Nanos::MAX) })
     }
+}
+
+/// What `selection` selects of `archive`.
+pub fn query<'a>(archive: &'a Archive, selection: &Selection) -> Query<'a> {
+    let mut query = archive.select().times(selection.range.start..selection.range.end);
+    if let Some(asset) = selection.asset {
+        query = query.asset(asset);
+    }
+    if let Some(channels) = &selection.channels {
+        query = query.channels(channels.iter().copied());
+    }
+    query
 }

@@ -5,9 +5,10 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use avdaq::internal::model::{Asset, Channel, Channels, Config, Overrides, Window};
-use avdaq::internal::nats::{ConfigKey, Origin};
-use avdaq::internal::record::jetstream::Request;
+use avdaq::internal::model::{Channels, Config, Overrides, Window};
+use avdaq::internal::nats::{ConfigKey, ConfigOrigin};
+use avdaq::internal::record::SourceRequest;
+use avdaq::{Asset, Channel};
 
 use super::nats::NatsArgs;
 use super::variable;
@@ -52,17 +53,21 @@ pub struct IdentityArgs {
 
 impl IdentityArgs {
     /// Where the document comes from. `$CFG_KEY` counts only `with_nats`.
-    pub fn origin(&self, with_nats: bool, channels: Option<&Channels>) -> anyhow::Result<Origin> {
+    pub fn origin(
+        &self,
+        with_nats: bool,
+        channels: Option<&Channels>,
+    ) -> anyhow::Result<ConfigOrigin> {
         let key = self.config_key.clone().or(variable("CFG_KEY").filter(|_| with_nats));
         match (&self.config, key) {
             (Some(path), _) => {
                 let channels = channels.map_or(&[][..], |channels| &channels.0);
-                Ok(Origin::Fixed(Box::new(read_config(path, channels)?)))
+                Ok(ConfigOrigin::Fixed(Box::new(read_config(path, channels)?)))
             }
             (None, Some(key)) => ConfigKey::new(self.config_bucket.trim(), key.trim())
-                .map(Origin::Key)
+                .map(ConfigOrigin::Key)
                 .map_err(|cause| usage(format!("--config-key: {cause}"))),
-            (None, None) => Ok(Origin::Fixed(Box::default())),
+            (None, None) => Ok(ConfigOrigin::Fixed(Box::default())),
         }
     }
 
@@ -125,12 +130,12 @@ pub struct SourceArgs {
 }
 
 impl SourceArgs {
-    pub fn origin(&self, with_nats: bool) -> anyhow::Result<Origin> {
+    pub fn origin(&self, with_nats: bool) -> anyhow::Result<ConfigOrigin> {
         self.identity.origin(with_nats, self.channels.as_ref())
     }
 
     /// What to read from JetStream, or `None` for the pipe, whose frames say all of this themselves.
-    pub fn request(&self, nats: &NatsArgs) -> anyhow::Result<Option<Request>> {
+    pub fn request(&self, nats: &NatsArgs) -> anyhow::Result<Option<SourceRequest>> {
         let Some(server) = nats.selected()? else {
             let IdentityArgs { config, config_key, .. } = &self.identity;
             let given = [
@@ -139,12 +144,13 @@ impl SourceArgs {
                 ("--asset", self.asset.is_some()),
                 ("--rotate-secs", self.rotate_secs.is_some()),
             ];
-            return given.iter().find(|(_, given)| *given).map_or(Ok(None), |(flag, _)| {
+            if let Some((flag, _)) = given.iter().find(|(_, given)| *given) {
                 let advice = "on a pipe, give it to `avdaq stream` or `avdaq import`";
-                Err(usage(format!("{flag} goes with --nats; {advice}")))
-            });
+                return Err(usage(format!("{flag} goes with --nats; {advice}")));
+            }
+            return Ok(None);
         };
-        Ok(Some(Request { server, origin: self.origin(true)?, overrides: self.overrides() }))
+        Ok(Some(SourceRequest { server, origin: self.origin(true)?, overrides: self.overrides() }))
     }
 
     /// What flags and variables put over the document.
@@ -161,11 +167,13 @@ impl SourceArgs {
 }
 
 pub fn rate(text: &str) -> anyhow::Result<f64> {
-    Ok(Config::check_rate(text.trim().parse().context("give a number of hertz, such as 2000")?)?)
+    let hertz = text.trim().parse().context("give a number of hertz, such as 2000")?;
+    Ok(Config::check_rate(hertz)?)
 }
 
 fn scans_per_read(text: &str) -> anyhow::Result<u32> {
-    Ok(Config::check_scans_per_read(text.trim().parse().context("give a whole number")?)?)
+    let scans = text.trim().parse().context("give a whole number")?;
+    Ok(Config::check_scans_per_read(scans)?)
 }
 
 /// Warns of what has no effect in it. `channels_in_use` count as enabled if it lists none.

@@ -3,10 +3,10 @@
 use std::num::NonZeroUsize;
 
 use anyhow::anyhow;
-use avdaq::internal::archive::Archive;
 use avdaq::internal::durable::IoError;
-use avdaq::internal::model::{Calibration, explain};
-use avdaq::internal::upkeep::{Options, Report};
+use avdaq::internal::model::explain;
+use avdaq::internal::upkeep::{UpkeepOptions, UpkeepReport};
+use avdaq::{Archive, Calibration};
 
 use crate::args::select::{RootArg, SelectArgs};
 use crate::console::Bar;
@@ -16,7 +16,7 @@ use crate::outcome::Outcome;
 #[derive(clap::Args)]
 pub struct Common {
     #[command(flatten)]
-    root: RootArg,
+    pub root: RootArg,
 
     /// Print the report as JSON Lines
     #[arg(long)]
@@ -24,32 +24,10 @@ pub struct Common {
 
     /// The most threads to use [default: one more than there are cores, up to 4]
     #[arg(long, short, value_name = "N")]
-    jobs: Option<NonZeroUsize>,
+    pub jobs: Option<NonZeroUsize>,
 
     #[command(flatten)]
     pub select: SelectArgs,
-}
-
-impl Common {
-    pub fn run(
-        &self,
-        verb: &'static str,
-        dry_run: bool,
-        work: impl FnOnce(&Archive, Options<'_>) -> Result<Report, IoError>,
-    ) -> anyhow::Result<Report> {
-        let (selection, archive) = (&self.select.selection()?, self.root.open()?);
-        let bar = Bar::percent(verb);
-        let progress = &|done, total| bar.set(done, total);
-        work(&archive, Options { selection, dry_run, jobs: self.jobs, progress }).map_err(|error| {
-            match error.may_pass() {
-                true => anyhow!(
-                    "{}; nothing is lost: make room or check the disk, and run it again",
-                    explain(&error)
-                ),
-                false => error.into(),
-            }
-        })
-    }
 }
 
 #[derive(clap::Args)]
@@ -66,15 +44,30 @@ impl Writing {
     pub fn run(
         &self,
         verb: &'static str,
-        work: impl FnOnce(&Archive, Options<'_>) -> Result<Report, IoError>,
+        work: impl FnOnce(&Archive, UpkeepOptions<'_>) -> Result<UpkeepReport, IoError>,
     ) -> anyhow::Result<Outcome> {
-        let report = self.common.run(verb, self.dry_run, work)?;
+        let selection = &self.common.select.selection()?;
+        let archive = self.common.root.open()?;
+        let bar = Bar::percent(verb);
+        let progress = &|done, total| bar.set(done, total);
+        let options =
+            UpkeepOptions { selection, dry_run: self.dry_run, jobs: self.common.jobs, progress };
+        let report = work(&archive, options).map_err(with_advice)?;
+        drop(bar);
+
         upkeep_report::log_changes(&report, self.dry_run);
         if self.common.json {
             upkeep_report::write_json(&report, self.dry_run)?;
         }
         Ok(Outcome::attention_if(report.needs_attention()))
     }
+}
+
+fn with_advice(error: IoError) -> anyhow::Error {
+    if !error.may_pass() {
+        return error.into();
+    }
+    anyhow!("{}; nothing is lost: make room or check the disk, and run it again", explain(&error))
 }
 
 /// A stored calibration may have fields of other programs. In a typed one, they are slips.

@@ -4,9 +4,9 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use avdaq::internal::archive::Archive;
+use avdaq::Archive;
 use avdaq::internal::model::Rfc3339;
-use avdaq::internal::record::jetstream::{Checkpoints, Inspection, Status, inspect};
+use avdaq::internal::record::{CheckpointStatus, Checkpoints, Inspection, inspect};
 use serde_json::json;
 
 use crate::args::nats::{NatsArgs, runtime};
@@ -70,7 +70,8 @@ struct Inspect {
 impl Args {
     pub fn run(self) -> anyhow::Result<Outcome> {
         let Verb::Inspect(Inspect { root, state, json, nats }) = self.verb;
-        let (server, archive) = (nats.selected()?, root.open()?);
+        let server = nats.selected()?;
+        let archive = root.open()?;
         if let Some(folder) = &state.state_dir {
             let folder_name = folder.display();
             folder.read_dir().with_context(|| format!("cannot open --state-dir {folder_name}"))?;
@@ -84,12 +85,15 @@ impl Args {
         if found.is_empty() {
             tracing::info!("there are no checkpoints in {}", checkpoints.folder().display());
         } else if json {
-            found.iter().try_for_each(|inspection| json_line(&mut out, &row(inspection)))?;
+            for inspection in &found {
+                json_line(&mut out, &row(inspection))?;
+            }
         } else {
             table(&found, checkpoints.folder(), &mut out)?;
         }
-        let is_void =
-            |found: &&Inspection| matches!(found.status, Status::Untrusted | Status::Unreadable);
+        let is_void = |found: &&Inspection| {
+            matches!(found.status, CheckpointStatus::Untrusted | CheckpointStatus::Unreadable)
+        };
         let void = found.iter().filter(is_void).count();
         if void > 0 {
             let void = counted(void, "checkpoint");

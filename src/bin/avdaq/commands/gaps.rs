@@ -2,14 +2,13 @@
 
 use std::time::Duration;
 
-use avdaq::internal::archive::read::Skipped;
-use avdaq::internal::inspect::gaps::{self, Coverage, Irregularity, IrregularityKind};
-use avdaq::internal::model::{Asset, Channel, ChannelId, Nanos, Rfc3339, parse_duration};
+use avdaq::internal::model::{Nanos, Rfc3339, parse_duration};
+use avdaq::{Asset, Channel, ChannelId, Coverage, Irregularity, IrregularityKind};
 use indicatif::HumanCount;
 use jiff::SignedDuration;
 use serde::Serialize;
 
-use crate::args::select::{RootArg, SelectArgs};
+use crate::args::select::{RootArg, SelectArgs, query};
 use crate::console::listing::{Listing, or_dash};
 use crate::console::{Bar, counted};
 use crate::outcome::Outcome;
@@ -57,33 +56,31 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> anyhow::Result<Outcome> {
         let selection = self.select.selection()?;
-        let channels = gaps::expected_channels(&self.root.open()?, &selection)?;
-        if channels.is_empty() {
-            tracing::warn!("{} has no samples in the selection", self.root.root.display());
-            return Ok(Outcome::NeedsAttention);
-        }
+        let archive = self.root.open()?;
         let headings = [">asset", "channel", "kind", "start", "end", ">length", ">samples"];
         let mut listing = Listing::new(headings, self.json)?;
-        let (mut skipped, mut coverages) = (Skipped::default(), Vec::new());
 
         let bar = Bar::percent("checking");
-        for (index, watched) in (0..).zip(&channels) {
-            let progress =
-                |done, total| bar.set(index * total + done, channels.len() as u64 * total);
-            let coverage = gaps::check(watched, &mut skipped, &progress, &mut |finding| {
+        let progress = |done, total| bar.set(done, total);
+        let report =
+            query(&archive, &selection).on_progress(&progress).gaps(|channel, finding| {
                 if !self.shows(finding) {
                     return Ok(());
                 }
-                listing.push(self.row(watched.channel, finding), |row| row.cells(finding))
+                listing.push(self.row(channel, finding), |row| row.cells(finding))
             })?;
-            coverages.push((watched.channel, coverage));
-        }
         drop(bar);
         listing.flush()?;
 
-        let alarms =
-            coverages.iter().filter(|(channel, coverage)| self.summarise(*channel, coverage));
-        Ok(Outcome::attention_if(alarms.count() > 0 || !skipped.is_empty()))
+        if report.coverage.is_empty() {
+            tracing::warn!("{} has no samples in the selection", self.root.root.display());
+            return Ok(Outcome::NeedsAttention);
+        }
+        let mut needs_attention = !report.skipped.is_empty();
+        for (channel, coverage) in &report.coverage {
+            needs_attention |= self.summarise(*channel, coverage);
+        }
+        Ok(Outcome::attention_if(needs_attention))
     }
 
     fn is_too_long(&self, gap: Nanos) -> bool {
@@ -93,16 +90,19 @@ impl Args {
     /// cron mails whatever is printed, so an alarm prints only what set it off.
     fn shows(&self, finding: Irregularity) -> bool {
         let is_alarm = self.quiet && self.max_gap.is_some() && !self.json;
-        !is_alarm
-            || finding.kind != IrregularityKind::Overlap && self.is_too_long(finding.range.length())
+        !is_alarm || finding.kind != IrregularityKind::Overlap && self.is_too_long(length(finding))
     }
 
     fn row(&self, ChannelId { asset, channel }: ChannelId, finding: Irregularity) -> Row {
-        let Irregularity { kind, range, samples } = finding;
-        let [start, end] =
-            [range.start, range.end].map(|time| Rfc3339(time).in_zone(&self.select.tz));
-        let seconds = range.length() as f64 / 1e9;
-        Row { asset, channel, kind: kind.name(), start, end, seconds, samples }
+        Row {
+            asset,
+            channel,
+            kind: finding.kind.name(),
+            start: Rfc3339(finding.times().start).in_zone(&self.select.tz),
+            end: Rfc3339(finding.times().end).in_zone(&self.select.tz),
+            seconds: length(finding) as f64 / 1e9,
+            samples: finding.samples,
+        }
     }
 
     /// Returns whether the channel needs attention.
@@ -159,10 +159,14 @@ impl Row {
             self.kind.to_owned(),
             self.start,
             self.end,
-            spelled(finding.range.length()),
+            spelled(length(finding)),
             or_dash(self.samples.map(HumanCount)),
         ]
     }
+}
+
+fn length(finding: Irregularity) -> Nanos {
+    finding.times().end - finding.times().start
 }
 
 /// `1h 5m`, `2.5s`, `18.5ms`: no finer than a person cares for at that length.

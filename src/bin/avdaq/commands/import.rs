@@ -7,11 +7,11 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 use avdaq::internal::import::{
-    self, ColumnName, DateOrder, DecimalMark, ImportError, Options, Report, TimeUnit, ValueColumn,
+    self, ColumnName, DateOrder, DecimalMark, ImportError, ImportOptions, ImportReport, TimeUnit,
+    ValueColumn,
 };
-use avdaq::internal::model::{
-    Asset, Channel, Channels, Overrides, Rfc3339, TypedTime, Window, parse_zone,
-};
+use avdaq::internal::model::{Channels, Overrides, Rfc3339, TypedTime, Window, parse_zone};
+use avdaq::{Asset, Channel};
 use jiff::tz::TimeZone;
 
 use crate::args::source::{rate, read_config};
@@ -113,7 +113,7 @@ impl Args {
         Ok(Outcome::attention_if(report.skipped > 0 || report.times_look_cut()))
     }
 
-    fn options(&self) -> anyhow::Result<Options> {
+    fn options(&self) -> anyhow::Result<ImportOptions> {
         self.check_columns()?;
         let any_channel: Vec<_> = (0..=u8::MAX).map(Channel).collect();
         let config = self.config.as_deref().map(|path| read_config(path, &any_channel));
@@ -121,7 +121,7 @@ impl Args {
         let flags = Overrides { asset: self.asset, window: self.rotate_secs, ..<_>::default() };
         let zone = self.tz.clone().unwrap_or(TimeZone::UTC);
         let start = self.start.map(|start| start.first(&zone)).transpose();
-        Ok(Options {
+        Ok(ImportOptions {
             config: flags.apply(config),
             channels: self.channels.clone(),
             columns: self.column.clone(),
@@ -156,14 +156,14 @@ impl Args {
         let name = self.file.display().to_string();
         let file = File::open(&self.file).with_context(|| format!("cannot open {name}"))?;
         let total = file.metadata()?.len();
-        Ok((name, Box::new(Shown { file, done: 0, total, bar: Bar::bytes("importing") })))
+        Ok((name, Box::new(FileWithBar { file, done: 0, total, bar: Bar::bytes("importing") })))
     }
 
-    fn summarise(&self, name: &str, report: &Report, options: &Options) {
-        for flaw in &report.flaws {
-            tracing::warn!("{name}, {flaw}; skipped it");
+    fn summarise(&self, name: &str, report: &ImportReport, options: &ImportOptions) {
+        for problem in &report.problems {
+            tracing::warn!("{name}, {problem}; skipped it");
         }
-        if let unnamed @ 1.. = report.skipped - report.flaws.len() as u64 {
+        if let unnamed @ 1.. = report.skipped - report.problems.len() as u64 {
             tracing::warn!("{name}: skipped {unnamed} more broken lines or cells");
         }
         if !report.ignored_columns.is_empty() {
@@ -222,14 +222,14 @@ fn unit(text: &str) -> Result<String, &'static str> {
 }
 
 /// A file whose reading moves a progress bar.
-struct Shown {
+struct FileWithBar {
     file: File,
     done: u64,
     total: u64,
     bar: Bar,
 }
 
-impl Read for Shown {
+impl Read for FileWithBar {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let length = self.file.read(buffer)?;
         self.done += length as u64;

@@ -2,14 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use avdaq::internal::inspect::ls::{self, Grouping, PartGroup};
-use avdaq::internal::model::{Asset, Channel, Day, Rfc3339};
+use avdaq::internal::archive::Skipped;
+use avdaq::internal::model::Rfc3339;
+use avdaq::{Asset, Channel, Grouping, PartGroup};
 use bytesize::ByteSize;
 use indicatif::HumanCount;
+use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use serde::Serialize;
 
-use crate::args::select::{RootArg, SelectArgs};
+use crate::args::select::{RootArg, SelectArgs, query};
 use crate::console::listing::{Listing, or_dash, warn_of_absent};
 use crate::console::{Bar, counted};
 use crate::outcome::Outcome;
@@ -52,7 +54,7 @@ enum By {
 impl Args {
     pub fn run(self) -> anyhow::Result<Outcome> {
         let selection = self.select.selection()?;
-        let folders = self.root.open()?.folders_to_read(&selection)?;
+        let archive = self.root.open()?;
         // An empty heading over empty cells takes no room in the last column.
         let (grouping, last_heading) = match self.by {
             By::Channel => (Grouping::Channel, ""),
@@ -72,15 +74,22 @@ impl Args {
             last_heading,
         ];
         let mut listing = Listing::new(headings, self.json)?;
-        let (mut found, mut rows, mut files, mut bytes) = (BTreeSet::new(), 0, 0, 0);
+        let mut found = BTreeSet::new();
+        let mut skipped = Skipped::default();
+        let (mut rows, mut files, mut bytes) = (0, 0, 0);
 
         let bar = Bar::percent("listing");
         let progress = |done, total| bar.set(done, total);
-        let skipped = ls::list(&folders, selection.range, grouping, &progress, |held| {
-            found.extend((held.rows > 0).then_some(held.channel.channel));
-            (rows, files, bytes) = (rows + held.rows, files + held.files, bytes + held.bytes);
-            listing.push(Row::of(held, &self.select.tz), Row::cells)
-        })?;
+        for group in query(&archive, &selection).on_progress(&progress).list(grouping)? {
+            let Some(group) = skipped.note(group) else { continue };
+            if group.rows > 0 {
+                found.insert(group.channel.channel);
+            }
+            rows += group.rows;
+            files += group.files;
+            bytes += group.bytes;
+            listing.push(Row::of(group, &self.select.tz), Row::cells)?;
+        }
         drop(bar);
         listing.flush()?;
 
@@ -102,25 +111,25 @@ struct Row {
     rate_hz: Option<f64>,
     unit: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    day: Option<Day>,
+    day: Option<Date>,
     #[serde(skip_serializing_if = "Option::is_none")]
     path: Option<String>,
 }
 
 impl Row {
-    fn of(held: PartGroup, zone: &TimeZone) -> Self {
+    fn of(group: PartGroup, zone: &TimeZone) -> Self {
         Self {
-            asset: held.channel.asset,
-            channel: held.channel.channel,
-            first: held.span.map(|span| Rfc3339(span.start).in_zone(zone)),
-            last: held.span.map(|span| Rfc3339(span.end - 1).in_zone(zone)),
-            rows: held.rows,
-            files: held.files,
-            bytes: held.bytes,
-            rate_hz: held.rate_hz(),
-            unit: held.unit,
-            day: held.day,
-            path: held.path.map(|path| path.display().to_string()),
+            asset: group.channel.asset,
+            channel: group.channel.channel,
+            first: group.times().map(|span| Rfc3339(span.start).in_zone(zone)),
+            last: group.times().map(|span| Rfc3339(span.end - 1).in_zone(zone)),
+            rows: group.rows,
+            files: group.files,
+            bytes: group.bytes,
+            rate_hz: group.rate_hz(),
+            day: group.day(),
+            unit: group.unit,
+            path: group.path.map(|path| path.display().to_string()),
         }
     }
 

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use avdaq::internal::inspect::plot::{self, svg, terminal};
+use avdaq::internal::plot::{self, svg, terminal};
 
 use crate::args::path::LocalPath;
 use crate::args::select::{RootArg, SelectArgs};

@@ -1,6 +1,6 @@
 //! `avdaq quarantine-repair`
 
-use avdaq::internal::model::Calibration;
+use avdaq::Calibration;
 use avdaq::internal::upkeep::{self, Repair};
 
 use crate::args::upkeep::{Writing, typed_calibration};

@@ -1,6 +1,6 @@
 //! `avdaq recalibrate`
 
-use avdaq::internal::model::Calibration;
+use avdaq::Calibration;
 use avdaq::internal::upkeep;
 
 use crate::args::upkeep::{Writing, typed_calibration};

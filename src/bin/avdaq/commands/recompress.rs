@@ -1,6 +1,6 @@
 //! `avdaq recompress`
 
-use avdaq::internal::archive::part::Effort;
+use avdaq::internal::archive::Effort;
 use avdaq::internal::upkeep::{self, Recompress};
 
 use crate::args::upkeep::Writing;

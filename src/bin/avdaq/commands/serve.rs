@@ -1,12 +1,11 @@
 //! `avdaq serve`
 
-use avdaq::internal::archive::Archive;
 use avdaq::internal::model::Overrides;
-use avdaq::internal::nats::{ConnectPolicy, Origin, Server, Subjects};
-use avdaq::internal::remote::Responder;
+use avdaq::internal::nats::runtime;
+use avdaq::internal::remote::ServeJob;
 use tokio::sync::mpsc;
 
-use crate::args::nats::{NatsArgs, runtime};
+use crate::args::nats::NatsArgs;
 use crate::args::select::RootArg;
 use crate::args::source::SourceArgs;
 use crate::outcome::Outcome;
@@ -40,60 +39,22 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> anyhow::Result<Outcome> {
-        let (server, origin) = (self.nats.server()?, self.source.origin(true)?);
-        let archive = self.root.open()?;
+        let job = ServeJob {
+            server: self.nats.server()?,
+            origin: self.source.origin(true)?,
+            archive: self.root.open()?,
+            overrides: Overrides {
+                asset: self.source.asset,
+                ..self.source.identity.export_overrides()
+            },
+            max_exports: self.max_exports.into(),
+        };
         let (signal, mut signalled) = mpsc::unbounded_channel();
         signals::on_stop(move |number| _ = signal.send(number))?;
         let runtime = runtime()?;
-        let served = runtime.block_on(async {
-            let mut responder = None;
-            let served = tokio::select! {
-                failed = self.serve(archive, server, origin, &mut responder) => failed,
-                _ = signalled.recv() => Ok(Outcome::Done),
-            };
-            if let Some(responder) = responder {
-                responder.stop().await;
-            }
-            served
-        });
+        let served = runtime.block_on(job.run(signalled.recv()));
         runtime.shutdown_background();
-        served
-    }
-
-    /// Moves to another subject whenever the config names the box differently.
-    async fn serve(
-        &self,
-        archive: Archive,
-        server: Server,
-        origin: Origin,
-        responder: &mut Option<Responder>,
-    ) -> anyhow::Result<Outcome> {
-        let connection = server.connect(ConnectPolicy::KeepTrying).await?;
-        let config = ConnectPolicy::KeepTrying.attempt(|| origin.read(&connection)).await?;
-        let mut changes = match &origin {
-            Origin::Key(key) => key.watch(&connection),
-            Origin::Fixed(_) => mpsc::unbounded_channel().1,
-        };
-        let overrides =
-            Overrides { asset: self.source.asset, ..self.source.identity.export_overrides() };
-        let subject_of =
-            |config| Subjects::of(&overrides.apply(config)).export_request().to_owned();
-        let responder =
-            responder.insert(Responder::new(archive, server, connection, self.max_exports.into()));
-        let mut subject = subject_of(config);
-        loop {
-            let renamed = async {
-                loop {
-                    let next = subject_of(changes.recv().await?);
-                    if next != subject {
-                        return Some(next);
-                    }
-                }
-            };
-            subject = tokio::select! {
-                error = responder.listen(&subject) => return Err(error.into()),
-                Some(next) = renamed => next,
-            };
-        }
+        served?;
+        Ok(Outcome::Done)
     }
 }

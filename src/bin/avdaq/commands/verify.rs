@@ -2,12 +2,14 @@
 
 use std::io::{self, BufWriter, Write};
 
-use avdaq::internal::upkeep::{self, Finding};
+use avdaq::Finding;
+use avdaq::internal::upkeep::{PartTotals, UpkeepReport};
 use tracing::Level;
 
+use crate::args::select::query;
 use crate::args::upkeep::Common;
 use crate::console::upkeep_report;
-use crate::console::{Stdout, counted, printable};
+use crate::console::{Bar, Stdout, counted, printable};
 use crate::outcome::Outcome;
 
 const EXAMPLES: &str = "\
@@ -27,7 +29,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> anyhow::Result<Outcome> {
-        let report = self.common.run("Verifying", true, upkeep::verify)?;
+        let report = self.verify()?;
         if self.common.json {
             upkeep_report::write_json(&report, false)?;
         } else {
@@ -48,6 +50,25 @@ impl Args {
             tracing::info!("{summary}");
         }
         Ok(Outcome::attention_if(problems > 0))
+    }
+
+    /// As the report of an upkeep run that changed nothing, since all upkeep prints alike.
+    fn verify(&self) -> anyhow::Result<UpkeepReport> {
+        let selection = self.common.select.selection()?;
+        let archive = self.common.root.open()?;
+        let bar = Bar::percent("Verifying");
+        let progress = |done, total| bar.set(done, total);
+        let mut query = query(&archive, &selection).on_progress(&progress);
+        if let Some(jobs) = self.common.jobs {
+            query = query.threads(jobs);
+        }
+        let found = query.verify()?;
+        Ok(UpkeepReport {
+            before: PartTotals { files: found.files, rows: found.rows, bytes: found.bytes },
+            conflicts: found.conflicts,
+            findings: found.findings,
+            ..UpkeepReport::default()
+        })
     }
 }
 

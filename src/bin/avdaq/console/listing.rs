@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::io::{self, BufWriter, Write};
 
+use avdaq::Channel;
 use avdaq::internal::archive::Selection;
-use avdaq::internal::model::Channel;
 use serde::Serialize;
 
 use crate::console::{Stdout, Table, json_line};

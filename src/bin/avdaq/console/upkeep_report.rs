@@ -2,14 +2,15 @@
 
 use std::io::{self, BufWriter, Write};
 
-use avdaq::internal::upkeep::{Count, Finding, Recalibrated, Report, Salvaged};
+use avdaq::Finding;
+use avdaq::internal::upkeep::{PartTotals, Recalibrated, Salvaged, UpkeepReport};
 use bytesize::ByteSize;
 use serde::Serialize;
 use serde_json::json;
 
 use crate::console::{Stdout, counted, json_line};
 
-pub fn log_changes(report: &Report, dry_run: bool) {
+pub fn log_changes(report: &UpkeepReport, dry_run: bool) {
     let tense = if dry_run { &WOULD } else { &DID };
     let prefix = tense.prefix;
     let changed = |file: &&Salvaged| file.added > 0 || file.quarantined || file.deleted;
@@ -65,7 +66,7 @@ const WOULD: Tense = Tense {
     deleted: "would delete it",
 };
 
-fn summary(report: &Report, Tense { wrote, removed, changed, .. }: &Tense) -> String {
+fn summary(report: &UpkeepReport, Tense { wrote, removed, changed, .. }: &Tense) -> String {
     let (before, change) = (sizes(report.before), report.change());
     let mut summary = match (change.removed.files, change.written.files) {
         (0, 0) => format!("no part {changed}: {before}"),
@@ -99,7 +100,7 @@ fn outcome_of(file: &Salvaged, tense: &Tense) -> String {
     }
 }
 
-pub fn sizes(Count { files, rows, bytes }: Count) -> String {
+pub fn sizes(PartTotals { files, rows, bytes }: PartTotals) -> String {
     format!(
         "{}, {}, {}",
         counted(files, "file"),
@@ -109,7 +110,7 @@ pub fn sizes(Count { files, rows, bytes }: Count) -> String {
 }
 
 /// The end of a summary.
-pub fn conflicts(report: &Report) -> String {
+pub fn conflicts(report: &UpkeepReport) -> String {
     match report.conflicts {
         0 => String::new(),
         count => format!("; {} (equal times with different values)", counted(count, "conflict")),
@@ -126,7 +127,7 @@ enum Line<'a> {
     Summary(serde_json::Value),
 }
 
-pub fn write_json(report: &Report, dry_run: bool) -> io::Result<()> {
+pub fn write_json(report: &UpkeepReport, dry_run: bool) -> io::Result<()> {
     let folders = report.changes.iter().map(|(path, change)| {
         let (removed, written) = (change.removed, change.written);
         Line::Folder(json!({

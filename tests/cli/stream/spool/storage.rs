@@ -41,6 +41,8 @@ fn a_stream_that_was_not_loaded_is_not_created_with_other_settings() {
     // The newest servers load it all the same. To a client, deleting it comes to the same.
     server.api("STREAM.DELETE.labjacks", Value::Null);
     deliver(&sandbox, &server).wait().exits(1, &["10047", "max_file_store"]);
+    let lower = record(&sandbox, &server, "--stream-max-bytes 1MB --duration 0");
+    lower.wait().exits(1, &["10047", "with its old limit"]);
     let running = record(&sandbox, &server, "--wait --start 2026-09-24 --duration 1s");
     running.wait_for_stderr("10047");
     assert_eq!(stream_info(&server)["config"], Value::Null);
@@ -48,6 +50,14 @@ fn a_stream_that_was_not_loaded_is_not_created_with_other_settings() {
     server.restart_with("");
     running.wait().ok();
     assert_eq!((&stream_info(&server)["config"], count(&server)), (&settings, 440));
+}
+
+#[test]
+fn a_limit_that_discards_messages_is_not_set_in_silence() {
+    let (sandbox, server) = (Sandbox::new(), NatsServer::start());
+    record(&sandbox, &server, TEN_SECONDS).wait().ok();
+    let lower = record(&sandbox, &server, "--stream-max-bytes 100kB --duration 0");
+    lower.wait().exits(0, &["its limit is now 100000", "discarded its oldest messages"]);
 }
 
 #[test]

@@ -4,8 +4,8 @@ mod nats;
 
 use std::io::{self, IsTerminal};
 
-use avdaq::internal::archive::write::Stored;
-use avdaq::internal::record::pipe::{PipeRecorder, Recorded};
+use avdaq::internal::archive::{Recorded, Stored};
+use avdaq::internal::record::PipeRecorder;
 use bytesize::ByteSize;
 
 use super::checkpoint::StateDirArg;
@@ -46,7 +46,7 @@ pub struct Args {
     nats: NatsArgs,
 
     #[command(flatten)]
-    extent: nats::Extent,
+    extent: nats::ExtentArgs,
 }
 
 impl Args {
@@ -68,14 +68,8 @@ fn from_stdin(root: &RootArg) -> anyhow::Result<Recorded> {
         return Err(usage("pipe `avdaq stream` or `avdaq import` into it, or give --nats"));
     }
     let recorder = PipeRecorder::new(&root.create()?, io::stdin());
-    let (stop, mut signalled) = (recorder.stopper(), false);
-    signals::on_stop(move |_| {
-        if std::mem::replace(&mut signalled, true) {
-            stop();
-        } else {
-            tracing::info!("reading to the end of the input; a second signal stops now");
-        }
-    })?;
+    let read_on = |_| tracing::info!("reading to the end of the input; a second signal stops now");
+    signals::on_stop_with_unsaved_samples(read_on, recorder.stopper())?;
     Ok(recorder.run()?)
 }
 

@@ -3,9 +3,9 @@
 use std::sync::atomic::Ordering;
 
 use anyhow::bail;
+use avdaq::internal::archive::Recorded;
 use avdaq::internal::model::{TypedTime, parse_zone};
-use avdaq::internal::record::jetstream::{Job, Mode, Request};
-use avdaq::internal::record::pipe::Recorded;
+use avdaq::internal::record::{ArchiveJob, ArchiveMode, SourceRequest};
 use jiff::tz::TimeZone;
 
 use crate::args::nats::runtime;
@@ -17,7 +17,7 @@ use crate::signals;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "With --nats")]
-pub struct Extent {
+pub struct ExtentArgs {
     /// Store the open window too
     #[arg(long, requires = "nats")]
     flush: bool,
@@ -36,27 +36,32 @@ pub struct Extent {
     tz: Option<TimeZone>,
 }
 
-impl Extent {
+impl ExtentArgs {
     pub fn run(
         self,
-        request: Request,
+        request: SourceRequest,
         root: &RootArg,
         state: &StateDirArg,
     ) -> anyhow::Result<Recorded> {
         let since = self.since.map(|typed| typed.first(&self.tz.unwrap_or(TimeZone::UTC)));
         let since = since.transpose().map_err(|cause| usage(format!("--since: {cause}")))?;
         let mode = match (self.follow, self.flush) {
-            (true, _) => Mode::Follow,
-            (false, true) => Mode::Flush,
-            (false, false) => Mode::ClosedWindows,
+            (true, _) => ArchiveMode::Follow,
+            (false, true) => ArchiveMode::Flush,
+            (false, false) => ArchiveMode::ClosedWindows,
         };
-        let (archive, stop) = (&root.create()?, &*signals::stop_flag()?);
-        let bar = (mode != Mode::Follow).then(|| Bar::percent("archiving"));
-        let progress = &|done, total| bar.iter().for_each(|bar| bar.set(done, total));
+        let archive = &root.create()?;
+        let stop = &*signals::stop_flag()?;
+        let bar = (mode != ArchiveMode::Follow).then(|| Bar::percent("archiving"));
+        let progress = &|done, total| {
+            if let Some(bar) = &bar {
+                bar.set(done, total);
+            }
+        };
         let checkpoints = state.checkpoints(archive);
-        let job = Job { archive, checkpoints, request, mode, since, stop, progress };
+        let job = ArchiveJob { archive, checkpoints, request, mode, since, stop, progress };
         let recorded = job.run(runtime()?.handle())?;
-        if mode != Mode::Follow && stop.load(Ordering::Relaxed) {
+        if mode != ArchiveMode::Follow && stop.load(Ordering::Relaxed) {
             bail!("stopped by a signal; the next run goes on from here");
         }
         if recorded.skipped > 1 {

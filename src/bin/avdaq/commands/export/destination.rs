@@ -1,13 +1,12 @@
 //! Where an export goes, and what the name of that says about its format.
 
 use std::ffi::{OsStr, OsString};
-use std::io;
+use std::io::{self, Write};
 use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 
-use avdaq::internal::export::{Format, Outputs, Style, TimeStyle};
+use avdaq::{ExportFormat, ExportOptions, ExportSink, TimeStyle};
 use clap::ValueEnum;
-use jiff::tz::TimeZone;
 
 use super::endings::refuse_other_format;
 use crate::args::path::LocalPath;
@@ -62,7 +61,8 @@ fn uncompressed(path: &Path) -> PathBuf {
 }
 
 impl OutputArgs {
-    pub fn style(&self, zone: TimeZone) -> anyhow::Result<Style> {
+    /// The default options, with the format, the style of times and the compression set.
+    pub fn options(&self) -> anyhow::Result<ExportOptions> {
         let path = self.output.as_deref().unwrap_or(Path::new("-"));
         let is_file = path != "-" && (path.is_file() || !path.exists());
         let (zstd, ending) = (ending(path) == "zst", ending(&uncompressed(path)));
@@ -78,14 +78,14 @@ impl OutputArgs {
             return Err(usage(format!("--format contradicts the ending .{ending} of -o")));
         }
         let format = match self.format.or(implied).unwrap_or(FormatName::Csv) {
-            FormatName::Csv => Format::Csv,
-            FormatName::Jsonl => Format::JsonLines,
-            FormatName::Arrow if is_file && ending != "arrows" => Format::ArrowFile,
-            FormatName::Arrow => Format::ArrowStream,
+            FormatName::Csv => ExportFormat::Csv,
+            FormatName::Jsonl => ExportFormat::JsonLines,
+            FormatName::Arrow if is_file && ending != "arrows" => ExportFormat::ArrowFile,
+            FormatName::Arrow => ExportFormat::ArrowStream,
             FormatName::Parquet if zstd => {
                 return Err(usage("Parquet is compressed already; leave .zst out of -o"));
             }
-            FormatName::Parquet => Format::Parquet,
+            FormatName::Parquet => ExportFormat::Parquet,
         };
         if self.split_rows.is_some() && !is_file {
             return Err(usage("--split-rows needs -o with the name of a file"));
@@ -99,34 +99,40 @@ impl OutputArgs {
             TimeName::UnixNs => TimeStyle::UnixNanos,
             TimeName::Elapsed => TimeStyle::Elapsed,
         };
-        Ok(Style { format, time, zone, zstd, split_rows: self.split_rows })
+        let mut options = ExportOptions::default();
+        options.format = format;
+        options.time = time;
+        options.zstd = zstd;
+        Ok(options)
     }
 }
 
 pub struct Destination {
     path: Option<PathBuf>,
     is_text: bool,
-    is_split: bool,
-    /// Opened ahead, so that a bad name is an error before any work is done.
-    first: Option<Output>,
+    split_rows: Option<NonZeroU64>,
+    /// The first is opened ahead, so that a bad name is an error before any work is done.
+    current: Option<Output>,
     closed: usize,
     is_complete: bool,
 }
 
 impl Destination {
-    pub fn new(args: &OutputArgs, style: &Style) -> anyhow::Result<Self> {
-        let (is_text, is_split) =
-            (style.format.is_text() && !style.zstd, args.split_rows.is_some());
+    pub fn new(args: &OutputArgs, options: &ExportOptions) -> anyhow::Result<Self> {
         let mut this = Self {
             path: args.output.clone(),
-            is_text,
-            is_split,
-            first: None,
+            is_text: options.format.is_text() && !options.zstd,
+            split_rows: args.split_rows,
+            current: None,
             closed: 0,
             is_complete: false,
         };
-        this.first = Some(this.create()?);
+        this.current = Some(this.create()?);
         Ok(this)
+    }
+
+    fn is_split(&self) -> bool {
+        self.split_rows.is_some()
     }
 
     fn create(&self) -> anyhow::Result<Output> {
@@ -137,7 +143,7 @@ impl Destination {
     /// `x-0002.csv.zst` for `x.csv.zst`, if the export is split.
     fn numbered(&self, number: usize) -> Option<PathBuf> {
         let path = self.path.as_ref()?;
-        if !self.is_split {
+        if !self.is_split() {
             return Some(path.clone());
         }
         let inner = uncompressed(path);
@@ -157,7 +163,7 @@ impl Destination {
             (self.closed > 1).then(|| format!(" and {}", counted(self.closed - 1, "other")));
         let (rows, others) = (counted(rows, "row"), others.unwrap_or_default());
         tracing::info!("wrote {rows} to {}{others}", first.display());
-        if self.is_split && next.exists() {
+        if self.is_split() && next.exists() {
             tracing::warn!("{} is left from an earlier, longer export", next.display());
         }
     }
@@ -165,23 +171,31 @@ impl Destination {
 
 impl Drop for Destination {
     fn drop(&mut self) {
-        let is_cut_short = self.is_split && self.closed > 0 && !self.is_complete;
+        let is_cut_short = self.is_split() && self.closed > 0 && !self.is_complete;
         if let Some(last) = self.numbered(self.closed).filter(|_| is_cut_short) {
             tracing::warn!("the files up to {} hold only the start of the export", last.display());
         }
     }
 }
 
-impl Outputs for Destination {
-    type Output = Output;
-
-    fn open(&mut self) -> io::Result<Output> {
-        self.first.take().map_or_else(|| self.create(), Ok).map_err(io::Error::other)
+impl ExportSink for Destination {
+    fn open(&mut self) -> io::Result<&mut (dyn Write + Send)> {
+        let output = match self.current.take() {
+            Some(first) => first,
+            None => self.create().map_err(io::Error::other)?,
+        };
+        Ok(self.current.insert(output))
     }
 
-    fn close(&mut self, output: Output) -> io::Result<()> {
-        output.finish().map_err(io::Error::other)?;
-        self.closed += 1;
+    fn close(&mut self) -> io::Result<()> {
+        if let Some(output) = self.current.take() {
+            output.finish().map_err(io::Error::other)?;
+            self.closed += 1;
+        }
         Ok(())
+    }
+
+    fn rows_per_output(&self) -> Option<NonZeroU64> {
+        self.split_rows
     }
 }

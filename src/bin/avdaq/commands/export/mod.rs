@@ -6,12 +6,12 @@ mod remote;
 
 use std::time::Duration;
 
-use avdaq::internal::export::{self, Outline, Query, Shape, Source, Style, TimeStyle, Written};
-use avdaq::internal::model::{Channel, Nanos, parse_duration};
+use avdaq::internal::model::parse_duration;
+use avdaq::{Channel, ErrorKind, ExportOptions, ExportReport};
 use destination::{Destination, OutputArgs};
 use remote::RemoteArgs;
 
-use crate::args::select::{RootArg, SelectArgs};
+use crate::args::select::{RootArg, SelectArgs, query};
 use crate::console::Bar;
 use crate::outcome::{Outcome, usage};
 
@@ -55,81 +55,65 @@ pub struct Args {
     remote: RemoteArgs,
 }
 
-/// How an export went, apart from errors.
-struct Exported {
-    written: Written,
-    skipped_files: bool,
-    missing_channels: Vec<Channel>,
-    nan_channels: Vec<Channel>,
-}
-
-impl Exported {
-    /// Names each channel that was left out. Skipped files have been named already.
-    fn report(self) -> Outcome {
-        let Written { rows, channels_without_column } = &self.written;
-        let mut is_any_left_out = false;
-        let mut left_out = |channel: &Channel, why: &str| {
-            tracing::warn!("{channel} {why}");
-            is_any_left_out = true;
-        };
-        for channel in &self.missing_channels {
-            left_out(channel, "has no samples in that range");
-        }
-        for channel in &self.nan_channels {
-            left_out(channel, "has only NaN in that range, which --every leaves out");
-        }
-        for channel in channels_without_column {
-            left_out(channel, "has no column, as its samples came after the header; export again");
-        }
-        if *rows == 0 && !is_any_left_out {
-            tracing::warn!("the selection holds no samples; `avdaq ls` shows what there is");
-        }
-        Outcome::attention_if(*rows == 0 || is_any_left_out || self.skipped_files)
-    }
-}
-
 impl Args {
     pub fn run(self) -> anyhow::Result<Outcome> {
         if self.raw && !self.wide && self.every.is_none() {
             return Err(usage("--raw goes with --wide or --every; plain rows have both values"));
         }
-        let every = self.every.map(|every| every.as_nanos() as Nanos);
-        let shape = Shape { wide: self.wide, every, raw: self.raw };
-        let style = self.output.style(self.select.tz.clone())?;
-        let exported = match self.remote.server()? {
-            Some(server) => {
-                let query = Query { selection: self.select.selection()?, shape };
-                self.remote.export(&server, query, &style, &self.output)?
-            }
-            None => self.local(shape, &style)?,
+        let mut options = self.output.options()?;
+        options.wide = self.wide;
+        options.every = self.every;
+        options.raw = self.raw;
+        options.zone = self.select.tz.clone();
+        let Some(server) = self.remote.server()? else {
+            let report = self.export_local(&options)?;
+            let is_incomplete = warn_of_left_out(&report);
+            return Ok(Outcome::attention_if(is_incomplete || !report.skipped.is_empty()));
         };
-        Ok(exported.report())
+        let selection = self.select.selection()?;
+        let fetched = self.remote.export(&server, selection, &options, &self.output)?;
+        let is_incomplete = warn_of_left_out(&fetched.report);
+        Ok(Outcome::attention_if(is_incomplete || !fetched.skipped_files.is_empty()))
     }
 
-    fn local(&self, shape: Shape, style: &Style) -> anyhow::Result<Exported> {
+    fn export_local(&self, options: &ExportOptions) -> anyhow::Result<ExportReport> {
         let archive = self.root.open()?;
-        let query = Query { selection: self.select.selection_of_one_asset(&archive)?, shape };
-        let mut destination = Destination::new(&self.output, style)?;
-        let outline = match style.time {
-            TimeStyle::Elapsed => Outline::of(&archive, &query)?,
-            _ if style.needs_outline(shape) => Outline::without_origin(&archive, &query)?,
-            _ => Outline::default(),
+        let selection = self.select.selection()?;
+        let mut destination = Destination::new(&self.output, options)?;
+        let bar = Bar::percent("exporting");
+        let progress = |done, total| bar.set(done, total);
+        let query = query(&archive, &selection).on_progress(&progress);
+        let report = match query.export(options, &mut destination) {
+            Err(error) if error.kind() == ErrorKind::SeveralAssets => {
+                return Err(usage(format!("{error}; choose one with --asset")));
+            }
+            exported => exported?,
         };
-
-        let (mut source, bar) = (Source::new(&archive, &query)?, Bar::percent("exporting"));
-        let blocks = std::iter::from_fn(|| {
-            bar.set(source.permille(), 1000);
-            source.next()
-        });
-        let written = export::write_local(blocks, shape, &outline, style, &mut destination)?;
-        destination.finish(written.rows);
-        Ok(Exported {
-            written,
-            skipped_files: !source.skipped.is_empty(),
-            missing_channels: source.missing_channels(),
-            nan_channels: source.nan_channels(),
-        })
+        destination.finish(report.rows);
+        Ok(report)
     }
+}
+
+/// Returns whether a channel was left out, or everything. Skipped files have been named already.
+fn warn_of_left_out(report: &ExportReport) -> bool {
+    let mut is_any_left_out = false;
+    let mut left_out = |channel: &Channel, why: &str| {
+        tracing::warn!("{channel} {why}");
+        is_any_left_out = true;
+    };
+    for channel in &report.missing_channels {
+        left_out(channel, "has no samples in that range");
+    }
+    for channel in &report.nan_channels {
+        left_out(channel, "has only NaN in that range, which --every leaves out");
+    }
+    for channel in &report.channels_without_column {
+        left_out(channel, "has no column, as its samples came after the header; export again");
+    }
+    if report.rows == 0 && !is_any_left_out {
+        tracing::warn!("the selection holds no samples; `avdaq ls` shows what there is");
+    }
+    report.rows == 0 || is_any_left_out
 }
 
 fn bucket_length(text: &str) -> anyhow::Result<Duration> {

@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use avdaq::internal::export::{Query, Style};
+use avdaq::ExportOptions;
+use avdaq::internal::archive::Selection;
 use avdaq::internal::model::{Config, Overrides, parse_duration};
-use avdaq::internal::nats::{ConnectPolicy, NatsError, Server};
-use avdaq::internal::remote::Fetch;
+use avdaq::internal::nats::{ConnectPolicy, NatsError, Server, runtime};
+use avdaq::internal::remote::{BoxClient, Fetched};
 
-use super::Exported;
 use super::destination::{Destination, OutputArgs};
-use crate::args::nats::{NatsArgs, runtime};
+use crate::args::nats::NatsArgs;
 use crate::args::path::folder_variable;
 use crate::args::source::IdentityArgs;
 use crate::console::{Bar, counted};
@@ -43,24 +43,23 @@ impl RemoteArgs {
     pub(super) fn export(
         &self,
         server: &Server,
-        mut query: Query,
-        style: &Style,
+        mut selection: Selection,
+        options: &ExportOptions,
         output: &OutputArgs,
-    ) -> anyhow::Result<Exported> {
+    ) -> anyhow::Result<Fetched> {
         let (origin, runtime) = (self.identity.origin(true, None)?, runtime()?);
-        let mut destination = Destination::new(output, style)?;
+        let mut destination = Destination::new(output, options)?;
         let (connection, document) = runtime.block_on(async {
             let connection = server.connect(ConnectPolicy::FailFast).await?;
             let document = origin.read(&connection).await?;
             Ok::<_, NatsError>((connection, document))
         })?;
         let stated = Some(document.asset).filter(|_| document != Config::default());
-        query.selection.asset = query.selection.asset.or(stated);
-        let overrides =
-            Overrides { asset: query.selection.asset, ..self.identity.export_overrides() };
+        selection.asset = selection.asset.or(stated);
+        let overrides = Overrides { asset: selection.asset, ..self.identity.export_overrides() };
 
         let bar = Bar::percent("fetching");
-        let fetch = Fetch {
+        let fetch = BoxClient {
             runtime: runtime.handle(),
             connection: &connection,
             config: &overrides.apply(document),
@@ -68,22 +67,17 @@ impl RemoteArgs {
             backlog_folder: &folder_variable("TMPDIR")?.unwrap_or_else(|| "/tmp".into()),
             progress: &|done, total| bar.set(done, total),
         };
-        let fetched = fetch.export(&query, style, &mut destination)?;
+        let fetched = fetch.export(&selection, options, &mut destination)?;
         drop(bar);
         tracing::info!(
             "fetched {} in {}",
-            counted(fetched.written.rows, "row"),
+            counted(fetched.report.rows, "row"),
             counted(fetched.bytes, "byte")
         );
-        destination.finish(fetched.written.rows);
+        destination.finish(fetched.report.rows);
         for file in &fetched.skipped_files {
             tracing::warn!("the box skipped {file}; run `avdaq verify` on it");
         }
-        Ok(Exported {
-            written: fetched.written,
-            skipped_files: !fetched.skipped_files.is_empty(),
-            missing_channels: fetched.missing_channels,
-            nan_channels: fetched.nan_channels,
-        })
+        Ok(fetched)
     }
 }

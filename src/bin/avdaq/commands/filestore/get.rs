@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{anyhow, bail};
-use avdaq::internal::filestore::{Error, Sidecar, Store, Uri};
+use avdaq::internal::filestore::{FileStoreError, Sidecar, Store, Uri};
 
 use crate::args::path::LocalPath;
 use crate::console::{Bar, Output, json_line};
@@ -33,10 +33,11 @@ pub struct Args {
 impl Args {
     pub fn run(self, store: &super::store::Args) -> anyhow::Result<Outcome> {
         let (store, location) = store.open()?;
-        let (uri, output) = (&self.uri, self.output.as_deref());
+        let uri = &self.uri;
+        let output = self.output.as_deref();
         let got = if self.meta { meta(&store, uri, output) } else { blob(&store, uri, output) };
         got.map_err(|error| match error.downcast_ref() {
-            Some(Error::Missing(_)) => {
+            Some(FileStoreError::Missing(_)) => {
                 anyhow!("{error} in {location}; `avdaq filestore ls` shows what there is")
             }
             _ => error,
@@ -51,12 +52,13 @@ fn meta(store: &Store, uri: &Uri, output: Option<&Path>) -> anyhow::Result<Outco
     };
     let mut output = Output::text(output)?;
     json_line(&mut output, &sidecar)?;
-    output.finish().map(|()| Outcome::Done)
+    output.finish()?;
+    Ok(Outcome::Done)
 }
 
 fn blob(store: &Store, uri: &Uri, output: Option<&Path>) -> anyhow::Result<Outcome> {
     let (sidecar, damage) = match store.sidecar(uri) {
-        Err(damage @ Error::Sidecar { .. }) => (None, Some(damage)),
+        Err(damage @ FileStoreError::Sidecar { .. }) => (None, Some(damage)),
         read => (read?, None),
     };
     let blob = store.get(uri, sidecar.as_ref())?;
@@ -69,7 +71,8 @@ fn blob(store: &Store, uri: &Uri, output: Option<&Path>) -> anyhow::Result<Outco
     let mut output = if is_text { Output::text(output) } else { Output::binary(output) }?;
     let bar = Bar::bytes("fetching");
     blob.copy_to(&mut output, &|done, total| bar.set(done, total))?;
-    output.finish().map(|()| Outcome::attention_if(damage.is_some()))
+    output.finish()?;
+    Ok(Outcome::attention_if(damage.is_some()))
 }
 
 fn is_text(sidecar: &Sidecar) -> bool {

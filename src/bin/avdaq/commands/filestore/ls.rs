@@ -2,10 +2,11 @@
 
 use std::io::{self, BufWriter, Write};
 
-use avdaq::internal::filestore::{Artifact, Filter, Listing};
+use avdaq::internal::filestore::{Artifact, ArtifactFilter, ArtifactListing};
 use avdaq::internal::model::{Day, explain};
 use bytesize::ByteSize;
 
+use super::attribute::key_value;
 use crate::console::{Bar, Stdout, Table, counted, json_line};
 use crate::outcome::{Outcome, usage};
 
@@ -44,7 +45,7 @@ pub struct Args {
     mime: Option<String>,
 
     /// Only with this attribute; a value that is no string is compared as JSON text (repeatable)
-    #[arg(long, value_name = "KEY=VALUE", value_parser = super::key_value)]
+    #[arg(long, value_name = "KEY=VALUE", value_parser = key_value)]
     attr: Vec<(String, String)>,
 
     /// Print a table with sizes, types, runs and attributes
@@ -72,24 +73,37 @@ impl Args {
         if since.zip(until).is_some_and(|(since, until)| since > until) {
             return Err(usage("--since is later than --until"));
         }
-        let filter =
-            Filter { file_name: glob, session, run_id, since, until, mime, attributes: attr };
+        let filter = ArtifactFilter {
+            file_name: glob,
+            session,
+            run_id,
+            since,
+            until,
+            mime,
+            attributes: attr,
+        };
         let (store, location) = store.open()?;
         let mut listing = store.list(&filter)?;
         if verify {
             let bar = Bar::bytes("verifying");
             store.verify(&mut listing, &|done, total| bar.set(done, total))?;
         }
-        let Listing { artifacts, problems } = listing;
-        problems.iter().for_each(|problem| tracing::warn!("{}", explain(problem)));
+        let ArtifactListing { artifacts, problems } = listing;
+        for problem in &problems {
+            tracing::warn!("{}", explain(problem));
+        }
 
         let mut out = BufWriter::with_capacity(64 << 10, Stdout::new()?);
         if json {
-            artifacts.iter().try_for_each(|artifact| json_line(&mut out, artifact))?;
+            for artifact in &artifacts {
+                json_line(&mut out, artifact)?;
+            }
         } else if long && !artifacts.is_empty() {
             write_table(&mut out, &artifacts)?;
         } else {
-            artifacts.iter().try_for_each(|artifact| writeln!(out, "{}", artifact.uri))?;
+            for artifact in &artifacts {
+                writeln!(out, "{}", artifact.uri)?;
+            }
         }
         out.flush()?;
 
@@ -121,7 +135,7 @@ fn write_table(out: &mut impl Write, artifacts: &[Artifact]) -> io::Result<()> {
     table.write(out)
 }
 
-/// `--json` has all of it.
+/// Shortens attributes for the table. `--json` prints them whole.
 fn abridged(mut text: String) -> String {
     if let Some((end, _)) = text.char_indices().nth(60) {
         text.replace_range(end.., "…");

@@ -1,5 +1,6 @@
 //! The commands of the file store.
 
+mod attribute;
 mod get;
 mod ls;
 mod put;
@@ -40,10 +41,4 @@ impl Args {
             Verb::Ls(args) => args.run(&store),
         }
     }
-}
-
-/// Parses the value of `--attr`.
-fn key_value(text: &str) -> Result<(String, String), &'static str> {
-    let pair = text.split_once('=').filter(|(key, _)| !key.is_empty());
-    pair.map(|(key, value)| (key.to_owned(), value.to_owned())).ok_or("write it as KEY=VALUE")
 }

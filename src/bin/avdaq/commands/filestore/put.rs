@@ -7,10 +7,11 @@ use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
-use avdaq::internal::filestore::{Description, Kind, Name, Object, Store, Uri};
+use avdaq::internal::filestore::{BlobDescription, BlobType, JsonObject, Name, Store, Uri};
 use clap::builder::TypedValueParser;
 use clap::builder::{NonEmptyStringValueParser, PossibleValue, PossibleValuesParser};
 
+use super::attribute::key_value;
 use crate::console::Bar;
 use crate::outcome::{Outcome, usage};
 
@@ -47,7 +48,7 @@ pub struct Args {
     run_id: Option<String>,
 
     /// An attribute whose value is a string; beats the same key in --attrs (repeatable)
-    #[arg(long, value_name = "KEY=VALUE", value_parser = super::key_value)]
+    #[arg(long, value_name = "KEY=VALUE", value_parser = key_value)]
     attr: Vec<(String, String)>,
 
     /// Attributes as a JSON object
@@ -64,7 +65,7 @@ pub struct Args {
 
     /// Take the extension and MIME type from TesterKit's table; the bytes are not converted
     #[arg(long = "as", value_name = "KIND", value_parser = kinds())]
-    kind: Option<Kind>,
+    kind: Option<BlobType>,
 
     /// The MIME type [default: that of --as, else application/octet-stream]
     #[arg(long, value_name = "TYPE", value_parser = NonEmptyStringValueParser::new())]
@@ -75,10 +76,10 @@ pub struct Args {
     ext: Option<String>,
 }
 
-fn kinds() -> impl TypedValueParser<Value = Kind> {
-    let names = Kind::ALL.map(|kind| PossibleValue::new(kind.name()).help(kind.mime));
+fn kinds() -> impl TypedValueParser<Value = BlobType> {
+    let names = BlobType::ALL.map(|kind| PossibleValue::new(kind.name()).help(kind.mime));
     PossibleValuesParser::new(names)
-        .try_map(|name| Kind::ALL.into_iter().find(|kind| kind.name() == name).ok_or("unknown"))
+        .try_map(|name| BlobType::ALL.into_iter().find(|kind| kind.name() == name).ok_or("unknown"))
 }
 
 impl Args {
@@ -108,11 +109,12 @@ impl Args {
         Ok(Outcome::Done)
     }
 
-    fn description(&self) -> anyhow::Result<Description> {
-        let attributes = self.attrs.as_deref().map_or(Ok(Object::default()), str::parse);
+    fn description(&self) -> anyhow::Result<BlobDescription> {
+        let attributes = self.attrs.as_deref().map_or(Ok(JsonObject::default()), str::parse);
         let attributes = attributes.map_err(|cause| usage(format!("--attrs: {cause}")))?;
-        Ok(Description {
-            mime: self.mime.as_deref().unwrap_or(self.kind.unwrap_or(Kind::BYTES).mime).to_owned(),
+        let kind = self.kind.unwrap_or(BlobType::BYTES);
+        Ok(BlobDescription {
+            mime: self.mime.as_deref().unwrap_or(kind.mime).to_owned(),
             attributes: attributes.with_strings(&self.attr),
             instrument_role: self.instrument_role.clone().unwrap_or_default(),
             resource: self.resource.clone().unwrap_or_default(),
@@ -127,7 +129,7 @@ impl Args {
         let extension = match self.ext.as_deref().or(self.kind.map(|kind| kind.extension)) {
             Some(given) => given,
             None if suffix.is_some() => text(suffix, "--ext")?,
-            None => Kind::BYTES.extension,
+            None => BlobType::BYTES.extension,
         };
         Name::new(session, self.vector_id.as_deref().unwrap_or(""), name, extension).map_err(usage)
     }
@@ -164,7 +166,7 @@ fn put(
     store: &mut Store,
     file: &Path,
     name: &Name,
-    description: &Description,
+    description: &BlobDescription,
 ) -> anyhow::Result<Uri> {
     let mut content = if is_stdin(file) {
         io::stdin().as_fd().try_clone_to_owned()?.into()

@@ -4,7 +4,8 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use avdaq::internal::filestore::{Access, Location, Store, Surroundings};
+use avdaq::internal::filestore::{Location, LocationDefaults, Store};
+use avdaq::internal::model::BucketAccess;
 use clap::builder::{BoolishValueParser, NonEmptyStringValueParser};
 
 use crate::args::path::{LocalPath, folder_variable};
@@ -39,9 +40,10 @@ impl Args {
             .filter(|name| name.starts_with("AWS_"))
             .filter_map(|name| variable(&name).map(|value| (name, value)))
             .collect();
-        let access = Access { variables, instance_credentials: self.instance_credentials };
+        let access = BucketAccess { variables, instance_credentials: self.instance_credentials };
         let location = self.location()?;
-        Ok((Store::open(&location, &access)?, location))
+        let store = Store::open(&location, &access)?;
+        Ok((store, location))
     }
 
     fn location(&self) -> anyhow::Result<Location> {
@@ -53,7 +55,7 @@ impl Args {
         if let Some(data_dir) = &self.data_dir {
             return Ok(Location::in_data_dir(data_dir));
         }
-        Ok(Location::find(&Surroundings {
+        Ok(Location::find(&LocationDefaults {
             working_dir: env::current_dir().context("cannot find the working folder")?,
             backend: variable("TESTERKIT_FILES_BACKEND"),
             testerkit_home: testerkit_home()?,

@@ -1,26 +1,21 @@
 //! `avdaq stream`
 
 mod device;
-mod follow;
-mod pipe;
 mod publish;
 
-use std::sync::mpsc::{self, Receiver, Sender};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use avdaq::internal::device::Device;
-use avdaq::internal::model::{Config, parse_duration};
-use avdaq::internal::nats::{ConnectPolicy, Origin, Server};
-use avdaq::internal::record::sampler::{Command, Options, Sampler, SamplingError, Summary};
+use avdaq::internal::model::parse_duration;
+use avdaq::internal::nats::{ConfigOrigin, ConnectPolicy, Server};
+use avdaq::internal::record::{SamplerOptions, SamplingSummary, StreamJob};
 
 use crate::args::nats::NatsArgs;
 use crate::args::source::SourceArgs;
-use crate::console::counted;
+use crate::console::{Stdout, counted};
 use crate::outcome::{Outcome, usage};
 use crate::signals;
 use device::DeviceArgs;
-use pipe::Pipe;
-use publish::{PublishArgs, Spooled};
+use publish::PublishArgs;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -67,58 +62,39 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> anyhow::Result<Outcome> {
-        let (mut device, options) = (self.device.device()?, self.options()?);
+        let job = StreamJob::new(self.device.device()?, self.options()?);
         let server = self.nats.selected()?;
         let origin = self.source.origin(server.is_some())?;
-        if let Origin::Fixed(document) = &origin {
-            options.check(&*device, document)?;
-        }
+        let stop = job.stopper();
+        signals::on_stop(move |_| stop())?;
         match (server, origin) {
-            (Some(server), origin) => self.to_jetstream(&mut *device, options, server, origin),
-            (None, Origin::Fixed(document)) => to_pipe(&mut *device, options, &document),
-            (None, Origin::Key(_)) => Err(usage("--config-key goes with --nats; add that")),
+            (Some(server), origin) => self.publish(job, server, origin),
+            (None, ConfigOrigin::Fixed(document)) => {
+                let advice = "pipe it into `avdaq archive` or `avdaq tail`, or add --nats";
+                // The plain file, because here a reader that has gone is a failure.
+                let stdout = Stdout::binary(advice)?.into_file();
+                report_sampling(&job.write_frames(&document, stdout)?);
+                Ok(Outcome::Done)
+            }
+            (None, ConfigOrigin::Key(_)) => Err(usage("--config-key goes with --nats; add that")),
         }
     }
 
-    fn to_jetstream(
+    fn publish(
         &self,
-        device: &mut dyn Device,
-        options: Options,
+        job: StreamJob,
         server: Server,
-        origin: Origin,
+        origin: ConfigOrigin,
     ) -> anyhow::Result<Outcome> {
-        let patience = if self.wait { ConnectPolicy::KeepTrying } else { ConnectPolicy::FailFast };
-        let folder = self.publish.lock_spool(&origin, &options.overrides)?;
-        let (sender, commands) = commands_from_signals()?;
-        let document = match &origin {
-            Origin::Fixed(document) => Some(Config::clone(document)),
-            Origin::Key(key) => {
-                follow::start(server.clone(), patience, key.clone(), sender)?;
-                let is_possible = |document: &_| options.check(device, document).is_ok();
-                follow::first(&commands, folder.remembered(key), is_possible)
-            }
-        };
-        let Some(document) = document else { return Ok(Outcome::Done) };
-        options.check(device, &document)?;
-
-        let config = options.overrides.apply(document.clone());
-        let spool = self.publish.open_spool(folder, &config)?;
-        let (publishing, live) = (self.publish.options(server, patience), options.start.is_none());
-        let mut spooled = Spooled::start(spool, publishing, &config, origin, live)?;
-        match Sampler::run(device, &mut spooled, &commands, &document, options) {
-            Ok(summary) => {
-                report(&summary);
-                spooled.finish()
-            }
-            Err(error) if matches!(error.downcast_ref(), Some(SamplingError::GaveUp { .. })) => {
-                spooled.finish().and(Err(error))
-            }
-            Err(error) => Err(error),
-        }
+        let policy = if self.wait { ConnectPolicy::KeepTrying } else { ConnectPolicy::FailFast };
+        let target = self.publish.target(server, policy, origin, &self.source.overrides())?;
+        let spool_dir = target.spool_dir.clone();
+        let report = job.publish(target, report_sampling)?;
+        publish::report(report, &spool_dir)
     }
 
-    fn options(&self) -> anyhow::Result<Options> {
-        Ok(Options {
+    fn options(&self) -> anyhow::Result<SamplerOptions> {
+        Ok(SamplerOptions {
             overrides: self.source.overrides(),
             duration: self.duration,
             start: self.device.start()?,
@@ -129,33 +105,7 @@ impl Args {
     }
 }
 
-fn to_pipe(
-    device: &mut dyn Device,
-    options: Options,
-    document: &Config,
-) -> anyhow::Result<Outcome> {
-    let mut pipe = Pipe::new(options.start.is_none())?;
-    let (_, commands) = commands_from_signals()?;
-    report(&Sampler::run(device, &mut pipe, &commands, document, options)?);
-    Ok(Outcome::Done)
-}
-
-/// The first signal stops sampling. A second is for a device, a pipe or a server that hangs.
-fn commands_from_signals() -> anyhow::Result<(Sender<Command>, Receiver<Command>)> {
-    let (sender, commands) = mpsc::channel();
-    let (stop, mut first) = (sender.clone(), None);
-    signals::on_stop(move |_| {
-        let _ = stop.send(Command::Stop);
-        // timeout(1) sends its one signal twice.
-        if first.get_or_insert_with(Instant::now).elapsed() > Duration::from_millis(200) {
-            tracing::warn!("stopped by a second signal, before all reads were passed on");
-            std::process::exit(3);
-        }
-    })?;
-    Ok((sender, commands))
-}
-
-fn report(summary: &Summary) {
+fn report_sampling(summary: &SamplingSummary) {
     let samples = counted(summary.samples, "sample");
     match summary.failures {
         0 => tracing::info!("read {samples}"),

@@ -1,28 +1,20 @@
-//! Reads as messages in JetStream, by way of the spool.
+//! `avdaq stream --nats`
 
-use std::path::PathBuf;
-use std::sync::Arc;
-use std::time::Duration;
+use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use avdaq::internal::durable::Disk;
-use avdaq::internal::model::{Config, Identity, Overrides, Scan, explain};
-use avdaq::internal::nats::{ConnectPolicy, Origin, Server, Subjects};
-use avdaq::internal::record::publish::{
-    Destination, Publisher, PublisherOptions, Spool, SpoolFolder, SpoolWriter,
-};
-use avdaq::internal::record::sampler::Sink;
+use avdaq::internal::model::{Overrides, explain};
+use avdaq::internal::nats::{ConfigOrigin, ConnectPolicy, Server};
+use avdaq::internal::record::{PublishReport, PublishTarget, PublisherOptions, spool_name};
 use bytesize::ByteSize;
 
+use crate::args::nats::mirror;
 use crate::args::path::{LocalPath, folder_variable};
 use crate::console::counted;
 use crate::outcome::{Outcome, usage};
 
 const DEFAULT_SPOOL: ByteSize = ByteSize::gib(2);
 const SMALLEST_SPOOL: ByteSize = ByteSize::kb(4);
-const DRAIN_LIMIT: Duration = Duration::from_secs(30);
-/// Most drains are over before anyone needs to hear of them.
-const QUIET_DRAIN: Duration = Duration::from_secs(2);
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "NATS")]
@@ -60,27 +52,33 @@ fn stream_size(text: &str) -> Result<i64, &'static str> {
 }
 
 impl PublishArgs {
-    pub fn lock_spool(&self, origin: &Origin, over: &Overrides) -> anyhow::Result<SpoolFolder> {
-        let path = match &self.spool_dir {
+    pub fn target(
+        &self,
+        server: Server,
+        policy: ConnectPolicy,
+        origin: ConfigOrigin,
+        overrides: &Overrides,
+    ) -> anyhow::Result<PublishTarget> {
+        let spool_dir = match &self.spool_dir {
             Some(path) => path.clone(),
-            None => state_folder()?.join("avdaq/spool").join(source_name(origin, over)),
+            None => state_folder()?.join("avdaq/spool").join(spool_name(&origin, overrides)),
         };
-        SpoolFolder::lock(Disk::default(), &path)
-            .with_context(|| format!("cannot use the spool {} (--spool-dir)", path.display()))
-    }
-
-    pub fn open_spool(&self, folder: SpoolFolder, config: &Config) -> anyhow::Result<Spool> {
-        let max_bytes = self.spool_max.unwrap_or(DEFAULT_SPOOL).as_u64();
-        Ok(Spool::open(folder, max_bytes, &Destination::of(config))?)
-    }
-
-    pub fn options(&self, server: Server, patience: ConnectPolicy) -> PublisherOptions {
-        PublisherOptions {
-            server,
-            patience,
-            max_bytes: self.stream_max_bytes,
-            replicas: self.replicas,
-        }
+        let mirror = match &origin {
+            ConfigOrigin::Key(key) => mirror(&server, key)?,
+            ConfigOrigin::Fixed(_) => None,
+        };
+        Ok(PublishTarget {
+            origin,
+            mirror,
+            spool_dir,
+            spool_max_bytes: self.spool_max.unwrap_or(DEFAULT_SPOOL).as_u64(),
+            publisher: PublisherOptions {
+                server,
+                policy,
+                max_bytes: self.stream_max_bytes,
+                replicas: self.replicas,
+            },
+        })
     }
 }
 
@@ -90,104 +88,32 @@ fn state_folder() -> anyhow::Result<PathBuf> {
     folder.ok_or_else(|| usage("there is no home folder for the spool; give --spool-dir"))
 }
 
-/// `site.box.source`, whether that comes from a conventional key or from the subjects.
-fn source_name(origin: &Origin, overrides: &Overrides) -> String {
-    match origin {
-        Origin::Key(key) => key.key().trim_end_matches(".config").replace('/', "_"),
-        Origin::Fixed(config) => {
-            let subjects = Subjects::of(&overrides.apply(Config::clone(config))).all_live();
-            let name = subjects.trim_end_matches(".*").trim_end_matches(".live");
-            name.strip_prefix(&format!("{}.", Identity::DEFAULT_ROOT)).unwrap_or(name).to_owned()
-        }
+/// Says what has not reached the server.
+pub fn report(report: PublishReport, spool_dir: &Path) -> anyhow::Result<Outcome> {
+    let PublishReport { spool, write_error, lost_samples, gave_up } = report;
+    let path = spool_dir.display();
+    if spool.dropped_samples > 0 {
+        let samples = counted(spool.dropped_samples, "sample");
+        tracing::warn!("the spool was full: {samples} were dropped undelivered, and are lost");
     }
-}
-
-pub struct Spooled {
-    spool: Arc<Spool>,
-    writer: SpoolWriter,
-    publisher: Arc<Publisher>,
-    origin: Origin,
-    live: bool,
-}
-
-impl Sink for Spooled {
-    type Error = anyhow::Error;
-
-    fn configure(&mut self, config: &Config, document: &Config) -> anyhow::Result<()> {
-        self.writer.configure(config);
-        if let Origin::Key(key) = &self.origin
-            && let Err(error) = self.spool.folder().remember(key, document)
-        {
-            tracing::warn!("the config is not remembered for the next start: {}", explain(&error));
-        }
-        Ok(())
+    if spool.undelivered_bytes > 0 {
+        let size = ByteSize(spool.undelivered_bytes);
+        tracing::warn!("{size} is undelivered; the next `avdaq stream` on {path} sends it");
     }
-
-    fn push(&mut self, scans: &[Scan]) -> anyhow::Result<()> {
-        self.writer.push(scans);
-        if !self.live {
-            self.publisher.pace();
-            // With neither a disk nor a server it would only drop what it makes.
-            if self.writer.is_stalled() && self.publisher.is_down() {
-                self.writer.flush()?;
-            }
-        }
-        Ok(())
+    if spool.set_aside_bytes > 0 {
+        let size = ByteSize(spool.set_aside_bytes);
+        tracing::warn!("{size} was set aside; the next `avdaq stream` on {path} tries it again");
     }
-
-    fn rest(&mut self) -> anyhow::Result<()> {
-        let _logged = self.writer.flush();
-        Ok(())
-    }
-}
-
-impl Spooled {
-    /// A source that is not `live` can wait for the server.
-    pub fn start(
-        spool: Spool,
-        options: PublisherOptions,
-        config: &Config,
-        origin: Origin,
-        live: bool,
-    ) -> anyhow::Result<Self> {
-        let spool = Arc::new(spool);
-        let writer = SpoolWriter::new(Arc::clone(&spool), config);
-        let publisher = Publisher::start(Arc::clone(&spool), config, options)?;
-        Ok(Self { spool, writer, publisher, origin, live })
-    }
-
-    /// Delivers what it can in the time allowed, and says what is missing.
-    pub fn finish(mut self) -> anyhow::Result<Outcome> {
-        let _logged = self.writer.flush();
-        if !self.publisher.drain(QUIET_DRAIN) {
-            tracing::info!("trying for up to {DRAIN_LIMIT:?} to deliver the rest of the spool");
-            self.publisher.drain(DRAIN_LIMIT - QUIET_DRAIN);
-        }
-        let flushed = self.writer.flush();
-        let (report, path) = (self.spool.report(), self.spool.folder().path().display());
-        if report.dropped_samples > 0 {
-            let samples = counted(report.dropped_samples, "sample");
-            tracing::warn!("the spool was full: {samples} were dropped undelivered, and are lost");
-        }
-        if report.undelivered_bytes > 0 {
-            let size = ByteSize(report.undelivered_bytes);
-            tracing::warn!("{size} is undelivered; the next `avdaq stream` on {path} sends it");
-        }
-        if report.set_aside_bytes > 0 {
-            let size = ByteSize(report.set_aside_bytes);
-            tracing::warn!(
-                "{size} was set aside; the next `avdaq stream` on {path} tries it again"
-            );
-        }
-        let Err(error) = flushed else {
-            return Ok(Outcome::attention_if(report != Default::default()));
-        };
-        let lost = self.spool.samples_only_in_memory();
-        if lost > 0 {
-            let samples = counted(lost, "sample");
+    let needs_attention = write_error.is_some() || spool != Default::default();
+    if let Some(error) = write_error {
+        if lost_samples > 0 {
+            let samples = counted(lost_samples, "sample");
             return Err(error).context(format!("{samples} did not reach the spool or the server"));
         }
         tracing::warn!("the spool still cannot be written: {}", explain(&error));
-        Ok(Outcome::NeedsAttention)
+    }
+    match gave_up {
+        Some(error) => Err(error.into()),
+        None => Ok(Outcome::attention_if(needs_attention)),
     }
 }

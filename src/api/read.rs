@@ -1,0 +1,84 @@
+//! Samples out of an archive.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::ops::RangeBounds;
+
+use crate::archive::read::Reader;
+use crate::archive::{Archive, Error, Selection};
+use crate::model::{self, Calibration, ChannelId, TimeRange};
+use crate::signal::calibrate;
+
+impl Archive {
+    /// Every channel that has a folder, in order.
+    pub fn channels(&self) -> Result<Vec<ChannelId>, Error> {
+        let readers = self.readers(&Selection::ALL)?;
+        Ok(readers.iter().map(Reader::channel).collect())
+    }
+
+    /// The samples of one channel, in order and each once. Memory does not grow with the range.
+    ///
+    /// A file that cannot be used gives one error among the batches, and reading goes on:
+    ///
+    /// ```
+    /// # let folder = tempfile::tempdir()?;
+    /// let (archive, gauge) = (avdaq::Archive::open(&folder)?, avdaq::ChannelId::new(1, 8));
+    /// archive.store(gauge, &Default::default(), [(10, 0.5), (20, 0.75), (30, 1.0)])?;
+    /// std::fs::write(folder.path().join("asset001/1970-01-01/ch08/part-0002.parquet"), "")?;
+    ///
+    /// let mut samples = Vec::new();
+    /// for batch in archive.read(gauge, ..=20)? {
+    ///     match batch {
+    ///         Ok(batch) => samples.extend(batch.volts()),
+    ///         Err(error) => assert_eq!(error.kind(), avdaq::ErrorKind::Damaged),
+    ///     }
+    /// }
+    /// assert_eq!(samples, [(10, 0.5), (20, 0.75)]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn read(&self, id: ChannelId, times: impl RangeBounds<i64>) -> Result<Batches, Error> {
+        let (asset, channels) = (Some(id.asset), Some(BTreeSet::from([id.channel])));
+        let selection = Selection { asset, channels, range: TimeRange::from_bounds(times) };
+        Ok(Batches(self.readers(&selection)?.pop()))
+    }
+}
+
+/// What [`Archive::read`] returns.
+pub struct Batches(Option<Reader>);
+
+impl Iterator for Batches {
+    type Item = Result<Batch, Error>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let read = self.0.as_mut()?.next()?;
+        Some(read.map(Batch).map_err(Error::from))
+    }
+}
+
+impl fmt::Debug for Batches {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Batches").finish_non_exhaustive()
+    }
+}
+
+/// One or more samples that share a calibration.
+#[derive(Debug, Clone)]
+pub struct Batch(model::Batch);
+
+impl Batch {
+    /// The calibration that they were stored with.
+    pub fn calibration(&self) -> &Calibration {
+        &self.0.calibration
+    }
+
+    /// Each time with its raw reading, which is NaN where the device skipped a sample.
+    pub fn volts(&self) -> impl Iterator<Item = (i64, f64)> {
+        self.0.samples.iter()
+    }
+
+    /// Each time with its value in the calibration's unit.
+    pub fn calibrated(&self) -> impl Iterator<Item = (i64, f64)> {
+        let model::Batch { samples, calibration } = &self.0;
+        samples.times().zip(calibrate(samples.values(), calibration))
+    }
+}

@@ -1,0 +1,186 @@
+//! A part whose footer has been read, and the pieces in which its rows are read.
+
+use std::io::ErrorKind;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use bytes::Bytes;
+use parquet::file::reader::ChunkReader;
+
+use super::blocks::Blocks;
+use super::decode::{self};
+use super::fault::{Fault, PartError, catching_panics};
+use super::footer::{Footer, MAX_ROWS, PartFormat};
+use super::summary::PartSummary;
+use crate::model::{Calibration, Samples, TimeRange};
+use crate::storage::{FileStat, LocalStorage, Storage};
+
+/// What the footer of a part says. It holds no file open and takes little memory.
+#[derive(Debug, Clone)]
+pub struct Part {
+    pub path: PathBuf,
+    pub bytes: u64,
+    /// As stored, copies included.
+    pub rows: usize,
+    /// From the earliest row to the latest; `None` if there are no rows.
+    pub span: Option<TimeRange>,
+    pub calibration: Arc<Calibration>,
+    pub format: PartFormat,
+    /// Whether avdaq 0.1.0 wrote it, with a column order that older readers refuse.
+    pub has_total_order: bool,
+    /// Key-value metadata other than the calibration and the summary.
+    pub other_metadata: Vec<(String, Option<String>)>,
+    storage: Arc<dyn Storage>,
+    stat: FileStat,
+}
+
+/// Some rows of a part, no more than [`MAX_ROWS`]. Only other writers' parts have several pieces.
+#[derive(Debug, Clone)]
+pub struct Piece {
+    pub part: Arc<Part>,
+    pub rows: Range<usize>,
+    pub span: TimeRange,
+}
+
+impl Part {
+    /// Opens a file on this machine.
+    pub fn open(path: &Path) -> Result<Self, PartError> {
+        Self::open_in(Arc::new(LocalStorage), path)
+    }
+
+    /// Reads the footer, and checks it against its seal if it has one.
+    pub fn open_in(storage: Arc<dyn Storage>, path: &Path) -> Result<Self, PartError> {
+        catching_panics(path, || {
+            // Opening a FIFO would wait for ever.
+            if storage.stat(path)?.is_none() {
+                return Err(Fault::NotParquet);
+            }
+            let file = storage.open(path)?;
+            let stat = file.stat();
+            let file = Blocks::new(file);
+            let footer = Footer::read(&file)?;
+            let span = match footer.stated_span() {
+                Some(span) => Some(span),
+                None => {
+                    let spans = decode::spans(&Arc::new(file), &footer, usize::MAX);
+                    spans.map_err(|fault| footer.unsupported_rows().unwrap_or(fault))?.pop()
+                }
+            };
+            Ok(Self {
+                path: path.to_owned(),
+                bytes: stat.bytes,
+                rows: footer.rows,
+                span,
+                calibration: Arc::new(footer.calibration()?),
+                format: footer.format(),
+                has_total_order: footer.seal.is_some() && footer.has_total_order(),
+                other_metadata: footer.other_metadata(),
+                storage,
+                stat,
+            })
+        })
+    }
+
+    pub fn summary(&self) -> Option<&PartSummary> {
+        match &self.format {
+            PartFormat::Sealed(summary) => Some(summary),
+            PartFormat::Compressed | PartFormat::Legacy => None,
+        }
+    }
+
+    /// The nanoseconds from one sample to the next. Another writer's footer gives only their mean.
+    pub fn step(&self) -> Option<f64> {
+        let span = self.span.filter(|_| self.rows > 1)?;
+        let mean = (span.end - 1 - span.start) as f64 / (self.rows - 1) as f64;
+        let step = self.summary().map_or(mean, |summary| summary.median_step_ns as f64);
+        (step >= 1.0).then_some(step)
+    }
+
+    /// The value under one of the keys of [`Self::other_metadata`].
+    pub fn metadata(&self, key: &str) -> Option<&str> {
+        self.other_metadata.iter().find(|(name, _)| name == key)?.1.as_deref()
+    }
+
+    pub fn overlaps(&self, range: TimeRange) -> bool {
+        self.span.is_some_and(|span| span.overlaps(range))
+    }
+
+    /// Whether its path still names the file that was opened.
+    pub fn is_unchanged(&self) -> bool {
+        self.storage.stat(&self.path).is_ok_and(|stat| stat == Some(self.stat))
+    }
+
+    /// Cuts it into pieces that fit in memory. That takes reading only above [`MAX_ROWS`].
+    pub fn pieces(self: &Arc<Self>) -> Result<Vec<Piece>, PartError> {
+        let piece = |rows, span| Piece { part: Arc::clone(self), rows, span };
+        if self.rows <= MAX_ROWS {
+            return Ok(Vec::from_iter(self.span.map(|span| piece(0..self.rows, span))));
+        }
+        const ROWS: usize = MAX_ROWS / 2;
+        catching_panics(&self.path, || {
+            let file = Arc::new(self.reopen()?);
+            let spans = decode::spans(&file, &Footer::read(&*file)?, ROWS)?;
+            let rows = (0..self.rows).step_by(ROWS).map(|row| row..self.rows.min(row + ROWS));
+            Ok(rows.zip(spans).map(|(rows, span)| piece(rows, span)).collect())
+        })
+    }
+
+    /// Roughly the memory that reading one of its pieces takes.
+    pub(crate) fn weight(&self) -> usize {
+        self.weight_of(self.rows.min(MAX_ROWS))
+    }
+
+    fn weight_of(&self, rows: usize) -> usize {
+        let stored = (self.bytes as f64 * rows as f64 / self.rows.max(1) as f64) as usize;
+        2 * rows + (2 * stored).min(14 * rows)
+    }
+
+    fn reopen(&self) -> Result<Blocks, Fault> {
+        match self.storage.open(&self.path) {
+            Ok(file) if file.stat() == self.stat => Ok(Blocks::new(file)),
+            Err(error) if error.kind() != ErrorKind::NotFound => Err(error.into()),
+            _ => Err(Fault::Changed),
+        }
+    }
+}
+
+impl Piece {
+    /// Decodes its rows, sorted and each once, checking all that the file allows to check.
+    pub fn read(&self) -> Result<Samples, PartError> {
+        catching_panics(&self.part.path, || {
+            let samples = read_rows(self.part.reopen()?, Some(self.rows.clone()))?;
+            // Readers have planned by this span, and rows outside it would come out of order.
+            if samples.span().is_some_and(|span| !self.span.covers(span)) {
+                return Err(Fault::damaged("its times lie outside the range in its footer"));
+            }
+            Ok(samples)
+        })
+    }
+
+    /// Roughly the memory that reading it takes.
+    pub(crate) fn weight(&self) -> usize {
+        self.part.weight_of(self.rows.len())
+    }
+}
+
+/// Decodes a whole part of up to [`MAX_ROWS`] rows from memory.
+pub fn decode(content: Bytes) -> Result<Samples, Fault> {
+    catching_panics(Path::new(""), || read_rows(content, None)).map_err(|error| error.fault)
+}
+
+fn read_rows<R: ChunkReader + 'static>(
+    file: R,
+    rows: Option<Range<usize>>,
+) -> Result<Samples, Fault> {
+    let footer = Footer::read(&file)?;
+    footer.check_body(&file)?;
+    let rows = rows.unwrap_or(0..footer.rows);
+    if rows.len() > MAX_ROWS {
+        return Err(Fault::Schema(format!("it has more than {MAX_ROWS} rows")));
+    }
+    decode::rows(&Arc::new(file), &footer, rows).map_err(|fault| match footer.seal {
+        Some(_) => fault.despite_seal(),
+        None => footer.unsupported_rows().unwrap_or(fault),
+    })
+}

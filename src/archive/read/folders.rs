@@ -1,0 +1,140 @@
+//! The folders that hold a selection, and the parts in each. Every reading job starts here.
+
+use std::io::ErrorKind;
+use std::sync::Arc;
+
+use crate::archive::layout::{FileKind, Folder, FolderKind, part_number};
+use crate::archive::part::{Fault, Part, PartError};
+use crate::archive::{Archive, Selection};
+use crate::durable::IoError;
+use crate::model::{Day, Nanos, SECOND, TimeRange, Window};
+use crate::parallel;
+
+/// avena-rs starts a new part every five minutes unless it is told otherwise.
+const LONGEST_FOREIGN_PART: Nanos = 3600 * SECOND;
+
+impl Archive {
+    /// Like [`Self::folders`], with those of the day before that hold selected rows. Another
+    /// writer's part can run past midnight.
+    pub(crate) fn folders_to_read(&self, selection: &Selection) -> Result<Vec<Folder>, IoError> {
+        let range = selection.range;
+        if range.is_empty() {
+            return Ok(Vec::new());
+        }
+        let day_before = Day::of(range.start).previous();
+        let wider = TimeRange { start: day_before.range().start, ..range };
+        let mut folders = self.folders(&Selection { range: wider, ..selection.clone() })?;
+        folders.retain(|folder| folder.day != day_before || folder.may_run_into(range));
+        Ok(folders)
+    }
+}
+
+impl Folder {
+    /// The footer of every part as of one moment, by number. What a reader must name instead of
+    /// reading, such as a folder that an interrupted `dedupe` left, is an error.
+    pub fn parts(&self) -> Vec<Result<Part, PartError>> {
+        let parts = match self.kind {
+            FolderKind::DedupeTmp => return Vec::new(),
+            FolderKind::DedupeOld => return vec![Err(Fault::DedupeLeftover.at(&self.path))],
+            FolderKind::Parts => self.read_footers(),
+        };
+        match parts {
+            Ok(parts) => parts,
+            Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
+            Err(error) => vec![Err(Fault::Io(error.source).at(&self.path))],
+        }
+    }
+
+    fn read_footers(&self) -> Result<Vec<Result<Part, PartError>>, IoError> {
+        let _no_swaps = self.storage.pause_swaps(&self.path)?;
+        let listing = self.list()?;
+        // On all cores, since a legacy footer lists hundreds of row groups.
+        let opens = listing.of_kind(FileKind::Part).map(|file| {
+            let (storage, path) = (Arc::clone(&self.storage), file.path.clone());
+            move || Part::open_in(storage, &path)
+        });
+        Ok(parallel::in_order(opens, 2 * parallel::cores()).collect())
+    }
+
+    /// [`Self::parts`], sorted into those that can be read and those that cannot.
+    pub fn filed_parts(&self) -> (Vec<FiledPart>, Vec<PartError>) {
+        let (mut parts, mut problems) = (Vec::new(), Vec::new());
+        for part in self.parts() {
+            match part {
+                Ok(part) => parts.push(FiledPart::new(self.day, part)),
+                Err(problem) => problems.push(problem),
+            }
+        }
+        (parts, problems)
+    }
+
+    pub fn has_rows_in(&self, range: TimeRange) -> bool {
+        self.parts().iter().flatten().any(|part| part.overlaps(range))
+    }
+
+    /// For a `range` that starts on the next day. An unreadable last part may have such rows too,
+    /// unless avdaq wrote the others: its own parts end at midnight.
+    fn may_run_into(&self, range: TimeRange) -> bool {
+        let parts = self.parts();
+        let readable = || parts.iter().flatten();
+        let is_in_doubt = parts.last().is_some_and(Result::is_err)
+            && range.start - self.day.range().end < LONGEST_FOREIGN_PART
+            && readable().next_back().is_none_or(|part| part.summary().is_none());
+        is_in_doubt || readable().any(|part| part.overlaps(range))
+    }
+}
+
+/// A part, and the day of the folder that it is filed in.
+#[derive(Debug, Clone)]
+pub struct FiledPart {
+    pub day: Day,
+    pub part: Arc<Part>,
+}
+
+impl FiledPart {
+    pub fn new(day: Day, part: Part) -> Self {
+        Self { day, part: Arc::new(part) }
+    }
+
+    pub fn rank(&self) -> Rank {
+        let number = part_number(&self.part.path).unwrap_or(u64::MAX);
+        Rank { is_identity: self.part.calibration.is_identity(), day: self.day, number }
+    }
+
+    /// Empty for a part with zero rows.
+    pub fn span(&self) -> TimeRange {
+        self.part.span.unwrap_or(TimeRange { start: 0, end: 0 })
+    }
+
+    pub fn window(&self) -> Option<Window> {
+        self.part.summary()?.window
+    }
+
+    /// By its rows, or along with its whole folder. A part with zero rows goes with any of it.
+    pub fn is_selected(&self, range: TimeRange) -> bool {
+        self.part.span.is_none_or(|span| span.overlaps(range)) || range.covers(self.day.range())
+    }
+
+    /// Whether it holds rows of another day than its folder's.
+    pub fn is_misplaced(&self) -> bool {
+        self.part.span.is_some_and(|span| !self.day.range().covers(span))
+    }
+
+    /// Decodes every row, to see that it can be.
+    pub fn check(&self) -> Result<(), PartError> {
+        for piece in self.part.pieces()? {
+            piece.read()?;
+        }
+        Ok(())
+    }
+}
+
+/// Decides whose copy of a sample survives, and so its calibration: the lowest.
+///
+/// A real calibration beats identity, and then the lower part number wins.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Rank {
+    is_identity: bool,
+    day: Day,
+    number: u64,
+}

@@ -1,0 +1,179 @@
+//! The one walk over a channel's folders in order of time.
+
+use std::collections::{BTreeSet, VecDeque};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::folders::FiledPart;
+use super::sweep::{Sweep, SweepItem};
+use crate::archive::layout::{Folder, FolderKind};
+use crate::archive::part::{Fault, Part, PartError};
+use crate::archive::{Archive, Selection};
+use crate::durable::IoError;
+use crate::model::{Batch, ChannelId, Day, Nanos, Samples, TimeRange};
+
+impl Archive {
+    /// A reader for each channel that has a folder in `selection`, in order. None has read yet.
+    pub(crate) fn readers(&self, selection: &Selection) -> Result<Vec<Reader>, IoError> {
+        let folders = self.folders_to_read(selection)?;
+        let channels = folders.chunk_by(|a, b| a.channel == b.channel);
+        let reader = |folders: &[Folder]| Reader::new(folders[0].channel, folders, selection.range);
+        Ok(channels.map(reader).collect())
+    }
+}
+
+/// What a [`Reader`] comes upon.
+pub enum Visit {
+    /// A folder's parts, before any of their rows. They come again if upkeep changes the folder.
+    Listed(Day, Vec<FiledPart>),
+    /// The next rows, with the part whose copy of them survives. There is at least one.
+    Rows(Arc<Part>, Samples),
+    /// A whole part in place of its rows. See [`Reader::leaving_undecoded`].
+    Undecoded(Arc<Part>),
+}
+
+/// Reads one channel. An error stands for one unusable file, and reading goes on after it.
+///
+/// No batch is empty. Upkeep may swap files meanwhile: the reader then lists the folder again and
+/// carries on from the last row that it gave.
+pub struct Reader {
+    channel: ChannelId,
+    folders: Vec<Folder>,
+    /// For each folder opened so far, where its latest part ends.
+    ends: Vec<Nanos>,
+    range_end: Nanos,
+    sweep: Sweep,
+    /// What opening folders has turned up.
+    pending: VecDeque<Result<Visit, PartError>>,
+    reported: BTreeSet<PathBuf>,
+}
+
+impl Reader {
+    /// `folders` are the channel's, by day.
+    pub fn new(channel: ChannelId, folders: &[Folder], range: TimeRange) -> Self {
+        Self {
+            channel,
+            folders: folders.to_vec(),
+            ends: Vec::new(),
+            range_end: range.end,
+            sweep: Sweep::new(range),
+            pending: VecDeque::new(),
+            reported: BTreeSet::new(),
+        }
+    }
+
+    pub fn channel(&self) -> ChannelId {
+        self.channel
+    }
+
+    /// The folders that it reads.
+    pub fn folders(&self) -> &[Folder] {
+        &self.folders
+    }
+
+    /// Makes do with less decoding ahead, for when many readers run side by side.
+    pub fn sharing_memory(mut self, readers: usize) -> Self {
+        self.sweep.share_memory(readers);
+        self
+    }
+
+    /// For a job that can tell all it needs from some footers. Such a part is visited without
+    /// being decoded, provided that it lies wholly in the range and overlaps no other.
+    pub fn leaving_undecoded(mut self, footer_is_enough: fn(&Part) -> bool) -> Self {
+        self.sweep.leave_undecoded(footer_is_enough);
+        self
+    }
+
+    /// Roughly the share that has been read, from 0 to 1.
+    pub fn progress(&self) -> f64 {
+        (self.ends.len() as f64 - self.sweep.share_left()).max(0.0) / self.folders.len() as f64
+    }
+
+    /// Whether it has little left to decode, so that cores are free for another reader.
+    pub fn is_winding_down(&self) -> bool {
+        self.ends.len() == self.folders.len() && self.sweep.has_few_waiting()
+    }
+
+    /// Begins to decode before the first batch is asked for.
+    pub fn warm_up(&mut self) {
+        if self.ends.is_empty() {
+            self.open_next();
+            self.sweep.decode_ahead();
+        }
+    }
+
+    pub fn next_visit(&mut self) -> Option<Result<Visit, PartError>> {
+        loop {
+            match self.pending.pop_front() {
+                Some(Err(problem)) if !self.reported.insert(problem.path.clone()) => continue,
+                Some(pending) => return Some(pending),
+                None => {}
+            }
+            let unopened = self.folders.get(self.ends.len());
+            let limit = unopened.map_or(Nanos::MAX, |next| next.day.range().start);
+            match self.sweep.next_before(limit) {
+                Some(Ok(SweepItem::Rows(part, samples))) => {
+                    return Some(Ok(Visit::Rows(part, samples)));
+                }
+                Some(Ok(SweepItem::Undecoded(part))) => return Some(Ok(Visit::Undecoded(part))),
+                Some(Err(PartError { fault: Fault::Changed, .. })) => self.list_again(),
+                Some(Err(problem)) => self.pending.push_back(Err(problem)),
+                None if unopened.is_none() => return None,
+                None => self.open_next(),
+            }
+        }
+    }
+
+    /// Hands a folder's parts to the sweep, and returns where they end.
+    fn open(&mut self, index: usize) -> Nanos {
+        let folder = &self.folders[index];
+        let (parts, mut problems) = folder.filed_parts();
+        let end = parts.iter().map(|filed| filed.span().end).max().unwrap_or(0);
+        problems.extend(self.sweep.add(&parts));
+        self.pending.extend(problems.into_iter().map(Err));
+        if folder.kind == FolderKind::Parts {
+            self.pending.push_back(Ok(Visit::Listed(folder.day, parts)));
+        }
+        end
+    }
+
+    fn open_next(&mut self) {
+        let index = self.ends.len();
+        let end = self.open(index);
+        self.ends.push(end);
+        // `dedupe` may move rows from after midnight into a folder that is not there yet.
+        let folder = &self.folders[index];
+        if end.min(self.range_end) > folder.day.range().end {
+            let next = folder.of_next_day();
+            if self.folders.get(index + 1).is_none_or(|listed| listed.day != next.day) {
+                self.folders.insert(index + 1, next);
+            }
+        }
+    }
+
+    fn list_again(&mut self) {
+        let position = self.sweep.start_over();
+        for index in 0..self.ends.len() {
+            if self.ends[index].max(self.folders[index].day.range().end) > position {
+                self.ends[index] = self.open(index);
+            }
+        }
+    }
+}
+
+/// For a reader that leaves no part undecoded.
+impl Iterator for Reader {
+    type Item = Result<Batch, PartError>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        loop {
+            match self.next_visit()? {
+                Ok(Visit::Rows(part, samples)) => {
+                    return Some(Ok(Batch { samples, calibration: Arc::clone(&part.calibration) }));
+                }
+                Ok(Visit::Listed(..) | Visit::Undecoded(_)) => {}
+                Err(problem) => return Some(Err(problem)),
+            }
+        }
+    }
+}

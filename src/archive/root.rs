@@ -1,0 +1,130 @@
+//! An archive's root, and the folders below it.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::error::Error;
+use super::layout::{self, Folder, FolderKind, named_entries};
+use super::selection::Selection;
+use crate::durable::{AtPath, Disk, IoError};
+use crate::model::{Asset, ChannelId, Day};
+use crate::storage::{LocalStorage, Storage};
+
+/// A folder of Parquet parts. Other programs may record into it and tidy it meanwhile.
+///
+/// It is cheap to clone, and holds nothing open. Times are nanoseconds since the Unix epoch.
+#[derive(Clone)]
+pub struct Archive {
+    root: PathBuf,
+    storage: Arc<dyn Storage>,
+    disk: Disk,
+}
+
+impl fmt::Debug for Archive {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Archive").field(&self.root).finish()
+    }
+}
+
+impl Archive {
+    /// Opens a folder that must exist.
+    pub fn open(root: impl AsRef<Path>) -> Result<Self, Error> {
+        Ok(Self::open_on(root.as_ref(), Disk::default())?)
+    }
+
+    /// Opens a folder, and creates it if it is missing.
+    pub fn create(root: impl AsRef<Path>) -> Result<Self, Error> {
+        Ok(Self::create_on(root.as_ref(), Disk::default())?)
+    }
+
+    /// The folder that it was opened with.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub(crate) fn open_on(root: &Path, disk: Disk) -> Result<Self, IoError> {
+        root.read_dir().at("open the archive", root)?;
+        Ok(Self::in_storage(Arc::new(LocalStorage), root, disk))
+    }
+
+    pub(crate) fn create_on(root: &Path, disk: Disk) -> Result<Self, IoError> {
+        disk.create_dirs(root, root)?;
+        Self::open_on(root, disk)
+    }
+
+    /// One that is read through `storage`, and changed through `disk`.
+    pub(crate) fn in_storage(storage: Arc<dyn Storage>, root: &Path, disk: Disk) -> Self {
+        Self { root: root.to_owned(), storage, disk }
+    }
+
+    pub(crate) fn disk(&self) -> &Disk {
+        &self.disk
+    }
+
+    /// Where a folder of avdaq's own state is, whether it exists or not.
+    pub(crate) fn state_path(&self, name: &str) -> PathBuf {
+        self.root.join(".avdaq").join(name)
+    }
+
+    /// Makes sure of a folder for avdaq's own state: journals, locks, unfinished swaps.
+    pub(crate) fn state_dir(&self, name: &str) -> Result<PathBuf, IoError> {
+        let folder = self.state_path(name);
+        self.disk.create_dirs(&self.root, &folder).map(|()| folder)
+    }
+
+    pub(crate) fn assets(&self) -> Result<Vec<Asset>, IoError> {
+        named_entries(&*self.storage, &self.root, layout::spelled_exactly)
+    }
+
+    /// The assets that `selection` stands for.
+    pub(crate) fn selected_assets(&self, selection: &Selection) -> Result<Vec<Asset>, IoError> {
+        match selection.asset {
+            Some(asset) => Ok(vec![asset]),
+            None => self.assets(),
+        }
+    }
+
+    /// For a result that has no column for the asset. It need not be named if there is only one.
+    pub(crate) fn narrowed_to_one_asset(&self, selection: &Selection) -> Result<Selection, Error> {
+        match self.selected_assets(selection)?.as_slice() {
+            several @ [_, _, ..] => Err(Error::several_assets(several)),
+            at_most_one => {
+                Ok(Selection { asset: at_most_one.first().copied(), ..selection.clone() })
+            }
+        }
+    }
+
+    /// The days that have a folder, oldest first.
+    pub(crate) fn days(&self, asset: Asset) -> Result<Vec<Day>, IoError> {
+        named_entries(&*self.storage, &self.root.join(asset.to_string()), layout::spelled_exactly)
+    }
+
+    /// Where one channel's parts of one day belong, whether it exists or not.
+    pub(crate) fn folder(&self, channel: ChannelId, day: Day) -> Folder {
+        self.folder_of_kind(channel, day, FolderKind::Parts)
+    }
+
+    fn folder_of_kind(&self, channel: ChannelId, day: Day, kind: FolderKind) -> Folder {
+        Folder::new(Arc::clone(&self.storage), &self.root, channel, day, kind)
+    }
+
+    /// The folders of every kind that `selection` touches, by channel and then by day.
+    pub(crate) fn folders(&self, selection: &Selection) -> Result<Vec<Folder>, IoError> {
+        let mut folders = Vec::new();
+        for asset in self.selected_assets(selection)? {
+            let days = self.days(asset)?.into_iter();
+            for day in days.filter(|day| day.range().overlaps(selection.range)) {
+                let path = self.root.join(format!("{asset}/{day}"));
+                for (channel, kind) in named_entries(&*self.storage, &path, FolderKind::parse)? {
+                    let id = ChannelId { asset, channel };
+                    if selection.includes(id) {
+                        folders.push(self.folder_of_kind(id, day, kind));
+                    }
+                }
+            }
+        }
+        folders.sort_by_key(|folder| (folder.channel, folder.day, folder.kind));
+        Ok(folders)
+    }
+}

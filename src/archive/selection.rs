@@ -1,0 +1,22 @@
+//! Which samples to work on.
+
+use std::collections::BTreeSet;
+
+use crate::model::{Asset, Channel, ChannelId, TimeRange};
+
+/// `None` stands for all.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Selection {
+    pub asset: Option<Asset>,
+    pub channels: Option<BTreeSet<Channel>>,
+    pub range: TimeRange,
+}
+
+impl Selection {
+    pub const ALL: Self = Self { asset: None, channels: None, range: TimeRange::ALL };
+
+    pub fn includes(&self, id: ChannelId) -> bool {
+        self.asset.is_none_or(|asset| asset == id.asset)
+            && self.channels.as_ref().is_none_or(|channels| channels.contains(&id.channel))
+    }
+}

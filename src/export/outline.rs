@@ -1,0 +1,85 @@
+//! What must be known before the first row is written.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+use super::channel_content::{ChannelContent, unit_name};
+use super::options::{OutlineNeed, Shape};
+use crate::archive::{Archive, Selection};
+use crate::durable::IoError;
+use crate::model::{Channel, Nanos};
+
+type Units = BTreeMap<Channel, BTreeSet<String>>;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Outline {
+    /// Each channel that was asked for or may have data, with the units of its calibrations.
+    pub units: Units,
+    /// The time of the earliest row.
+    pub origin: Nanos,
+}
+
+impl Outline {
+    /// A file that cannot be read is left for the export itself to report.
+    pub(super) fn read(
+        archive: &Archive,
+        selection: &Selection,
+        shape: Shape,
+        need: OutlineNeed,
+    ) -> Result<Self, IoError> {
+        let mut outline = Self::default();
+        if need == OutlineNeed::UnitsAndOrigin {
+            outline.origin = origin(archive, selection, shape)?.unwrap_or(0);
+        }
+        if need != OutlineNeed::Nothing {
+            outline.units = units(archive, selection)?;
+        }
+        Ok(outline)
+    }
+}
+
+fn origin(
+    archive: &Archive,
+    selection: &Selection,
+    shape: Shape,
+) -> Result<Option<Nanos>, IoError> {
+    let readers = archive.readers(selection)?.into_iter();
+    let first_times = readers.filter_map(|reader| {
+        let mut content = ChannelContent::new(reader.sharing_memory(usize::MAX), shape).quiet();
+        content.find_map(Result::ok)?.first_time()
+    });
+    Ok(first_times.min())
+}
+
+fn units(archive: &Archive, selection: &Selection) -> Result<Units, IoError> {
+    let asked = selection.channels.iter().flatten();
+    let mut units: Units = asked.map(|&channel| (channel, BTreeSet::new())).collect();
+    let mut unstated = BTreeSet::new();
+    for folder in archive.folders_to_read(selection)? {
+        let channel = folder.channel.channel;
+        for part in folder.parts() {
+            let calibration = match &part {
+                Ok(part) if part.overlaps(selection.range) => &part.calibration,
+                Ok(_) => continue,
+                // It may be readable by the time that its rows are due, and they need a column.
+                Err(_) => {
+                    units.entry(channel).or_default();
+                    continue;
+                }
+            };
+            let stated = units.entry(channel).or_default();
+            match calibration.unit.as_ref().filter(|unit| !unit.trim().is_empty()) {
+                Some(unit) => stated.insert(unit.clone()),
+                None => unstated.insert((channel, unit_name(calibration).to_owned())),
+            };
+        }
+    }
+    // A unit that holds for only some of the rows must not head them all.
+    for (channel, unit) in unstated {
+        if let Some(stated) = units.get_mut(&channel).filter(|stated| !stated.is_empty()) {
+            stated.insert(unit);
+        }
+    }
+    Ok(units)
+}

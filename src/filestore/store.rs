@@ -1,0 +1,44 @@
+//! Opening a store.
+
+use std::collections::HashMap;
+
+use super::backend::Backend;
+use super::local::StoreFolder;
+use super::name::CandidateUris;
+use super::{FileStoreError, Location, Name};
+use crate::durable::Disk;
+use crate::model::{BucketAccess, Day};
+#[cfg(feature = "s3")]
+use crate::storage::s3::S3Client;
+
+pub struct Store {
+    pub(super) backend: Box<dyn Backend>,
+    /// Where each name's numbering got to, so that many puts of one name take linear time.
+    pub(super) numbering: HashMap<(Day, Name), CandidateUris>,
+}
+
+impl Store {
+    /// Changes nothing and asks no server: only a put creates a store.
+    #[cfg_attr(not(feature = "s3"), expect(unused_variables, reason = "a folder needs no keys"))]
+    pub fn open(location: &Location, access: &BucketAccess) -> Result<Self, FileStoreError> {
+        match location {
+            Location::Folder(root) if root.metadata().is_ok_and(|found| !found.is_dir()) => {
+                Err(FileStoreError::RootIsNoFolder(root.clone()))
+            }
+            Location::Folder(root) => Ok(Self::on(StoreFolder::new(Disk::default(), root))),
+            #[cfg(feature = "s3")]
+            Location::S3(bucket) => Ok(Self::on(S3Client::new(bucket, access)?)),
+            #[cfg(not(feature = "s3"))]
+            Location::S3(bucket) => Err(FileStoreError::S3 {
+                place: bucket.to_string(),
+                cause: "this avdaq was built without the `s3` feature; use a build that has it, \
+                        or a folder as --backend"
+                    .to_owned(),
+            }),
+        }
+    }
+
+    pub(super) fn on(backend: impl Backend + 'static) -> Self {
+        Self { backend: Box::new(backend), numbering: HashMap::new() }
+    }
+}

@@ -1,0 +1,191 @@
+//! One channel from start to end, decoding only the parts whose footers leave a doubt.
+
+use std::io;
+use std::ops::Range;
+use std::sync::Arc;
+
+use foldhash::HashSet;
+
+use super::collector::IrregularityCollector;
+use super::expected::ExpectedChannel;
+use super::irregularity::{Coverage, Irregularity, IrregularityKind};
+use super::overlaps;
+use crate::archive::part::Part;
+use crate::archive::read::overlaps::Overlap;
+use crate::archive::read::{FiledPart, Reader, Skipped, Visit};
+use crate::model::{Day, Nanos, Progress, Samples, TimeRange, Values};
+use crate::signal::cadence::{Cadence, NEIGHBOURS, keeps_pace};
+
+/// The rows between two chances to hand irregularities on.
+const CHUNK_ROWS: usize = 1 << 17;
+
+/// Gives `emit` what it finds, sorted by start. Files that cannot be read count as missing.
+pub fn check(
+    expected: &ExpectedChannel,
+    skipped: &mut Skipped,
+    progress: Progress<'_>,
+    emit: &mut dyn FnMut(Irregularity) -> io::Result<()>,
+) -> io::Result<Coverage> {
+    let range = expected.range;
+    let mut reader = Reader::new(expected.channel, &expected.folders, range)
+        .leaving_undecoded(|part| even_step(part).is_some());
+    let mut check = ChannelCheck {
+        range,
+        folder: None,
+        cadence: Cadence::default(),
+        collector: IrregularityCollector::new(range, emit),
+    };
+    while let Some(visit) = reader.next_visit() {
+        match skipped.note(visit) {
+            Some(Visit::Listed(day, parts)) => {
+                progress((reader.progress() * 1000.0) as u64, 1000);
+                check.enter_folder(day, parts)?;
+            }
+            Some(Visit::Rows(part, samples)) => check.add_rows(&part, &samples)?,
+            Some(Visit::Undecoded(part)) => check.add_even_part(&part),
+            None => {}
+        }
+    }
+    check.leave_folder()?;
+    let ends = check.cadence.finish();
+    check.hand_on()?;
+    check.collector.finish(ends, expected.known_step)
+}
+
+/// The parts of one folder that reach into the range.
+struct ListedFolder {
+    day: Day,
+    /// What their footers list.
+    known_overlaps: Vec<Overlap>,
+    /// Those that overlap another, by their start.
+    overlapping: Vec<Arc<Part>>,
+    overlapping_addresses: HashSet<*const Part>,
+}
+
+impl ListedFolder {
+    fn new(day: Day, mut parts: Vec<FiledPart>, range: TimeRange) -> Self {
+        parts.retain(|filed| filed.part.overlaps(range));
+        parts.sort_by_key(|filed| filed.span().start);
+        let mut overlapping = Vec::new();
+        let mut earlier_end = 0;
+        for (index, filed) in parts.iter().enumerate() {
+            let span = filed.span();
+            let next_start = parts.get(index + 1).map_or(Nanos::MAX, |next| next.span().start);
+            if span.start < earlier_end || next_start < span.end {
+                overlapping.push(Arc::clone(&filed.part));
+            }
+            earlier_end = earlier_end.max(span.end);
+        }
+        let known_overlaps = parts.iter().flat_map(|filed| Overlap::listed_in(&filed.part, range));
+        Self {
+            day,
+            known_overlaps: known_overlaps.collect(),
+            overlapping_addresses: overlapping.iter().map(Arc::as_ptr).collect(),
+            overlapping,
+        }
+    }
+
+    fn overlaps_another(&self, part: &Arc<Part>) -> bool {
+        self.overlapping_addresses.contains(&Arc::as_ptr(part))
+    }
+}
+
+struct ChannelCheck<'a> {
+    range: TimeRange,
+    /// The latest folder. Its overlaps are counted when it is left, and so only once even if
+    /// upkeep makes the reader list it again.
+    folder: Option<ListedFolder>,
+    cadence: Cadence,
+    collector: IrregularityCollector<'a>,
+}
+
+impl ChannelCheck<'_> {
+    fn enter_folder(&mut self, day: Day, parts: Vec<FiledPart>) -> io::Result<()> {
+        match &self.folder {
+            Some(latest) if day < latest.day => return Ok(()),
+            Some(latest) if day > latest.day => self.leave_folder()?,
+            _ => {}
+        }
+        self.folder = Some(ListedFolder::new(day, parts, self.range));
+        Ok(())
+    }
+
+    fn leave_folder(&mut self) -> io::Result<()> {
+        let Some(folder) = self.folder.take() else { return Ok(()) };
+        for Overlap { span, samples, step } in folder.known_overlaps {
+            self.collector.samples(IrregularityKind::Overlap, span, step.max(0), samples as usize);
+        }
+        overlaps::find(&folder.overlapping, self.range, &mut self.collector)
+    }
+
+    fn add_even_part(&mut self, part: &Part) {
+        if let (Some(span), Some(step)) = (part.span, even_step(part)) {
+            self.cadence.push_even(span, step, part.rows);
+            self.collector.note_a_reading();
+        }
+    }
+
+    fn add_rows(&mut self, part: &Arc<Part>, samples: &Samples) -> io::Result<()> {
+        for chunk in samples.chunks(CHUNK_ROWS) {
+            chunk.runs().for_each(|run| self.cadence.push(run));
+            self.note_skips(&chunk);
+            self.hand_on()?;
+        }
+        let is_alone = !self.folder.as_ref().is_some_and(|folder| folder.overlaps_another(part));
+        if is_alone && let Some(span) = part.span {
+            let step = self.cadence.step().unwrap_or(0);
+            overlaps::within_part(samples, span, part.rows, step, &mut self.collector);
+        }
+        Ok(())
+    }
+
+    fn note_skips(&mut self, samples: &Samples) {
+        if samples.values().iter().any(|value| !value.is_nan()) {
+            self.collector.note_a_reading();
+        }
+        let mut usual = None;
+        for rows in nan_rows(samples.values()) {
+            for run in samples.slice(rows).runs() {
+                // Two samples can lie on either side of a gap, and then their step is no rate.
+                let (step, length) = match run.count {
+                    3.. => (run.step, run.count),
+                    _ => (*usual.get_or_insert_with(|| self.cadence.step().unwrap_or(0)), 1),
+                };
+                for first in (0..run.count).step_by(length) {
+                    let span = TimeRange::inclusive(run.time(first), run.time(first + length - 1));
+                    self.collector.samples(IrregularityKind::Skipped, span, step, length);
+                }
+            }
+        }
+    }
+
+    fn hand_on(&mut self) -> io::Result<()> {
+        self.cadence.found.drain(..).for_each(|gap| self.collector.gap(gap));
+        self.collector.flush_if_full()
+    }
+}
+
+/// The step of a part whose summary rules out gaps and skipped samples.
+fn even_step(part: &Part) -> Option<Nanos> {
+    let summary = part.summary().filter(|_| part.rows > NEIGHBOURS)?;
+    let is_even = summary.min_step_ns > 0 && keeps_pace(summary.max_step_ns, summary.min_step_ns);
+    (is_even && summary.nan_count == 0).then_some(summary.median_step_ns)
+}
+
+/// Each stretch of rows that are NaN.
+fn nan_rows(values: Values<'_>) -> impl Iterator<Item = Range<usize>> {
+    let mut row = match values {
+        Values::Coded { dictionary, codes }
+            if dictionary.len() < codes.len() && !dictionary.iter().any(|value| value.is_nan()) =>
+        {
+            codes.len()
+        }
+        _ => 0,
+    };
+    std::iter::from_fn(move || {
+        let find = |from, nan| (from..values.len()).find(|&row| values.get(row).is_nan() == nan);
+        let start = find(row, true)?;
+        row = find(start, false).unwrap_or(values.len());
+        Some(start..row)
+    })
+}

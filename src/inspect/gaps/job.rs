@@ -1,0 +1,42 @@
+//! Checking every channel that should have data.
+
+#![warn(missing_docs)]
+
+use std::collections::BTreeMap;
+use std::io;
+
+use super::check::check;
+use super::expected::expected_channels;
+use super::irregularity::{Coverage, Irregularity};
+use crate::archive::read::Skipped;
+use crate::archive::{Archive, Error, Selection};
+use crate::model::{ChannelId, Progress};
+
+/// How complete a selection is.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct GapReport {
+    /// Every channel that should have data, also those that have none.
+    pub coverage: BTreeMap<ChannelId, Coverage>,
+    /// The files that could not be used. Their samples count as missing.
+    pub skipped: Vec<Error>,
+}
+
+/// Gives `found` each irregularity, by channel and then by start.
+pub fn find(
+    archive: &Archive,
+    selection: &Selection,
+    progress: Progress<'_>,
+    found: &mut dyn FnMut(ChannelId, Irregularity) -> io::Result<()>,
+) -> Result<GapReport, Error> {
+    let channels = expected_channels(archive, selection)?;
+    let mut skipped = Skipped::default();
+    let mut coverage = BTreeMap::new();
+    for (index, expected) in (0..).zip(&channels) {
+        let progress = |done, total| progress(index * total + done, channels.len() as u64 * total);
+        let mut emit = |irregularity| found(expected.channel, irregularity);
+        let checked = check(expected, &mut skipped, &progress, &mut emit).map_err(Error::output)?;
+        coverage.insert(expected.channel, checked);
+    }
+    Ok(GapReport { coverage, skipped: skipped.0 })
+}

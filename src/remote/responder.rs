@@ -1,0 +1,97 @@
+//! Listening for export requests.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_nats::Message;
+use futures_util::StreamExt;
+use tokio::sync::{Semaphore, watch};
+use tokio::task::JoinSet;
+
+use super::answer::Answer;
+use super::pace::EarlyEnd;
+use super::protocol::ExportRequest;
+use crate::archive::Archive;
+use crate::nats::{ConnectPolicy, Connection, NatsError, Server};
+
+/// How long a stopping responder tries to tell its clients.
+const FAREWELL: Duration = Duration::from_secs(2);
+
+/// Answers each request in a task of its own, so that no client holds up another.
+pub struct Responder {
+    archive: Archive,
+    server: Server,
+    connection: Connection,
+    max_exports: usize,
+    slots: Arc<Semaphore>,
+    answers: JoinSet<()>,
+    stopping: watch::Sender<bool>,
+}
+
+impl Responder {
+    pub fn new(
+        archive: Archive,
+        server: Server,
+        connection: Connection,
+        max_exports: usize,
+    ) -> Self {
+        let (slots, stopping) = (Arc::new(Semaphore::new(max_exports)), watch::Sender::new(false));
+        Self { archive, server, connection, max_exports, slots, answers: JoinSet::new(), stopping }
+    }
+
+    /// Takes requests on `subject`, through any outage, until this future is dropped.
+    pub async fn listen(&mut self, subject: &str) -> NatsError {
+        let client = self.connection.client.clone();
+        let mut requests = match client.subscribe(subject.to_owned()).await {
+            Ok(requests) => requests,
+            Err(cause) => return self.connection.failed("subscribe", cause),
+        };
+        if client.flush().await.is_ok() {
+            tracing::info!("serving {} on {subject}", self.archive.root().display());
+        }
+        while let Some(request) = requests.next().await {
+            while self.answers.try_join_next().is_some() {}
+            self.accept(request);
+        }
+        self.connection.failed("listen", "the connection was closed")
+    }
+
+    /// Ends each running export with an error frame.
+    pub async fn stop(self) {
+        self.stopping.send_replace(true);
+        let _ = tokio::time::timeout(FAREWELL, self.answers.join_all()).await;
+    }
+
+    fn accept(&mut self, message: Message) {
+        let Some(inbox) = message.reply else {
+            return tracing::warn!("ignored a request that has no reply subject");
+        };
+        let accepted = ExportRequest::parse(&message.payload).and_then(|request| {
+            let busy =
+                |_| format!("busy: {} exports are running; try again later", self.max_exports);
+            Ok((request, Arc::clone(&self.slots).try_acquire_owned().map_err(busy)?))
+        });
+        let mut answer = Answer { connection: self.connection.clone(), inbox };
+        let (archive, mut stopping) = (self.archive.clone(), self.stopping.subscribe());
+        // Without acknowledgements a frozen client's chunks pile up on the server, which then stalls
+        // the connection that they come from. So that one must not be shared.
+        let is_unpaced = accepted.as_ref().is_ok_and(|(request, _)| request.ack_subject.is_none());
+        let server = is_unpaced.then(|| self.server.clone());
+        self.answers.spawn(async move {
+            if let Some(server) = server {
+                match server.connect(ConnectPolicy::FailFast).await {
+                    Ok(connection) => answer.connection = connection,
+                    Err(error) => tracing::warn!("an export shares its connection: {error}"),
+                }
+            }
+            let outcome = match accepted {
+                Ok((request, slot)) => tokio::select! {
+                    outcome = answer.export(archive, request, slot) => outcome,
+                    _ = stopping.changed() => Err(EarlyEnd::Failed("the box is stopping".into())),
+                },
+                Err(refusal) => Err(EarlyEnd::Failed(refusal)),
+            };
+            answer.end(outcome).await;
+        });
+    }
+}

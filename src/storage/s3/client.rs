@@ -1,0 +1,85 @@
+//! A bucket that is ready for requests.
+
+use object_store::ObjectStoreExt;
+use object_store::aws::AmazonS3;
+use object_store::path::Path;
+use tokio::runtime::Runtime;
+
+use super::error::{S3Error, describe};
+use super::retry;
+use super::settings::{ClientSettings, Timeout};
+use crate::model::{BucketAccess, BucketUrl};
+
+/// Makes requests for the keys below the prefix of one bucket.
+pub struct S3Client {
+    short: AmazonS3,
+    normal: AmazonS3,
+    long: AmazonS3,
+    pub(super) settings: ClientSettings,
+    pub(super) runtime: Runtime,
+    prefix: Path,
+    /// The bucket and its server, for messages.
+    place: String,
+}
+
+impl S3Client {
+    /// Checks the settings, and makes no request.
+    pub fn new(bucket: &BucketUrl, access: &BucketAccess) -> Result<Self, S3Error> {
+        Self::build(bucket, access)
+            .map_err(|cause| S3Error { place: bucket.to_string(), cause: cause.to_string() })
+    }
+
+    fn build(
+        bucket: &BucketUrl,
+        access: &BucketAccess,
+    ) -> Result<Self, Box<dyn std::error::Error>> {
+        let settings = ClientSettings::new(bucket, access)?;
+        let mut runtime = tokio::runtime::Builder::new_multi_thread();
+        Ok(Self {
+            short: settings.client(Timeout::Short)?,
+            normal: settings.client(Timeout::Normal)?,
+            long: settings.client(Timeout::Long)?,
+            prefix: Path::parse(&bucket.prefix)?,
+            place: format!("{bucket} at {}", settings.server()),
+            runtime: runtime.worker_threads(2).enable_all().build()?,
+            settings,
+        })
+    }
+
+    /// Runs requests until they are done.
+    pub fn block_on<T>(&self, requests: impl Future<Output = T>) -> T {
+        self.runtime.block_on(requests)
+    }
+
+    /// What every key starts with: the prefix and a slash, or nothing for a whole bucket.
+    pub fn root(&self) -> String {
+        if self.prefix.is_root() { String::new() } else { format!("{}/", self.prefix) }
+    }
+
+    /// The key of `path`, which is relative to the root.
+    pub fn key(&self, path: &str) -> Result<Path, S3Error> {
+        // `parse` keeps `%`, `#` and `?` as they are, where `Path::from` would escape them.
+        Path::parse(format!("{}/{path}", self.prefix)).map_err(|error| self.failed(error.into()))
+    }
+
+    pub async fn delete(&self, key: &Path, timeout: Timeout) -> Result<(), S3Error> {
+        let deleted = retry::if_broken(async || self.with(timeout).delete(key).await).await;
+        deleted.map_err(|error| self.failed(error))
+    }
+
+    pub(super) fn with(&self, timeout: Timeout) -> &AmazonS3 {
+        match timeout {
+            Timeout::Short => &self.short,
+            Timeout::Normal => &self.normal,
+            Timeout::Long => &self.long,
+        }
+    }
+
+    pub(super) fn error(&self, cause: String) -> S3Error {
+        S3Error { place: self.place.clone(), cause }
+    }
+
+    pub(super) fn failed(&self, error: object_store::Error) -> S3Error {
+        self.error(describe(&error))
+    }
+}

@@ -1,0 +1,93 @@
+//! Listing a bucket's keys, page by page.
+
+use object_store::aws::AmazonS3;
+use object_store::list::{PaginatedListOptions, PaginatedListStore};
+use object_store::path::{self, Path};
+
+use super::{S3Client, S3Error, Timeout, retry};
+
+/// What S3 puts on a page unless told otherwise.
+const FULL_PAGE: usize = 1000;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Depth {
+    /// The folders right below the prefix.
+    Folders,
+    /// Every object, however deep.
+    Objects,
+}
+
+#[derive(Default)]
+pub struct KeyListing {
+    pub keys: Vec<Path>,
+    /// Keys that object_store cannot address, such as one with a tab or `//` in it.
+    pub unusable: Vec<String>,
+}
+
+impl S3Client {
+    /// The keys that start with `prefix`, which is the start of a whole key.
+    pub async fn list(
+        &self,
+        prefix: &str,
+        depth: Depth,
+        timeout: Timeout,
+    ) -> Result<KeyListing, S3Error> {
+        list_pages(self.with(timeout), prefix, depth).await.map_err(|error| self.failed(error))
+    }
+}
+
+/// object_store refuses a whole page for one unusable key. So such a page is halved until that
+/// key stands alone, and the listing resumes after it.
+async fn list_pages(
+    client: &AmazonS3,
+    prefix: &str,
+    depth: Depth,
+) -> object_store::Result<KeyListing> {
+    let delimiter = (depth == Depth::Folders).then(|| "/".into());
+    let from_the_start = PaginatedListOptions { delimiter, ..Default::default() };
+    let mut found = KeyListing::default();
+    let mut options = from_the_start.clone();
+    loop {
+        let list = async || client.list_paginated(Some(prefix), options.clone()).await;
+        match retry::if_broken(list).await {
+            Ok(page) => {
+                let objects = page.result.objects.into_iter().map(|object| object.location);
+                match depth {
+                    Depth::Folders => found.keys.extend(page.result.common_prefixes),
+                    Depth::Objects => found.keys.extend(objects),
+                }
+                if page.page_token.is_none() {
+                    return Ok(found);
+                }
+                options.page_token = page.page_token;
+                options.offset = None;
+            }
+            Err(error) => match (unusable_key(&error), options.max_keys.unwrap_or(FULL_PAGE)) {
+                (Some(_), size @ 2..) => options.max_keys = Some(size / 2),
+                // A server that ignores the offset would bring the same key for ever.
+                (Some(key), _) if !found.unusable.contains(key) => {
+                    options = from_the_start.clone();
+                    options.offset = Some(offset_after(key, depth));
+                    found.unusable.push(key.clone());
+                }
+                _ => return Err(error),
+            },
+        }
+    }
+}
+
+fn unusable_key(error: &object_store::Error) -> Option<&String> {
+    match error {
+        object_store::Error::InvalidPath {
+            source: path::Error::BadSegment { path, .. } | path::Error::EmptySegment { path },
+        } => Some(path),
+        _ => None,
+    }
+}
+
+/// The offset that skips `key`. For a folder it skips every key inside too, since `0` is the
+/// character after `/`.
+fn offset_after(key: &str, depth: Depth) -> String {
+    let folder = key.strip_suffix('/').filter(|_| depth == Depth::Folders);
+    folder.map_or_else(|| key.to_owned(), |folder| format!("{folder}0"))
+}

@@ -1,0 +1,75 @@
+//! The archive, the options, the threads and the report of one run.
+
+use std::num::NonZeroUsize;
+
+use super::findings::SharedReport;
+use super::job_error::JobError;
+use super::jobs::Jobs;
+use crate::archive::layout::{Folder, FolderKind};
+use crate::archive::part::PartError;
+use crate::archive::read::FiledPart;
+use crate::archive::{Archive, Selection};
+use crate::durable::IoError;
+use crate::model::Progress;
+use crate::upkeep::other_writer::OtherWriter;
+
+#[derive(Clone, Copy)]
+pub struct UpkeepOptions<'a> {
+    pub selection: &'a Selection,
+    /// Do all the work but the writing.
+    pub dry_run: bool,
+    /// The most threads to use.
+    pub jobs: Option<NonZeroUsize>,
+    pub progress: Progress<'a>,
+}
+
+pub struct UpkeepRun<'a> {
+    pub archive: &'a Archive,
+    pub options: UpkeepOptions<'a>,
+    pub jobs: Jobs<'a>,
+    pub report: SharedReport<'a>,
+}
+
+impl<'a> UpkeepRun<'a> {
+    pub fn new(archive: &'a Archive, options: UpkeepOptions<'a>) -> Self {
+        let jobs = Jobs::new(options.jobs, options.progress);
+        Self { archive, options, jobs, report: SharedReport::new(archive.root()) }
+    }
+
+    /// The selected folders, each leftover of avena-rs's `dedupe` before the one it belongs to.
+    pub fn folders(&self) -> Result<Vec<Folder>, IoError> {
+        let mut folders = self.archive.folders_to_read(self.options.selection)?;
+        folders.sort_by_key(|f| (f.channel, f.day, f.kind == FolderKind::Parts, f.kind));
+        Ok(folders)
+    }
+
+    /// The parts of a folder that are not known to be unusable. The others are reported.
+    pub fn usable_parts(&self, folder: &Folder) -> Vec<FiledPart> {
+        let (parts, problems) = self.parts_and_problems(folder);
+        for problem in problems {
+            self.report.leave_out(folder, problem);
+        }
+        parts
+    }
+
+    /// Like [`Self::usable_parts`], but leaves the unusable ones to the caller.
+    pub fn parts_and_problems(&self, folder: &Folder) -> (Vec<FiledPart>, Vec<PartError>) {
+        let (mut parts, problems) = folder.filed_parts();
+        self.report.count_as_found(folder, &parts);
+        parts.retain(|filed| !self.report.is_left_out(&filed.part.path));
+        (parts, problems)
+    }
+
+    /// Names a folder that avena-rs's `dedupe` left, if it can hide data.
+    pub fn leave_to_dedupe(&self, folder: &Folder) -> Result<(), JobError> {
+        self.usable_parts(folder);
+        Ok(())
+    }
+
+    pub fn check_no_other_writer(&self, folder: &Folder) -> Result<(), JobError> {
+        match OtherWriter::of(self.archive, folder) {
+            Some(writer) => Err(JobError::Busy(writer)),
+            None => Ok(()),
+        }
+    }
+}
