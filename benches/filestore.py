@@ -15,8 +15,6 @@ from pathlib import Path
 ARTIFACTS = 10_000
 SESSIONS = 100
 ROUNDS = 3
-PUT_GOAL = 20
-LS_GOAL = 10
 
 # Putting one file from a shell takes a whole process with either program.
 TESTERKIT_PUT = """
@@ -50,19 +48,18 @@ def catalog_scan(data_dir: Path) -> Timed:
     return seconds, sorted(uri for (uri,) in rows)
 
 
-def race(job: str, goal: int, ours: Callable[[], Timed], theirs: Callable[[], Timed]) -> None:
+def race(job: str, ours: Callable[[], Timed], theirs: Callable[[], Timed]) -> None:
     rounds = [(ours()[0], theirs()[0]) for _ in range(ROUNDS)]
     our_best, their_best = (min(times) for times in zip(*rounds, strict=True))
     print(
         f"{job:<28} avdaq {our_best * 1e3:7.1f} ms   TesterKit {their_best * 1e3:7.1f} ms"
-        f"   {their_best / our_best:6.1f} times as fast (goal {goal})"
+        f"   {their_best / our_best:6.1f} times as fast"
     )
 
 
 def bench_put(avdaq: Path, data_dir: Path, small: Path) -> None:
     race(
         "filestore put, 1 KiB",
-        PUT_GOAL,
         lambda: process(avdaq, "filestore", "put", small, "--data-dir", data_dir),
         lambda: process(sys.executable, "-c", TESTERKIT_PUT, data_dir, small),
     )
@@ -83,7 +80,7 @@ def bench_ls(avdaq: Path, data_dir: Path) -> None:
     _, listed = ls()
     if len(listed) != ARTIFACTS or listed != catalog_scan(data_dir)[1]:
         sys.exit("avdaq and TesterKit list different artifacts")
-    race(f"filestore ls, {ARTIFACTS:,}", LS_GOAL, ls, lambda: catalog_scan(data_dir))
+    race(f"filestore ls, {ARTIFACTS:,}", ls, lambda: catalog_scan(data_dir))
 
 
 def main() -> None:

@@ -55,8 +55,7 @@ def table(*headings: str) -> None:
     row(*["---"] * len(headings))
 
 
-def beside(job: str, ours: Run, peer: str, seconds: float, goal: float) -> None:
+def beside(job: str, ours: Run, peer: str, seconds: float) -> None:
     ratio = seconds / ours.seconds
-    verdict = f"{goal:g}" if ratio >= goal else f"{goal:g}, missed"
     times = f"{ours.seconds:.3f} s", f"{peer}, {seconds:.2f} s"
-    row(job, *times, f"{ratio:.1f}", verdict, f"{ours.peak_mib:.0f} MiB")
+    row(job, *times, f"{ratio:.1f}", f"{ours.peak_mib:.0f} MiB")

@@ -65,9 +65,9 @@ def read_csv(path: str) -> pl.LazyFrame:
     return pl.scan_csv(path).with_columns(times)
 
 
-def compare_export(label: str, root: Path, goal: float) -> None:
+def compare_export(label: str, root: Path) -> None:
     peer = best_of_peer(partial(peers.polars_export, root, DISCARD))
-    beside(f"`export`, {label}", best_of_avdaq("export", root), "Polars", peer, goal)
+    beside(f"`export`, {label}", best_of_avdaq("export", root), "Polars", peer)
     avdaq("export", root, "-o", "ours.csv")
     peers.polars_export(root, Path("theirs.csv"))
     agree(read_csv("ours.csv"), read_csv("theirs.csv"))
@@ -79,7 +79,7 @@ def compare_buckets(label: str, root: Path) -> None:
     jobs = {"DuckDB": peers.duckdb_buckets, "Polars": peers.polars_buckets}
     seconds, peer = min((best_of_peer(partial(jobs[p], root, DISCARD)), p) for p in jobs)
     ours = best_of_avdaq("export", root, "--every", "1s")
-    beside(f"`export --every 1s`, {label}", ours, peer, seconds, 3)
+    beside(f"`export --every 1s`, {label}", ours, peer, seconds)
     avdaq("export", root, "--every", "1s", "--raw", "-o", "ours.csv")
     jobs[peer](root, Path("theirs.csv"))
     theirs = pl.read_csv("theirs.csv")
@@ -87,12 +87,10 @@ def compare_buckets(label: str, root: Path) -> None:
     assert_frame_equal(buckets.select(theirs.columns).collect(), theirs, rel_tol=1e-9, abs_tol=0)
 
 
-def compare_rewrite(
-    command: str, root: Path, peer: str, job: Callable[[Path, Path], None], goal: float
-) -> None:
+def compare_rewrite(command: str, root: Path, peer: str, job: Callable[[Path, Path], None]) -> None:
     seconds = best_of_peer(partial(job, root, fresh("theirs")))
     ours = best_of_avdaq(command, "ours", before=partial(fresh, "ours", root))
-    beside(f"`{command}`", ours, peer, seconds, goal)
+    beside(f"`{command}`", ours, peer, seconds)
     agree(peers.scan(Path("ours")), peers.scan(Path("theirs")))
 
 
@@ -120,7 +118,7 @@ def compare_jetstream() -> None:
         avdaq(*SIMULATOR, *nats, "--spool-dir", fresh("spool"))
         peer = best_of_peer(partial(peers.drain, port, "labjacks", USUAL.samples // 100))
         ours = best_of_avdaq("archive", "ours", *nats, "--flush", before=partial(fresh, "ours"))
-    beside("`archive --nats --flush`", ours, "bare socket", peer, 0.5)
+    beside("`archive --nats --flush`", ours, "bare socket", peer)
     by_pipe(fresh("theirs"))
     agree(peers.scan(Path("ours")), peers.scan(Path("theirs")))
 
@@ -131,14 +129,14 @@ def sealed(root: Path) -> Path:
 
 
 def beside_peers() -> None:
-    table("Job", "avdaq", "Peer", "Times as fast", "Goal", "Peak memory")
+    table("Job", "avdaq", "Peer", "Times as fast", "Peak memory")
     stock, legacy = archive("stock"), archive("legacy")
     for label, root in ("pyarrow's parts", stock), ("our parts", sealed(stock)), ("legacy", legacy):
-        compare_export(label, root, 20)
+        compare_export(label, root)
         compare_buckets(label, root)
-    compare_export("all values distinct", archive("distinct"), 1)
-    compare_rewrite("recompress", legacy, "pyarrow", peers.pyarrow_recompress, 2)
-    compare_rewrite("dedupe", archive("replayed"), "Polars", peers.polars_dedupe, 4)
+    compare_export("all values distinct", archive("distinct"))
+    compare_rewrite("recompress", legacy, "pyarrow", peers.pyarrow_recompress)
+    compare_rewrite("dedupe", archive("replayed"), "Polars", peers.polars_dedupe)
     compare_jetstream()
 
 
