@@ -22,6 +22,9 @@ _avdaq() {
             avdaq,checkpoint)
                 cmd="avdaq__subcmd__checkpoint"
                 ;;
+            avdaq,config)
+                cmd="avdaq__subcmd__config"
+                ;;
             avdaq,dedupe)
                 cmd="avdaq__subcmd__dedupe"
                 ;;
@@ -61,6 +64,9 @@ _avdaq() {
             avdaq,serve)
                 cmd="avdaq__subcmd__serve"
                 ;;
+            avdaq,status)
+                cmd="avdaq__subcmd__status"
+                ;;
             avdaq,stream)
                 cmd="avdaq__subcmd__stream"
                 ;;
@@ -81,6 +87,18 @@ _avdaq() {
                 ;;
             avdaq__subcmd__checkpoint__subcmd__help,inspect)
                 cmd="avdaq__subcmd__checkpoint__subcmd__help__subcmd__inspect"
+                ;;
+            avdaq__subcmd__config,check)
+                cmd="avdaq__subcmd__config__subcmd__check"
+                ;;
+            avdaq__subcmd__config,help)
+                cmd="avdaq__subcmd__config__subcmd__help"
+                ;;
+            avdaq__subcmd__config__subcmd__help,check)
+                cmd="avdaq__subcmd__config__subcmd__help__subcmd__check"
+                ;;
+            avdaq__subcmd__config__subcmd__help,help)
+                cmd="avdaq__subcmd__config__subcmd__help__subcmd__help"
                 ;;
             avdaq__subcmd__filestore,get)
                 cmd="avdaq__subcmd__filestore__subcmd__get"
@@ -111,6 +129,9 @@ _avdaq() {
                 ;;
             avdaq__subcmd__help,checkpoint)
                 cmd="avdaq__subcmd__help__subcmd__checkpoint"
+                ;;
+            avdaq__subcmd__help,config)
+                cmd="avdaq__subcmd__help__subcmd__config"
                 ;;
             avdaq__subcmd__help,dedupe)
                 cmd="avdaq__subcmd__help__subcmd__dedupe"
@@ -151,6 +172,9 @@ _avdaq() {
             avdaq__subcmd__help,serve)
                 cmd="avdaq__subcmd__help__subcmd__serve"
                 ;;
+            avdaq__subcmd__help,status)
+                cmd="avdaq__subcmd__help__subcmd__status"
+                ;;
             avdaq__subcmd__help,stream)
                 cmd="avdaq__subcmd__help__subcmd__stream"
                 ;;
@@ -162,6 +186,9 @@ _avdaq() {
                 ;;
             avdaq__subcmd__help__subcmd__checkpoint,inspect)
                 cmd="avdaq__subcmd__help__subcmd__checkpoint__subcmd__inspect"
+                ;;
+            avdaq__subcmd__help__subcmd__config,check)
+                cmd="avdaq__subcmd__help__subcmd__config__subcmd__check"
                 ;;
             avdaq__subcmd__help__subcmd__filestore,get)
                 cmd="avdaq__subcmd__help__subcmd__filestore__subcmd__get"
@@ -179,7 +206,7 @@ _avdaq() {
 
     case "${cmd}" in
         avdaq)
-            opts="-q -h -V --quiet --help --version stream import archive tail checkpoint export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help"
+            opts="-q -h -V --quiet --help --version config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -385,6 +412,160 @@ _avdaq() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        avdaq__subcmd__config)
+            opts="-q -h --quiet --help check help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        avdaq__subcmd__config__subcmd__check)
+            opts="-q -h --model --range --json --config --config-key --config-bucket --site --box --source --subject-root --stream --asset --channels --rate --scans-per-read --rotate-secs --nats --server --creds --js-domain --tls-ca --tls-cert --tls-key --quiet --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --model)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --range)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --config)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --config-key)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --config-bucket)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --site)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --box)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --source)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --subject-root)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --stream)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --asset)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --channels)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --rate)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --scans-per-read)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --rotate-secs)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --server)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --creds)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --js-domain)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --tls-ca)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --tls-cert)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --tls-key)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        avdaq__subcmd__config__subcmd__help)
+            opts="check help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        avdaq__subcmd__config__subcmd__help__subcmd__check)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        avdaq__subcmd__config__subcmd__help__subcmd__help)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
                 *)
                     COMPREPLY=()
                     ;;
@@ -883,7 +1064,7 @@ _avdaq() {
             return 0
             ;;
         avdaq__subcmd__help)
-            opts="stream import archive tail checkpoint export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help"
+            opts="config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -925,6 +1106,34 @@ _avdaq() {
             return 0
             ;;
         avdaq__subcmd__help__subcmd__checkpoint__subcmd__inspect)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        avdaq__subcmd__help__subcmd__config)
+            opts="check"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        avdaq__subcmd__help__subcmd__config__subcmd__check)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -1162,6 +1371,20 @@ _avdaq() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        avdaq__subcmd__help__subcmd__status)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         avdaq__subcmd__help__subcmd__stream)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
@@ -1278,7 +1501,7 @@ _avdaq() {
             fi
             case "${prev}" in
                 --by)
-                    COMPREPLY=($(compgen -W "channel day file" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "channel day file calibration" -- "${cur}"))
                     return 0
                     ;;
                 --asset)
@@ -1549,13 +1772,17 @@ _avdaq() {
             return 0
             ;;
         avdaq__subcmd__serve)
-            opts="-q -h --max-exports --config --config-key --config-bucket --site --box --source --subject-root --stream --asset --channels --rate --scans-per-read --rotate-secs --nats --server --creds --js-domain --tls-ca --tls-cert --tls-key --quiet --help"
+            opts="-q -h --max-exports --spool-dir --config --config-key --config-bucket --site --box --source --subject-root --stream --asset --channels --rate --scans-per-read --rotate-secs --nats --server --creds --js-domain --tls-ca --tls-cert --tls-key --quiet --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
                 --max-exports)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --spool-dir)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1608,6 +1835,92 @@ _avdaq() {
                     return 0
                     ;;
                 --rotate-secs)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --server)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --creds)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --js-domain)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --tls-ca)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --tls-cert)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --tls-key)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        avdaq__subcmd__status)
+            opts="-o -q -h --max-age --watch --json --prometheus --output --spool-dir --config --config-key --config-bucket --site --box --source --subject-root --stream --nats --server --creds --js-domain --tls-ca --tls-cert --tls-key --quiet --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --max-age)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --output)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -o)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --spool-dir)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --config)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --config-key)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --config-bucket)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --site)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --box)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --source)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --subject-root)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --stream)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;

@@ -27,16 +27,18 @@ end
 complete -c avdaq -n "__fish_avdaq_needs_command" -s q -l quiet -d 'Print nothing on stderr unless something needs attention'
 complete -c avdaq -n "__fish_avdaq_needs_command" -s h -l help -d 'Print help'
 complete -c avdaq -n "__fish_avdaq_needs_command" -s V -l version -d 'Print version'
+complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "config" -d 'Check a config document before it is used'
 complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "stream" -d 'Sample a LabJack or the simulator, into a pipe or NATS JetStream'
 complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "import" -d 'Turn a CSV recording into frames for `avdaq archive`'
 complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "archive" -d 'Store samples in the Parquet archive, from a pipe or from NATS JetStream'
 complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "tail" -d 'Print live samples as CSV, from a pipe or from NATS'
 complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "checkpoint" -d 'Look at the checkpoints that say how far JetStream has been archived'
+complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "status" -d 'Show whether this box, or every box, is well'
 complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "export" -d 'Write samples as CSV, JSON Lines, Arrow or Parquet'
 complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "ls" -d 'Show what the archive holds'
 complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "gaps" -d 'Show what is missing, skipped or stored twice'
 complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "plot" -d 'Draw each channel, in the terminal or as SVG'
-complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "serve" -d 'Answer export requests over NATS'
+complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "serve" -d 'Answer export and status requests over NATS'
 complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "verify" -d 'Read every part whole, and list what is wrong with the command that fixes it'
 complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "dedupe" -d 'Store each sample once, in one part for each window and calibration'
 complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "recompress" -d 'Rewrite parts of old formats as small ones that check themselves and open everywhere'
@@ -45,6 +47,37 @@ complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "recalibrate" -d 'Correc
 complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "filestore" -d 'Keep photos, logs and other files in a store shared with TesterKit, on disk or in S3'
 complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "generate" -d 'Write the man pages or the shell completions'
 complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c avdaq -n "__fish_avdaq_using_subcommand config; and not __fish_seen_subcommand_from check help" -s q -l quiet -d 'Print nothing on stderr unless something needs attention'
+complete -c avdaq -n "__fish_avdaq_using_subcommand config; and not __fish_seen_subcommand_from check help" -s h -l help -d 'Print help'
+complete -c avdaq -n "__fish_avdaq_using_subcommand config; and not __fish_seen_subcommand_from check help" -f -a "check" -d 'Show what would be recorded, and how much disk that takes a day'
+complete -c avdaq -n "__fish_avdaq_using_subcommand config; and not __fish_seen_subcommand_from check help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c avdaq -n "__fish_avdaq_using_subcommand config; and __fish_seen_subcommand_from check" -l model -d 'The LabJack: t4, t7 or t8 [default: the first of t7, t4 and t8 that can do it]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand config; and __fish_seen_subcommand_from check" -l range -d 'The input range in volts, plus and minus, of channels whose config states none' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand config; and __fish_seen_subcommand_from check" -l config -d 'The source\'s config document, in JSON' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand config; and __fish_seen_subcommand_from check" -l config-key -d 'The key of that document in the key-value bucket [env, with --nats: CFG_KEY]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand config; and __fish_seen_subcommand_from check" -l config-bucket -d 'The key-value bucket' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand config; and __fish_seen_subcommand_from check" -l site -d 'The site, in NATS subjects' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand config; and __fish_seen_subcommand_from check" -l box -d 'The box, in NATS subjects [env: BOX_ID]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand config; and __fish_seen_subcommand_from check" -l source -d 'The device, in NATS subjects [default: the document\'s labjack_name, else assetNNN]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand config; and __fish_seen_subcommand_from check" -l subject-root -d 'The first token of NATS subjects [default: avenars]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand config; and __fish_seen_subcommand_from check" -l stream -d 'The JetStream stream [default: labjacks]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand config; and __fish_seen_subcommand_from check" -l asset -d 'The number of the monitored structure [default: 1]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand config; and __fish_seen_subcommand_from check" -l channels -d 'The channels, as in 8,10-12 or ch08 [default: 0-3 to sample, all to archive or print]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand config; and __fish_seen_subcommand_from check" -l rate -d 'Samples a second on each channel [default: 2000]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand config; and __fish_seen_subcommand_from check" -l scans-per-read -d 'Samples of each channel in one read [default: 100]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand config; and __fish_seen_subcommand_from check" -l rotate-secs -d 'Seconds of one channel in one part [default: 300]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand config; and __fish_seen_subcommand_from check" -l server -d 'The server, or several with commas between [env: NATS_SERVERS] [default: nats://127.0.0.1:4222]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand config; and __fish_seen_subcommand_from check" -l creds -d 'Log in with this credentials file [env: NATS_CREDS_FILE]' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand config; and __fish_seen_subcommand_from check" -l js-domain -d 'The JetStream domain [env: JS_DOMAIN]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand config; and __fish_seen_subcommand_from check" -l tls-ca -d 'Use TLS, and trust these authorities instead of the system\'s [env: NATS_CA]' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand config; and __fish_seen_subcommand_from check" -l tls-cert -d 'Show this certificate to a server that asks for one [env: NATS_CERT]' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand config; and __fish_seen_subcommand_from check" -l tls-key -d 'The key of that certificate, if it is in another file [env: NATS_KEY]' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand config; and __fish_seen_subcommand_from check" -l json -d 'Print JSON Lines instead of a table'
+complete -c avdaq -n "__fish_avdaq_using_subcommand config; and __fish_seen_subcommand_from check" -l nats -d 'Use NATS JetStream; the environment alone never selects it'
+complete -c avdaq -n "__fish_avdaq_using_subcommand config; and __fish_seen_subcommand_from check" -s q -l quiet -d 'Print nothing on stderr unless something needs attention'
+complete -c avdaq -n "__fish_avdaq_using_subcommand config; and __fish_seen_subcommand_from check" -s h -l help -d 'Print help'
+complete -c avdaq -n "__fish_avdaq_using_subcommand config; and __fish_seen_subcommand_from help" -f -a "check" -d 'Show what would be recorded, and how much disk that takes a day'
+complete -c avdaq -n "__fish_avdaq_using_subcommand config; and __fish_seen_subcommand_from help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
 complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -l duration -d 'Stop this long after the first read, as in 90s, 10m or 2h' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -l retry-delay -d 'The pause before a device that failed is opened again' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -l max-failures -d 'Give up after this many device failures in a row [default: 0, never]' -r
@@ -53,7 +86,7 @@ sim\t'Simulated strain gauges under a road'"
 complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -l address -d 'The LabJack\'s IP address or name [default: the first that LJM finds]' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -l serial -d 'Only the LabJack with this serial number' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -l model -d 'Only this model: t4, t7 or t8. The simulator keeps to its limits' -r
-complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -l range -d 'The input range in volts, plus and minus [default: the widest]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -l range -d 'The input range in volts, plus and minus, of channels whose config states none [default: the widest]' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -l ljm-path -d 'The LJM library [default: /usr/local/lib/libLabJackM.so]' -r -F
 complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -l seed -d 'The simulator\'s values are the same for the same seed [default: 0]' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -l start -d 'Simulate from this time on, as fast as possible, instead of in real time' -r
@@ -167,6 +200,29 @@ complete -c avdaq -n "__fish_avdaq_using_subcommand checkpoint; and __fish_seen_
 complete -c avdaq -n "__fish_avdaq_using_subcommand checkpoint; and __fish_seen_subcommand_from inspect" -s h -l help -d 'Print help'
 complete -c avdaq -n "__fish_avdaq_using_subcommand checkpoint; and __fish_seen_subcommand_from help" -f -a "inspect" -d 'List each checkpoint; with --nats, whether it is trusted and how many messages wait'
 complete -c avdaq -n "__fish_avdaq_using_subcommand checkpoint; and __fish_seen_subcommand_from help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c avdaq -n "__fish_avdaq_using_subcommand status" -l max-age -d 'A channel is stale once its last sample is older than this' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand status" -s o -l output -d 'Write to this file, which is replaced whole' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand status" -l spool-dir -d 'The spool to report on [default: all in ~/.local/state/avdaq/spool]' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand status" -l config -d 'The source\'s config document, in JSON' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand status" -l config-key -d 'The key of that document in the key-value bucket [env, with --nats: CFG_KEY]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand status" -l config-bucket -d 'The key-value bucket' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand status" -l site -d 'The site, in NATS subjects' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand status" -l box -d 'The box, in NATS subjects [env: BOX_ID]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand status" -l source -d 'The device, in NATS subjects [default: the document\'s labjack_name, else assetNNN]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand status" -l subject-root -d 'The first token of NATS subjects [default: avenars]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand status" -l stream -d 'The JetStream stream [default: labjacks]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand status" -l server -d 'The server, or several with commas between [env: NATS_SERVERS] [default: nats://127.0.0.1:4222]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand status" -l creds -d 'Log in with this credentials file [env: NATS_CREDS_FILE]' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand status" -l js-domain -d 'The JetStream domain [env: JS_DOMAIN]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand status" -l tls-ca -d 'Use TLS, and trust these authorities instead of the system\'s [env: NATS_CA]' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand status" -l tls-cert -d 'Show this certificate to a server that asks for one [env: NATS_CERT]' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand status" -l tls-key -d 'The key of that certificate, if it is in another file [env: NATS_KEY]' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand status" -l watch -d 'Show it again each second, until a signal'
+complete -c avdaq -n "__fish_avdaq_using_subcommand status" -l json -d 'Print JSON Lines instead of a table'
+complete -c avdaq -n "__fish_avdaq_using_subcommand status" -l prometheus -d 'Print gauges for Prometheus'
+complete -c avdaq -n "__fish_avdaq_using_subcommand status" -l nats -d 'Use NATS JetStream; the environment alone never selects it'
+complete -c avdaq -n "__fish_avdaq_using_subcommand status" -s q -l quiet -d 'Print nothing on stderr unless something needs attention'
+complete -c avdaq -n "__fish_avdaq_using_subcommand status" -s h -l help -d 'Print help'
 complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l every -d 'Count, min, max, mean and RMS for each stretch of this length, as in 100ms, 1s or 10m' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand export" -s o -l output -d 'Write this file; its ending chooses the format, and .zst compresses it' -r -F
 complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l format -d 'The format [default: by the ending of -o, else csv]' -r -f -a "csv\t''
@@ -179,7 +235,7 @@ unix-ns\t''
 elapsed\t''"
 complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l split-rows -d 'Start a new file after this many rows: -o x.csv gives x-0001.csv, x-0002.csv and so on' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l asset -d 'Only this asset' -r
-complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l channels -d 'Only these channels, as in 8,10-12 or ch08' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l channels -d 'Only these channels, as in 8,10-12 or ch08, or by name as in SG-101' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l start -d 'From this time on: RFC 3339, "2026-09-23 12:00[:00]" or a date' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l end -d 'Up to and including this time; a date means that whole day' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l before -d 'Up to, but not including, this time' -r
@@ -208,9 +264,10 @@ complete -c avdaq -n "__fish_avdaq_using_subcommand export" -s q -l quiet -d 'Pr
 complete -c avdaq -n "__fish_avdaq_using_subcommand export" -s h -l help -d 'Print help'
 complete -c avdaq -n "__fish_avdaq_using_subcommand ls" -l by -d 'What gets a row' -r -f -a "channel\t''
 day\t''
-file\t''"
+file\t''
+calibration\t'Each stretch of one name, range and calibration'"
 complete -c avdaq -n "__fish_avdaq_using_subcommand ls" -l asset -d 'Only this asset' -r
-complete -c avdaq -n "__fish_avdaq_using_subcommand ls" -l channels -d 'Only these channels, as in 8,10-12 or ch08' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand ls" -l channels -d 'Only these channels, as in 8,10-12 or ch08, or by name as in SG-101' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand ls" -l start -d 'From this time on: RFC 3339, "2026-09-23 12:00[:00]" or a date' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand ls" -l end -d 'Up to and including this time; a date means that whole day' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand ls" -l before -d 'Up to, but not including, this time' -r
@@ -219,10 +276,10 @@ complete -c avdaq -n "__fish_avdaq_using_subcommand ls" -l last -d 'The stretch 
 complete -c avdaq -n "__fish_avdaq_using_subcommand ls" -l tz -d 'The zone of the times typed and printed, as in Europe/Berlin, UTC-5 or local' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand ls" -l json -d 'Print JSON Lines instead of a table'
 complete -c avdaq -n "__fish_avdaq_using_subcommand ls" -s q -l quiet -d 'Print nothing on stderr unless something needs attention'
-complete -c avdaq -n "__fish_avdaq_using_subcommand ls" -s h -l help -d 'Print help'
+complete -c avdaq -n "__fish_avdaq_using_subcommand ls" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c avdaq -n "__fish_avdaq_using_subcommand gaps" -l max-gap -d 'Exit with 3 if there is no reading for longer than this; with --quiet the table has only such stretches' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand gaps" -l asset -d 'Only this asset' -r
-complete -c avdaq -n "__fish_avdaq_using_subcommand gaps" -l channels -d 'Only these channels, as in 8,10-12 or ch08' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand gaps" -l channels -d 'Only these channels, as in 8,10-12 or ch08, or by name as in SG-101' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand gaps" -l start -d 'From this time on: RFC 3339, "2026-09-23 12:00[:00]" or a date' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand gaps" -l end -d 'Up to and including this time; a date means that whole day' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand gaps" -l before -d 'Up to, but not including, this time' -r
@@ -235,7 +292,7 @@ complete -c avdaq -n "__fish_avdaq_using_subcommand gaps" -s h -l help -d 'Print
 complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -s o -l output -d 'Write SVG to this file, or with - to stdout' -r -F
 complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l width -d 'In characters, or for SVG in pixels [default: $COLUMNS or the terminal\'s, else 80; 1000]' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l asset -d 'Only this asset' -r
-complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l channels -d 'Only these channels, as in 8,10-12 or ch08' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l channels -d 'Only these channels, as in 8,10-12 or ch08, or by name as in SG-101' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l start -d 'From this time on: RFC 3339, "2026-09-23 12:00[:00]" or a date' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l end -d 'Up to and including this time; a date means that whole day' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l before -d 'Up to, but not including, this time' -r
@@ -246,6 +303,7 @@ complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l raw -d 'Draw volts 
 complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -s q -l quiet -d 'Print nothing on stderr unless something needs attention'
 complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -s h -l help -d 'Print help'
 complete -c avdaq -n "__fish_avdaq_using_subcommand serve" -l max-exports -d 'How many exports may run at once; a further request is refused' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand serve" -l spool-dir -d 'The spool to report on [default: all in ~/.local/state/avdaq/spool]' -r -F
 complete -c avdaq -n "__fish_avdaq_using_subcommand serve" -l config -d 'The source\'s config document, in JSON' -r -F
 complete -c avdaq -n "__fish_avdaq_using_subcommand serve" -l config-key -d 'The key of that document in the key-value bucket [env, with --nats: CFG_KEY]' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand serve" -l config-bucket -d 'The key-value bucket' -r
@@ -270,7 +328,7 @@ complete -c avdaq -n "__fish_avdaq_using_subcommand serve" -s q -l quiet -d 'Pri
 complete -c avdaq -n "__fish_avdaq_using_subcommand serve" -s h -l help -d 'Print help'
 complete -c avdaq -n "__fish_avdaq_using_subcommand verify" -s j -l jobs -d 'The most threads to use [default: one more than there are cores, up to 4]' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand verify" -l asset -d 'Only this asset' -r
-complete -c avdaq -n "__fish_avdaq_using_subcommand verify" -l channels -d 'Only these channels, as in 8,10-12 or ch08' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand verify" -l channels -d 'Only these channels, as in 8,10-12 or ch08, or by name as in SG-101' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand verify" -l start -d 'From this time on: RFC 3339, "2026-09-23 12:00[:00]" or a date' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand verify" -l end -d 'Up to and including this time; a date means that whole day' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand verify" -l before -d 'Up to, but not including, this time' -r
@@ -283,7 +341,7 @@ complete -c avdaq -n "__fish_avdaq_using_subcommand verify" -s h -l help -d 'Pri
 complete -c avdaq -n "__fish_avdaq_using_subcommand dedupe" -l rotate-secs -d 'The length of a window in seconds [default: the one recorded in the parts, else 300]' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand dedupe" -s j -l jobs -d 'The most threads to use [default: one more than there are cores, up to 4]' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand dedupe" -l asset -d 'Only this asset' -r
-complete -c avdaq -n "__fish_avdaq_using_subcommand dedupe" -l channels -d 'Only these channels, as in 8,10-12 or ch08' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand dedupe" -l channels -d 'Only these channels, as in 8,10-12 or ch08, or by name as in SG-101' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand dedupe" -l start -d 'From this time on: RFC 3339, "2026-09-23 12:00[:00]" or a date' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand dedupe" -l end -d 'Up to and including this time; a date means that whole day' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand dedupe" -l before -d 'Up to, but not including, this time' -r
@@ -296,7 +354,7 @@ complete -c avdaq -n "__fish_avdaq_using_subcommand dedupe" -s q -l quiet -d 'Pr
 complete -c avdaq -n "__fish_avdaq_using_subcommand dedupe" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c avdaq -n "__fish_avdaq_using_subcommand recompress" -s j -l jobs -d 'The most threads to use [default: one more than there are cores, up to 4]' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand recompress" -l asset -d 'Only this asset' -r
-complete -c avdaq -n "__fish_avdaq_using_subcommand recompress" -l channels -d 'Only these channels, as in 8,10-12 or ch08' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand recompress" -l channels -d 'Only these channels, as in 8,10-12 or ch08, or by name as in SG-101' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand recompress" -l start -d 'From this time on: RFC 3339, "2026-09-23 12:00[:00]" or a date' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand recompress" -l end -d 'Up to and including this time; a date means that whole day' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand recompress" -l before -d 'Up to, but not including, this time' -r
@@ -312,7 +370,7 @@ complete -c avdaq -n "__fish_avdaq_using_subcommand recompress" -s h -l help -d 
 complete -c avdaq -n "__fish_avdaq_using_subcommand quarantine-repair" -l calibration -d 'For files whose calibration is lost and whose neighbours do not tell it; with --channels, whatever the neighbours say' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand quarantine-repair" -s j -l jobs -d 'The most threads to use [default: one more than there are cores, up to 4]' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand quarantine-repair" -l asset -d 'Only this asset' -r
-complete -c avdaq -n "__fish_avdaq_using_subcommand quarantine-repair" -l channels -d 'Only these channels, as in 8,10-12 or ch08' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand quarantine-repair" -l channels -d 'Only these channels, as in 8,10-12 or ch08, or by name as in SG-101' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand quarantine-repair" -l start -d 'From this time on: RFC 3339, "2026-09-23 12:00[:00]" or a date' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand quarantine-repair" -l end -d 'Up to and including this time; a date means that whole day' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand quarantine-repair" -l before -d 'Up to, but not including, this time' -r
@@ -327,7 +385,7 @@ complete -c avdaq -n "__fish_avdaq_using_subcommand quarantine-repair" -s h -l h
 complete -c avdaq -n "__fish_avdaq_using_subcommand recalibrate" -l calibration -d 'The right calibration, of type identity, linear (a, b) or polynomial (coeffs)' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand recalibrate" -s j -l jobs -d 'The most threads to use [default: one more than there are cores, up to 4]' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand recalibrate" -l asset -d 'Only this asset' -r
-complete -c avdaq -n "__fish_avdaq_using_subcommand recalibrate" -l channels -d 'Only these channels, as in 8,10-12 or ch08' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand recalibrate" -l channels -d 'Only these channels, as in 8,10-12 or ch08, or by name as in SG-101' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand recalibrate" -l start -d 'From this time on: RFC 3339, "2026-09-23 12:00[:00]" or a date' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand recalibrate" -l end -d 'Up to and including this time; a date means that whole day' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand recalibrate" -l before -d 'Up to, but not including, this time' -r
@@ -402,24 +460,27 @@ powershell\t''
 zsh\t''"
 complete -c avdaq -n "__fish_avdaq_using_subcommand generate" -s q -l quiet -d 'Print nothing on stderr unless something needs attention'
 complete -c avdaq -n "__fish_avdaq_using_subcommand generate" -s h -l help -d 'Print help (see more with \'--help\')'
-complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from stream import archive tail checkpoint export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "stream" -d 'Sample a LabJack or the simulator, into a pipe or NATS JetStream'
-complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from stream import archive tail checkpoint export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "import" -d 'Turn a CSV recording into frames for `avdaq archive`'
-complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from stream import archive tail checkpoint export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "archive" -d 'Store samples in the Parquet archive, from a pipe or from NATS JetStream'
-complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from stream import archive tail checkpoint export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "tail" -d 'Print live samples as CSV, from a pipe or from NATS'
-complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from stream import archive tail checkpoint export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "checkpoint" -d 'Look at the checkpoints that say how far JetStream has been archived'
-complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from stream import archive tail checkpoint export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "export" -d 'Write samples as CSV, JSON Lines, Arrow or Parquet'
-complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from stream import archive tail checkpoint export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "ls" -d 'Show what the archive holds'
-complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from stream import archive tail checkpoint export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "gaps" -d 'Show what is missing, skipped or stored twice'
-complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from stream import archive tail checkpoint export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "plot" -d 'Draw each channel, in the terminal or as SVG'
-complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from stream import archive tail checkpoint export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "serve" -d 'Answer export requests over NATS'
-complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from stream import archive tail checkpoint export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "verify" -d 'Read every part whole, and list what is wrong with the command that fixes it'
-complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from stream import archive tail checkpoint export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "dedupe" -d 'Store each sample once, in one part for each window and calibration'
-complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from stream import archive tail checkpoint export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "recompress" -d 'Rewrite parts of old formats as small ones that check themselves and open everywhere'
-complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from stream import archive tail checkpoint export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "quarantine-repair" -d 'Put back what can be saved from quarantined files and damaged parts'
-complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from stream import archive tail checkpoint export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "recalibrate" -d 'Correct the calibration that is stored with some samples'
-complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from stream import archive tail checkpoint export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "filestore" -d 'Keep photos, logs and other files in a store shared with TesterKit, on disk or in S3'
-complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from stream import archive tail checkpoint export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "generate" -d 'Write the man pages or the shell completions'
-complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from stream import archive tail checkpoint export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "config" -d 'Check a config document before it is used'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "stream" -d 'Sample a LabJack or the simulator, into a pipe or NATS JetStream'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "import" -d 'Turn a CSV recording into frames for `avdaq archive`'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "archive" -d 'Store samples in the Parquet archive, from a pipe or from NATS JetStream'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "tail" -d 'Print live samples as CSV, from a pipe or from NATS'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "checkpoint" -d 'Look at the checkpoints that say how far JetStream has been archived'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "status" -d 'Show whether this box, or every box, is well'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "export" -d 'Write samples as CSV, JSON Lines, Arrow or Parquet'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "ls" -d 'Show what the archive holds'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "gaps" -d 'Show what is missing, skipped or stored twice'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "plot" -d 'Draw each channel, in the terminal or as SVG'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "serve" -d 'Answer export and status requests over NATS'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "verify" -d 'Read every part whole, and list what is wrong with the command that fixes it'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "dedupe" -d 'Store each sample once, in one part for each window and calibration'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "recompress" -d 'Rewrite parts of old formats as small ones that check themselves and open everywhere'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "quarantine-repair" -d 'Put back what can be saved from quarantined files and damaged parts'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "recalibrate" -d 'Correct the calibration that is stored with some samples'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "filestore" -d 'Keep photos, logs and other files in a store shared with TesterKit, on disk or in S3'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "generate" -d 'Write the man pages or the shell completions'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and __fish_seen_subcommand_from config" -f -a "check" -d 'Show what would be recorded, and how much disk that takes a day'
 complete -c avdaq -n "__fish_avdaq_using_subcommand help; and __fish_seen_subcommand_from checkpoint" -f -a "inspect" -d 'List each checkpoint; with --nats, whether it is trusted and how many messages wait'
 complete -c avdaq -n "__fish_avdaq_using_subcommand help; and __fish_seen_subcommand_from filestore" -f -a "put" -d 'Store files, and print the URI of each'
 complete -c avdaq -n "__fish_avdaq_using_subcommand help; and __fish_seen_subcommand_from filestore" -f -a "get" -d 'Write out a stored file, checked against the size and hash in its sidecar'

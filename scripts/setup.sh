@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Sourced by the other scripts: moves to the project's root, and installs what is missing.
-# Python packages, SeaweedFS and further NATS servers go under target/tools. Only `apt_install`
+# Python packages, SeaweedFS, promtool and further NATS servers go under target/tools. Only `apt_install`
 # touches the system.
 
 set -euo pipefail
@@ -8,7 +8,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 target=$(realpath -m "${CARGO_TARGET_DIR:-target}")
 tools=$target/tools
-export PATH="$tools/venv/bin:$PATH:$HOME/.cargo/bin:/usr/sbin:$tools/seaweedfs/bin"
+export PATH="$tools/venv/bin:$PATH:$HOME/.cargo/bin:/usr/sbin:$tools/seaweedfs/bin:$tools/bin"
 
 fail() {
     echo "$0: $*" >&2
@@ -107,6 +107,20 @@ need_nats_servers() {
         rm -rf "$tools/apt/$suite"
         fetch_nats_server "$mirror" "$suite" || fail "cannot fetch the nats-server of Debian $suite"
     done
+    rm -rf "$tools/apt"
+}
+
+# Before Debian 13, promtool comes only with the server, which an install would start.
+need_promtool() {
+    command -v promtool >/dev/null && return
+    local folder=$tools/apt/promtool
+    local apt=(private_apt "$folder" -qq)
+    mkdir -p "$folder" "$tools/bin"
+    "${apt[@]}" update >&2 || true
+    (cd "$folder" && { "${apt[@]}" download promtool 2>/dev/null || "${apt[@]}" download prometheus; } >&2) ||
+        fail "the tests of the alert rules need promtool on the PATH"
+    dpkg-deb --extract "$folder"/prom*.deb "$folder"
+    mv "$folder/usr/bin/promtool" "$tools/bin"
     rm -rf "$tools/apt"
 }
 

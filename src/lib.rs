@@ -45,8 +45,10 @@ mod remote;
 mod retry;
 mod signal;
 mod spool;
+mod status;
 mod storage;
 mod upkeep;
+mod watchdog;
 
 pub use api::{Batch, Batches, Query, VerifyReport};
 pub use archive::{Archive, Error, ErrorKind};
@@ -60,15 +62,16 @@ pub use upkeep::{Finding, FindingKind};
 #[doc(hidden)]
 pub mod internal {
     pub mod archive {
-        pub use crate::archive::Selection;
         pub use crate::archive::frames::{FrameEncoder, FrameReader, decode_scan, encode_scan};
         pub use crate::archive::journal::recover_journals;
         pub use crate::archive::part::{Description, Effort, Part, decode, encode};
         pub use crate::archive::read::Skipped;
+        pub use crate::archive::stream_note::WaitingWindow;
         pub use crate::archive::write::{Recorded, Stored};
+        pub use crate::archive::{NameError, NamedChannels, Selection};
     }
     pub mod device {
-        pub use crate::device::{Device, Model, Simulator};
+        pub use crate::device::{Device, InputPlan, Model, ScanPlan, Simulator};
         #[cfg(feature = "ljm")]
         pub use crate::device::{LabJack, LabJackOptions};
     }
@@ -103,7 +106,7 @@ pub mod internal {
         pub use crate::panics::{catch, is_caught};
     }
     pub mod plot {
-        pub use crate::inspect::plot::{read, svg, terminal};
+        pub use crate::inspect::plot::{read, significant, svg, terminal};
     }
     pub mod record {
         pub use crate::record::jetstream::{
@@ -113,15 +116,20 @@ pub mod internal {
         pub use crate::record::pipe::PipeRecorder;
         pub use crate::record::stream::{
             PublishReport, PublishTarget, PublisherOptions, SamplerOptions, SamplingSummary,
-            StreamJob, spool_name,
+            StreamError, StreamJob, spool_name,
         };
         pub use crate::record::tail::Tail;
     }
     pub mod remote {
-        pub use crate::remote::{BoxClient, Fetched, ServeJob};
+        pub use crate::remote::{BoxClient, Fetched, FleetQuery, ServeJob};
     }
     pub mod spool {
         pub use crate::spool::{Destination, Spool, SpoolError, SpoolFolder};
+    }
+    pub mod status {
+        pub use crate::status::{
+            BoxName, BoxState, BoxStatus, ChannelStatus, StatusJob, prometheus,
+        };
     }
     pub mod upkeep {
         pub use crate::upkeep::{

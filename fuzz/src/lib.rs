@@ -28,7 +28,7 @@ pub static ROWS: LazyLock<Samples> = LazyLock::new(|| {
 
 pub static SEALED: LazyLock<Vec<u8>> = LazyLock::new(|| {
     let (calibration, effort) = (&Calibration::default(), Effort::Standard);
-    part::encode(&ROWS, Description { calibration, window: None, other_metadata: &[], effort })
+    archive::encode(&ROWS, Description { calibration, window: None, other_metadata: &[], effort })
 });
 
 /// [`ROWS`] as other writers store them. Uncompressed, so that damage reaches the decoders.
@@ -67,7 +67,7 @@ fn unsealed(repetition: &str, properties: WriterProperties) -> parquet::errors::
 /// A frame whose payload is damaged, under checksums that match all the same.
 pub fn forged_frame(damage: &Damage) -> Vec<u8> {
     let calibration = Arc::new(r#"{"type":"polynomial","coeffs":[1,2]}"#.parse().unwrap());
-    let label = Label { channel: ChannelId::new(1, 8), window: Window::DEFAULT, calibration };
+    let label = Label::new(ChannelId::new(1, 8), Window::DEFAULT, calibration);
     let scan = |first| Scan { first, interval: 5, rate_hz: 2e8, sequence: 0, values: vec![0.5; 3] };
     let mut sound = Vec::new();
     FrameEncoder::default().encode(&label, &[scan(100), scan(115)], &mut sound);

@@ -78,7 +78,7 @@ impl Batch {
 
     /// Each time with its value in the calibration's unit.
     pub fn calibrated(&self) -> impl Iterator<Item = (i64, f64)> {
-        let model::Batch { samples, calibration } = &self.0;
+        let model::Batch { samples, calibration, .. } = &self.0;
         samples.times().zip(calibrate(samples.values(), calibration))
     }
 }

@@ -22,8 +22,7 @@ impl Archive {
         let Ok(calibration) = calibration.to_string().parse() else {
             return Err(Error::invalid_input("the calibration has a number that is not finite"));
         };
-        let label =
-            Label { channel: id, window: Window::DEFAULT, calibration: Arc::new(calibration) };
+        let label = Label::new(id, Window::DEFAULT, Arc::new(calibration));
         let mut writer = ChannelWriter::open(self, id)?;
         let mut windows = Windows::default();
         let mut stored = 0;

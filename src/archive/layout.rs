@@ -19,6 +19,8 @@ pub struct Folder {
     pub kind: FolderKind,
     pub path: PathBuf,
     pub(super) storage: Arc<dyn Storage>,
+    /// The journals and previews whose samples count as its parts. Only readers have any.
+    pub(super) window_files: Vec<PathBuf>,
 }
 
 impl PartialEq for Folder {
@@ -62,7 +64,7 @@ impl Folder {
     ) -> Self {
         let path =
             root.join(format!("{}/{day}/{}{}", channel.asset, channel.channel, kind.suffix()));
-        Self { channel, day, kind, path, storage }
+        Self { channel, day, kind, path, storage, window_files: Vec::new() }
     }
 
     pub(super) fn of_next_day(&self) -> Self {
@@ -87,6 +89,10 @@ impl Folder {
     /// Reads the footer of one of its files.
     pub fn open(&self, file: &File) -> Result<Part, PartError> {
         Part::open_in(Arc::clone(&self.storage), &file.path)
+    }
+
+    pub fn has_open_window(&self) -> bool {
+        !self.window_files.is_empty()
     }
 
     pub fn exists(&self) -> bool {

@@ -4,14 +4,18 @@ mod error;
 pub mod frames;
 pub mod journal;
 pub mod layout;
+mod names;
+pub mod open_windows;
 pub mod part;
 pub mod read;
 mod root;
 mod selection;
+pub mod stream_note;
 #[cfg(test)]
 pub(crate) mod testing;
 pub mod write;
 
 pub use error::{Error, ErrorKind};
+pub use names::{NameError, NamedChannels};
 pub use root::Archive;
 pub use selection::Selection;

@@ -64,7 +64,11 @@ impl Archive {
 
     /// Where a folder of avdaq's own state is, whether it exists or not.
     pub(crate) fn state_path(&self, name: &str) -> PathBuf {
-        self.root.join(".avdaq").join(name)
+        self.state_root().join(name)
+    }
+
+    pub(crate) fn state_root(&self) -> PathBuf {
+        self.root.join(".avdaq")
     }
 
     /// Makes sure of a folder for avdaq's own state: journals, locks, unfinished swaps.

@@ -1,40 +1,24 @@
 //! The devices that can be sampled: LabJacks and the simulator.
 
+mod error;
 #[cfg(feature = "ljm")]
-mod background;
-#[cfg(feature = "ljm")]
-mod ljm;
+mod labjack;
 mod model;
+mod plan;
+mod rates;
 mod sim;
 
 use std::time::Duration;
 
+pub use error::DeviceError;
 #[cfg(feature = "ljm")]
-pub use ljm::{LabJack, LabJackOptions};
+pub use labjack::{LabJack, LabJackOptions};
 pub use model::Model;
+pub use plan::{InputPlan, LONGEST_READ, ScanPlan};
 pub use sim::Simulator;
 
-use crate::model::Channel;
-
-/// The longest that a caller should have to wait for a read.
-pub const LONGEST_READ: Duration = Duration::from_secs(1);
 /// How long one call waits for a read that takes longer than that.
 const POLL: Duration = Duration::from_millis(200);
-
-/// What a device is asked to stream.
-#[derive(Debug, Clone, PartialEq)]
-pub struct ScanPlan {
-    pub channels: Vec<Channel>,
-    pub rate_hz: f64,
-    pub scans_per_read: usize,
-}
-
-impl ScanPlan {
-    /// Whether a read takes more than [`LONGEST_READ`].
-    fn is_slow(&self) -> bool {
-        self.scans_per_read as f64 / self.rate_hz > LONGEST_READ.as_secs_f64()
-    }
-}
 
 /// Something that streams evenly spaced scans of its inputs, and does not know the time.
 pub trait Device {
@@ -51,14 +35,4 @@ pub trait Device {
 
     /// Stops and closes it, as far as it got and as far as it still answers.
     fn stop(&mut self);
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-pub enum DeviceError {
-    /// Trying again will not help.
-    #[error("{0}")]
-    Unsupported(String),
-    /// Trying again may.
-    #[error("{0}")]
-    Fault(String),
 }

@@ -1,10 +1,14 @@
-//! What each LabJack can do, and how it is set up.
+//! What each LabJack can do.
 
 use std::fmt;
 use std::str::FromStr;
 
-use super::{DeviceError, ScanPlan};
+use super::{DeviceError, InputPlan, ScanPlan};
 use crate::model::{Channel, ParseError};
+
+const T7_RANGES: [f64; 4] = [10.0, 1.0, 0.1, 0.01];
+const T8_RANGES: [f64; 11] = [11.0, 9.6, 4.8, 2.4, 1.2, 0.6, 0.3, 0.15, 0.075, 0.036, 0.018];
+const MAX_SETTLING_US: f64 = 4400.0;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Model {
@@ -14,33 +18,121 @@ pub enum Model {
 }
 
 impl Model {
-    pub const ALL: [Self; 3] = [Self::T4, Self::T7, Self::T8];
+    /// The commonest model that can do `plan`, or else the commonest of all.
+    pub fn likeliest_for(plan: &ScanPlan) -> Self {
+        let mut models = [Self::T7, Self::T4, Self::T8].into_iter();
+        models.find(|model| model.check(plan).is_ok()).unwrap_or(Self::T7)
+    }
 
-    /// Refuses inputs, rates and ranges that this model does not have.
-    pub fn check(self, plan: &ScanPlan, range: Option<f64>) -> Result<(), DeviceError> {
-        let refuse = |cause| Err(DeviceError::Unsupported(format!("a {self} {cause}")));
-        if let Some(channel) = plan.channels.iter().find(|&&channel| !self.has(channel)) {
-            return refuse(format!("has no input AIN{}; choose other --channels", channel.0));
+    /// Refuses inputs, pairs, rates, ranges and other settings that this model does not have.
+    pub fn check(self, plan: &ScanPlan) -> Result<(), DeviceError> {
+        let lacking = (plan.inputs.iter().find_map(|input| self.lacks_for_input(input)))
+            .or_else(|| self.lacks_rate(plan))
+            .or_else(|| self.lacks_default_range(plan.default_range?))
+            .or_else(|| self.lacks_timing(plan));
+        lacking.map_or(Ok(()), |cause| Err(DeviceError::Unsupported(format!("a {self} {cause}"))))
+    }
+
+    fn lacks_for_input(self, input: &InputPlan) -> Option<String> {
+        let number = input.channel.0;
+        let key = format!("sensor_settings.channels.{number}");
+        if !self.has(input.channel) {
+            return Some(format!("has no input AIN{number}; choose other --channels"));
         }
-        let (count, rate) = (plan.channels.len(), plan.rate_hz);
+        match self {
+            Self::T4 if input.differential => {
+                Some(format!("has no differential inputs; remove {key}.differential"))
+            }
+            Self::T4 => input.range.map(|_| format!("has fixed input ranges; remove {key}.range")),
+            Self::T7 if input.differential && self.negative_input(input).is_none() => {
+                Some(format!(
+                    "has no differential pair that begins at AIN{number} ({key}); a pair is an even \
+                 input up to 12 with the next one, or on a Mux80 one of 48-55, 64-71, 80-87, \
+                 96-103 and 112-119 with the input 8 above. Enable only the first of the two"
+                ))
+            }
+            Self::T7 | Self::T8 => {
+                let ranges = if self == Self::T7 { &T7_RANGES[..] } else { &T8_RANGES };
+                let volts = input.range.filter(|volts| !ranges.contains(volts))?;
+                Some(format!("has no range of {volts} V; {key}.range takes one of {ranges:?}"))
+            }
+        }
+    }
+
+    fn lacks_rate(self, plan: &ScanPlan) -> Option<String> {
+        let (count, rate) = (plan.inputs.len(), plan.rate_hz);
         let top = self.top_rate(count);
-        if rate > top {
-            let channels = if count == 1 { "channel" } else { "channels" };
-            return refuse(format!(
-                "cannot scan {count} {channels} at {rate} Hz; lower --rate to {} or less",
-                top.floor()
-            ));
+        let channels = if count == 1 { "channel" } else { "channels" };
+        (rate > top).then(|| {
+            let top = top.floor();
+            format!("cannot scan {count} {channels} at {rate} Hz; lower --rate to {top} or less")
+        })
+    }
+
+    fn lacks_default_range(self, volts: f64) -> Option<String> {
+        let choices = match self {
+            Self::T4 => return Some("has fixed input ranges; leave out --range".into()),
+            Self::T7 if !T7_RANGES.contains(&volts) => "10, 1, 0.1 or 0.01",
+            Self::T8 if !(0.018..=11.0).contains(&volts) => "0.018 to 11",
+            Self::T7 | Self::T8 => return None,
+        };
+        Some(format!("has no range of {volts} V; --range takes {choices}"))
+    }
+
+    fn lacks_timing(self, plan: &ScanPlan) -> Option<String> {
+        let top_index = match self {
+            Self::T4 => 5,
+            Self::T7 => 8,
+            Self::T8 => 16,
+        };
+        if plan.resolution_index > top_index {
+            return Some(format!("streams with a resolution_index of at most {top_index}"));
         }
-        match (self, range) {
-            (Self::T4, Some(_)) => refuse("has fixed input ranges; leave out --range".into()),
-            (Self::T7, Some(volts)) if ![10.0, 1.0, 0.1, 0.01].contains(&volts) => {
-                refuse(format!("has no range of {volts} V; --range takes 10, 1, 0.1 or 0.01"))
-            }
-            (Self::T8, Some(volts)) if !(0.018..=11.0).contains(&volts) => {
-                refuse(format!("has no range of {volts} V; --range takes 0.018 to 11"))
-            }
-            _ => Ok(()),
+        (self == Self::T7 && plan.settling_us > MAX_SETTLING_US)
+            .then(|| format!("takes a settling_us of at most {MAX_SETTLING_US}"))
+    }
+
+    /// The other input of a differential pair. A T8 has none: each of its inputs has two terminals.
+    pub fn negative_input(self, input: &InputPlan) -> Option<Channel> {
+        match input.channel.0 {
+            _ if self != Self::T7 || !input.differential => None,
+            number @ 0..=12 if number % 2 == 0 => Some(Channel(number + 1)),
+            number @ 48..=119 if number % 16 < 8 => Some(Channel(number + 8)),
+            _ => None,
         }
+    }
+
+    /// Logs what this model takes, but may not do as its owner expects.
+    pub fn warn_of_doubts(self, plan: &ScanPlan) {
+        if let Some(doubt) = self.doubt_about_rate(plan) {
+            tracing::warn!("{doubt}");
+        }
+        if self == Self::T8 && plan.settling_us > 0.0 {
+            tracing::warn!("a T8 ignores settling_us");
+        }
+        for input in &plan.inputs {
+            let negative = self.negative_input(input);
+            if let Some(negative) = plan.channels().find(|&channel| Some(channel) == negative) {
+                let positive = input.channel;
+                tracing::warn!(
+                    "{negative} is the negative input of {positive}, and is enabled too"
+                );
+            }
+        }
+    }
+
+    /// In volts. A T4's ranges are fixed.
+    pub fn widest_range(self) -> Option<f64> {
+        match self {
+            Self::T4 => None,
+            Self::T7 => Some(T7_RANGES[0]),
+            Self::T8 => Some(T8_RANGES[0]),
+        }
+    }
+
+    /// Roughly what a sample of a noisy gauge takes in the archive. A T8 has 24 bits.
+    pub fn bytes_per_sample(self) -> f64 {
+        if self == Self::T8 { 3.0 } else { 0.75 }
     }
 
     fn has(self, Channel(input): Channel) -> bool {
@@ -60,41 +152,6 @@ impl Model {
             Self::T8 => 40_000.0,
         }
     }
-
-    /// Every setting that shapes a stream, since a device keeps those of the last program.
-    pub fn registers(self, plan: &ScanPlan, range: Option<f64>) -> Vec<(&'static str, f64)> {
-        match self {
-            Self::T4 => {
-                let flexible = plan.channels.iter().filter(|channel| channel.0 >= 4);
-                let mask = flexible.fold(0, |mask, channel| mask | 1 << channel.0);
-                let mut registers = vec![
-                    ("STREAM_RESOLUTION_INDEX", 0.0),
-                    ("STREAM_SETTLING_US", 0.0),
-                    ("STREAM_BUFFER_SIZE_BYTES", 32_768.0),
-                ];
-                if mask != 0 {
-                    registers.push(("DIO_ANALOG_ENABLE", f64::from(mask)));
-                }
-                registers
-            }
-            Self::T7 => vec![
-                ("STREAM_TRIGGER_INDEX", 0.0),
-                ("STREAM_CLOCK_SOURCE", 0.0),
-                ("STREAM_RESOLUTION_INDEX", 0.0),
-                ("STREAM_SETTLING_US", 0.0),
-                ("AIN_ALL_RANGE", range.unwrap_or(10.0)),
-                ("AIN_ALL_NEGATIVE_CH", 199.0),
-                ("STREAM_BUFFER_SIZE_BYTES", 32_768.0),
-            ],
-            Self::T8 => vec![
-                ("STREAM_TRIGGER_INDEX", 0.0),
-                ("STREAM_CLOCK_SOURCE", 0.0),
-                ("STREAM_RESOLUTION_INDEX", 0.0),
-                ("AIN_ALL_RANGE", range.unwrap_or(11.0)),
-                ("STREAM_BUFFER_SIZE_BYTES", 262_144.0),
-            ],
-        }
-    }
 }
 
 impl fmt::Display for Model {
@@ -108,6 +165,9 @@ impl FromStr for Model {
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
         let named = |model: &Self| model.to_string().eq_ignore_ascii_case(text.trim());
-        Self::ALL.into_iter().find(named).ok_or_else(|| ParseError("choose t4, t7 or t8".into()))
+        [Self::T4, Self::T7, Self::T8]
+            .into_iter()
+            .find(named)
+            .ok_or_else(|| ParseError("choose t4, t7 or t8".into()))
     }
 }

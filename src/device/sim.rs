@@ -33,7 +33,7 @@ impl Simulator {
 impl Device for Simulator {
     fn check(&self, plan: &ScanPlan) -> Result<(), DeviceError> {
         match self.model {
-            Some(model) => model.check(plan, None),
+            Some(model) => model.check(plan),
             None if plan.rate_hz > TOP_RATE_HZ => Err(DeviceError::Unsupported(format!(
                 "the simulator cannot scan at {} Hz; lower --rate to {TOP_RATE_HZ} or less",
                 plan.rate_hz
@@ -43,10 +43,12 @@ impl Device for Simulator {
     }
 
     fn start(&mut self, plan: &ScanPlan) -> Result<f64, DeviceError> {
+        self.model.inspect(|model| model.warn_of_doubts(plan));
         let mut skips = Rng::with_seed(!self.seed);
         self.run = Some(Simulation {
             road: Road::new(self.seed, plan.rate_hz),
-            gauges: plan.channels.iter().map(|&channel| Gauge::new(self.seed, channel)).collect(),
+            gauges: plan.channels().map(|channel| Gauge::new(self.seed, channel)).collect(),
+            ranges: plan.inputs.iter().map(|input| input.range.unwrap_or(f64::MAX)).collect(),
             until_skip: skips.u32(SKIP_WITHIN / 8..SKIP_WITHIN),
             skips,
             scans_per_read: plan.scans_per_read,
@@ -79,6 +81,8 @@ impl Device for Simulator {
 struct Simulation {
     road: Road,
     gauges: Vec<Gauge>,
+    /// The volts at which each gauge clips.
+    ranges: Vec<f64>,
     skips: Rng,
     until_skip: u32,
     scans_per_read: usize,
@@ -103,8 +107,9 @@ impl Simulation {
                 continue;
             }
             self.until_skip -= 1;
-            for (value, gauge) in scan.iter_mut().zip(&mut self.gauges) {
-                *value = gauge.volts(load);
+            for ((value, gauge), &range) in scan.iter_mut().zip(&mut self.gauges).zip(&self.ranges)
+            {
+                *value = gauge.volts(load).min(range).max(-range);
             }
         }
         self.scans += self.scans_per_read as u64;
@@ -188,7 +193,8 @@ mod tests {
     fn minute(seed: u64, channels: &[u8], scans_per_read: usize) -> Vec<u64> {
         let channels: Vec<_> = channels.iter().copied().map(Channel).collect();
         let (width, mut simulator) = (channels.len(), Simulator::new(seed, None, false));
-        simulator.start(&ScanPlan { channels, rate_hz: 2000.0, scans_per_read }).unwrap();
+        let config = crate::model::Config { channels, ..Default::default() };
+        simulator.start(&ScanPlan { scans_per_read, ..ScanPlan::of(&config) }).unwrap();
         let values = std::iter::repeat_with(|| simulator.read().unwrap().unwrap()).flatten();
         values.skip(width - 1).step_by(width).take(120_000).map(f64::to_bits).collect()
     }

@@ -84,7 +84,7 @@ impl ChannelContent {
             // All channels reach their next part at once. Let go of this one first.
             return Ok(Some(Batch { samples: samples.detached(), ..batch }));
         }
-        let slice = Batch { samples, calibration: Arc::clone(&batch.calibration) };
+        let slice = Batch { samples, ..batch.clone() };
         self.unsliced = Some(batch);
         Ok(Some(slice))
     }

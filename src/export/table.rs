@@ -185,7 +185,7 @@ impl Chunk {
 
     pub fn into_rows(self) -> Rows {
         match self {
-            Self::Samples { channel, batch: Batch { samples, calibration }, .. } => {
+            Self::Samples { channel, batch: Batch { samples, calibration, .. }, .. } => {
                 Rows::of_samples(channel, samples.values(), &calibration, samples.times().collect())
             }
             Self::Rows(rows) => rows,

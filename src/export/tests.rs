@@ -11,7 +11,7 @@ use crate::signal::{Bucket, Bucketer, Signal};
 const AUTUMN: Nanos = 1_792_889_998 * SECOND;
 
 fn block(channel: u8, samples: Samples, calibration: &Arc<Calibration>) -> Block {
-    let batch = Batch { samples, calibration: Arc::clone(calibration) };
+    let batch = Batch::new(samples, Arc::clone(calibration));
     Block { channel: Channel(channel), content: Content::Samples(batch) }
 }
 
@@ -130,7 +130,7 @@ fn wide_rows_leave_cells_empty_and_give_unequal_values_a_row_each() {
 fn buckets(batches: impl Iterator<Item = Samples>, every: Nanos) -> Vec<Bucket> {
     let (mut bucketer, mut buckets) = (Bucketer::new(every), Vec::new());
     for samples in batches {
-        let mut signal = Signal::new(Batch { samples, calibration: linear(-2.5) }, false);
+        let mut signal = Signal::new(Batch::new(samples, linear(-2.5)), false);
         while signal.next_time().is_some() {
             buckets.extend(bucketer.take_from(&mut signal, 3));
         }

@@ -166,7 +166,7 @@ impl Advice {
         }
         self.flags.push("--rate HZ".into());
         self.flags.extend(options.start.is_none().then(|| "--start T".into()));
-        self.assumptions.push("the rows are evenly spaced, HZ to the second".into());
+        self.assumptions.push("the rows are evenly spaced, HZ rows a second".into());
         Some(None)
     }
 

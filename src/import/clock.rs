@@ -256,6 +256,9 @@ fn counting(
         },
         (Some(_), _) if since_1904 => ("counts from 1904, so leave out --start", None),
         (Some(_), Some(_)) => ("is a Unix time, so leave out --start", None),
+        _ if is_years && as_1904.is_none() => {
+            ("is neither a date, a likely Unix time nor an elapsed time; check --time-unit", None)
+        }
         _ if is_years => (
             "is neither a date, a likely Unix time nor an elapsed time; \
              for LabVIEW's and LabJack's seconds since 1904, give --time-unit s1904",

@@ -211,7 +211,7 @@ fn check_units(
     for unit in table.head.unplaced_units.iter().filter(|_| options.unit.is_none()) {
         if unit.is_known() && !unit.is_volts() {
             return Err(format!(
-                "the line above names the unit \"{unit}\", but does not fit the columns; \
+                "a line above the data names the unit \"{unit}\", but not its column; \
                  give the unit of the values with --unit"
             ));
         }

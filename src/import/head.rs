@@ -25,7 +25,7 @@ pub struct FileHead {
     pub headings: Vec<ColumnHeading>,
     pub titles: Titles,
     /// In a table without a header, what the line above the data has in brackets. That line may be
-    /// a header that does not fit the columns.
+    /// a header that does not fit the columns. In any table, what a title gives as the unit.
     pub unplaced_units: Vec<Unit>,
     /// The first rows of data.
     pub rows: Vec<Row>,
@@ -77,7 +77,8 @@ impl FileHead {
         let body = layout.as_ref().map_or(top, |layout| layout.body);
         let titles = Titles::new(&rows[..body], layout.as_ref().map(|_| top));
         let line_above = rows[..top].last().filter(|_| layout.is_none());
-        let unplaced_units = line_above.map(units_in_brackets).unwrap_or_default();
+        let mut unplaced_units = line_above.map(units_in_brackets).unwrap_or_default();
+        unplaced_units.extend(rows[..top].iter().filter_map(|row| Unit::in_title(&text_of(row))));
         let (header, headings, body_line) = match layout {
             Some(layout) => (Some(rows[top].clone()), layout.headings, rows[body - 1].line + 1),
             None => (None, labelled_units_alone(&rows, top), rows[top].line),
@@ -88,8 +89,11 @@ impl FileHead {
 }
 
 fn units_in_brackets(row: &Row) -> Vec<Unit> {
-    let cells: Vec<_> = row.cells().map(String::from_utf8_lossy).collect();
-    Unit::named_in_brackets(&cells.join(" ")).collect()
+    Unit::named_in_brackets(&text_of(row)).collect()
+}
+
+fn text_of(row: &Row) -> String {
+    Vec::from_iter(row.cells().map(String::from_utf8_lossy)).join(" ")
 }
 
 /// The first row of figures can follow rows whose readings are all missing.

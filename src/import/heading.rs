@@ -153,8 +153,13 @@ impl ColumnHeading {
         self.unit.as_ref().filter(|unit| !unit.is_volts())
     }
 
-    /// That of `Time (UTC)` or `Date Time, GMT-05:00`.
+    /// That of `Time (UTC)`, `Time (Europe/Berlin)` or `Date Time, GMT-05:00`.
     pub fn zone(&self) -> Option<TimeZone> {
+        let mut places =
+            self.text.split(['(', ')', '[', ']', ' ', ',']).filter(|word| word.contains('/'));
+        if let Some(zone) = places.find_map(|place| TimeZone::get(place).ok()) {
+            return Some(zone);
+        }
         let text = self.text.to_ascii_lowercase();
         let name = ["utc", "gmt"].into_iter().find(|name| text.contains(name))?;
         let rest = text.split_once(name)?.1.trim_start();

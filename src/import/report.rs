@@ -24,6 +24,8 @@ pub struct ImportReport {
     pub ignored_columns: Vec<String>,
     /// The units in the file that the user's unit was put in place of.
     pub replaced_units: Vec<String>,
+    /// The column that was read as elapsed seconds only because its numbers rise.
+    pub guessed_clock: Option<String>,
     /// A last line with samples and no line end. It may have been cut inside a number.
     pub unended_line: Option<u64>,
     /// How many lines and cells were skipped.

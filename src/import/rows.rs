@@ -12,7 +12,7 @@ use super::table::Table;
 use super::time_column::TimeColumns;
 use super::timing::{ColumnTimes, RowCounter};
 use super::titles::Titles;
-use crate::model::{Channel, Nanos};
+use crate::model::{Channel, Nanos, SECOND};
 
 /// What LabJack's software writes for a sample that the device skipped.
 const LABJACK_SKIP: f64 = -9999.0;
@@ -33,6 +33,7 @@ pub struct RowReader<'a> {
     /// other line is empty, and else 1.
     lines_per_row: Option<u64>,
     previous_line: u64,
+    guessed_clock: Option<String>,
 }
 
 enum RowTimes {
@@ -66,6 +67,8 @@ impl<'a> RowReader<'a> {
             (None, Some((start, rate_hz))) => RowTimes::Even(RowCounter::new(start, rate_hz)),
             (None, None) => return Err(at_top("--rate needs --start".into())),
         };
+        let is_elapsed = matches!(&times, RowTimes::InColumn(times) if times.clock.is_elapsed());
+        let guessed = time.filter(|time| is_elapsed && time.is_guessed(table, options));
         let is_double_spaced =
             head.rows.len() > 2 && head.rows.windows(2).all(|pair| pair[1].line - pair[0].line > 1);
         let lines_per_row = (time.is_none() && table.headings.len() == 1)
@@ -85,6 +88,7 @@ impl<'a> RowReader<'a> {
             last_timed_line: 0,
             lines_per_row,
             previous_line: 0,
+            guessed_clock: guessed.map(|time| table.name(time.column)),
         })
     }
 
@@ -105,7 +109,7 @@ impl<'a> RowReader<'a> {
         };
         self.last_timed_line = row.line;
         if self.starts_again(time) {
-            let cause = "the elapsed time starts again; import each run with its own --start";
+            let cause = "the time starts again; import each run or day with its own --start";
             return note(CellProblem::Ambiguous(cause.into()));
         }
         let mut store = |channel, cell: &[u8]| {
@@ -156,7 +160,10 @@ impl<'a> RowReader<'a> {
             return false;
         }
         let (first, latest) = self.run.get_or_insert((time, time));
-        std::mem::replace(latest, time) > *first && time <= *first
+        let previous = std::mem::replace(latest, time);
+        // A row that is merely out of order goes back only a little.
+        let goes_far_back = previous - time > SECOND && time < first.midpoint(previous);
+        previous > *first && (time <= *first || goes_far_back)
     }
 
     /// The time of a row that has the right number of cells.
@@ -224,6 +231,7 @@ impl<'a> RowReader<'a> {
         ImportReport {
             used_zone: matches!(&self.times, RowTimes::InColumn(times) if times.clock.used_zone()),
             device_skips: self.device_skips.unwrap_or(0),
+            guessed_clock: self.guessed_clock,
             ignored_columns: self.columns.ignored,
             replaced_units: self.columns.replaced_units,
             ..report

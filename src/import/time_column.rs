@@ -35,6 +35,13 @@ impl TimeColumns {
         Self { column, time_of_day: None }
     }
 
+    /// Whether it has a heading, and neither that nor a flag says that it holds times.
+    pub fn is_guessed(self, table: &Table<'_>, options: &ImportOptions) -> bool {
+        let heading = &table.headings[self.column];
+        let is_stated = options.time_column.is_some() || options.time_unit.is_some();
+        table.head.header.is_some() && !is_stated && !heading.is_time() && !heading.has_time_unit()
+    }
+
     pub fn includes(self, column: usize) -> bool {
         self.column == column || self.time_of_day == Some(column)
     }

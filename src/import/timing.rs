@@ -65,7 +65,7 @@ fn refuse_unplaced_time_unit(units: &[Unit]) -> Result<(), TimeRefusal> {
     let mut time_units = units.iter().map(Unit::to_string).filter(is_time_unit);
     let Some(unit) = time_units.find(|unit| unit != "s") else { return Ok(()) };
     let cause = format!(
-        "the line above names the unit \"{unit}\", but does not fit the columns; \
+        "a line above the data names the unit \"{unit}\", but not its column; \
          say what the times count with --time-unit"
     );
     Err(TimeRefusal { cause, missing_flag: None })

@@ -48,6 +48,7 @@ impl Unit {
         let heading = heading.replace('（', "(").replace('）', ")");
         Self::in_brackets(&heading)
             .or_else(|| Self::after_comma(&heading))
+            .or_else(|| Self::joined_to_name(&heading))
             .or_else(|| Self::among_words(&heading))
             .or_else(|| Self::after_quantity(&heading))
     }
@@ -63,6 +64,21 @@ impl Unit {
         let has_serial_number = bracketed(heading).any(|text| text.to_lowercase().contains("s/n"));
         let is_one_letter = unit.0.len() == 1 && unit.0 != "%" && !unit.is_volts();
         (has_serial_number || unit.is_known() && !is_one_letter).then_some(unit)
+    }
+
+    /// That of `Temp°C` or `RH%`.
+    fn joined_to_name(heading: &str) -> Option<Self> {
+        let signs = ["°C", "°F", "ºC", "ºF", "℃", "℉", "%"];
+        signs.into_iter().find(|sign| heading.trim_end().ends_with(sign)).and_then(Self::new)
+    }
+
+    /// That of a title such as `# Units: mV`.
+    pub fn in_title(line: &str) -> Option<Self> {
+        let (label, unit) = line.split_once([':', '='])?;
+        let mut words = words_of(label).filter(|word| !is_among("y vertical value data", word));
+        let is_label = words.next().is_some_and(|word| is_among("unit units", &word))
+            && words.next().is_none();
+        Self::new(unit).filter(|unit| is_label && unit.is_known())
     }
 
     fn among_words(heading: &str) -> Option<Self> {
@@ -179,6 +195,9 @@ fn a_unit_is_found_wherever_it_stands_and_a_name_is_none() {
         ("Rain, furlongs (LGR S/N: 1234)", "furlongs"),
         ("Accel, m/s^2", "m/s^2"),
         ("Temp_C", "C"),
+        ("Temp°C", "°C"),
+        ("Temp℃", "℃"),
+        ("RH%", "%"),
         ("Load2, N", "N"),
         ("Load/kN", "kN"),
         ("Bridge_mV/V", "mV/V"),

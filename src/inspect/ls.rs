@@ -11,7 +11,7 @@ use jiff::civil::Date;
 use crate::archive::Error;
 use crate::archive::layout::Folder;
 use crate::archive::part::{Part, PartError};
-use crate::model::{ChannelId, Day, Progress, SECOND, TimeRange};
+use crate::model::{Calibration, ChannelId, Day, Progress, SECOND, Setup, TimeRange};
 use crate::parallel;
 
 /// Which parts a listing counts together.
@@ -22,8 +22,10 @@ pub enum Grouping {
     Channel,
     /// Those of a channel on one UTC day.
     Day,
-    /// Each part by itself.
+    /// Each part by itself. The open window is left out, since it is no file yet.
     File,
+    /// Those of a channel that follow each other with one name, range and calibration.
+    Calibration,
 }
 
 /// Some parts of one channel, each counted whole.
@@ -41,6 +43,9 @@ pub struct PartGroup {
     pub bytes: u64,
     /// The unit of the latest part, if it is known.
     pub unit: Option<String>,
+    grouping: Grouping,
+    /// That of the latest part.
+    setup: Setup,
     day: Option<Day>,
     span: Option<TimeRange>,
     /// The rows at each rate. Positive doubles sort as their bits do.
@@ -52,11 +57,13 @@ impl PartGroup {
         let rate = part.step().map(|step| rounded(SECOND as f64 / step));
         Self {
             channel: folder.channel,
-            day: (grouping != Grouping::Channel).then_some(folder.day),
+            grouping,
+            setup: part.setup(),
+            day: matches!(grouping, Grouping::Day | Grouping::File).then_some(folder.day),
             span: part.span,
             rows: part.rows as u64,
-            files: 1,
-            bytes: part.bytes,
+            files: u64::from(!part.is_open_window),
+            bytes: if part.is_open_window { 0 } else { part.bytes },
             unit: part.calibration.known_unit().map(str::to_owned),
             rates: rate.map(|rate| (rate.to_bits(), part.rows as u64)).into_iter().collect(),
             path: (grouping == Grouping::File).then_some(part.path),
@@ -65,11 +72,17 @@ impl PartGroup {
 
     fn belongs_with(&self, other: &Self) -> bool {
         (self.channel, self.day, &self.path) == (other.channel, other.day, &other.path)
+            && (self.calibration().is_none() || self.history_entry() == other.history_entry())
+    }
+
+    fn history_entry(&self) -> (Option<&str>, Option<f64>, Option<&Calibration>) {
+        (self.name(), self.range(), self.calibration())
     }
 
     fn add(&mut self, other: Self) {
         if other.span.map(|span| span.end) > self.span.map(|span| span.end) {
             self.unit = other.unit;
+            self.setup = other.setup;
         }
         self.span = self.span.into_iter().chain(other.span).reduce(TimeRange::union);
         self.rows += other.rows;
@@ -80,7 +93,22 @@ impl PartGroup {
         }
     }
 
-    /// The UTC day of their folder, unless grouped by channel.
+    /// The sensor's name in the latest part.
+    pub fn name(&self) -> Option<&str> {
+        self.setup.sensor.name.as_deref()
+    }
+
+    /// The input range of the latest part in volts, plus and minus, if one was set.
+    pub fn range(&self) -> Option<f64> {
+        self.setup.sensor.range
+    }
+
+    /// Their calibration, if grouped by that.
+    pub fn calibration(&self) -> Option<&Calibration> {
+        (self.grouping == Grouping::Calibration).then_some(&self.setup.calibration)
+    }
+
+    /// The UTC day of their folder, if grouped by day or by file.
     pub fn day(&self) -> Option<Date> {
         self.day.map(|day| day.0)
     }
@@ -144,11 +172,16 @@ fn each_part(
     grouping: Grouping,
 ) -> Vec<Result<PartGroup, PartError>> {
     let is_selected = |part: &Part| match part.span {
+        _ if part.is_open_window && grouping == Grouping::File => false,
         Some(span) => span.overlaps(range),
+        None if grouping == Grouping::Calibration => false,
         // A part without rows has no times but those of its folder.
         None => range.covers(folder.day.range()),
     };
-    let parts = folder.parts().into_iter();
-    let parts = parts.filter(|part| part.as_ref().ok().is_none_or(is_selected));
-    parts.map(|part| Ok(PartGroup::of(folder, part?, grouping))).collect()
+    let mut parts = folder.parts();
+    parts.retain(|part| part.as_ref().ok().is_none_or(is_selected));
+    if grouping == Grouping::Calibration {
+        parts.sort_by_key(|part| Some(part.as_ref().ok()?.span?.start));
+    }
+    parts.into_iter().map(|part| Ok(PartGroup::of(folder, part?, grouping))).collect()
 }

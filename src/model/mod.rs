@@ -6,6 +6,7 @@ mod channel;
 mod config;
 mod samples;
 mod scan;
+mod sensor;
 mod time;
 
 pub(crate) use bucket::unescape;
@@ -18,6 +19,7 @@ pub(crate) use samples::tests as sample_tests;
 pub use samples::{Batch, Run, Samples, SamplesBuilder, Values};
 pub(crate) use samples::{TimesBuilder, ValuesBuilder, row_order};
 pub use scan::{InvalidScan, Label, Scan};
+pub use sensor::{Sensor, Setup};
 pub use time::{
     Day, Nanos, Rfc3339, SECOND, TimeRange, TypedTime, Window, now, parse_duration, parse_offset,
     parse_zone, saturating_nanos, timestamp,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Calibration, ChannelId, Nanos, Samples, SamplesBuilder, Window};
+use super::{Calibration, ChannelId, Nanos, Samples, SamplesBuilder, Sensor, Window};
 
 /// Evenly spaced readings of one channel: the `Scan` of `schema/scan.fbs`.
 ///
@@ -59,10 +59,18 @@ impl Scan {
     }
 }
 
-/// Where scans belong in the archive, and the calibration that they were sampled under.
+/// Where scans belong in the archive, and the set-up that they were sampled under.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Label {
     pub channel: ChannelId,
     pub window: Window,
     pub calibration: Arc<Calibration>,
+    pub sensor: Arc<Sensor>,
+}
+
+impl Label {
+    /// For a sensor of which nothing else is known.
+    pub fn new(channel: ChannelId, window: Window, calibration: Arc<Calibration>) -> Self {
+        Self { channel, window, calibration, sensor: Arc::default() }
+    }
 }

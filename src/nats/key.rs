@@ -253,6 +253,6 @@ impl ConfigKey {
 }
 
 /// A client marks a key that it deletes, and the server one that has expired.
-fn marks_removal(headers: &HeaderMap) -> bool {
+pub(super) fn marks_removal(headers: &HeaderMap) -> bool {
     headers.get("KV-Operation").is_some() || headers.get(NATS_MARKER_REASON).is_some()
 }

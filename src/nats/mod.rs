@@ -1,6 +1,7 @@
 //! What publishers and readers share: the connection, subjects, headers, the stream and the
 //! config in its key-value bucket.
 
+mod bucket;
 mod connect;
 mod ensure;
 mod error;
@@ -24,5 +25,5 @@ pub use runtime::{RuntimeError, runtime};
 pub use settings::{StreamSettings, StreamSpec};
 pub use single_use::{Connector, SingleUseConnection};
 pub use stream::{Lookup, StoredMessage, StreamState};
-pub use subjects::Subjects;
+pub use subjects::{Subjects, token};
 pub use urls::Urls;

@@ -21,6 +21,8 @@ pub struct StreamState {
     pub first: u64,
     pub last: u64,
     pub messages: u64,
+    pub bytes: u64,
+    pub max_bytes: Option<u64>,
     /// How many messages each subject has, of those that were asked about.
     pub subjects: BTreeMap<String, u64>,
     /// The subjects in its settings. A mirror has none.
@@ -86,6 +88,8 @@ impl Connection {
             first: state.first_seq,
             last: state.last_seq,
             messages: state.messages,
+            bytes: state.bytes,
+            max_bytes: config.max_bytes(),
             subjects: state.subjects.unwrap_or_default(),
             captured: config.subjects(),
         })

@@ -53,6 +53,12 @@ impl Subjects {
         &self.export
     }
 
+    /// Where every box under the same root hears a question. It does not begin with the root, as a
+    /// stream that captures all of that would store it.
+    pub fn roll_call(&self) -> String {
+        format!("avdaq-status.{}", self.export.split('.').next().unwrap_or_default())
+    }
+
     /// The channel that has `subject` as its live subject.
     pub fn channel_of(&self, subject: &str) -> Option<Channel> {
         let digits = subject.strip_prefix(&self.live)?.strip_prefix("ch")?;
@@ -62,7 +68,7 @@ impl Subjects {
 }
 
 /// Whatever `text` holds, the result is one token and no wildcard.
-fn token(text: &str) -> String {
+pub fn token(text: &str) -> String {
     let spell = |c: char| match c.to_ascii_lowercase() {
         c if c.is_whitespace() || c == '.' || c == '/' => Some('-'),
         c @ ('a'..='z' | '0'..='9' | '_' | '-') => Some(c),

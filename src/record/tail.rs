@@ -73,7 +73,7 @@ impl<W: Write> Tail<W> {
         for scan in scans {
             let rows = self.rows_left.min(scan.values.len() as u64);
             let samples = scan.samples().take_front(rows as usize);
-            let batch = Batch { samples, calibration: label.calibration.clone() };
+            let batch = Batch::new(samples, label.calibration.clone());
             self.csv.push(channel, batch, &mut text);
             self.rows_left -= rows;
         }

@@ -8,6 +8,7 @@ use tokio::sync::mpsc::Sender;
 
 use super::packed;
 use super::protocol::{ExportRequest, ExportSummary, Packing};
+use crate::archive::stream_note::WaitingWindow;
 use crate::archive::{self, Archive, Error};
 use crate::export::{self, ExportJob, ExportOptions, OutlineNeed, Written};
 
@@ -39,7 +40,9 @@ pub(super) fn produce(
     let size = max_bytes.min(if is_csv { CSV_CHUNK_BYTES } else { PACKED_CHUNK_BYTES });
     let mut writer = ChunkWriter { pending: BytesMut::new(), size, is_csv, chunks, bytes_sent: 0 };
     let progress = |done, _| permille.store(done, Ordering::Relaxed);
+    let mut is_empty = true;
     let report = job.run(&progress, |outline, blocks| {
+        let mut blocks = blocks.inspect(|_| is_empty = false);
         let mut blocks = std::iter::from_fn(|| match chunks.is_closed() {
             true => Some(Err(ErrorKind::BrokenPipe.into())),
             false => blocks.next().map(Ok),
@@ -61,6 +64,7 @@ pub(super) fn produce(
         skipped_files: skipped.map(|path| path.display().to_string()).collect(),
         missing_channels: report.missing_channels,
         nan_channels: report.nan_channels,
+        waiting: WaitingWindow::within(archive, &request.selection()).pop().filter(|_| is_empty),
     })
 }
 

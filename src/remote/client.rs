@@ -1,12 +1,15 @@
 //! The asking side of every request to a box.
 
+use std::io;
 use std::path::Path;
 use std::time::Duration;
 
 use tokio::runtime::Handle;
 
-use crate::model::{Config, Progress};
-use crate::nats::Connection;
+use super::question::Question;
+use crate::archive::NamedChannels;
+use crate::model::{Asset, Config, Progress, TimeRange};
+use crate::nats::{Connection, Subjects};
 
 /// How to reach a box. The calls block, so they must be made outside the runtime.
 pub struct BoxClient<'a> {
@@ -20,4 +23,22 @@ pub struct BoxClient<'a> {
     pub backlog_folder: &'a Path,
     /// Told the thousandths that are done, if the box says.
     pub progress: Progress<'a>,
+}
+impl BoxClient<'_> {
+    /// Has the box look up the names in `list`. The inner error says why they select nothing.
+    pub fn channels_named(
+        &self,
+        list: &str,
+        asset: Option<Asset>,
+        range: TimeRange,
+    ) -> io::Result<Result<NamedChannels, String>> {
+        let question =
+            Question::Names { list: list.into(), asset, start: range.start, before: range.end };
+        let subjects = Subjects::of(self.config);
+        let subject = subjects.export_request();
+        let answer = self.runtime.block_on(question.ask(self.connection, subject, self.timeout));
+        answer.map_err(|cause| {
+            io::Error::other(format!("cannot look up names of channels on {subject}: {cause}"))
+        })
+    }
 }

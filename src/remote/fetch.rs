@@ -8,6 +8,7 @@ use super::packed::Unpacker;
 use super::protocol::{self, ExportRequest, Packing, ReplyFrame};
 use super::replies::Replies;
 use crate::archive::Selection;
+use crate::archive::stream_note::WaitingWindow;
 use crate::export::{self, ExportOptions, ExportReport, ExportSink, Outline, OutlineNeed, Written};
 use crate::model::{Channel, Nanos, SECOND, now, timestamp};
 
@@ -21,6 +22,8 @@ pub struct Fetched {
     pub bytes: u64,
     /// The box names them, and keeps the causes in its own log.
     pub skipped_files: Vec<String>,
+    /// If there are no samples because the box has not archived them yet.
+    pub waiting: Option<WaitingWindow>,
 }
 
 impl BoxClient<'_> {
@@ -62,7 +65,12 @@ impl BoxClient<'_> {
             nan_channels: summary.nan_channels,
             channels_without_column: written.channels_without_column.into_iter().collect(),
         };
-        Ok(Fetched { report, bytes: summary.bytes_sent, skipped_files: summary.skipped_files })
+        Ok(Fetched {
+            report,
+            bytes: summary.bytes_sent,
+            skipped_files: summary.skipped_files,
+            waiting: summary.waiting,
+        })
     }
 
     fn copy_csv(

@@ -1,4 +1,4 @@
-//! Export over NATS, in avena-rs's protocol: both the box's side and the asking one.
+//! Export and status over NATS. Export is in avena-rs's protocol: both the box's side and the asking one.
 //!
 //! Between two avdaqs the chunks hold compressed samples or buckets instead of CSV, and the asking
 //! side does the formatting. That takes a hundredth of the bytes, and every export option works.
@@ -9,13 +9,16 @@ mod body;
 mod chunks;
 mod client;
 mod fetch;
+mod fleet;
 mod pace;
 mod packed;
 mod protocol;
+mod question;
 mod replies;
 mod responder;
 mod serve;
 
 pub use client::BoxClient;
 pub use fetch::Fetched;
+pub use fleet::FleetQuery;
 pub use serve::ServeJob;

@@ -29,7 +29,7 @@ pub(super) fn pack(
     write_record(out, OUTLINE, Channel(0), &serde_json::to_vec(outline)?)?;
     let (mut blocks, mut in_force) = (blocks.peekable(), Arc::<Calibration>::default());
     while let Some(Block { channel, content }) = blocks.next().transpose()? {
-        let Batch { samples, calibration } = match content {
+        let Batch { samples, calibration, .. } = match content {
             Content::Samples(batch) => batch,
             Content::Buckets(buckets) => {
                 write_record(out, BUCKETS, channel, &pack_buckets(&buckets)?)?;
@@ -123,10 +123,10 @@ impl<R: BufRead> Unpacker<R> {
                     self.calibration = serde_json::from_slice(&body).map_err(garbled)?;
                     continue;
                 }
-                SAMPLES => Content::Samples(Batch {
-                    samples: part::decode(body.into()).map_err(garbled)?,
-                    calibration: Arc::clone(&self.calibration),
-                }),
+                SAMPLES => Content::Samples(Batch::new(
+                    part::decode(body.into()).map_err(garbled)?,
+                    Arc::clone(&self.calibration),
+                )),
                 BUCKETS => Content::Buckets(unpack_buckets(&body).map_err(garbled)?),
                 _ => return Err(garbled("a record is of an unknown kind")),
             };

@@ -9,6 +9,7 @@ use serde::{Deserialize, Deserializer, Serialize, de};
 use serde_json::Value;
 
 use crate::archive::Selection;
+use crate::archive::stream_note::WaitingWindow;
 use crate::export::Shape;
 use crate::model::{Asset, Channel, Nanos, TimeRange, saturating_nanos};
 
@@ -43,7 +44,7 @@ pub(super) struct ExportRequest {
     pub avdaq_v1: Option<Packing>,
 }
 
-/// What the other fields of a [`ExportRequest`] cannot say.
+/// What the other fields of an [`ExportRequest`] cannot say.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Packing {
     pub shape: Shape,
@@ -153,6 +154,9 @@ pub(super) struct ExportSummary {
     /// Unusable files, relative to the archive. Our addition.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub skipped_files: Vec<String>,
+    /// For an export with no samples, where they still are. Our addition.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub waiting: Option<WaitingWindow>,
 }
 
 impl ReplyFrame {

@@ -1,9 +1,9 @@
-//! Listening for export requests.
+//! Listening for export requests and for questions.
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use async_nats::Message;
+use async_nats::{Message, Subject};
 use futures_util::StreamExt;
 use tokio::sync::{Semaphore, watch};
 use tokio::task::JoinSet;
@@ -11,49 +11,86 @@ use tokio::task::JoinSet;
 use super::answer::Answer;
 use super::pace::EarlyEnd;
 use super::protocol::ExportRequest;
+use super::question::Question;
 use crate::archive::Archive;
-use crate::nats::{ConnectPolicy, Connection, NatsError, Server};
+use crate::nats::{ConnectPolicy, Connection, NatsError, Server, Subjects};
+use crate::status::StatusJob;
 
 /// How long a stopping responder tries to tell its clients.
 const FAREWELL: Duration = Duration::from_secs(2);
+/// How many are answered at once. They have slots of their own, so that a busy box is not silent.
+const MAX_QUESTIONS: usize = 2;
 
 /// Answers each request in a task of its own, so that no client holds up another.
 pub struct Responder {
     archive: Archive,
+    /// It has the config in force, which names the box.
+    status: watch::Receiver<StatusJob>,
     server: Server,
     connection: Connection,
     max_exports: usize,
     slots: Arc<Semaphore>,
+    question_slots: Arc<Semaphore>,
     answers: JoinSet<()>,
     stopping: watch::Sender<bool>,
 }
 
 impl Responder {
     pub fn new(
-        archive: Archive,
+        status: watch::Receiver<StatusJob>,
         server: Server,
         connection: Connection,
         max_exports: usize,
     ) -> Self {
         let (slots, stopping) = (Arc::new(Semaphore::new(max_exports)), watch::Sender::new(false));
-        Self { archive, server, connection, max_exports, slots, answers: JoinSet::new(), stopping }
+        let archive = status.borrow().archive.clone();
+        Self {
+            archive,
+            status,
+            question_slots: Arc::new(Semaphore::new(MAX_QUESTIONS)),
+            server,
+            connection,
+            max_exports,
+            slots,
+            answers: JoinSet::new(),
+            stopping,
+        }
     }
 
-    /// Takes requests on `subject`, through any outage, until this future is dropped.
-    pub async fn listen(&mut self, subject: &str) -> NatsError {
+    /// Takes requests, through any outage, until this future is dropped.
+    pub async fn listen(&mut self, subjects: &Subjects) -> NatsError {
         let client = self.connection.client.clone();
-        let mut requests = match client.subscribe(subject.to_owned()).await {
-            Ok(requests) => requests,
-            Err(cause) => return self.connection.failed("subscribe", cause),
+        let subject = subjects.export_request();
+        let own = client.subscribe(subject.to_owned()).await;
+        let mut requests = match (own, client.subscribe(subjects.roll_call()).await) {
+            (Ok(own), Ok(roll_call)) => futures_util::stream::select(own, roll_call),
+            (Err(cause), _) | (_, Err(cause)) => return self.connection.failed("subscribe", cause),
         };
         if client.flush().await.is_ok() {
             tracing::info!("serving {} on {subject}", self.archive.root().display());
         }
         while let Some(request) = requests.next().await {
             while self.answers.try_join_next().is_some() {}
-            self.accept(request);
+            match (serde_json::from_slice(&request.payload), request.reply.clone()) {
+                (Ok(question), Some(inbox)) => self.answer(question, inbox),
+                _ if request.subject.as_str() == subject => self.accept(request),
+                _ => {}
+            }
         }
         self.connection.failed("listen", "the connection was closed")
+    }
+
+    fn answer(&mut self, question: Question, inbox: Subject) {
+        let (status, client) = (self.status.borrow().clone(), self.connection.client.clone());
+        let slots = Arc::clone(&self.question_slots);
+        self.answers.spawn(async move {
+            let _slot = slots.acquire().await;
+            if let Ok(answer) = tokio::task::spawn_blocking(move || question.answer(&status)).await
+            {
+                // If it is lost, the one who asked says so.
+                let _ = client.publish(inbox, answer.into()).await;
+            }
+        });
     }
 
     /// Ends each running export with an error frame.

@@ -1,17 +1,24 @@
 //! The `serve` service: a responder on the subject that the config names.
 
-use tokio::sync::mpsc;
+use std::convert::Infallible;
+use std::path::PathBuf;
+
+use tokio::sync::{mpsc, watch};
 
 use super::responder::Responder;
 use crate::archive::Archive;
 use crate::model::Overrides;
 use crate::nats::{ConfigOrigin, ConnectPolicy, NatsError, Server, Subjects};
+use crate::status::StatusJob;
+use crate::watchdog;
 
 pub struct ServeJob {
     pub archive: Archive,
     pub server: Server,
     pub origin: ConfigOrigin,
     pub overrides: Overrides,
+    /// A spool or a folder of spools, for the status.
+    pub spool_dir: Option<PathBuf>,
     /// How many exports may run at once.
     pub max_exports: usize,
 }
@@ -23,6 +30,7 @@ impl ServeJob {
         let served = tokio::select! {
             failed = self.serve(&mut responder) => failed,
             _ = stop => Ok(()),
+            never = feed_watchdog() => match never {},
         };
         if let Some(responder) = responder {
             responder.stop().await;
@@ -32,30 +40,41 @@ impl ServeJob {
 
     /// Moves to another subject whenever the config names the box differently.
     async fn serve(self, responder: &mut Option<Responder>) -> Result<(), NatsError> {
-        let Self { archive, server, origin, overrides, max_exports } = self;
+        let Self { archive, server, origin, overrides, spool_dir, max_exports } = self;
         let connection = server.connect(ConnectPolicy::KeepTrying).await?;
         let config = ConnectPolicy::KeepTrying.attempt(|| origin.read(&connection)).await?;
         let mut changes = match &origin {
             ConfigOrigin::Key(key) => key.watch(&connection),
             ConfigOrigin::Fixed(_) => mpsc::unbounded_channel().1,
         };
-        let subject_of =
-            |config| Subjects::of(&overrides.apply(config)).export_request().to_owned();
-        let responder = responder.insert(Responder::new(archive, server, connection, max_exports));
-        let mut subject = subject_of(config);
+        let config = overrides.apply(config);
+        let mut subjects = Subjects::of(&config);
+        let status = watch::Sender::new(StatusJob { archive, config, spool_dir });
+        let responder =
+            responder.insert(Responder::new(status.subscribe(), server, connection, max_exports));
         loop {
             let renamed = async {
                 loop {
-                    let next = subject_of(changes.recv().await?);
-                    if next != subject {
+                    let config = overrides.apply(changes.recv().await?);
+                    let next = Subjects::of(&config);
+                    status.send_modify(|status| status.config = config);
+                    if next.export_request() != subjects.export_request() {
                         return Some(next);
                     }
                 }
             };
-            subject = tokio::select! {
-                error = responder.listen(&subject) => return Err(error),
+            subjects = tokio::select! {
+                error = responder.listen(&subjects) => return Err(error),
                 Some(next) = renamed => next,
             };
         }
+    }
+}
+
+/// It shares a task with the loop that takes requests, so it stops if that is stuck.
+async fn feed_watchdog() -> Infallible {
+    loop {
+        watchdog::feed();
+        tokio::time::sleep(watchdog::FEED_EVERY).await;
     }
 }

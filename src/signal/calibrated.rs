@@ -36,8 +36,9 @@ pub struct Stretch<'a> {
 
 impl Signal {
     /// With `raw`, the values stay volts.
-    pub fn new(Batch { samples, calibration }: Batch, raw: bool) -> Self {
-        let calibration = (!raw).then_some(calibration);
+    pub fn new(Batch { samples, calibration, .. }: Batch, raw: bool) -> Self {
+        // Values that were imported in another unit have no volts to show.
+        let calibration = (!raw || calibration.is_identity()).then_some(calibration);
         let dictionary = match (samples.values(), &calibration) {
             (Values::Coded { dictionary, codes }, Some(calibration))
                 if dictionary.len() <= codes.len() =>
@@ -104,7 +105,7 @@ fn a_signal_has_the_value_of_each_sample_whether_it_is_coded_or_not() {
         |distinct| Samples::from_iter((0..70_000).map(|time| (time, (time % distinct) as f64)));
     for samples in [samples(50), samples(50).slice(7..20), samples(70_000)] {
         for raw in [false, true] {
-            let batch = Batch { samples: samples.clone(), calibration: Arc::clone(&calibration) };
+            let batch = Batch::new(samples.clone(), Arc::clone(&calibration));
             let mut signal = Signal::new(batch, raw);
             let mut values = Vec::new();
             while let Some(time) = signal.next_time() {

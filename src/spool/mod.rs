@@ -1,6 +1,7 @@
 //! Reads on disk, within a limit: a row of segments, written at one end and sent from the other.
 
 mod aside;
+mod backlog;
 mod error;
 mod folder;
 mod format;
@@ -18,6 +19,7 @@ use std::sync::{Mutex, MutexGuard};
 
 use tokio::sync::Notify;
 
+pub(crate) use backlog::SpoolBacklog;
 pub use error::SpoolError;
 pub(crate) use folder::SeenStreams;
 pub use folder::SpoolFolder;

@@ -1,9 +1,11 @@
 //! Where files are read from. Whatever changes a disk is in `durable`.
 
 mod local;
+mod memory;
 #[cfg(feature = "s3")]
 pub mod s3;
 mod source;
 
 pub use local::LocalStorage;
+pub use memory::MemoryFile;
 pub use source::{FileStat, ListedFile, OpenFile, Storage};

@@ -22,9 +22,9 @@ pub(super) fn overlapping(mut parts: Vec<FiledPart>) -> Vec<Vec<FiledPart>> {
     groups
 }
 
-/// Whether their calibrations differ, so that it matters whose copy of a sample survives.
-pub(super) fn calibrations_differ(parts: &[FiledPart]) -> bool {
-    parts.windows(2).any(|pair| pair[0].part.calibration != pair[1].part.calibration)
+/// Whether their set-ups differ, so that it matters whose copy of a sample survives.
+pub(super) fn setups_differ(parts: &[FiledPart]) -> bool {
+    parts.windows(2).any(|pair| pair[0].part.setup() != pair[1].part.setup())
 }
 
 pub(super) fn stored_rows(parts: &[FiledPart]) -> usize {

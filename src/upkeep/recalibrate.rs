@@ -110,7 +110,8 @@ fn corrected(mut label: PartLabel, calibration: &Arc<Calibration>) -> PartLabel 
     let earlier = label.metadata.extract_if(.., |(key, _)| key == REPLACED_KEY).last();
     let earlier = earlier.and_then(|(_, json)| serde_json::from_str(&json?).ok());
     let mut replaced: Vec<Value> = earlier.unwrap_or_default();
-    replaced.extend(serde_json::to_value(&label.calibration).ok());
+    replaced.extend(serde_json::to_value(&label.setup.calibration).ok());
     label.keep(REPLACED_KEY, Some(Value::from(replaced).to_string()));
-    PartLabel { calibration: Arc::clone(calibration), ..label }
+    label.setup.calibration = Arc::clone(calibration);
+    label
 }

@@ -223,7 +223,8 @@ impl Finding {
 
 /// `avdaq <verb>` for one folder of the archive at `root`.
 pub(super) fn command(verb: &str, root: &Path, folder: &Folder) -> String {
-    command_between(verb, root, folder.channel, folder.day, folder.day)
+    // Without the zone, $AVDAQ_TZ would make it another day than the folder's.
+    command_between(verb, root, folder.channel, folder.day, folder.day) + " --tz UTC"
 }
 
 /// `avdaq <verb>` for some rows of one channel.

@@ -1,5 +1,6 @@
 //! Tests of the built binary, linked as one program.
 
+mod commissioning;
 mod export;
 mod files;
 mod fleet;
@@ -12,6 +13,7 @@ mod packaging;
 mod pipe;
 mod released;
 mod remote;
+mod status;
 mod stream;
 mod support;
 mod survey;

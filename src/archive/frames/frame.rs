@@ -6,13 +6,13 @@
 
 use std::collections::VecDeque;
 use std::io::{self, ErrorKind, Read};
-use std::sync::Arc;
 
 use flatbuffers::{FlatBufferBuilder, InvalidFlatbuffer, VerifierOptions};
 
 use super::generated::pipe;
+use super::json_cache::JsonCache;
 use super::scan::{self, BadScan};
-use crate::model::{Calibration, ChannelId, Label, ParseError, Scan, Window};
+use crate::model::{Calibration, ChannelId, Label, Scan, Sensor, Window};
 
 /// The largest payload: two million samples, where a read has some hundreds.
 pub const MAX_FRAME_BYTES: usize = 16 << 20;
@@ -54,40 +54,22 @@ pub enum BadFrame {
     Malformed(InvalidFlatbuffer),
     #[error("the frame's window length is zero")]
     ZeroWindow,
-    #[error("in the frame for {0}, {1}")]
-    Calibration(ChannelId, ParseError),
+    #[error("in the frame for {0}, the calibration does not parse: {1}")]
+    Calibration(ChannelId, serde_json::Error),
     #[error("a scan of {0} is unusable: {1}")]
     Scan(ChannelId, BadScan),
 }
 
-/// Calibrations beside their JSON, so that a label costs next to nothing after its first frame.
 #[derive(Default)]
-struct Calibrations(foldhash::HashMap<ChannelId, (Arc<Calibration>, String)>);
-
-impl Calibrations {
-    fn json(&mut self, label: &Label) -> &str {
-        let entry = || (Arc::clone(&label.calibration), label.calibration.to_string());
-        let known = self.0.entry(label.channel).or_insert_with(entry);
-        if !Arc::ptr_eq(&known.0, &label.calibration) {
-            *known = entry();
-        }
-        &known.1
-    }
-
-    fn parse(&mut self, channel: ChannelId, json: &str) -> Result<Arc<Calibration>, ParseError> {
-        if let Some((calibration, _)) = self.0.get(&channel).filter(|known| known.1 == json) {
-            return Ok(Arc::clone(calibration));
-        }
-        let calibration = Arc::new(json.parse()?);
-        self.0.insert(channel, (Arc::clone(&calibration), json.to_owned()));
-        Ok(calibration)
-    }
+struct LabelCache {
+    calibrations: JsonCache<Calibration>,
+    sensors: JsonCache<Sensor>,
 }
 
 #[derive(Default)]
 pub struct FrameEncoder {
     builder: FlatBufferBuilder<'static>,
-    calibrations: Calibrations,
+    cache: LabelCache,
 }
 
 impl FrameEncoder {
@@ -96,11 +78,14 @@ impl FrameEncoder {
         let builder = &mut self.builder;
         builder.reset();
         let tables: Vec<_> = scans.iter().map(|scan| scan::build(builder, scan)).collect();
+        let calibration = self.cache.calibrations.json(label.channel, &label.calibration);
+        let sensor = self.cache.sensors.json(label.channel, &label.sensor);
         let fields = pipe::FrameArgs {
             asset: label.channel.asset.0,
             channel: label.channel.channel.0,
             window_secs: label.window.secs(),
-            calibration: Some(builder.create_string(self.calibrations.json(label))),
+            calibration: Some(builder.create_string(calibration)),
+            sensor: (!label.sensor.is_unknown()).then(|| builder.create_string(sensor)),
             scans: Some(builder.create_vector(&tables)),
         };
         let frame = pipe::Frame::create(builder, &fields);
@@ -124,7 +109,7 @@ pub struct FrameReader<R> {
     buffer: Vec<u8>,
     unread: std::ops::Range<usize>,
     offset: u64,
-    calibrations: Calibrations,
+    cache: LabelCache,
     ready: VecDeque<Result<Frame, FrameError>>,
 }
 
@@ -136,7 +121,7 @@ impl<R: Read> FrameReader<R> {
             buffer: vec![0; READ_BYTES],
             unread: 0..0,
             offset: 0,
-            calibrations: Calibrations::default(),
+            cache: LabelCache::default(),
             ready: VecDeque::new(),
         }
     }
@@ -218,7 +203,7 @@ impl<R: Read> FrameReader<R> {
         let (frame, fault) = match self.check_next()? {
             Ok(length) => {
                 let payload = &self.buffer[self.unread.clone()][HEADER_BYTES..length];
-                let decoded = decode(payload, &mut self.calibrations);
+                let decoded = decode(payload, &mut self.cache);
                 self.consume(length);
                 decoded.unwrap_or_else(|cause| (None, Some(cause)))
             }
@@ -248,14 +233,14 @@ impl<R: Read> Iterator for FrameReader<R> {
 /// The frame with its usable scans, and what was wrong with the first of the others.
 fn decode(
     payload: &[u8],
-    calibrations: &mut Calibrations,
+    cache: &mut LabelCache,
 ) -> Result<(Option<Frame>, Option<BadFrame>), BadFrame> {
     // Tables can share a vector, so a small payload could otherwise unfold to any size.
     let limits = VerifierOptions { max_apparent_size: 4 * payload.len() + 1024, ..<_>::default() };
     let table = pipe::root_as_frame_with_opts(&limits, payload).map_err(BadFrame::Malformed)?;
     let channel = ChannelId::new(table.asset(), table.channel());
     let window = Window::from_secs(table.window_secs()).ok_or(BadFrame::ZeroWindow)?;
-    let calibration = table.calibration().map(|json| calibrations.parse(channel, json));
+    let calibration = table.calibration().map(|json| cache.calibrations.parse(channel, json));
     let calibration = calibration.transpose().map_err(|e| BadFrame::Calibration(channel, e))?;
 
     let (mut scans, mut fault) = (Vec::with_capacity(table.scans().len()), None);
@@ -265,17 +250,22 @@ fn decode(
             Err(cause) => fault = fault.or(Some(BadFrame::Scan(channel, cause))),
         }
     }
-    let label = Label { channel, window, calibration: calibration.unwrap_or_default() };
+    // The samples are right without it.
+    let sensor = table.sensor().and_then(|json| cache.sensors.parse(channel, json).ok());
+    let (calibration, sensor) = (calibration.unwrap_or_default(), sensor.unwrap_or_default());
+    let label = Label { channel, window, calibration, sensor };
     Ok((Some(Frame { label, scans }), fault))
 }
 
 #[cfg(test)]
 mod tests {
+    use std::sync::Arc;
+
     use super::*;
 
     fn frame(sequence: u64) -> Frame {
         let calibration = r#"{"type":"linear","a":2,"b":1}"#.parse().map(Arc::new).unwrap();
-        let label = Label { channel: ChannelId::new(7, 8), window: Window::DEFAULT, calibration };
+        let label = Label::new(ChannelId::new(7, 8), Window::DEFAULT, calibration);
         let scan = Scan { first: 100, interval: 5, rate_hz: 2e8, sequence, values: vec![0.5; 9] };
         Frame { label, scans: vec![scan] }
     }

@@ -198,6 +198,7 @@ impl<'a> Frame<'a> {
   pub const VT_WINDOW_SECS: ::flatbuffers::VOffsetT = 8;
   pub const VT_CALIBRATION: ::flatbuffers::VOffsetT = 10;
   pub const VT_SCANS: ::flatbuffers::VOffsetT = 12;
+  pub const VT_SENSOR: ::flatbuffers::VOffsetT = 14;
 
   #[inline]
   pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
@@ -209,6 +210,7 @@ impl<'a> Frame<'a> {
     args: &'args FrameArgs<'args>
   ) -> ::flatbuffers::WIPOffset<Frame<'bldr>> {
     let mut builder = FrameBuilder::new(_fbb);
+    if let Some(x) = args.sensor { builder.add_sensor(x); }
     if let Some(x) = args.scans { builder.add_scans(x); }
     if let Some(x) = args.calibration { builder.add_calibration(x); }
     builder.add_window_secs(args.window_secs);
@@ -253,6 +255,13 @@ impl<'a> Frame<'a> {
     // which contains a valid value in this slot
     unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'a, ::flatbuffers::ForwardsUOffset<super::sampler::Scan>>>>(Frame::VT_SCANS, None).unwrap()}
   }
+  #[inline]
+  pub fn sensor(&self) -> Option<&'a str> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<&str>>(Frame::VT_SENSOR, None)}
+  }
 }
 
 impl ::flatbuffers::Verifiable for Frame<'_> {
@@ -266,6 +275,7 @@ impl ::flatbuffers::Verifiable for Frame<'_> {
      .visit_field::<u32>("window_secs", Self::VT_WINDOW_SECS, false)?
      .visit_field::<::flatbuffers::ForwardsUOffset<&str>>("calibration", Self::VT_CALIBRATION, false)?
      .visit_field::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'_, ::flatbuffers::ForwardsUOffset<super::sampler::Scan>>>>("scans", Self::VT_SCANS, true)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<&str>>("sensor", Self::VT_SENSOR, false)?
      .finish();
     Ok(())
   }
@@ -276,6 +286,7 @@ pub struct FrameArgs<'a> {
     pub window_secs: u32,
     pub calibration: Option<::flatbuffers::WIPOffset<&'a str>>,
     pub scans: Option<::flatbuffers::WIPOffset<::flatbuffers::Vector<'a, ::flatbuffers::ForwardsUOffset<super::sampler::Scan<'a>>>>>,
+    pub sensor: Option<::flatbuffers::WIPOffset<&'a str>>,
 }
 impl<'a> Default for FrameArgs<'a> {
   #[inline]
@@ -286,6 +297,7 @@ impl<'a> Default for FrameArgs<'a> {
       window_secs: 0,
       calibration: None,
       scans: None, // required field
+      sensor: None,
     }
   }
 }
@@ -316,6 +328,10 @@ impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> FrameBuilder<'a, 'b, A> {
     self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(Frame::VT_SCANS, scans);
   }
   #[inline]
+  pub fn add_sensor(&mut self, sensor: ::flatbuffers::WIPOffset<&'b  str>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(Frame::VT_SENSOR, sensor);
+  }
+  #[inline]
   pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> FrameBuilder<'a, 'b, A> {
     let start = _fbb.start_table();
     FrameBuilder {
@@ -339,6 +355,7 @@ impl ::core::fmt::Debug for Frame<'_> {
       ds.field("window_secs", &self.window_secs());
       ds.field("calibration", &self.calibration());
       ds.field("scans", &self.scans());
+      ds.field("sensor", &self.sensor());
       ds.finish()
   }
 }

@@ -5,10 +5,9 @@ use std::path::{Path, PathBuf};
 
 use crate::archive::Archive;
 use crate::archive::layout::state_name;
+use crate::archive::open_windows::JOURNAL_FOLDER;
 use crate::durable::{AtPath, IoError};
 use crate::model::ChannelId;
-
-pub(super) const FOLDER: &str = "journal";
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct JournalFile {
@@ -39,7 +38,7 @@ impl JournalFile {
 
 /// The journal files of every channel, sorted.
 pub fn files(archive: &Archive) -> Result<Vec<JournalFile>, IoError> {
-    let folder = archive.state_path(FOLDER);
+    let folder = archive.state_path(JOURNAL_FOLDER);
     let entries: Vec<_> = match folder.read_dir() {
         Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
         entries => entries.and_then(Iterator::collect).at("list", &folder)?,

@@ -3,13 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use super::file::{FOLDER, JournalFile};
+use super::file::JournalFile;
 use crate::archive::Archive;
 use crate::archive::frames::FrameEncoder;
+use crate::archive::open_windows::JOURNAL_FOLDER;
 use crate::durable::{DiskFile, IoError};
-use crate::model::{ChannelId, Label, Samples, Scan};
-
-const ROWS_PER_FRAME: usize = 1 << 15;
+use crate::model::{ChannelId, Label, Samples};
 
 /// A place in a channel's input: the number of a window, and a count of the rows given to it.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -62,7 +61,7 @@ impl ChannelJournal {
         // If this fails, the window's file is written anew.
         self.position = JournalPosition { window: rows.window, row: 0 };
         let disk = self.archive.disk();
-        let frames = frames(&mut self.encoder, &rows.label, &rows.samples);
+        let frames = self.encoder.frames_of(&rows.label, &rows.samples);
         let file = match current {
             Some((_, mut file)) => {
                 for frame in frames {
@@ -72,7 +71,7 @@ impl ChannelJournal {
                 file
             }
             None => {
-                self.archive.state_dir(FOLDER)?;
+                self.archive.state_dir(JOURNAL_FOLDER)?;
                 let mut staged = disk.stage_beside(&path)?;
                 for frame in frames {
                     staged.append(&frame)?;
@@ -90,7 +89,7 @@ impl ChannelJournal {
         if let Some(file) = self.files.get(&window) {
             return file.path.clone();
         }
-        let folder = self.archive.state_path(FOLDER);
+        let folder = self.archive.state_path(JOURNAL_FOLDER);
         let taken: BTreeSet<_> = self.files.values().map(|file| file.number).collect();
         let free = (0..u64::MAX)
             .filter(|number| !taken.contains(number))
@@ -109,33 +108,4 @@ impl ChannelJournal {
         }
         Ok(())
     }
-}
-
-fn frames(
-    encoder: &mut FrameEncoder,
-    label: &Label,
-    samples: &Samples,
-) -> impl Iterator<Item = Vec<u8>> {
-    samples.chunks(ROWS_PER_FRAME).map(|rows| {
-        let mut frame = Vec::new();
-        encoder.encode(label, &scans(&rows), &mut frame);
-        frame
-    })
-}
-
-fn scans(samples: &Samples) -> Vec<Scan> {
-    let mut values = samples.values().iter();
-    // Unequal values at one time make a run with no step, which a scan cannot hold.
-    let stretches = samples.runs().flat_map(|run| {
-        let (scans, count) = if run.step > 0 { (1, run.count) } else { (run.count, 1) };
-        std::iter::repeat_n((run.first, run.step.max(1), count), scans)
-    });
-    let scan = |(first, interval, count)| Scan {
-        first,
-        interval,
-        rate_hz: 1e9 / interval as f64,
-        sequence: 0,
-        values: values.by_ref().take(count).collect(),
-    };
-    stretches.map(scan).collect()
 }

@@ -10,8 +10,8 @@ use parquet::schema::types::{ColumnDescriptor, SchemaDescriptor};
 use serde::de::IgnoredAny;
 
 use super::seal::{self, Seal};
-use super::{Fault, PartSummary};
-use crate::model::{Calibration, ParseError, TimeRange};
+use super::{Fault, PartSummary, SENSOR_KEY};
+use crate::model::{Calibration, ParseError, Sensor, TimeRange};
 
 /// The most rows in a part that we write: five minutes at 8 kHz. It bounds everyone's memory.
 pub const MAX_ROWS: usize = 2_400_000;
@@ -139,6 +139,12 @@ impl Footer {
                 Fault::Calibration(error)
             }
         })
+    }
+
+    /// Its samples are right without it, so one that does not parse is merely unknown.
+    pub fn sensor(&self) -> Sensor {
+        let parsed = self.value_of(SENSOR_KEY).map(serde_json::from_str);
+        parsed.and_then(Result::ok).unwrap_or_default()
     }
 
     pub fn other_metadata(&self) -> Vec<(String, Option<String>)> {

@@ -11,6 +11,7 @@ pub(crate) mod footer;
 pub(crate) mod hybrid;
 mod opened;
 pub(crate) mod seal;
+mod sensor;
 mod summary;
 #[cfg(test)]
 mod tests;
@@ -20,4 +21,5 @@ pub(crate) use fault::catching_panics;
 pub use fault::{Fault, PartError};
 pub use footer::{MAX_ROWS, PartFormat};
 pub use opened::{Part, Piece, decode};
+pub use sensor::{SENSOR_KEY, sensor_entry};
 pub use summary::{Effort, PartSummary};

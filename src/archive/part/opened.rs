@@ -13,7 +13,7 @@ use super::decode::{self};
 use super::fault::{Fault, PartError, catching_panics};
 use super::footer::{Footer, MAX_ROWS, PartFormat};
 use super::summary::PartSummary;
-use crate::model::{Calibration, Samples, TimeRange};
+use crate::model::{Calibration, Samples, Sensor, Setup, TimeRange};
 use crate::storage::{FileStat, LocalStorage, Storage};
 
 /// What the footer of a part says. It holds no file open and takes little memory.
@@ -26,9 +26,12 @@ pub struct Part {
     /// From the earliest row to the latest; `None` if there are no rows.
     pub span: Option<TimeRange>,
     pub calibration: Arc<Calibration>,
+    pub sensor: Arc<Sensor>,
     pub format: PartFormat,
     /// Whether avdaq 0.1.0 wrote it, with a column order that older readers refuse.
     pub has_total_order: bool,
+    /// Whether it is no file yet. Its path is then that of a journal or a preview.
+    pub is_open_window: bool,
     /// Key-value metadata other than the calibration and the summary.
     pub other_metadata: Vec<(String, Option<String>)>,
     storage: Arc<dyn Storage>,
@@ -73,13 +76,19 @@ impl Part {
                 rows: footer.rows,
                 span,
                 calibration: Arc::new(footer.calibration()?),
+                sensor: Arc::new(footer.sensor()),
                 format: footer.format(),
                 has_total_order: footer.seal.is_some() && footer.has_total_order(),
+                is_open_window: false,
                 other_metadata: footer.other_metadata(),
                 storage,
                 stat,
             })
         })
+    }
+
+    pub fn setup(&self) -> Setup {
+        Setup { calibration: Arc::clone(&self.calibration), sensor: Arc::clone(&self.sensor) }
     }
 
     pub fn summary(&self) -> Option<&PartSummary> {

@@ -3,7 +3,9 @@
 use std::io::ErrorKind;
 use std::sync::Arc;
 
+use super::unstored::Unstored;
 use crate::archive::layout::{FileKind, Folder, FolderKind, part_number};
+use crate::archive::open_windows::WindowFile;
 use crate::archive::part::{Fault, Part, PartError};
 use crate::archive::{Archive, Selection};
 use crate::durable::IoError;
@@ -14,9 +16,28 @@ use crate::parallel;
 const LONGEST_FOREIGN_PART: Nanos = 3600 * SECOND;
 
 impl Archive {
+    /// Like [`Self::stored_folders`], and their parts include the windows that are still open.
+    pub(crate) fn folders_to_read(&self, selection: &Selection) -> Result<Vec<Folder>, IoError> {
+        let mut window_files = WindowFile::all(&self.state_root());
+        window_files.retain(|file| {
+            selection.includes(file.channel) && file.window.overlaps(selection.range)
+        });
+        let mut folders = self.stored_folders(selection)?;
+        for file in window_files {
+            let own = self.folder(file.channel, Day::of(file.window.start));
+            let order = |folder: &Folder| (folder.channel, folder.day, folder.kind);
+            let index = folders.binary_search_by_key(&order(&own), order).unwrap_or_else(|index| {
+                folders.insert(index, own);
+                index
+            });
+            folders[index].window_files.push(file.path);
+        }
+        Ok(folders)
+    }
+
     /// Like [`Self::folders`], with those of the day before that hold selected rows. Another
     /// writer's part can run past midnight.
-    pub(crate) fn folders_to_read(&self, selection: &Selection) -> Result<Vec<Folder>, IoError> {
+    pub(crate) fn stored_folders(&self, selection: &Selection) -> Result<Vec<Folder>, IoError> {
         let range = selection.range;
         if range.is_empty() {
             return Ok(Vec::new());
@@ -33,6 +54,14 @@ impl Folder {
     /// The footer of every part as of one moment, by number. What a reader must name instead of
     /// reading, such as a folder that an interrupted `dedupe` left, is an error.
     pub fn parts(&self) -> Vec<Result<Part, PartError>> {
+        // First, so that a window which closes meanwhile is among the stored parts.
+        let unstored = Unstored::read(self);
+        let mut parts = self.stored_parts();
+        unstored.add_to(&mut parts);
+        parts
+    }
+
+    fn stored_parts(&self) -> Vec<Result<Part, PartError>> {
         let parts = match self.kind {
             FolderKind::DedupeTmp => return Vec::new(),
             FolderKind::DedupeOld => return vec![Err(Fault::DedupeLeftover.at(&self.path))],

@@ -11,6 +11,7 @@ mod skipped;
 mod sweep;
 #[cfg(test)]
 mod tests;
+mod unstored;
 
 pub use folders::FiledPart;
 pub use reader::{Reader, Visit};

@@ -10,7 +10,7 @@ use crate::archive::layout::{Folder, FolderKind};
 use crate::archive::part::{Fault, Part, PartError};
 use crate::archive::{Archive, Selection};
 use crate::durable::IoError;
-use crate::model::{Batch, ChannelId, Day, Nanos, Samples, TimeRange};
+use crate::model::{Batch, ChannelId, Day, Nanos, Samples, Setup, TimeRange};
 
 impl Archive {
     /// A reader for each channel that has a folder in `selection`, in order. None has read yet.
@@ -169,7 +169,8 @@ impl Iterator for Reader {
         loop {
             match self.next_visit()? {
                 Ok(Visit::Rows(part, samples)) => {
-                    return Some(Ok(Batch { samples, calibration: Arc::clone(&part.calibration) }));
+                    let Setup { calibration, sensor } = part.setup();
+                    return Some(Ok(Batch { samples, calibration, sensor }));
                 }
                 Ok(Visit::Listed(..) | Visit::Undecoded(_)) => {}
                 Err(problem) => return Some(Err(problem)),

@@ -54,7 +54,7 @@ fn overlapping_parts_give_each_sample_once_with_the_winning_calibration() {
 
         let (mut rows, mut read) = (Vec::new(), BTreeMap::new());
         for batch in archive.readers(&Selection { range, ..Selection::ALL }).unwrap().remove(0) {
-            let Batch { samples, calibration } = batch.unwrap();
+            let Batch { samples, calibration, .. } = batch.unwrap();
             rows.extend(samples.iter());
             read.extend(
                 samples.iter().map(|(t, value)| ((t, value.to_bits()), calibration.clone())),

@@ -4,9 +4,10 @@
 //! harmless, and whatever remembers how far a recorder got only saves time.
 
 mod leftovers;
+mod preview;
 mod totals;
 mod unfinished;
-mod windows;
+pub(super) mod windows;
 mod writer;
 
 pub use leftovers::Leftovers;

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use crate::archive::part::MAX_ROWS;
+use crate::archive::part::{self, Description, Effort, MAX_ROWS, sensor_entry};
 use crate::model::{
     ChannelId, Label, Nanos, Run, SECOND, Samples, SamplesBuilder, Scan, TimeRange,
 };
@@ -15,7 +15,7 @@ const MIN_STEP_BACK: Nanos = 2 * SECOND;
 /// Fewer rows in order can be chance, in a file whose rows are shuffled.
 const MIN_ORDERED_ROWS: usize = 20;
 
-/// The rows of one future part: one channel, one window, one calibration. Never empty.
+/// The rows of one future part: one channel, one window, one set-up. Never empty.
 #[derive(Debug, Clone)]
 pub struct FilledWindow {
     pub label: Label,
@@ -25,6 +25,18 @@ pub struct FilledWindow {
 }
 
 impl FilledWindow {
+    /// A part that holds `rows`, which are some or all of its samples.
+    pub fn encode(&self, rows: &Samples) -> Vec<u8> {
+        let Label { channel, window, calibration, sensor } = &self.label;
+        let description = Description {
+            calibration,
+            window: Some(*window),
+            other_metadata: &[sensor_entry(*channel, sensor)],
+            effort: Effort::Standard,
+        };
+        part::encode(rows, description)
+    }
+
     /// The rows that it was given after the first `row`, or all if those cannot be told apart.
     pub fn at_least_rows_from(&self, row: usize) -> Samples {
         self.samples.slice(if self.in_order { row } else { 0 }..self.samples.len())
@@ -161,7 +173,7 @@ mod tests {
 
     fn label(window_secs: u32, gain: f64) -> Label {
         let window = Window::from_secs(window_secs).unwrap();
-        Label { channel: ChannelId::new(1, 8), window, calibration: linear(gain) }
+        Label::new(ChannelId::new(1, 8), window, linear(gain))
     }
 
     fn part_sizes(mut windows: Windows) -> Vec<usize> {

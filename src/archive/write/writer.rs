@@ -6,14 +6,15 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{FilledWindow, Stored, unfinished};
+use super::preview::Preview;
+use super::{FilledWindow, OpenWindow, Stored, unfinished};
 use crate::archive::Archive;
 use crate::archive::layout::{FileKind, Folder, Listing, part_number, state_name};
-use crate::archive::part::{self, Description, Effort, Part};
+use crate::archive::part::Part;
 use crate::durable::{Held, IoError, Lock, Staged};
 use crate::model::{ChannelId, Day, Samples, Window};
 
-/// The most channels that one recorder takes. Each keeps three files open.
+/// The most channels that one recorder takes. Each keeps up to three files open.
 pub const MAX_CHANNELS: usize = 256;
 
 /// [`Lock::folder_shared`] or [`Lock::try_folder_shared`].
@@ -28,6 +29,7 @@ pub struct ChannelWriter {
     in_progress: Option<Staged>,
     /// By path and inode, so that a day's footers are read once and not for every window.
     footers: HashMap<(PathBuf, u64), Arc<Part>>,
+    preview: Preview,
     // Last, so that the in-progress file is gone before another writer can come.
     lock: Lock,
 }
@@ -74,8 +76,9 @@ impl ChannelWriter {
     }
 
     fn holding(lock: Lock, archive: &Archive, channel: ChannelId) -> Self {
+        let preview = Preview::new(archive, channel);
         let (archive, footers) = (archive.clone(), HashMap::new());
-        Self { archive, channel, entered: None, in_progress: None, footers, lock }
+        Self { archive, channel, entered: None, in_progress: None, footers, preview, lock }
     }
 
     pub fn channel(&self) -> ChannelId {
@@ -97,9 +100,14 @@ impl ChannelWriter {
         Ok(())
     }
 
+    /// Lets readers see `open`, for a recorder that keeps no journal.
+    pub fn show(&mut self, open: &OpenWindow) -> Result<(), IoError> {
+        self.preview.show(open)
+    }
+
     /// When this returns, every row of `filled` is in a part that will outlive a power cut.
     pub fn store(&mut self, filled: &FilledWindow) -> Result<Stored, IoError> {
-        self.store_by(Lock::folder_shared, filled)
+        self.store_by(Lock::folder_shared, filled).inspect(|_| self.preview.clear())
     }
 
     /// Like [`Self::store`], but [busy](IoError::is_busy) while the folder is locked.
@@ -123,10 +131,7 @@ impl ChannelWriter {
             return Ok(Stored { copies, ..Stored::default() });
         }
 
-        let (calibration, window) = (&*filled.label.calibration, Some(filled.label.window));
-        let description =
-            Description { calibration, window, other_metadata: &[], effort: Effort::Standard };
-        let content = part::encode(&fresh, description);
+        let content = filled.encode(&fresh);
         let mut file = match announced {
             Some(file) => file,
             None => self.claim(&folder, listing.next_number())?,

@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use avdaq::internal::durable::Held;
 use avdaq::internal::import::ImportError;
+use avdaq::internal::record::StreamError;
 
 use crate::console;
 
@@ -49,7 +50,9 @@ pub fn exit_code(result: anyhow::Result<Outcome>) -> ExitCode {
     let mut io_errors = error.chain().filter_map(|cause| cause.downcast_ref::<io::Error>());
     if error.is::<Usage>() {
         ExitCode::from(BAD_USAGE)
-    } else if io_errors.any(Held::caused) {
+    } else if io_errors.any(Held::caused)
+        || error.downcast_ref().is_some_and(StreamError::is_device_in_use)
+    {
         ExitCode::from(LOCK_IS_HELD)
     } else {
         ExitCode::FAILURE

@@ -126,6 +126,7 @@ fn write_parquet(
         .set_statistics_enabled(EnabledStatistics::None)
         .set_column_statistics_enabled(TIME_HEADING.into(), EnabledStatistics::Page)
         .set_column_statistics_enabled("channel".into(), EnabledStatistics::Page)
+        .set_column_statistics_enabled("calibration_id".into(), EnabledStatistics::Page)
         .set_max_row_group_bytes(Some(ROW_GROUP_BYTES))
         .set_key_value_metadata(Some(keys.collect()))
         .build();

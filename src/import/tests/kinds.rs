@@ -10,7 +10,8 @@ fn a_unit_is_checked_in_any_row_or_column() {
         (",kPa\ntime,ch0\n@0,1\n", "not in volts"),
         ("time,Ch1_Value,Ch1_Unit\n@0,1,kPa\n", "not in volts"),
         ("when,load (kN),\n@0,1\n", "not in volts"),
-        ("When Load cell (kN)\n1790164800 1\n1790164801 2\n", "\"kN\", but does not fit"),
+        ("When Load cell (kN)\n1790164800 1\n1790164801 2\n", "\"kN\", but not its column"),
+        ("# Units: mV\ntime,ch0\n@0,1\n", "\"mV\", but not its column"),
     ] {
         refused(&spelled(text), &numbered("0"), &[cause]);
     }
@@ -67,10 +68,22 @@ fn only_a_clock_is_taken_for_one() {
 }
 
 #[test]
+fn a_second_run_or_day_is_not_laid_over_the_first() {
+    let options = ImportOptions { start: Some(NOON), ..numbered("0") };
+    refused("t,a\n0.012,1\n60,1\nt,a\n0.015,2\n", &options, &["line 5", "starts again"]);
+    assert_eq!(clean("t,a\n0,1\n0.4,1\n0.1,2\n", &options).len(), 3);
+
+    let (_, report) = run(&b"Load,Disp\n0,0.5\n10,0.6\n20,0.7\n"[..], &options);
+    assert!(report.unwrap().guessed_clock.unwrap().contains("Load"));
+}
+
+#[test]
 fn no_offset_is_dropped_or_guessed() {
     for cell in ["2026-09-23 05:00 (UTC-7)", "2026-09-23 12:00\u{202f}PM"] {
         assert_eq!(clean(format!("time,ch0\n{cell},0\n"), &plain()), [(0, NOON, 0)], "{cell}");
     }
+    let in_heading = "Time (Europe/Berlin),ch0\n2026-09-23 14:00,0\n";
+    assert_eq!(clean(in_heading, &plain()), [(0, NOON, 0)]);
     refused("time,ch0\n2026-09-23 05:00 (PDT),0\n", &plain(), &["not a time"]);
 
     let clocks_go_back = 1_792_879_200 * SECOND;

@@ -4,12 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::archive::layout::{FileKind, Folder, FolderKind};
 use crate::archive::part::Part;
+use crate::archive::stream_note::WaitingWindow;
 use crate::archive::{Archive, Selection};
 use crate::durable::IoError;
-use crate::model::{Asset, ChannelId, Day, Nanos, TimeRange, now};
+use crate::model::{Asset, ChannelId, Day, Nanos, SECOND, TimeRange, now};
 
 /// A channel that has stopped is still expected for this many recorded days.
 const RECENT_DAYS: usize = 7;
+/// From a sample to its readers, with room to spare.
+const LONGEST_DELAY: Nanos = 5 * SECOND;
 
 /// A channel that should have data in a range.
 #[derive(Debug)]
@@ -41,11 +44,35 @@ pub fn expected_channels(
         *known = step.or(*known);
     }
     let mut own: BTreeMap<_, _> = by_channel().map(|own| (own[0].channel, own.to_vec())).collect();
+    let waiting = WaitingWindow::within(archive, selection);
     let expected = steps.into_iter().map(|(channel, known_step)| {
         let folders = own.remove(&channel).unwrap_or_default();
-        ExpectedChannel { channel, range: selection.range, folders, known_step }
+        let on_server = waiting.iter().find(|window| window.channel == channel);
+        let present = on_server.map(|window| window.start).or_else(|| live_end(&folders));
+        let end = present.filter(|&end| end > selection.range.start).unwrap_or(Nanos::MAX);
+        // With no end given, nothing is missing after the last sample anyway.
+        let is_open_ended = selection.range.end == Nanos::MAX;
+        let end = if is_open_ended { Nanos::MAX } else { end.min(selection.range.end) };
+        ExpectedChannel {
+            channel,
+            range: TimeRange { end, ..selection.range },
+            folders,
+            known_step,
+        }
     });
     Ok(expected.collect())
+}
+
+/// Where the samples end, if they are still arriving. What follows is on its way, and no gap.
+fn live_end(folders: &[Folder]) -> Option<Nanos> {
+    let folder = folders.iter().rfind(|folder| folder.day <= Day::of(now()))?;
+    if folder.day.range().end < now() - LONGEST_DELAY {
+        return None;
+    }
+    let parts = folder.parts().into_iter().flatten();
+    let newest = parts.max_by_key(|part| part.span.map(|span| span.end))?;
+    let (end, step) = (newest.span?.end, newest.step().unwrap_or(0.0) as Nanos);
+    (now() - end < LONGEST_DELAY + step).then_some(end)
 }
 
 /// Each named channel of the assets that ever had it or, if none did, of all.
@@ -105,7 +132,9 @@ fn channel_and_last_step(folder: &Folder) -> Option<(ChannelId, Option<Nanos>)> 
     let files =
         listing.of_kind(FileKind::Part).rev().filter(|_| folder.kind != FolderKind::DedupeTmp);
     let mut parts = files.map(|file| folder.open(file));
-    let last = parts.find(|part| !part.as_ref().is_ok_and(|part| part.rows == 0))?;
+    let Some(last) = parts.find(|part| !part.as_ref().is_ok_and(|part| part.rows == 0)) else {
+        return folder.has_open_window().then_some((folder.channel, None));
+    };
     let step = last.ok().as_ref().and_then(Part::step);
     Some((folder.channel, step.map(|step| step.round() as Nanos)))
 }

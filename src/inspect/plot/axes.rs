@@ -107,7 +107,7 @@ pub fn digits_to_tell(low: f64, high: f64) -> usize {
 }
 
 /// To so many significant digits, and with an exponent if it would otherwise be mostly zeros.
-pub fn number(value: f64, digits: usize) -> String {
+pub fn significant(value: f64, digits: usize) -> String {
     let decimals = digits - 1;
     let rounded = format!("{value:.decimals$e}").parse().ok().filter(|v: &f64| v.is_finite());
     match rounded.unwrap_or(value) {
@@ -118,6 +118,6 @@ pub fn number(value: f64, digits: usize) -> String {
 
 /// With as many digits, up to `digits`, as fit in `room` characters.
 pub fn short_number(value: f64, digits: usize, room: usize) -> String {
-    let mut spellings = (2..=digits).rev().map(|digits| number(value, digits));
+    let mut spellings = (2..=digits).rev().map(|digits| significant(value, digits));
     spellings.find(|text| text.len() <= room).unwrap_or_else(|| format!("{value:.0e}"))
 }

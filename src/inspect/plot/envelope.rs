@@ -1,15 +1,15 @@
 //! One channel's samples to the lowest and highest value of each column. No I/O.
 
-use super::figure::{ColumnExtremes, Panel, TimeGrid};
+use super::figure::{ColumnExtremes, Panel, Quantity, TimeGrid};
 use crate::model::{Batch, ChannelId, Nanos};
 use crate::signal::cadence::Cadence;
 use crate::signal::{Signal, Stretch, finite_extremes};
 
-/// Has an envelope for each unit, because values in two units cannot share an axis.
+/// Has an envelope for each name and unit, because values in two units cannot share an axis.
 pub struct Envelopes {
     grid: TimeGrid,
     raw: bool,
-    by_unit: Vec<Envelope>,
+    envelopes: Vec<Envelope>,
     cadence: Cadence,
     /// The columns that no line may be drawn across: they have rows, or lie in a gap. The others
     /// are empty only because there are more columns than samples.
@@ -17,7 +17,7 @@ pub struct Envelopes {
 }
 
 struct Envelope {
-    unit: Option<String>,
+    quantity: Quantity,
     columns: Vec<ColumnExtremes>,
     lowest: (Nanos, f64),
     highest: (Nanos, f64),
@@ -26,7 +26,7 @@ struct Envelope {
 impl Envelopes {
     pub fn new(grid: TimeGrid, raw: bool) -> Self {
         let breaks_line = vec![false; grid.columns];
-        Self { grid, raw, by_unit: Vec::new(), cadence: Cadence::default(), breaks_line }
+        Self { grid, raw, envelopes: Vec::new(), cadence: Cadence::default(), breaks_line }
     }
 
     pub fn push(&mut self, mut batch: Batch) {
@@ -35,23 +35,24 @@ impl Envelopes {
             self.cadence.push(run);
         }
         self.mark_gaps();
+        let name = batch.sensor.name.clone();
         let mut signal = Signal::new(batch, self.raw);
-        let unit = signal.unit().map(str::to_owned);
+        let quantity = Quantity { name, unit: signal.unit().map(str::to_owned) };
         while let Some(time) = signal.next_time() {
             let index = self.grid.column_of(time);
             let stretch = signal.take_before(self.grid.start_of(index + 1), usize::MAX);
             self.breaks_line[index] = true;
             if let Some((min, max)) = finite_extremes(stretch.values) {
-                self.envelope(unit.as_deref()).add(ColumnExtremes { index, min, max }, stretch);
+                self.envelope(&quantity).add(ColumnExtremes { index, min, max }, stretch);
             }
         }
     }
 
-    fn envelope(&mut self, unit: Option<&str>) -> &mut Envelope {
-        let known = self.by_unit.iter().position(|envelope| envelope.unit.as_deref() == unit);
+    fn envelope(&mut self, quantity: &Quantity) -> &mut Envelope {
+        let known = self.envelopes.iter().position(|envelope| envelope.quantity == *quantity);
         match known {
-            Some(index) => &mut self.by_unit[index],
-            None => self.by_unit.push_mut(Envelope::new(unit)),
+            Some(index) => &mut self.envelopes[index],
+            None => self.envelopes.push_mut(Envelope::new(quantity)),
         }
     }
 
@@ -63,26 +64,26 @@ impl Envelopes {
     }
 
     pub fn has_only_undrawable_samples(&self) -> bool {
-        self.by_unit.is_empty() && self.breaks_line.contains(&true)
+        self.envelopes.is_empty() && self.breaks_line.contains(&true)
     }
 
     pub fn into_panels(mut self, channel: ChannelId) -> impl Iterator<Item = Panel> {
         self.cadence.finish();
         self.mark_gaps();
-        self.by_unit.into_iter().map(move |Envelope { unit, columns, lowest, highest }| {
+        self.envelopes.into_iter().map(move |Envelope { quantity, columns, lowest, highest }| {
             let are_joined = |a: &ColumnExtremes, b: &ColumnExtremes| {
                 !self.breaks_line[a.index + 1..b.index].contains(&true)
             };
             let stretches = columns.chunk_by(are_joined).map(<[ColumnExtremes]>::to_vec).collect();
-            Panel { channel, unit, stretches, lowest, highest }
+            Panel { channel, quantity, stretches, lowest, highest }
         })
     }
 }
 
 impl Envelope {
-    fn new(unit: Option<&str>) -> Self {
+    fn new(quantity: &Quantity) -> Self {
         Self {
-            unit: unit.map(str::to_owned),
+            quantity: quantity.clone(),
             columns: Vec::new(),
             lowest: (0, f64::INFINITY),
             highest: (0, f64::NEG_INFINITY),

@@ -13,11 +13,18 @@ pub struct Figure {
     pub undrawn: Vec<ChannelId>,
 }
 
-/// One channel in one unit.
+/// What a chart's values are, as far as that is known.
+#[derive(Debug, Clone, PartialEq)]
+pub(super) struct Quantity {
+    pub name: Option<String>,
+    pub unit: Option<String>,
+}
+
+/// One channel under one name, in one unit.
 #[derive(Debug)]
 pub struct Panel {
     pub channel: ChannelId,
-    pub(super) unit: Option<String>,
+    pub(super) quantity: Quantity,
     /// The columns that have values, in stretches that nothing missing interrupts.
     pub(super) stretches: Vec<Vec<ColumnExtremes>>,
     pub(super) lowest: (Nanos, f64),
@@ -76,24 +83,33 @@ impl Figure {
 }
 
 impl Panel {
-    /// `asset001/ch08 (kPa)`
+    /// `asset001/ch08 SG-101 (kPa)`
     pub(super) fn title(&self) -> String {
-        let channel = self.channel;
-        self.shown_unit().map_or(channel.to_string(), |unit| format!("{channel} ({unit})"))
+        self.shown_unit().map_or(self.heading(), |unit| format!("{} ({unit})", self.heading()))
     }
 
-    /// The unit, short and without what would upset a terminal or an XML parser.
+    /// `asset001/ch08 SG-101`
+    pub(super) fn heading(&self) -> String {
+        let (channel, name) = (self.channel, self.quantity.name.as_deref());
+        name.map_or(channel.to_string(), |name| format!("{channel} {}", shown(name)))
+    }
+
     pub(super) fn shown_unit(&self) -> Option<String> {
-        let is_unfit = |c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}');
-        let chars = self.unit.as_ref()?.chars().take(60);
-        Some(chars.map(|c| if is_unfit(c) { char::REPLACEMENT_CHARACTER } else { c }).collect())
+        self.quantity.unit.as_deref().map(shown)
     }
 
     /// The lowest and the highest value, each with its time.
     pub(super) fn extremes(&self, spell: impl Fn(Nanos) -> String) -> [String; 2] {
         let digits = axes::digits_to_tell(self.lowest.1, self.highest.1).max(6);
         [("min", self.lowest), ("max", self.highest)].map(|(name, (time, value))| {
-            format!("{name} {} at {}", axes::number(value, digits), spell(time))
+            format!("{name} {} at {}", axes::significant(value, digits), spell(time))
         })
     }
+}
+
+/// `text`, short and without what would upset a terminal or an XML parser.
+pub(super) fn shown(text: &str) -> String {
+    let is_unfit = |c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}');
+    let chars = text.chars().take(60);
+    chars.map(|c| if is_unfit(c) { char::REPLACEMENT_CHARACTER } else { c }).collect()
 }

@@ -9,4 +9,5 @@ pub mod terminal;
 #[cfg(test)]
 mod tests;
 
+pub use axes::significant;
 pub use read::read;

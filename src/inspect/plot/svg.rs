@@ -75,14 +75,15 @@ impl Display for Svg<'_> {
 impl Svg<'_> {
     fn heading(&self, f: &mut Formatter<'_>, panel: &Panel) -> fmt::Result {
         let right = self.figure.grid.columns;
-        let channel = panel.channel;
+        let heading = panel.heading();
         let extremes = panel.extremes(|time| self.figure.wall_time(time, self.zone)).join(", ");
         writeln!(
             f,
-            r#"<text y="-8" font-size="14" font-weight="bold" fill="{INK}">{channel}</text>"#
+            r#"<text y="-8" font-size="14" font-weight="bold" fill="{INK}">{}</text>"#,
+            XmlText(&heading)
         )?;
-        // Characters of this size are about six pixels wide, and the name takes 130.
-        if 130 + 6 * extremes.len() <= right {
+        // Characters of this size are about six pixels wide, and those of the heading ten.
+        if 10 * heading.chars().count() + 6 * extremes.len() <= right {
             writeln!(
                 f,
                 r#"<text x="{right}" y="-8" font-size="11" text-anchor="end">{extremes}</text>"#

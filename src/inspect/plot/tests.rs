@@ -12,7 +12,7 @@ use crate::model::{Batch, Calibration, Nanos, TimeRange, TypedTime, parse_zone};
 
 fn batch(rows: impl IntoIterator<Item = (Nanos, f64)>, calibration: &str) -> Batch {
     let calibration = Arc::new(calibration.parse::<Calibration>().unwrap());
-    Batch { samples: rows.into_iter().collect(), calibration }
+    Batch::new(rows.into_iter().collect(), calibration)
 }
 
 fn figure(batches: impl IntoIterator<Item = Batch>, end: Nanos, columns: usize) -> Figure {

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::Config;
+use super::inputs::{Input, name_warnings};
 use super::keys::{self, KeyProblems};
 use super::overrides::{Overrides, unless_blank};
 use crate::model::{Asset, Calibration, Channel, ParseError};
@@ -49,12 +50,16 @@ impl Config {
     pub fn warnings(&self, json: &[u8], channels_in_use: &[Channel]) -> Vec<String> {
         let Ok(object) = parse_object(without_byte_order_mark(json)) else { return Vec::new() };
         let others = if keys::lists_channels(&object) { &[] } else { channels_in_use };
-        let is_enabled = |channel| self.channels.contains(channel) || others.contains(channel);
-        let unused =
-            self.calibrations.keys().filter(|channel| self.switched_on && !is_enabled(channel));
+        let is_enabled =
+            |channel: &Channel| self.channels.contains(channel) || others.contains(channel);
+        let is_unused = |channel: &&Channel| self.switched_on && !is_enabled(channel);
 
         let mut warnings = KeyProblems::of(&object).warnings;
-        warnings.extend(unused.copied().map(keys::not_enabled));
+        let calibrated = self.calibrations.keys().filter(is_unused);
+        warnings.extend(calibrated.map(|&channel| keys::not_enabled("calibrations", channel)));
+        let described = self.inputs.keys().filter(is_unused);
+        warnings.extend(described.map(|&channel| keys::not_enabled("channels", channel)));
+        warnings.extend(name_warnings(&self.inputs));
         warnings
     }
 
@@ -108,13 +113,23 @@ struct SensorSettings {
     channels_enabled: Option<Vec<Channel>>,
     labjack_on_off: Option<bool>,
     calibrations: Option<BTreeMap<String, Option<Arc<Calibration>>>>,
+    channels: Option<Inputs>,
+    resolution_index: Option<u8>,
+    settling_us: Option<f64>,
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+enum Inputs {
+    ByChannel(BTreeMap<String, Option<Input>>),
+    /// A slip for `channels_enabled`. It has never stopped a recording, so it is only a warning.
+    Listed(Vec<Value>),
+    Typed(String),
+    Counted(u32),
 }
 
 impl ConfigDocument {
     fn of(config: &Config) -> Self {
-        let calibrations = config.calibrations.iter();
-        let calibrations =
-            calibrations.map(|(key, value)| (key.0.to_string(), Some(value.clone())));
         let names = config.identity.clone();
         Self {
             labjack_name: names.labjack_name,
@@ -130,7 +145,10 @@ impl ConfigDocument {
                 scan_rate_hz: Some(config.rate_hz),
                 channels_enabled: Some(config.channels.clone()),
                 labjack_on_off: Some(config.switched_on),
-                calibrations: Some(calibrations.collect()),
+                calibrations: Some(by_number(&config.calibrations)),
+                channels: Some(Inputs::ByChannel(by_number(&config.inputs))),
+                resolution_index: Some(config.resolution_index),
+                settling_us: Some(config.settling_us),
                 ..SensorSettings::default()
             }),
         }
@@ -153,6 +171,7 @@ impl ConfigDocument {
             site: self.site_id,
             box_id: self.box_id,
             source: self.source_id,
+            default_range: None,
         };
         let mut config = given.apply(Config::default());
         config.identity.labjack_name = unless_blank(self.labjack_name);
@@ -161,12 +180,33 @@ impl ConfigDocument {
             let channel = naming_key("calibrations", key.parse())?;
             config.calibrations.extend(calibration.map(|calibration| (channel, calibration)));
         }
+        let inputs = match sensor.channels {
+            Some(Inputs::ByChannel(inputs)) => inputs,
+            _ => BTreeMap::new(),
+        };
+        for (key, input) in inputs {
+            let channel = naming_key("sensor_settings.channels", key.parse())?;
+            let path = format!("sensor_settings.channels.{key}");
+            let input = naming_key(&path, input.unwrap_or_default().checked())?;
+            if config.inputs.insert(channel, input).is_some() {
+                return Err(ParseError(format!("sensor_settings.channels has {channel} twice")));
+            }
+        }
+        config.resolution_index = sensor.resolution_index.unwrap_or(0);
+        config.settling_us = sensor.settling_us.unwrap_or(0.0);
+        if config.settling_us < 0.0 {
+            return Err(ParseError("sensor_settings.settling_us must not be below 0".into()));
+        }
         if config.switched_on && config.channels.is_empty() {
             let advice = "name a channel, or set labjack_on_off to false";
             return Err(ParseError(format!("channels_enabled is empty; {advice}")));
         }
         Ok(config)
     }
+}
+
+fn by_number<T: Clone>(by_channel: &BTreeMap<Channel, T>) -> BTreeMap<String, Option<T>> {
+    by_channel.iter().map(|(channel, value)| (channel.0.to_string(), Some(value.clone()))).collect()
 }
 
 fn naming_key<T>(key: &str, value: Result<T, ParseError>) -> Result<T, ParseError> {

@@ -16,7 +16,8 @@ enum Expected {
     /// A description for people, and a test.
     Plain(&'static str, fn(&Value) -> bool),
     Keys(&'static [KnownKey]),
-    Calibrations,
+    /// An object with a key for each channel, and a check for what is under each.
+    ByChannel(fn(&mut KeyProblems, &str, &Value)),
     /// avena-rs uses it, and avdaq does not look at it.
     Anything,
 }
@@ -31,6 +32,7 @@ fn is<T: DeserializeOwned>(value: &Value) -> bool {
 
 const TEXT: Expected = Expected::Plain("text in quotes", is::<String>);
 const NUMBER: Expected = Expected::Plain("a number", is::<f64>);
+const SWITCH: Expected = Expected::Plain("true or false", is::<bool>);
 const WHOLE_NUMBER: Expected = Expected::Plain("a whole number from 0 to 4294967295", is::<u32>);
 
 const DOCUMENT: &[KnownKey] = &[
@@ -56,8 +58,11 @@ const SENSOR_SETTINGS: &[KnownKey] = &[
         "channels_enabled",
         Expected::Plain("a list of channels from 0 to 255, such as [8, 9]", is::<Vec<u8>>),
     ),
-    key("labjack_on_off", Expected::Plain("true or false", is::<bool>)),
-    key("calibrations", Expected::Calibrations),
+    key("labjack_on_off", SWITCH),
+    key("calibrations", Expected::ByChannel(KeyProblems::calibration)),
+    key("channels", Expected::ByChannel(KeyProblems::input)),
+    key("resolution_index", Expected::Plain("a whole number from 0 to 16", is::<u8>)),
+    key("settling_us", NUMBER),
     key("sampling_rate", NUMBER),
     key("scan_rate", WHOLE_NUMBER),
     key("gains", Expected::Anything),
@@ -65,6 +70,8 @@ const SENSOR_SETTINGS: &[KnownKey] = &[
     key("measurement_units", Expected::Anything),
     key("filters", Expected::Anything),
 ];
+
+const INPUT: &[KnownKey] = &[key("name", TEXT), key("range", NUMBER), key("differential", SWITCH)];
 
 /// Old names, each with today's.
 const RENAMED: [(&str, &str); 2] =
@@ -136,16 +143,24 @@ impl KeyProblems {
                 self.object(&format!("{path}."), object, keys);
             }
             (Expected::Keys(_), _) => self.wrong(path, "an object in braces", value),
-            (Expected::Calibrations, Value::Object(by_channel)) => {
+            (Expected::ByChannel(check), Value::Object(by_channel)) => {
                 let given = by_channel.iter().filter(|(_, value)| !value.is_null());
-                for (channel, calibration) in given {
-                    self.calibration(&format!("{path}.{}", channel.escape_debug()), calibration);
+                for (channel, value) in given {
+                    check(self, &format!("{path}.{}", channel.escape_debug()), value);
                 }
             }
-            (Expected::Calibrations, _) => {
+            (Expected::ByChannel(_), _) if path == "sensor_settings.channels" => {
+                let advice = "list the channels to record under channels_enabled";
+                self.warnings.push(format!("{path} is ignored, since it is no object; {advice}"));
+            }
+            (Expected::ByChannel(_), _) => {
                 self.wrong(path, "an object with a key for each channel", value);
             }
         }
+    }
+
+    fn input(&mut self, path: &str, input: &Value) {
+        self.value(path, input, &Expected::Keys(INPUT));
     }
 
     fn calibration(&mut self, path: &str, calibration: &Value) {
@@ -181,6 +196,7 @@ fn unknown(path: &str, name: &str, siblings: &[KnownKey]) -> String {
         ("the top level", DOCUMENT),
         ("sensor_settings", SENSOR_SETTINGS),
         ("a calibration", CALIBRATION),
+        ("an entry of sensor_settings.channels", INPUT),
     ];
     let right_level = levels.iter().find(|(_, keys)| keys.iter().any(|key| key.name == name));
     if let Some((level, _)) = right_level {
@@ -207,9 +223,9 @@ pub(super) fn lists_channels(document: &JsonMap) -> bool {
     document.get("sensor_settings").is_some_and(|settings| !settings["channels_enabled"].is_null())
 }
 
-pub(super) fn not_enabled(channel: Channel) -> String {
+pub(super) fn not_enabled(key: &str, channel: Channel) -> String {
     let number = channel.0;
     format!(
-        "sensor_settings.calibrations.{number} is for channel {number}, which is not enabled in channels_enabled"
+        "sensor_settings.{key}.{number} is for channel {number}, which is not enabled in channels_enabled"
     )
 }

@@ -1,6 +1,7 @@
 //! The config document that describes one source. It is avena-rs's: see `schema/config.schema.json`.
 
 mod document;
+mod inputs;
 mod keys;
 mod overrides;
 #[cfg(test)]
@@ -9,9 +10,10 @@ mod tests;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+pub use inputs::Input;
 pub use overrides::Overrides;
 
-use super::{Asset, Calibration, Channel, ChannelId, Label, ParseError, Window};
+use super::{Asset, Calibration, Channel, ChannelId, Label, ParseError, Sensor, Window};
 
 /// A read of one channel must fit into one NATS message of 1 MiB.
 const MAX_SCANS_PER_READ: u32 = 100_000;
@@ -30,6 +32,12 @@ pub struct Config {
     pub scans_per_read: u32,
     pub switched_on: bool,
     pub calibrations: BTreeMap<Channel, Arc<Calibration>>,
+    pub inputs: BTreeMap<Channel, Input>,
+    /// For the inputs that state none. Only `--range` sets it.
+    pub default_range: Option<f64>,
+    /// 0 leaves it to the device, as it does for the settling time.
+    pub resolution_index: u8,
+    pub settling_us: f64,
 }
 
 /// A source's names on NATS, as its owner wrote them. None is blank.
@@ -66,6 +74,10 @@ impl Default for Config {
             scans_per_read: 100,
             switched_on: true,
             calibrations: BTreeMap::new(),
+            inputs: BTreeMap::new(),
+            default_range: None,
+            resolution_index: 0,
+            settling_us: 0.0,
         }
     }
 }
@@ -74,11 +86,15 @@ impl Config {
     /// Where this channel's samples belong. A channel without a calibration keeps its volts.
     pub fn label(&self, channel: Channel) -> Label {
         let calibration = self.calibrations.get(&channel).cloned().unwrap_or_default();
-        Label {
-            channel: ChannelId { asset: self.asset, channel },
-            window: self.window,
-            calibration,
-        }
+        let Input { name, range, .. } = self.inputs.get(&channel).cloned().unwrap_or_default();
+        let sensor = Sensor {
+            name,
+            range: range.or(self.default_range),
+            site: self.identity.site.clone(),
+            box_id: self.identity.box_id.clone(),
+        };
+        let channel = ChannelId { asset: self.asset, channel };
+        Label { channel, window: self.window, calibration, sensor: Arc::new(sensor) }
     }
 
     /// The label of each channel, in scan order.
@@ -86,9 +102,18 @@ impl Config {
         self.channels.iter().map(|&channel| self.label(channel)).collect()
     }
 
-    /// Whether the two differ in calibrations at most, so that sampling can go on.
+    /// Whether the two differ in calibrations and channel names at most, so that sampling can go on.
     pub fn samples_like(&self, other: &Self) -> bool {
-        *self == Self { calibrations: self.calibrations.clone(), ..other.clone() }
+        self.without_labels() == other.without_labels()
+    }
+
+    fn without_labels(&self) -> Self {
+        let mut config = Self { calibrations: BTreeMap::new(), ..self.clone() };
+        config.inputs.retain(|_, input| {
+            input.name = None;
+            *input != Input::default()
+        });
+        config
     }
 
     pub fn check_rate(hz: f64) -> Result<f64, ParseError> {

@@ -11,6 +11,7 @@ pub struct Overrides {
     pub channels: Option<Vec<Channel>>,
     pub rate_hz: Option<f64>,
     pub scans_per_read: Option<u32>,
+    pub default_range: Option<f64>,
     pub stream: Option<String>,
     pub subject_root: Option<String>,
     pub site: Option<String>,
@@ -37,6 +38,7 @@ impl Overrides {
             channels: given.channels.unwrap_or(config.channels),
             rate_hz: given.rate_hz.unwrap_or(config.rate_hz),
             scans_per_read: given.scans_per_read.unwrap_or(config.scans_per_read),
+            default_range: given.default_range.or(config.default_range),
             ..config
         }
     }

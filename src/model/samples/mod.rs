@@ -18,13 +18,25 @@ use values::StoredValues;
 pub use values::Values;
 pub(crate) use values::ValuesBuilder;
 
-use super::{Calibration, Nanos, TimeRange};
+use super::{Calibration, Nanos, Sensor, Setup, TimeRange};
 
-/// Samples, with the calibration that applies to them.
+/// Samples, with the calibration and the sensor that apply to them.
 #[derive(Debug, Clone)]
 pub struct Batch {
     pub samples: Samples,
     pub calibration: Arc<Calibration>,
+    pub sensor: Arc<Sensor>,
+}
+
+impl Batch {
+    /// For a sensor of which nothing else is known.
+    pub fn new(samples: Samples, calibration: Arc<Calibration>) -> Self {
+        Self { samples, calibration, sensor: Arc::default() }
+    }
+
+    pub fn setup(&self) -> Setup {
+        Setup { calibration: Arc::clone(&self.calibration), sensor: Arc::clone(&self.sensor) }
+    }
 }
 
 /// Rows of time and raw value, sorted by time and then by value, each once.

@@ -14,6 +14,7 @@ mod live;
 mod recorder;
 mod resume;
 mod run;
+mod schedule;
 mod source;
 mod subject;
 #[cfg(test)]

@@ -14,6 +14,7 @@ use super::resume::{CheckpointChecker, DistrustReason, Resume};
 use super::source::{SourceSubjects, StreamLookup};
 use super::subject::{SourceContext, SubjectState};
 use crate::archive::Archive;
+use crate::archive::stream_note::{StreamNote, WaitingWindow};
 use crate::archive::write::{ChannelWriter, Stored, Windows};
 use crate::durable::{IoError, Lock};
 use crate::model::{Asset, Channel, ChannelId, Day, Nanos, SECOND, explain};
@@ -29,7 +30,7 @@ pub(super) struct Recorder {
     /// Where to read again from, until that has been done.
     pub since: Option<Nanos>,
     /// As of the last [`Self::attach`].
-    stream_state: StreamState,
+    pub stream_state: StreamState,
     subject_states: HashMap<String, SubjectState>,
     /// Every wanted message up to here has been taken.
     pub read_through: u64,
@@ -240,6 +241,26 @@ impl Recorder {
             writer.announce(Day::of(open.range.start), open.label.window)?;
         }
         Ok(())
+    }
+
+    /// Lets readers see the open windows. The closed ones must have been stored.
+    pub fn show(&mut self) -> Result<(), IoError> {
+        for open in self.windows.open_windows() {
+            writer(&mut self.writers, &self.archive, open.label.channel)?.show(open)?;
+        }
+        Ok(())
+    }
+
+    /// Tells readers of the stream's size and, if they `stay_on_server`, of the open windows.
+    pub fn leave_note(&self, stream: &StreamState, stay_on_server: bool) -> Result<(), IoError> {
+        let waiting =
+            self.windows.open_windows().filter(|_| stay_on_server).map(|open| WaitingWindow {
+                channel: open.label.channel,
+                start: open.range.start,
+                end: open.range.end,
+            });
+        let note = StreamNote::new(stream.bytes, stream.max_bytes, waiting.collect());
+        note.save(&self.archive, &file_name(&self.source.filter()))
     }
 
     /// Stores the closed windows, and then writes each checkpoint that has changed.

@@ -10,6 +10,7 @@ use super::ConsumeError;
 use super::checkpoint::{Checkpoint, LastSample, StreamPosition};
 use super::source::StreamLookup;
 use crate::archive::frames::decode_scan;
+use crate::archive::read::Reader;
 use crate::archive::{Archive, Selection};
 use crate::durable::IoError;
 use crate::model::{Asset, ChannelId, Nanos, Samples};
@@ -146,9 +147,10 @@ impl<L: StreamLookup> CheckpointChecker<'_, L> {
     fn holds(&self, id: ChannelId, mut rows: Samples) -> Result<bool, IoError> {
         let Some(range) = rows.span() else { return Ok(true) };
         let channels = Some(BTreeSet::from([id.channel]));
-        let readers =
-            self.archive.readers(&Selection { asset: Some(id.asset), channels, range })?;
-        for batch in readers.into_iter().flatten().flatten() {
+        // An open window is not archived yet.
+        let folders =
+            self.archive.stored_folders(&Selection { asset: Some(id.asset), channels, range })?;
+        for batch in Reader::new(id, &folders, range).flatten() {
             rows = rows.without(&batch.samples);
         }
         Ok(rows.is_empty())

@@ -8,6 +8,7 @@ use tokio::runtime::Handle;
 use super::feed::{Consumer, Feed};
 use super::labels::Labels;
 use super::recorder::Recorder;
+use super::schedule::WriteSchedule;
 use super::source::{BlockingConnection, JetStream, SourceSubjects, StreamLookup};
 use super::{Checkpoints, ConsumeError, SourceRequest};
 use crate::archive::Archive;
@@ -17,6 +18,7 @@ use crate::durable::Held;
 use crate::model::{Nanos, Progress, explain, now};
 use crate::nats::{ConnectPolicy, NatsError, Problem, StreamState, WarnOnce};
 use crate::retry::Backoff;
+use crate::watchdog;
 
 const RETRY: Backoff = Backoff::new(Duration::from_millis(100), Duration::from_millis(500));
 /// A one-off run that has begun to read gives up after this long without a message.
@@ -29,7 +31,6 @@ const OVERDUE: Duration = Duration::from_secs(2);
 const QUIET: Duration = Duration::from_secs(3);
 /// How long the old subjects are still read after the config has renamed the source.
 const HANDOVER: Duration = Duration::from_secs(5);
-const SECOND: Duration = Duration::from_secs(1);
 const MINUTE: Duration = Duration::from_secs(60);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -149,6 +150,7 @@ impl Archiver<'_> {
                 // This attempt read something, so its failure is the first of a new series.
                 backoff.reset();
             }
+            watchdog::feed();
             backoff.wait_blocking();
         }
     }
@@ -189,10 +191,16 @@ impl Archiver<'_> {
         let saved = self.retry(|_| Ok(recorder.save()?));
         self.recorded.stored += recorder.stored;
         self.recorded.skipped += recorder.incidents.count;
-        if recorder.has_open_windows() && saved.is_ok() && read.is_ok() {
+        saved.and(read)?;
+        if recorder.has_open_windows() {
             tracing::info!("the open window stays on the server; --flush takes it too");
         }
-        saved.and(read)
+        if mode != ArchiveMode::Follow
+            && let Err(error) = recorder.leave_note(&recorder.stream_state, true)
+        {
+            tracing::warn!("{}", explain(&error));
+        }
+        Ok(())
     }
 
     /// Reads until the run is done with this source, or something breaks.
@@ -227,7 +235,7 @@ impl Archiver<'_> {
     ) -> Result<bool, ConsumeError> {
         let from = reading.recorder.read_through;
         let mut last_message_at = Instant::now();
-        let mut saves = SaveSchedule::new();
+        let mut writes = WriteSchedule::new();
         loop {
             let is_last = self.is_stopped() || reading.is_handed_over();
             let batch = if is_last { feed.last()? } else { feed.next()? };
@@ -249,10 +257,11 @@ impl Archiver<'_> {
             if is_live {
                 recorder.close_overdue(now(), QUIET);
             }
-            saves.save_if_due(recorder)?;
+            writes.save_if_due(recorder)?;
             if is_live {
-                recorder.announce()?;
+                writes.inform_readers_if_due(recorder, reading.link)?;
             }
+            watchdog::feed();
             if self.warnings.clear() {
                 tracing::info!("archiving again");
             }
@@ -309,29 +318,5 @@ impl SourceReading<'_> {
             subject: filter.into(),
             captured: state.captured.join(", "),
         }))
-    }
-}
-
-/// Keeps the syncing of checkpoints from holding up a backlog or wearing out a flash card.
-struct SaveSchedule {
-    progress: Instant,
-    all: Instant,
-}
-
-impl SaveSchedule {
-    fn new() -> Self {
-        Self { progress: Instant::now(), all: Instant::now() }
-    }
-
-    fn save_if_due(&mut self, recorder: &mut Recorder) -> Result<(), ConsumeError> {
-        recorder.store()?;
-        if self.all.elapsed() > MINUTE {
-            recorder.save()?;
-            *self = Self::new();
-        } else if self.progress.elapsed() > SECOND {
-            recorder.save_progress()?;
-            self.progress = Instant::now();
-        }
-        Ok(())
     }
 }

@@ -47,7 +47,7 @@ impl FakeStream {
         let (window, calibration) =
             (Window::from_secs(2).unwrap(), linear((1 + number / 9) as f64));
         let mut headers = HeaderMap::new();
-        headers.insert(LABEL_HEADER, encode_label(&Label { channel, window, calibration }));
+        headers.insert(LABEL_HEADER, encode_label(&Label::new(channel, window, calibration)));
         self.sent
             .extend(scan.samples().iter().map(|(time, volts)| (channel, time, volts.to_bits())));
         self.clock += 1000;

@@ -14,6 +14,7 @@ use crate::archive::write::{ChannelWriter, Leftovers, OpenWindow, Recorded};
 use crate::durable::{IoError, Lock};
 use crate::model::{ChannelId, Day, Window, explain};
 use crate::retry::Backoff;
+use crate::watchdog;
 
 /// How many recorded days are searched for leftovers. The first parts wait for the search.
 const LEFTOVER_DAYS: usize = 31;
@@ -189,6 +190,9 @@ impl<'a> Storer<'a> {
         }
         if self.retries.is_empty() {
             self.backoff.reset();
+        } else {
+            // `stream` feeds it only until the pipe is full, and a restart would lose what is held.
+            watchdog::feed();
         }
     }
 

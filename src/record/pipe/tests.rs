@@ -14,7 +14,7 @@ type SampleSet = BTreeSet<(ChannelId, Nanos, u64)>;
 /// Half a second of one of two channels. Midnight comes with the seventh read.
 fn frame(read: i64, channel: u8) -> Frame {
     let (channel, window) = (ChannelId::new(1, channel), Window::from_secs(2).unwrap());
-    let label = Label { channel, window, calibration: linear((1 + read / 9) as f64) };
+    let label = Label::new(channel, window, linear((1 + read / 9) as f64));
     Frame { label, scans: vec![scan(86_397 * SECOND + read * SECOND / 2 + 7, SECOND / 10, 5)] }
 }
 

@@ -1,14 +1,19 @@
 //! Keeps a device sampling, through its faults and through changes of the config.
 
 mod error;
+mod fallback;
+mod options;
 mod stamper;
 
-use std::sync::mpsc::Receiver;
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use crate::device::{Device, DeviceError, LONGEST_READ, ScanPlan};
-use crate::model::{Config, Nanos, Overrides, Scan};
+use crate::device::{Device, DeviceError, ScanPlan};
+use crate::model::{Config, Scan};
+use crate::watchdog;
 pub use error::SamplingError;
+use fallback::Fallback;
+pub use options::SamplerOptions;
 use stamper::Stamper;
 
 /// Even with no delay between tries, a device that fails at once must not cost a whole core.
@@ -18,8 +23,11 @@ const SHORTEST_PAUSE: Duration = Duration::from_millis(10);
 pub trait Sink {
     type Error: From<SamplingError>;
 
-    /// From now on reads are taken under `config`, which is `document` with the overrides.
-    fn configure(&mut self, config: &Config, document: &Config) -> Result<(), Self::Error>;
+    /// From now on reads are taken under `config`.
+    fn configure(&mut self, config: &Config);
+
+    /// The device has taken `document`, which is the config without the overrides.
+    fn note_working(&mut self, _document: &Config) {}
 
     /// One read: a scan for each of the config's channels, in their order.
     fn push(&mut self, scans: &[Scan]) -> Result<(), Self::Error>;
@@ -32,37 +40,6 @@ pub enum SamplerCommand {
     Stop,
     /// A new revision of the config document.
     Configure(Box<Config>),
-}
-
-pub struct SamplerOptions {
-    pub overrides: Overrides,
-    /// Wall time from the first read; with `start`, the time that the samples span.
-    pub duration: Option<Duration>,
-    /// Counts sample times from here, and leaves the system clock out of it.
-    pub start: Option<Nanos>,
-    /// Whether to keep trying a device that has never worked.
-    pub wait: bool,
-    pub retry_delay: Duration,
-    pub max_failures: Option<u64>,
-}
-
-impl SamplerOptions {
-    /// Refuses a config document that `device` is known not to manage.
-    pub fn check(&self, device: &dyn Device, document: &Config) -> Result<(), DeviceError> {
-        let config = self.overrides.apply(document.clone());
-        if config.switched_on { device.check(&self.plan(&config)) } else { Ok(()) }
-    }
-
-    /// A kill loses the read in progress, so in real time a long one is cut into equal pieces.
-    fn plan(&self, config: &Config) -> ScanPlan {
-        let mut scans_per_read = config.scans_per_read as usize;
-        if self.start.is_none() {
-            let most = (config.rate_hz * LONGEST_READ.as_secs_f64()) as usize;
-            let pieces = scans_per_read.div_ceil(most.max(1));
-            scans_per_read = scans_per_read.div_ceil(pieces);
-        }
-        ScanPlan { channels: config.channels.clone(), rate_hz: config.rate_hz, scans_per_read }
-    }
 }
 
 #[derive(Debug, Default)]
@@ -85,6 +62,7 @@ pub struct Sampler<'a, S> {
     commands: &'a Receiver<SamplerCommand>,
     options: SamplerOptions,
     config: Config,
+    fallback: Fallback,
     stamper: Stamper,
     deadline: Option<Instant>,
     /// Whether the device has ever started. After that, one that fails is tried again.
@@ -97,15 +75,17 @@ pub struct Sampler<'a, S> {
 
 impl<'a, S: Sink> Sampler<'a, S> {
     /// Samples until it is told to stop or the duration is over. `commands` must stay connected.
+    /// `worked_before` is the document to go back to if the device refuses this one.
     pub fn run(
         device: &'a mut dyn Device,
         sink: &'a mut S,
         commands: &'a Receiver<SamplerCommand>,
         document: &Config,
+        worked_before: Option<Config>,
         options: SamplerOptions,
     ) -> Result<SamplingSummary, S::Error> {
         let config = options.overrides.apply(document.clone());
-        sink.configure(&config, document)?;
+        sink.configure(&config);
         let mut sampler = Self {
             stamper: Stamper::new(options.start, options.duration)?,
             device,
@@ -113,6 +93,7 @@ impl<'a, S: Sink> Sampler<'a, S> {
             commands,
             options,
             config,
+            fallback: Fallback::new(document.clone(), worked_before),
             deadline: None,
             has_begun: false,
             has_read: false,
@@ -124,24 +105,32 @@ impl<'a, S: Sink> Sampler<'a, S> {
     }
 
     fn run_once(&mut self) -> Result<RunEnd, S::Error> {
-        if let Some(end) = self.handle_commands()? {
+        if let Some(end) = self.handle_commands() {
             return Ok(end);
         }
         if !self.config.switched_on {
             tracing::info!("labjack_on_off is false, so the device is closed; waiting");
+            self.note_working();
             self.has_begun = true;
             self.deadline = self.deadline.or(self.deadline_from(Instant::now()));
-            return self.wait(None);
+            return Ok(self.wait(None));
         }
         let end = self.sample();
         self.device.stop();
         let end = end?;
         self.sink.flush()?;
         let RunEnd::Failed(error) = end else { return Ok(end) };
+        if matches!(error, DeviceError::Refused(_) | DeviceError::Unsupported(_))
+            && let Some(earlier) = self.fallback.go_back()
+        {
+            tracing::warn!("going back to the last config that worked, because {error}");
+            self.put_in_force(self.options.overrides.apply(earlier));
+            return Ok(RunEnd::Restart);
+        }
         self.note_failure(error)?;
         // The user chose this pause, and no other box shares the device, so it has no backoff.
         let pause = self.options.retry_delay.max(SHORTEST_PAUSE);
-        self.wait(Some(Instant::now() + pause))
+        Ok(self.wait(Some(Instant::now() + pause)))
     }
 
     fn sample(&mut self) -> Result<RunEnd, S::Error> {
@@ -151,14 +140,21 @@ impl<'a, S: Sink> Sampler<'a, S> {
             Err(error) => return Ok(RunEnd::Failed(error)),
         };
         self.has_begun = true;
-        self.stamper.begin(plan.channels.len(), rate_hz);
+        self.stamper.begin(plan.inputs.len(), rate_hz);
         let earlier_deadline = self.deadline;
         if !self.has_read {
             self.deadline = self.deadline_from(Instant::now());
         }
+        let mut last_read = Instant::now();
         loop {
             match self.device.read() {
-                Ok(Some(values)) => self.pass_to_sink(&values)?,
+                Ok(Some(values)) => {
+                    last_read = Instant::now();
+                    self.pass_to_sink(&values)?;
+                }
+                Ok(None) if last_read.elapsed().as_secs_f64() < 2.0 * plan.seconds_per_read() => {
+                    watchdog::feed();
+                }
                 Ok(None) => {}
                 Err(error) => {
                     // The duration counts from the first read that works.
@@ -168,7 +164,7 @@ impl<'a, S: Sink> Sampler<'a, S> {
                     return Ok(RunEnd::Failed(error));
                 }
             }
-            if let Some(end) = self.handle_commands()? {
+            if let Some(end) = self.handle_commands() {
                 return Ok(end);
             }
         }
@@ -184,6 +180,7 @@ impl<'a, S: Sink> Sampler<'a, S> {
     fn pass_to_sink(&mut self, values: &[f64]) -> Result<(), S::Error> {
         let scans = self.stamper.stamp(values)?;
         self.has_read = true;
+        self.note_working();
         if let Some((count, _)) = self.failing.take() {
             tracing::info!("the device is sampling again; failures in a row: {count}");
         }
@@ -191,7 +188,19 @@ impl<'a, S: Sink> Sampler<'a, S> {
             self.summary.samples += scans.iter().map(|scan| scan.values.len() as u64).sum::<u64>();
             self.sink.push(&scans)?;
         }
+        watchdog::feed();
         Ok(())
+    }
+
+    fn note_working(&mut self) {
+        if let Some(document) = self.fallback.note_working() {
+            self.sink.note_working(document);
+        }
+    }
+
+    fn put_in_force(&mut self, config: Config) {
+        self.sink.configure(&config);
+        self.config = config;
     }
 
     fn deadline_from(&self, began: Instant) -> Option<Instant> {
@@ -200,7 +209,7 @@ impl<'a, S: Sink> Sampler<'a, S> {
     }
 
     fn note_failure(&mut self, error: DeviceError) -> Result<(), SamplingError> {
-        let may_pass = self.options.wait && matches!(error, DeviceError::Fault(_));
+        let may_pass = self.options.wait && !matches!(error, DeviceError::Unsupported(_));
         if !self.has_begun && !may_pass {
             return Err(error.into());
         }
@@ -218,38 +227,30 @@ impl<'a, S: Sink> Sampler<'a, S> {
     }
 
     /// Acts on the commands that have come, and on the duration.
-    fn handle_commands(&mut self) -> Result<Option<RunEnd>, S::Error> {
+    fn handle_commands(&mut self) -> Option<RunEnd> {
         if self.stamper.is_finished() || self.deadline.is_some_and(|end| Instant::now() >= end) {
-            return Ok(Some(RunEnd::Finished));
+            return Some(RunEnd::Finished);
         }
-        while let Ok(command) = self.commands.try_recv() {
-            if let Some(end) = self.act_on(command)? {
-                return Ok(Some(end));
-            }
-        }
-        Ok(None)
+        self.commands.try_iter().find_map(|command| self.act_on(command))
     }
 
-    fn wait(&mut self, until: Option<Instant>) -> Result<RunEnd, S::Error> {
+    fn wait(&mut self, until: Option<Instant>) -> RunEnd {
         let until = until.into_iter().chain(self.deadline).min();
-        loop {
-            let left = until.map(|until| until.saturating_duration_since(Instant::now()));
-            let Ok(command) = self.commands.recv_timeout(left.unwrap_or(Duration::MAX)) else {
-                return Ok(RunEnd::Restart);
-            };
-            if let Some(end) = self.act_on(command)? {
-                return Ok(end);
+        while let Some(command) = next_command(self.commands, until) {
+            if let Some(end) = self.act_on(command) {
+                return end;
             }
         }
+        RunEnd::Restart
     }
 
-    fn act_on(&mut self, command: SamplerCommand) -> Result<Option<RunEnd>, S::Error> {
+    fn act_on(&mut self, command: SamplerCommand) -> Option<RunEnd> {
         let SamplerCommand::Configure(document) = command else {
-            return Ok(Some(RunEnd::Finished));
+            return Some(RunEnd::Finished);
         };
         if let Err(error) = self.options.check(self.device, &document) {
             tracing::warn!("the last good config stays in force, because {error}");
-            return Ok(None);
+            return None;
         }
         let config = self.options.overrides.apply(Config::clone(&document));
         let restart = !config.samples_like(&self.config);
@@ -257,12 +258,32 @@ impl<'a, S: Sink> Sampler<'a, S> {
             let change = match (config.switched_on, restart) {
                 (false, _) => "sampling is off",
                 (true, true) => "sampling restarts",
-                (true, false) => "only calibrations differ",
+                (true, false) if config.inputs == self.config.inputs => "only calibrations differ",
+                (true, false) => "sampling goes on under the new names",
             };
             tracing::info!("a new config is in force: {change}");
         }
-        self.sink.configure(&config, &document)?;
-        self.config = config;
-        Ok(restart.then_some(RunEnd::Restart))
+        self.fallback.change_to(&document);
+        self.put_in_force(config);
+        if !self.config.switched_on {
+            self.note_working();
+        }
+        restart.then_some(RunEnd::Restart)
+    }
+}
+
+/// Waits for a command, `until` some time or for ever. Such a wait is no sign of being stuck.
+pub fn next_command(
+    commands: &Receiver<SamplerCommand>,
+    until: Option<Instant>,
+) -> Option<SamplerCommand> {
+    loop {
+        watchdog::feed();
+        let left =
+            until.map_or(Duration::MAX, |until| until.saturating_duration_since(Instant::now()));
+        match commands.recv_timeout(left.min(watchdog::FEED_EVERY)) {
+            Err(RecvTimeoutError::Timeout) if left > watchdog::FEED_EVERY => {}
+            received => return received.ok(),
+        }
     }
 }

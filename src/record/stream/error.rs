@@ -28,3 +28,10 @@ pub enum StreamError {
     #[error(transparent)]
     Runtime(#[from] RuntimeError),
 }
+
+impl StreamError {
+    /// Whether another avdaq has the device.
+    pub fn is_device_in_use(&self) -> bool {
+        matches!(self, Self::Sampling(SamplingError::Device(DeviceError::InUse(_))))
+    }
+}

@@ -1,12 +1,12 @@
 //! The config under a key: the one to start with, and each that follows.
 
 use std::sync::mpsc::{Receiver, Sender};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::error::StreamError;
 use crate::model::Config;
 use crate::nats::{ConfigKey, ConnectPolicy, Connection, Mirror, NatsError, Server, runtime};
-use crate::record::sampler::SamplerCommand;
+use crate::record::sampler::{SamplerCommand, next_command};
 
 /// How long a start from the remembered config waits for a newer one.
 const WAIT_FOR_NEWER: Duration = Duration::from_secs(2);
@@ -42,13 +42,13 @@ pub fn first(
     remembered: Option<Config>,
     is_possible: impl Fn(&Config) -> bool,
 ) -> Option<Config> {
-    let timeout = if remembered.is_some() { WAIT_FOR_NEWER } else { Duration::MAX };
-    match commands.recv_timeout(timeout) {
-        Ok(SamplerCommand::Stop) => None,
-        Ok(SamplerCommand::Configure(config)) if is_possible(&config) => Some(*config),
+    let until = remembered.is_some().then(|| Instant::now() + WAIT_FOR_NEWER);
+    match next_command(commands, until) {
+        Some(SamplerCommand::Stop) => None,
+        Some(SamplerCommand::Configure(config)) if is_possible(&config) => Some(*config),
         // The watch sends it again, and the sampler then says what is wrong with it.
-        Ok(SamplerCommand::Configure(config)) => remembered.or(Some(*config)),
-        Err(_) => {
+        Some(SamplerCommand::Configure(config)) => remembered.or(Some(*config)),
+        None => {
             tracing::info!("no config has come yet; starting with the last good one");
             remembered
         }

@@ -63,7 +63,7 @@ impl StreamJob {
     ) -> Result<SamplingSummary, StreamError> {
         self.options.check(&*self.device, document)?;
         let mut sink = PipeSink::new(out, self.is_live());
-        self.sample(&mut sink, document)
+        self.sample(&mut sink, document, None)
     }
 
     /// Samples into the spool, and publishes from there. `on_sampled` is called when sampling has
@@ -80,7 +80,11 @@ impl StreamJob {
         let folder = SpoolFolder::lock(Disk::default(), &target.spool_dir).map_err(|source| {
             StreamError::SpoolFolder { path: target.spool_dir.clone(), source }
         })?;
-        let Some(document) = self.first_document(&target, &folder)? else {
+        let remembered = match &target.origin {
+            ConfigOrigin::Key(key) => folder.remembered(key),
+            ConfigOrigin::Fixed(_) => None,
+        };
+        let Some(document) = self.first_document(&target, remembered.clone())? else {
             return Ok(PublishReport::default());
         };
         self.options.check(&*self.device, &document)?;
@@ -89,7 +93,7 @@ impl StreamJob {
         let spool = Spool::open(folder, target.spool_max_bytes, &Destination::of(&config))?;
         let mut sink =
             SpoolSink::start(spool, target.publisher, &config, target.origin, self.is_live())?;
-        match self.sample(&mut sink, &document) {
+        match self.sample(&mut sink, &document, remembered) {
             Ok(summary) => {
                 on_sampled(&summary);
                 Ok(sink.finish())
@@ -105,7 +109,7 @@ impl StreamJob {
     fn first_document(
         &self,
         target: &PublishTarget,
-        folder: &SpoolFolder,
+        remembered: Option<Config>,
     ) -> Result<Option<Config>, StreamError> {
         let key = match &target.origin {
             ConfigOrigin::Fixed(document) => return Ok(Some(Config::clone(document))),
@@ -114,15 +118,16 @@ impl StreamJob {
         let PublisherOptions { server, policy, .. } = target.publisher.clone();
         follow::start(server, policy, key.clone(), target.mirror.clone(), self.sender.clone())?;
         let is_possible = |document: &_| self.options.check(&*self.device, document).is_ok();
-        Ok(follow::first(&self.commands, folder.remembered(key), is_possible))
+        Ok(follow::first(&self.commands, remembered, is_possible))
     }
 
     fn sample<S: Sink>(
         mut self,
         sink: &mut S,
         document: &Config,
+        worked_before: Option<Config>,
     ) -> Result<SamplingSummary, S::Error> {
-        Sampler::run(&mut *self.device, sink, &self.commands, document, self.options)
+        Sampler::run(&mut *self.device, sink, &self.commands, document, worked_before, self.options)
     }
 
     fn is_live(&self) -> bool {

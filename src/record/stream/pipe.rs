@@ -29,9 +29,8 @@ impl<W: Write> PipeSink<W> {
 impl<W: Write> Sink for PipeSink<W> {
     type Error = StreamError;
 
-    fn configure(&mut self, config: &Config, _: &Config) -> Result<(), StreamError> {
+    fn configure(&mut self, config: &Config) {
         self.labels = config.labels();
-        Ok(())
     }
 
     fn push(&mut self, scans: &[Scan]) -> Result<(), StreamError> {

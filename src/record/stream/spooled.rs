@@ -82,14 +82,16 @@ impl SpoolSink {
 impl Sink for SpoolSink {
     type Error = StreamError;
 
-    fn configure(&mut self, config: &Config, document: &Config) -> Result<(), StreamError> {
+    fn configure(&mut self, config: &Config) {
         self.writer.configure(config);
+    }
+
+    fn note_working(&mut self, document: &Config) {
         if let ConfigOrigin::Key(key) = &self.origin
             && let Err(error) = self.spool.folder().remember(key, document)
         {
             tracing::warn!("the config is not remembered for the next start: {}", explain(&error));
         }
-        Ok(())
     }
 
     fn push(&mut self, scans: &[Scan]) -> Result<(), StreamError> {

@@ -86,8 +86,8 @@ fn put_back(
     let mut rewrite = Rewrite::new(run, folder.channel);
     let mut cutter = PartCutter::new(
         |time| window.around(time),
-        |calibration, span, samples| {
-            let mut label = PartLabel::new(calibration, Some(window));
+        |setup, span, samples| {
+            let mut label = PartLabel::new(setup, Some(window));
             let sources = sound.iter().filter(|filed| filed.part.overlaps(span));
             sources.for_each(|filed| label.inherit(&filed.part));
             let lacking = archived.compare(&samples).lacking;
@@ -96,7 +96,7 @@ fn put_back(
     );
     let mut unusable = Vec::new();
     for (part, samples) in merging::merged(sound, &mut unusable) {
-        cutter.add(&part.calibration, samples)?;
+        cutter.add(&part.setup(), samples)?;
     }
     if !unusable.is_empty() {
         return Err(JobError::Stale);

@@ -1,4 +1,4 @@
-//! Storing each sample once, in one part for each window and calibration.
+//! Storing each sample once, in one part for each window and set-up.
 
 mod leftovers;
 mod plan;
@@ -18,7 +18,7 @@ use crate::archive::part::{Effort, Part};
 use crate::archive::read::FiledPart;
 use crate::archive::read::overlaps::{Interleaving, OVERLAPS_KEY, Overlap};
 use crate::durable::IoError;
-use crate::model::{Calibration, Day, Samples, Window};
+use crate::model::{Day, Samples, Setup, Window};
 use plan::Cluster;
 
 /// With no `window`, parts are cut to the one that they record.
@@ -127,14 +127,14 @@ fn merge(
     inheritable.sort_by_key(|filed| filed.rank());
 
     let mut rewrite = Rewrite::new(run, folder.channel);
-    let overlaps = RefCell::new(OverlapsByCalibration::default());
+    let overlaps = RefCell::new(OverlapsBySetup::default());
     let mut cutter = PartCutter::new(
         |time| window.around(time),
-        |calibration, span, samples| {
-            let mut label = PartLabel::new(calibration, Some(*window));
+        |setup, span, samples| {
+            let mut label = PartLabel::new(setup, Some(*window));
             let sources = inheritable.iter().filter(|filed| filed.part.overlaps(span));
             sources.for_each(|filed| label.inherit(&filed.part));
-            let overlaps = overlaps.borrow_mut().take(&label.calibration);
+            let overlaps = overlaps.borrow_mut().take(&label.setup);
             if !overlaps.is_empty() {
                 label.keep(OVERLAPS_KEY, serde_json::to_string(&overlaps).ok());
             }
@@ -144,7 +144,7 @@ fn merge(
     let (mut count, mut unusable) = (RowCount::default(), Vec::new());
     for (part, samples) in merging::merged(parts, &mut unusable) {
         count.add(&samples);
-        cutter.add(&part.calibration, samples.clone())?;
+        cutter.add(&part.setup(), samples.clone())?;
         overlaps.borrow_mut().add(&part, &samples);
     }
     JobError::unless_empty(unusable)?;
@@ -152,25 +152,24 @@ fn merge(
     rewrite.replace(parts, known).map(|()| count)
 }
 
-/// The overlaps that merging hides. Rows with different calibrations stay in separate parts.
+/// The overlaps that merging hides. Rows with different set-ups stay in separate parts.
 #[derive(Default)]
-struct OverlapsByCalibration(Vec<(Arc<Calibration>, Interleaving)>);
+struct OverlapsBySetup(Vec<(Setup, Interleaving)>);
 
-impl OverlapsByCalibration {
+impl OverlapsBySetup {
     fn add(&mut self, part: &Arc<Part>, samples: &Samples) {
-        self.of(&part.calibration).add(part, samples);
+        self.of(&part.setup()).add(part, samples);
     }
 
-    fn take(&mut self, calibration: &Arc<Calibration>) -> Vec<Overlap> {
-        self.of(calibration).take()
+    fn take(&mut self, setup: &Setup) -> Vec<Overlap> {
+        self.of(setup).take()
     }
 
-    fn of(&mut self, calibration: &Arc<Calibration>) -> &mut Interleaving {
-        let index =
-            self.0.iter().position(|(known, _)| known == calibration).unwrap_or_else(|| {
-                self.0.push((Arc::clone(calibration), Interleaving::default()));
-                self.0.len() - 1
-            });
+    fn of(&mut self, setup: &Setup) -> &mut Interleaving {
+        let index = self.0.iter().position(|(known, _)| known == setup).unwrap_or_else(|| {
+            self.0.push((setup.clone(), Interleaving::default()));
+            self.0.len() - 1
+        });
         &mut self.0[index].1
     }
 }

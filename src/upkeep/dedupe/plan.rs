@@ -53,7 +53,7 @@ impl Cluster {
         if range.is_empty() || !self.span.overlaps(windows) {
             return None;
         }
-        if !merging::calibrations_differ(&self.parts) {
+        if !merging::setups_differ(&self.parts) {
             self.parts.retain(|filed| filed.part.overlaps(windows));
         }
         Some(self)
@@ -65,7 +65,7 @@ impl Cluster {
         let fits = |m: &FiledPart| !m.is_misplaced() && window_of(m).covers(m.span());
         let is_fewest = |in_window: &[FiledPart]| {
             in_window.iter().all(|one| {
-                let alike = in_window.iter().filter(|m| m.part.calibration == one.part.calibration);
+                let alike = in_window.iter().filter(|m| m.part.setup() == one.part.setup());
                 let rows: usize = alike.clone().map(|filed| filed.part.rows).sum();
                 alike.count() <= rows.div_ceil(MAX_ROWS)
             })

@@ -16,9 +16,10 @@ use super::salvage::Salvage;
 use super::walk::WriteAccess;
 use crate::archive::Archive;
 use crate::archive::layout::{FileKind, Folder, FolderKind, Quarantine};
+use crate::archive::part::{SENSOR_KEY, sensor_entry};
 use crate::archive::read::FiledPart;
 use crate::durable::{IoError, Lock};
-use crate::model::{Calibration, Samples, Window};
+use crate::model::{Calibration, Samples, Setup, Window};
 use neighbours::{Inference, Neighbours};
 
 #[derive(Debug, Clone, Default)]
@@ -165,7 +166,7 @@ impl FolderRepair<'_> {
             };
             self.put_back(&fresh, &label)?;
             inferred = label.has(INFERRED_KEY);
-            is_evidence = salvage.remnant.contradicts(&label.calibration);
+            is_evidence = salvage.remnant.contradicts(&label.setup.calibration);
         } else if has_inferred_rows && inference.is_none() {
             self.report_disproved_inference(path, salvage);
         }
@@ -216,8 +217,13 @@ impl FolderRepair<'_> {
                 (None, None) => (Arc::new(given?.clone()), false),
             };
 
-        let mut label = PartLabel::new(calibration, salvage.window.or(self.window));
+        let setup = Setup { calibration, ..Setup::default() };
+        let mut label = PartLabel::new(setup, salvage.window.or(self.window));
         salvage.metadata.iter().for_each(|(key, value)| label.keep(key, value.clone()));
+        let agreed_sensor = inference.and_then(|inference| inference.sensor.as_ref());
+        if let Some(sensor) = agreed_sensor.filter(|_| is_inferred && !label.has(SENSOR_KEY)) {
+            label.metadata.push(sensor_entry(self.folder.channel, sensor));
+        }
         let source = || path.file_name().map(|name| name.to_string_lossy().into());
         if salvage.unverified {
             label.keep(UNVERIFIED_KEY, source());
@@ -266,7 +272,7 @@ impl FolderRepair<'_> {
             |time| window.around(time),
             |_, _, rows| self.archived.put_back(&mut rewrite, rows, label.clone()),
         );
-        fresh.iter().try_for_each(|rows| cutter.add(&label.calibration, rows.clone()))?;
+        fresh.iter().try_for_each(|rows| cutter.add(&label.setup, rows.clone()))?;
         cutter.finish()?;
         self.archived.add(rewrite)
     }

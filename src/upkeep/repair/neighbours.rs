@@ -5,13 +5,15 @@ use std::sync::Arc;
 use crate::archive::Archive;
 use crate::archive::layout::Folder;
 use crate::archive::part::{Fault, Part};
-use crate::model::{Calibration, Nanos, TimeRange};
+use crate::model::{Calibration, Nanos, Sensor, TimeRange};
 use crate::upkeep::rewrite::INFERRED_KEY;
 
 /// The calibration that the neighbours give a file.
 #[derive(Debug, PartialEq)]
 pub(super) struct Inference {
     pub calibration: Arc<Calibration>,
+    /// Their sensor, if they agree on that too.
+    pub sensor: Option<Arc<Sensor>>,
     /// Whether there is a later part. Until then, the calibration may have changed with the file.
     pub is_confirmed: bool,
 }
@@ -22,15 +24,17 @@ struct Neighbour {
     span: Option<TimeRange>,
     /// `None` if this avdaq cannot read it.
     calibration: Option<Arc<Calibration>>,
+    sensor: Option<Arc<Sensor>>,
     is_inferred: bool,
 }
 
 impl Neighbour {
-    const UNSUPPORTED: Self = Self { span: None, calibration: None, is_inferred: false };
+    const UNKNOWN: Self = Self { span: None, calibration: None, sensor: None, is_inferred: false };
 
     fn of(part: &Part) -> Self {
         let is_inferred = part.metadata(INFERRED_KEY).is_some();
-        Self { span: part.span, calibration: Some(Arc::clone(&part.calibration)), is_inferred }
+        let calibration = Some(Arc::clone(&part.calibration));
+        Self { span: part.span, calibration, sensor: Some(Arc::clone(&part.sensor)), is_inferred }
     }
 
     fn may_lie_in(&self, range: TimeRange) -> bool {
@@ -66,7 +70,11 @@ impl Neighbours {
 
     /// Adds a file of the same folder that is no part, but has kept its calibration.
     pub fn add(&mut self, span: Option<TimeRange>, calibration: Arc<Calibration>) {
-        self.same_day.push(Neighbour { span, calibration: Some(calibration), is_inferred: false });
+        self.same_day.push(Neighbour {
+            span,
+            calibration: Some(calibration),
+            ..Neighbour::UNKNOWN
+        });
     }
 
     /// The parts just before and after `span` must agree, with all that may lie between them.
@@ -100,7 +108,9 @@ impl Neighbours {
         let calibration = voters.first()?.calibration.clone()?;
         let agrees = |voter: &&Neighbour| voter.calibration.as_ref() == Some(&calibration);
         let is_agreed = voters.iter().all(agrees);
-        is_agreed.then_some(Inference { calibration, is_confirmed: first_after.is_some() })
+        let mut sensors = voters.iter().filter_map(|voter| voter.sensor.clone());
+        let sensor = sensors.next().filter(|first| sensors.all(|other| other == *first));
+        is_agreed.then_some(Inference { calibration, sensor, is_confirmed: first_after.is_some() })
     }
 }
 
@@ -125,9 +135,7 @@ fn nearest(folders: impl Iterator<Item = Folder>) -> Vec<Neighbour> {
 fn in_folder(folder: &Folder) -> Vec<Neighbour> {
     let neighbours = folder.parts().into_iter().filter_map(|part| match part {
         Ok(part) => Some(Neighbour::of(&part)),
-        Err(problem) if matches!(problem.fault, Fault::Unsupported(_)) => {
-            Some(Neighbour::UNSUPPORTED)
-        }
+        Err(problem) if matches!(problem.fault, Fault::Unsupported(_)) => Some(Neighbour::UNKNOWN),
         Err(_) => None,
     });
     neighbours.collect()

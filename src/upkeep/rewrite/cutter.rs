@@ -1,11 +1,9 @@
-//! Gathering ordered rows into parts: one for each stretch of time and calibration.
-
-use std::sync::Arc;
+//! Gathering ordered rows into parts: one for each stretch of time and set-up.
 
 use crate::archive::part::MAX_ROWS;
-use crate::model::{Calibration, Nanos, Samples, SamplesBuilder, TimeRange};
+use crate::model::{Nanos, Samples, SamplesBuilder, Setup, TimeRange};
 
-/// Hands `emit` the calibration, span and rows of each part, as soon as it is complete.
+/// Hands `emit` the set-up, span and rows of each part, as soon as it is complete.
 pub(in crate::upkeep) struct PartCutter<C, F> {
     /// The stretch that holds a time.
     cut: C,
@@ -17,22 +15,22 @@ pub(in crate::upkeep) struct PartCutter<C, F> {
 impl<C, F, E> PartCutter<C, F>
 where
     C: Fn(Nanos) -> TimeRange,
-    F: FnMut(Arc<Calibration>, TimeRange, Samples) -> Result<(), E>,
+    F: FnMut(Setup, TimeRange, Samples) -> Result<(), E>,
 {
     pub fn new(cut: C, emit: F) -> Self {
         Self { cut, emit, end: 0, pending: Vec::new() }
     }
 
     /// `samples` must follow those that were added before.
-    pub fn add(&mut self, calibration: &Arc<Calibration>, mut samples: Samples) -> Result<(), E> {
+    pub fn add(&mut self, setup: &Setup, mut samples: Samples) -> Result<(), E> {
         while let Some((time, _)) = samples.first() {
             if time >= self.end {
                 self.finish()?;
                 self.end = (self.cut)(time).end;
             }
-            let found = self.pending.iter().position(|part| part.calibration == *calibration);
+            let found = self.pending.iter().position(|part| part.setup == *setup);
             let index = found.unwrap_or_else(|| {
-                self.pending.push(PendingPart::new(calibration));
+                self.pending.push(PendingPart::new(setup));
                 self.pending.len() - 1
             });
             let part = &mut self.pending[index];
@@ -51,15 +49,15 @@ where
 
 /// The rows of one part. Most come as a single slice, which is then never copied.
 struct PendingPart {
-    calibration: Arc<Calibration>,
+    setup: Setup,
     only: Samples,
     joined: SamplesBuilder,
 }
 
 impl PendingPart {
-    fn new(calibration: &Arc<Calibration>) -> Self {
+    fn new(setup: &Setup) -> Self {
         let (only, joined) = Default::default();
-        Self { calibration: Arc::clone(calibration), only, joined }
+        Self { setup: setup.clone(), only, joined }
     }
 
     fn len(&self) -> usize {
@@ -79,9 +77,9 @@ impl PendingPart {
 
     fn hand_to<E>(
         self,
-        emit: impl FnOnce(Arc<Calibration>, TimeRange, Samples) -> Result<(), E>,
+        emit: impl FnOnce(Setup, TimeRange, Samples) -> Result<(), E>,
     ) -> Result<(), E> {
         let samples = if self.joined.is_empty() { self.only } else { self.joined.finish() };
-        samples.span().map_or(Ok(()), |span| emit(self.calibration, span, samples))
+        samples.span().map_or(Ok(()), |span| emit(self.setup, span, samples))
     }
 }

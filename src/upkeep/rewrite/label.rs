@@ -1,9 +1,7 @@
 //! What a new part says beside its rows, and how it inherits that from the old ones.
 
-use std::sync::Arc;
-
-use crate::archive::part::{Description, Effort, Part};
-use crate::model::{Calibration, Window};
+use crate::archive::part::{Description, Effort, Part, SENSOR_KEY};
+use crate::model::{Setup, Window};
 
 /// A JSON array of the calibrations that `recalibrate` replaced, oldest first.
 pub(in crate::upkeep) const REPLACED_KEY: &str = "avdaq.replaced_calibrations";
@@ -16,21 +14,22 @@ const ARROW_SCHEMA_KEY: &str = "ARROW:schema";
 
 #[derive(Debug, Clone)]
 pub(in crate::upkeep) struct PartLabel {
-    pub calibration: Arc<Calibration>,
+    /// Its sensor is written as one of the `metadata`.
+    pub setup: Setup,
     pub window: Option<Window>,
     pub effort: Effort,
     pub metadata: Vec<(String, Option<String>)>,
 }
 
 impl PartLabel {
-    pub fn new(calibration: Arc<Calibration>, window: Option<Window>) -> Self {
-        Self { calibration, window, effort: Effort::Standard, metadata: Vec::new() }
+    pub fn new(setup: Setup, window: Option<Window>) -> Self {
+        Self { setup, window, effort: Effort::Standard, metadata: Vec::new() }
     }
 
     /// For rows that come from `part` alone.
     pub fn of(part: &Part) -> Self {
         let window = part.summary().and_then(|summary| summary.window);
-        let mut label = Self::new(Arc::clone(&part.calibration), window);
+        let mut label = Self::new(part.setup(), window);
         label.inherit(part);
         label
     }
@@ -38,10 +37,15 @@ impl PartLabel {
     /// Takes over the metadata and the effort of one more part that the rows come from.
     pub fn inherit(&mut self, part: &Part) {
         self.effort = part.summary().map_or(self.effort, |summary| summary.effort.max(self.effort));
-        let has_other_calibration = part.calibration != self.calibration;
         for (key, value) in &part.other_metadata {
-            let is_about_calibration = key == REPLACED_KEY || key.starts_with(INFERRED_KEY);
-            if !(has_other_calibration && is_about_calibration) {
+            let applies = match key.as_str() {
+                SENSOR_KEY => part.sensor == self.setup.sensor && !self.has(SENSOR_KEY),
+                key if key == REPLACED_KEY || key.starts_with(INFERRED_KEY) => {
+                    part.calibration == self.setup.calibration
+                }
+                _ => true,
+            };
+            if applies {
                 self.keep(key, value.clone());
             }
         }
@@ -66,7 +70,7 @@ impl PartLabel {
     }
 
     pub fn description(&self) -> Description<'_> {
-        let Self { calibration, window, effort, metadata } = self;
+        let Self { setup: Setup { calibration, .. }, window, effort, metadata } = self;
         Description { calibration, window: *window, other_metadata: metadata, effort: *effort }
     }
 }

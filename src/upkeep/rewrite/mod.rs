@@ -75,7 +75,7 @@ impl<'a> Rewrite<'a> {
             PartCutter::new(cut, |_, span, samples| self.write(filed.day, samples, label(span)));
         let mut unusable = Vec::new();
         for (part, samples) in merging::merged(std::slice::from_ref(filed), &mut unusable) {
-            cutter.add(&part.calibration, samples)?;
+            cutter.add(&part.setup(), samples)?;
         }
         JobError::unless_empty(unusable)?;
         Ok(cutter.finish()?)
@@ -144,7 +144,7 @@ pub(super) fn one_by_one(
     let known = run.usable_parts(folder);
     let mut jobs = Vec::new();
     for mut group in merging::overlapping(known.clone()) {
-        if merging::calibrations_differ(&group) && group.iter().any(|m| chosen(m) && is_split(m)) {
+        if merging::setups_differ(&group) && group.iter().any(|m| chosen(m) && is_split(m)) {
             group.sort_by_key(FiledPart::rank);
             jobs.push(group);
         } else {

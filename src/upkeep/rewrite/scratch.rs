@@ -70,7 +70,7 @@ impl NewPart {
     fn holds(&self, samples: &Samples, label: &PartLabel) -> Result<bool, PartError> {
         let part = Arc::new(Part::open(&self.path)?);
         let [piece] = &part.pieces()?[..] else { return Ok(false) };
-        Ok(part.calibration == label.calibration
+        Ok(part.calibration == label.setup.calibration
             && part.other_metadata == label.metadata
             && piece.read()? == *samples)
     }

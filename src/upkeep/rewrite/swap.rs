@@ -1,8 +1,8 @@
 //! Exchanging old parts for new ones, so that every state in between exports the same.
 //!
 //! One part for one is a rename. Otherwise the new parts come in under numbers higher than all
-//! others, where they lose to the old ones. The old ones then go, losers first, so that no losing
-//! copy is ever the best one left. Last, the new parts move down into the numbers that came free.
+//! others, so readers still prefer the old ones. Those then go, the least preferred first, so that a
+//! hidden copy never comes to light. Last, the new parts move down into the numbers that came free.
 
 use std::collections::{BTreeSet, HashSet};
 use std::io::ErrorKind;
@@ -15,7 +15,7 @@ use crate::archive::part::Part;
 use crate::archive::read::FiledPart;
 use crate::durable::{Disk, IoError, Lock};
 use crate::model::ChannelId;
-use crate::upkeep::merging::calibrations_differ;
+use crate::upkeep::merging::setups_differ;
 use crate::upkeep::run::JobError;
 
 pub(super) fn swap(
@@ -124,7 +124,7 @@ fn move_down(
     for number in folder.list()?.0.iter().filter_map(|file| file.number) {
         freed.remove(&number);
     }
-    let order_matters = calibrations_differ(old);
+    let order_matters = setups_differ(old);
     for (new, number) in new.iter().filter(|new| new.folder == *folder).zip(freed) {
         disk.rename_new(&new.path, &folder.part(number))?;
         if order_matters {

@@ -38,7 +38,7 @@ impl<'a> UpkeepRun<'a> {
 
     /// The selected folders, each leftover of avena-rs's `dedupe` before the one it belongs to.
     pub fn folders(&self) -> Result<Vec<Folder>, IoError> {
-        let mut folders = self.archive.folders_to_read(self.options.selection)?;
+        let mut folders = self.archive.stored_folders(self.options.selection)?;
         folders.sort_by_key(|f| (f.channel, f.day, f.kind == FolderKind::Parts, f.kind));
         Ok(folders)
     }

@@ -5,14 +5,14 @@ use super::*;
 use crate::stream::messages::{assert_all_arrived, stream_info};
 use crate::support::nats::{NatsServer, free_port};
 
-struct Fleet {
-    hub: NatsServer,
-    link: Link,
-    leaf: NatsServer,
+pub struct Fleet {
+    pub hub: NatsServer,
+    pub link: Link,
+    pub leaf: NatsServer,
 }
 
 impl Fleet {
-    fn start() -> Self {
+    pub fn start() -> Self {
         let port = free_port();
         let link = Link::to(port);
         // Told the hub's own address, the leaf would go round the link.

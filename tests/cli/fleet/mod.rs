@@ -2,8 +2,8 @@
 
 mod cluster;
 mod expiry;
-mod leaf;
-mod link;
+pub mod leaf;
+pub mod link;
 mod logins;
 mod operator;
 mod takeover;

@@ -9,14 +9,14 @@ use imports::{Module, Source};
 /// From the top down. A module may use only those in the rows below its own.
 const LAYERS: &[&[&str]] = &[
     &["api", "remote"],
-    &["record"],
+    &["record", "status"],
     &["spool"],
     &["device", "import", "nats"],
     &["export", "inspect", "upkeep", "filestore"],
     &["signal"],
     &["archive"],
     &["storage"],
-    &["durable", "parallel", "retry"],
+    &["durable", "parallel", "retry", "watchdog"],
     &["model", "panics"],
 ];
 

@@ -1,7 +1,8 @@
-//! What is in `packaging/`, and the Debian package.
+//! What is in `packaging/`, and the packages.
 
 mod crontab;
 mod deb;
+mod rpm;
 mod units;
 
 use std::fs;

@@ -1,18 +1,21 @@
 //! The systemd units.
 
+use std::os::unix::net::UnixDatagram;
+use std::time::Duration;
+
 use super::*;
 use crate::support::{Running, assert_archive_has_all, wait_until};
 
-const UNITS: [&str; 4] = ["stream", "archive", "serve", "pipe"];
 const ARCHIVE: &str = "var/lib/avdaq/parquet";
 
 /// Runs a unit's command line in its environment. For the words in ours, bash does as systemd.
 fn start(sandbox: &Sandbox, name: &str) -> Running {
     let unit = relocated(sandbox, &format!("systemd/avdaq-{name}.service"));
-    assert!(unit.contains("\nKillSignal=SIGINT\n"));
+    assert!(unit.contains("\nKillSignal=SIGINT\n") || unit.contains("\nType=oneshot\n"));
     let steps = unit.lines().filter_map(|line| match line.split_once('=')? {
         ("Environment", assignment) => Some(assignment.to_owned()),
         ("EnvironmentFile", path) => Some(format!(". {path}")),
+        ("ExecStart", command) if command.starts_with('-') => Some(command[1..].to_owned()),
         ("ExecStart", command) => Some(format!("exec {}", command.replace("$$", "$"))),
         _ => None,
     });
@@ -27,12 +30,15 @@ fn wait_for_open_windows(sandbox: &Sandbox) {
 #[test]
 fn systemd_accepts_the_units_and_finds_them_hardened() {
     let sandbox = Sandbox::new();
-    let units = UNITS.map(|name| format!("'{PROJECT}/packaging/systemd/avdaq-{name}.service'"));
-    // A misspelled setting is only a warning.
+    let files = |ending| {
+        let paths = glob::glob(&format!("{PROJECT}/packaging/systemd/*.{ending}")).unwrap();
+        Vec::from_iter(paths.map(|path| format!("'{}'", path.unwrap().display())))
+    };
+    let (services, units) = (files("service"), [files("service"), files("timer")].concat());
     let said = sandbox.sh(&format!("systemd-analyze verify {} 2>&1", units.join(" "))).ok();
     assert!(!said.contains("avdaq"), "{said}");
     let security = "systemd-analyze security --offline=true --threshold=25";
-    sandbox.sh(&format!("{security} {} >&2", units.join(" "))).ok();
+    sandbox.sh(&format!("{security} {} >&2", services.join(" "))).ok();
 }
 
 #[test]
@@ -70,4 +76,37 @@ fn the_pipe_service_fails_if_its_first_command_does() {
     let sandbox = installed(&NatsServer::stopped(""));
     sandbox.write("etc/avdaq/config.json", "{");
     start(&sandbox, "pipe").wait().exits(1, &["config.json"]);
+}
+
+#[test]
+fn the_jobs_of_the_timers_store_tidy_and_report() {
+    let server = NatsServer::start();
+    let sandbox = installed(&server);
+    let begin = jiff::Timestamp::now() - jiff::SignedDuration::from_hours(2);
+    let stream =
+        format!("avdaq stream --nats $AVDAQ_SOURCE $AVDAQ_STREAM --rate 1 --start {begin}");
+    sandbox.sh(&format!("set -a; . {SETTINGS}; {stream} --duration 113m")).ok();
+    for job in ["store", "gaps", "upkeep"] {
+        let finished = start(&sandbox, job).wait();
+        assert_eq!((finished.stderr.clone(), finished.ok()), Default::default(), "{job}");
+    }
+    sandbox.sh("mkdir var/lib/avdaq/metrics").ok();
+    assert!(matches!(start(&sandbox, "status").wait().status.code(), Some(0 | 3)));
+    let gauges = String::from_utf8(sandbox.read("var/lib/avdaq/metrics/avdaq.prom")).unwrap();
+    assert!(gauges.contains(r#"channel="9",name="SG-1",state="ok"} 1"#), "{gauges}");
+}
+
+#[test]
+fn each_service_feeds_the_watchdog_while_it_waits_for_its_server() {
+    let sandbox = installed(&NatsServer::stopped(""));
+    sandbox.sh(&format!("echo NOTIFY_SOCKET=$PWD/notify >> {SETTINGS}")).ok();
+    for name in ["stream", "archive", "serve", "pipe"] {
+        let systemd = UnixDatagram::bind(sandbox.path("notify")).unwrap();
+        systemd.set_read_timeout(Some(Duration::from_secs(20))).unwrap();
+        let _service = start(&sandbox, name);
+        for _ in 0..3 {
+            systemd.recv(&mut [0; 64]).unwrap_or_else(|error| panic!("{name}: {error}"));
+        }
+        fs::remove_file(sandbox.path("notify")).unwrap();
+    }
 }

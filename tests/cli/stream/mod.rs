@@ -8,27 +8,10 @@ pub mod messages;
 mod simulator;
 mod spool;
 
-use std::path::Path;
-use std::process::Command;
-
 use avdaq::internal::archive::FrameReader;
 use avdaq::internal::model::Scan;
 
-use crate::support::Sandbox;
-
-/// Builds `stand_in/<name>.rs` as a shared library, and returns its path.
-fn stand_in(name: &str) -> String {
-    let source = format!("{}/tests/cli/stream/stand_in/{name}.rs", env!("CARGO_MANIFEST_DIR"));
-    // Renamed into place, as another test process may have it loaded.
-    let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
-    let built = folder.path().join("built.so");
-    let mut rustc = Command::new("rustc");
-    rustc.args(["--edition=2024", "--crate-type=cdylib", "-o"]).args([&built, Path::new(&source)]);
-    assert!(rustc.status().unwrap().success());
-    let library = format!("{}/lib{name}.so", env!("CARGO_TARGET_TMPDIR"));
-    std::fs::rename(built, &library).unwrap();
-    library
-}
+use crate::support::{Sandbox, stand_in};
 
 /// The scans of one channel in the file `frames`, which must be whole.
 fn scans_of(sandbox: &Sandbox, channel: u8) -> Vec<Scan> {

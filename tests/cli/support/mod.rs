@@ -208,3 +208,17 @@ pub fn assert_archive_has_all(sandbox: &Sandbox, root: &str, stream_log: &str) {
     let findings = json_lines(&sandbox.sh(&format!("avdaq gaps {root} --json")).ok());
     assert!(findings.iter().all(|finding| finding["kind"] == "skipped"), "{findings:?}");
 }
+
+/// Builds `stand_in/<name>.rs` as a shared library, and returns its path.
+pub fn stand_in(name: &str) -> String {
+    let source = format!("{}/tests/cli/support/stand_in/{name}.rs", env!("CARGO_MANIFEST_DIR"));
+    // Renamed into place, as another test process may have it loaded.
+    let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    let built = folder.path().join("built.so");
+    let mut rustc = Command::new("rustc");
+    rustc.args(["--edition=2024", "--crate-type=cdylib", "-o"]).args([&built, Path::new(&source)]);
+    assert!(rustc.status().unwrap().success());
+    let library = format!("{}/lib{name}.so", env!("CARGO_TARGET_TMPDIR"));
+    std::fs::rename(built, &library).unwrap();
+    library
+}

@@ -31,7 +31,7 @@ fn ls_sums_up_channels_days_and_files() {
         json_lines(&sandbox.sh("avdaq ls --json --tz Europe/Berlin").ok())[0],
         json!({"asset": 1, "channel": 8, "rows": 1800, "files": 3, "bytes": bytes,
             "first": "2026-09-24T01:58:00+02:00", "last": "2026-09-24T02:00:59.9+02:00",
-            "rate_hz": 10.0, "unit": "kPa"})
+            "rate_hz": 10.0, "name": null, "range": null, "unit": "kPa"})
     );
     let column = |by: &str, key: &str| {
         let rows = json_lines(&sandbox.sh(&format!("avdaq ls --json --channels 8 --by {by}")).ok());

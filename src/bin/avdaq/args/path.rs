@@ -60,3 +60,26 @@ fn is_scheme(text: &str) -> bool {
     text.starts_with(|c: char| c.is_ascii_alphabetic())
         && text.chars().all(|c| c.is_ascii_alphanumeric() || "+-.".contains(c))
 }
+
+/// The folder in which each source has its spool, unless `--spool-dir` says otherwise.
+pub fn spools_folder() -> anyhow::Result<Option<PathBuf>> {
+    let under_home = || std::env::home_dir().map(|home| home.join(".local/state"));
+    let state = folder_variable("XDG_STATE_HOME")?.or_else(under_home);
+    Ok(state.map(|state| state.join("avdaq/spool")))
+}
+
+#[derive(clap::Args)]
+pub struct SpoolsArg {
+    /// The spool to report on [default: all in ~/.local/state/avdaq/spool]
+    #[arg(long, value_name = "DIR", value_parser = LocalPath)]
+    spool_dir: Option<PathBuf>,
+}
+
+impl SpoolsArg {
+    pub fn folder(&self) -> anyhow::Result<Option<PathBuf>> {
+        match &self.spool_dir {
+            Some(folder) => Ok(Some(folder.clone())),
+            None => spools_folder(),
+        }
+    }
+}

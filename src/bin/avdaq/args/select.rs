@@ -4,11 +4,11 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::anyhow;
-use avdaq::internal::archive::Selection;
+use avdaq::internal::archive::{NameError, NamedChannels, Selection};
 use avdaq::internal::model::{
     Channels, Nanos, Rfc3339, TimeRange, TypedTime, explain, now, parse_duration, parse_zone,
 };
-use avdaq::{Archive, Asset, Query};
+use avdaq::{Archive, Asset, ParseError, Query};
 use jiff::tz::TimeZone;
 
 use super::path::LocalPath;
@@ -40,9 +40,9 @@ pub struct SelectArgs {
     #[arg(long, value_name = "N")]
     pub asset: Option<Asset>,
 
-    /// Only these channels, as in 8,10-12 or ch08
-    #[arg(long, value_name = "LIST")]
-    pub channels: Option<Channels>,
+    /// Only these channels, as in 8,10-12 or ch08, or by name as in SG-101
+    #[arg(long, value_name = "LIST", value_parser = channel_list)]
+    pub channels: Option<ChannelList>,
 
     /// From this time on: RFC 3339, "2026-09-23 12:00[:00]" or a date
     #[arg(long, value_name = "T")]
@@ -72,14 +72,58 @@ pub struct SelectArgs {
     pub tz: TimeZone,
 }
 
+#[derive(Clone)]
+pub enum ChannelList {
+    Numbers(Channels),
+    /// Only the archive can tell what it means.
+    WithNames(String),
+}
+
+fn channel_list(text: &str) -> Result<ChannelList, ParseError> {
+    let lowercase = text.to_lowercase();
+    let has_words = lowercase
+        .replace("ch", "")
+        .replace("ain", "")
+        .contains(|c: char| !c.is_ascii_digit() && !c.is_whitespace() && !",-".contains(c));
+    match text.parse() {
+        Err(_) if has_words => Ok(ChannelList::WithNames(text.to_owned())),
+        numbers => numbers.map(ChannelList::Numbers),
+    }
+}
+
 impl SelectArgs {
-    /// An end that was not given is that of [`TimeRange::ALL`].
-    pub fn selection(&self) -> anyhow::Result<Selection> {
-        let channels = self.channels.as_ref().map(Channels::sorted);
-        Ok(Selection { asset: self.asset, channels, range: self.range()? })
+    /// Opens the archive, and looks up any names of channels in it.
+    pub fn open(&self, root: &RootArg) -> anyhow::Result<(Archive, Selection)> {
+        // Bad usage goes before a missing archive.
+        self.range()?;
+        let archive = root.open()?;
+        let selection = self.selection(|list, asset, range| {
+            NamedChannels::find(&archive, list, asset, range).map_err(|error| match error {
+                NameError::Unclear(cause) => usage(format!("--channels: {cause}")),
+                NameError::Disk(error) => error.into(),
+            })
+        })?;
+        Ok((archive, selection))
     }
 
-    fn range(&self) -> anyhow::Result<TimeRange> {
+    /// An end that was not given is that of [`TimeRange::ALL`].
+    pub fn selection(
+        &self,
+        look_up: impl FnOnce(&str, Option<Asset>, TimeRange) -> anyhow::Result<NamedChannels>,
+    ) -> anyhow::Result<Selection> {
+        let range = self.range()?;
+        let (asset, channels) = match &self.channels {
+            None => (self.asset, None),
+            Some(ChannelList::Numbers(numbers)) => (self.asset, Some(numbers.sorted())),
+            Some(ChannelList::WithNames(list)) => {
+                let named = look_up(list, self.asset, range)?;
+                (named.asset, Some(named.channels))
+            }
+        };
+        Ok(Selection { asset, channels, range })
+    }
+
+    pub fn range(&self) -> anyhow::Result<TimeRange> {
         if let Some(last) = self.last {
             let now = now();
             return Ok(TimeRange::inclusive((now - last.as_nanos() as Nanos).max(0), now));

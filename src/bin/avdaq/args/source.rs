@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use avdaq::internal::model::{Channels, Config, Overrides, Window};
-use avdaq::internal::nats::{ConfigKey, ConfigOrigin};
+use avdaq::internal::nats::{ConfigKey, ConfigOrigin, ConnectPolicy, Server, runtime};
 use avdaq::internal::record::SourceRequest;
 use avdaq::{Asset, Channel};
 
@@ -28,7 +28,7 @@ pub struct IdentityArgs {
 
     /// The key-value bucket
     #[arg(long, value_name = "NAME", env = "CFG_BUCKET", default_value = "avenabox")]
-    config_bucket: String,
+    pub config_bucket: String,
 
     /// The site, in NATS subjects
     #[arg(long, value_name = "NAME", env = "SITE_ID")]
@@ -69,6 +69,10 @@ impl IdentityArgs {
                 .map_err(|cause| usage(format!("--config-key: {cause}"))),
             (None, None) => Ok(ConfigOrigin::Fixed(Box::default())),
         }
+    }
+
+    pub fn has_config_file(&self) -> bool {
+        self.config.is_some()
     }
 
     /// A flag that names a source and was typed, and not taken from the environment.
@@ -163,6 +167,17 @@ impl SourceArgs {
             scans_per_read: self.scans_per_read,
             ..self.identity.overrides()
         }
+    }
+}
+
+/// The document that is in force. Only a key needs the `server`.
+pub fn read_document(origin: ConfigOrigin, server: Option<&Server>) -> anyhow::Result<Config> {
+    match (origin, server) {
+        (ConfigOrigin::Fixed(document), _) => Ok(*document),
+        (ConfigOrigin::Key(key), Some(server)) => runtime()?.block_on(async {
+            Ok(key.read(&server.connect(ConnectPolicy::FailFast).await?).await?)
+        }),
+        (ConfigOrigin::Key(_), None) => Err(usage("--config-key goes with --nats; add that")),
     }
 }
 

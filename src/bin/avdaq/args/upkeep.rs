@@ -46,8 +46,7 @@ impl Writing {
         verb: &'static str,
         work: impl FnOnce(&Archive, UpkeepOptions<'_>) -> Result<UpkeepReport, IoError>,
     ) -> anyhow::Result<Outcome> {
-        let selection = &self.common.select.selection()?;
-        let archive = self.common.root.open()?;
+        let (archive, ref selection) = self.common.select.open(&self.common.root)?;
         let bar = Bar::percent(verb);
         let progress = &|done, total| bar.set(done, total);
         let options =

@@ -9,7 +9,7 @@ use jiff::SignedDuration;
 use serde::Serialize;
 
 use crate::args::select::{RootArg, SelectArgs, query};
-use crate::console::listing::{Listing, or_dash};
+use crate::console::listing::{Listing, or_dash, tell_of_waiting};
 use crate::console::{Bar, counted};
 use crate::outcome::Outcome;
 
@@ -19,9 +19,8 @@ overlap (that time is stored more than once). It starts at the first sample conc
 the first that is not. A clock nudge or a change of rate is no gap. Time missing at an end of the \
 range that you give is one.
 
-The window that is still being recorded is not in the archive yet, so it counts as missing: make \
---max-gap and --last longer than a window (5 minutes by default) plus the time between runs of \
-`avdaq archive`.
+The last seconds of a running recording are no gap. Nor is the open window that `archive --nats` \
+from cron has left on the server.
 
 Without --channels, every channel with data in the last seven recorded days is checked too. A \
 channel with no data in the range, or only NaN, is exit 3.
@@ -55,8 +54,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> anyhow::Result<Outcome> {
-        let selection = self.select.selection()?;
-        let archive = self.root.open()?;
+        let (archive, selection) = self.select.open(&self.root)?;
         let headings = [">asset", "channel", "kind", "start", "end", ">length", ">samples"];
         let mut listing = Listing::new(headings, self.json)?;
 
@@ -72,6 +70,9 @@ impl Args {
         drop(bar);
         listing.flush()?;
 
+        if !report.coverage.values().any(|coverage| coverage.has_data) {
+            tell_of_waiting(&archive, &selection, &self.select.tz);
+        }
         if report.coverage.is_empty() {
             tracing::warn!("{} has no samples in the selection", self.root.root.display());
             return Ok(Outcome::NeedsAttention);

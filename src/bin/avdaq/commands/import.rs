@@ -189,6 +189,12 @@ impl Args {
                 tracing::warn!("--unit takes the place of the config's calibration for {channel}");
             }
         }
+        if let Some(column) = &report.guessed_clock {
+            tracing::warn!(
+                "{column} was read as elapsed seconds, since its numbers rise; confirm that with \
+                 --time-column, or give --rate if it holds readings"
+            );
+        }
         if report.used_zone && self.tz.is_none() {
             tracing::info!("took times without an offset as UTC; --tz names another zone");
         }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use avdaq::internal::archive::Skipped;
 use avdaq::internal::model::Rfc3339;
-use avdaq::{Asset, Channel, Grouping, PartGroup};
+use avdaq::{Asset, Calibration, Channel, Grouping, PartGroup};
 use bytesize::ByteSize;
 use indicatif::HumanCount;
 use jiff::civil::Date;
@@ -12,17 +12,18 @@ use jiff::tz::TimeZone;
 use serde::Serialize;
 
 use crate::args::select::{RootArg, SelectArgs, query};
-use crate::console::listing::{Listing, or_dash, warn_of_absent};
+use crate::console::listing::{Listing, or_blank, or_dash, tell_of_waiting, warn_of_absent};
 use crate::console::{Bar, counted};
 use crate::outcome::Outcome;
 
 const AFTER_HELP: &str = "\
 Only footers are read. A part that reaches into the range is counted whole, and its rows are as \
-stored, copies included. Days are those of the folders, in UTC.
+stored, copies included. Days are those of the folders, in UTC. The rows include those of the open window, which is no file yet.
 
 Examples:
   avdaq ls
   avdaq ls --by day --last 7d
+  avdaq ls --by calibration --channels 8
   avdaq ls --by file --channels 8 --start 2026-09-23 --end 2026-09-23 --json";
 
 /// Show what the archive holds
@@ -49,21 +50,23 @@ enum By {
     Channel,
     Day,
     File,
+    /// Each stretch of one name, range and calibration
+    Calibration,
 }
 
 impl Args {
     pub fn run(self) -> anyhow::Result<Outcome> {
-        let selection = self.select.selection()?;
-        let archive = self.root.open()?;
-        // An empty heading over empty cells takes no room in the last column.
-        let (grouping, last_heading) = match self.by {
-            By::Channel => (Grouping::Channel, ""),
-            By::Day => (Grouping::Day, "day"),
-            By::File => (Grouping::File, "path"),
+        let (archive, selection) = self.select.open(&self.root)?;
+        let grouping = match self.by {
+            By::Channel => Grouping::Channel,
+            By::Day => Grouping::Day,
+            By::File => Grouping::File,
+            By::Calibration => Grouping::Calibration,
         };
         let headings = [
             ">asset",
             "channel",
+            "name?",
             "first",
             "last",
             ">rows",
@@ -71,7 +74,10 @@ impl Args {
             ">size",
             ">rate",
             "unit",
-            last_heading,
+            "day?",
+            "path?",
+            ">range?",
+            "calibration?",
         ];
         let mut listing = Listing::new(headings, self.json)?;
         let mut found = BTreeSet::new();
@@ -93,6 +99,9 @@ impl Args {
         drop(bar);
         listing.flush()?;
 
+        if rows == 0 {
+            tell_of_waiting(&archive, &selection, &self.select.tz);
+        }
         let (rows, files) = (counted(rows, "row"), counted(files, "file"));
         tracing::info!("{rows} in {files}, {}", ByteSize(bytes).display().si());
         Ok(Outcome::attention_if(warn_of_absent(&selection, &found) || !skipped.is_empty()))
@@ -114,6 +123,10 @@ struct Row {
     day: Option<Date>,
     #[serde(skip_serializing_if = "Option::is_none")]
     path: Option<String>,
+    name: Option<String>,
+    range: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    calibration: Option<Calibration>,
 }
 
 impl Row {
@@ -128,15 +141,19 @@ impl Row {
             bytes: group.bytes,
             rate_hz: group.rate_hz(),
             day: group.day(),
+            name: group.name().map(str::to_owned),
+            range: group.range(),
+            calibration: group.calibration().cloned(),
             unit: group.unit,
             path: group.path.map(|path| path.display().to_string()),
         }
     }
 
-    fn cells(self) -> [String; 10] {
+    fn cells(self) -> [String; 14] {
         [
             self.asset.0.to_string(),
             self.channel.to_string(),
+            self.name.unwrap_or_default(),
             or_dash(self.first),
             or_dash(self.last),
             HumanCount(self.rows).to_string(),
@@ -144,7 +161,10 @@ impl Row {
             ByteSize(self.bytes).display().si().to_string(),
             or_dash(self.rate_hz.map(|rate| format!("{rate} Hz"))),
             or_dash(self.unit),
-            self.path.or(self.day.map(|day| day.to_string())).unwrap_or_default(),
+            or_blank(self.day.filter(|_| self.path.is_none())),
+            self.path.unwrap_or_default(),
+            or_blank(self.calibration.as_ref().and(self.range).map(|volts| format!("±{volts} V"))),
+            or_blank(self.calibration),
         ]
     }
 }

@@ -2,6 +2,7 @@
 
 mod archive;
 mod checkpoint;
+mod config;
 mod dedupe;
 mod export;
 mod filestore;
@@ -14,6 +15,7 @@ mod quarantine_repair;
 mod recalibrate;
 mod recompress;
 mod serve;
+mod status;
 mod stream;
 mod tail;
 mod verify;
@@ -23,11 +25,13 @@ use crate::outcome::Outcome;
 /// In the order of the help.
 #[derive(clap::Subcommand)]
 pub enum Command {
+    Config(Box<config::Args>),
     Stream(Box<stream::Args>),
     Import(Box<import::Args>),
     Archive(Box<archive::Args>),
     Tail(Box<tail::Args>),
     Checkpoint(Box<checkpoint::Args>),
+    Status(Box<status::Args>),
     Export(Box<export::Args>),
     Ls(Box<ls::Args>),
     Gaps(Box<gaps::Args>),
@@ -46,11 +50,13 @@ impl Command {
     /// `describe` gives the whole command line, for `generate`.
     pub fn run(self, describe: fn() -> clap::Command) -> anyhow::Result<Outcome> {
         match self {
+            Self::Config(args) => args.run(),
             Self::Stream(args) => args.run(),
             Self::Import(args) => args.run(),
             Self::Archive(args) => args.run(),
             Self::Tail(args) => args.run(),
             Self::Checkpoint(args) => args.run(),
+            Self::Status(args) => args.run(),
             Self::Export(args) => args.run(),
             Self::Ls(args) => args.run(),
             Self::Gaps(args) => args.run(),

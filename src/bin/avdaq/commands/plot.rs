@@ -8,7 +8,7 @@ use avdaq::internal::plot::{self, svg, terminal};
 use crate::args::path::LocalPath;
 use crate::args::select::{RootArg, SelectArgs};
 use crate::args::variable;
-use crate::console::listing::warn_of_absent;
+use crate::console::listing::{tell_of_waiting, warn_of_absent};
 use crate::console::{Bar, Output};
 use crate::outcome::{Outcome, usage};
 
@@ -47,9 +47,8 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> anyhow::Result<Outcome> {
-        let selection = self.select.selection()?;
         let columns = self.columns()?;
-        let archive = self.root.open()?;
+        let (archive, selection) = self.select.open(&self.root)?;
         let mut output = Output::text(self.output.as_deref())?;
 
         let bar = Bar::percent("plotting");
@@ -64,6 +63,7 @@ impl Args {
         let is_any_absent = warn_of_absent(&selection, &found);
         if figure.panels.is_empty() {
             tracing::warn!("the selection has no values to draw; `avdaq ls` shows what there is");
+            tell_of_waiting(&archive, &selection, &self.select.tz);
             return Ok(Outcome::NeedsAttention);
         }
         let render = if self.output.is_some() { svg::render } else { terminal::render };

@@ -6,6 +6,7 @@ use avdaq::internal::remote::ServeJob;
 use tokio::sync::mpsc;
 
 use crate::args::nats::NatsArgs;
+use crate::args::path::SpoolsArg;
 use crate::args::select::RootArg;
 use crate::args::source::SourceArgs;
 use crate::outcome::Outcome;
@@ -16,10 +17,10 @@ Examples:
   avdaq serve /srv/parquet --nats --site i69 --box mu1 --source lj2
   avdaq export --nats --server nats://hub:4222 --site i69 --box mu1 --source lj2 --last 1h
 
-It answers avena-rs's web app and `avdaq export --nats`, for every channel in the archive, until a
-signal. Memory does not grow with an export's range.";
+It answers avena-rs's web app, `avdaq export --nats` and `avdaq status --nats`, for every channel in
+the archive, until a signal. Memory does not grow with an export's range.";
 
-/// Answer export requests over NATS
+/// Answer export and status requests over NATS
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -29,6 +30,9 @@ pub struct Args {
     /// How many exports may run at once; a further request is refused
     #[arg(long, value_name = "N", default_value_t = 4, value_parser = clap::value_parser!(u8).range(1..))]
     max_exports: u8,
+
+    #[command(flatten)]
+    spools: SpoolsArg,
 
     #[command(flatten)]
     source: SourceArgs,
@@ -47,6 +51,7 @@ impl Args {
                 asset: self.source.asset,
                 ..self.source.identity.export_overrides()
             },
+            spool_dir: self.spools.folder()?,
             max_exports: self.max_exports.into(),
         };
         let (signal, mut signalled) = mpsc::unbounded_channel();

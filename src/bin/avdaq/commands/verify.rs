@@ -54,8 +54,7 @@ impl Args {
 
     /// As the report of an upkeep run that changed nothing, since all upkeep prints alike.
     fn verify(&self) -> anyhow::Result<UpkeepReport> {
-        let selection = self.common.select.selection()?;
-        let archive = self.common.root.open()?;
+        let (archive, selection) = self.common.select.open(&self.common.root)?;
         let bar = Bar::percent("Verifying");
         let progress = |done, total| bar.set(done, total);
         let mut query = query(&archive, &selection).on_progress(&progress);

@@ -3,8 +3,10 @@
 use std::collections::BTreeSet;
 use std::io::{self, BufWriter, Write};
 
-use avdaq::Channel;
-use avdaq::internal::archive::Selection;
+use avdaq::internal::archive::{Selection, WaitingWindow};
+use avdaq::internal::model::Rfc3339;
+use avdaq::{Archive, Channel};
+use jiff::tz::TimeZone;
 use serde::Serialize;
 
 use crate::console::{Stdout, Table, json_line};
@@ -52,9 +54,28 @@ pub fn or_dash(cell: Option<impl ToString>) -> String {
     cell.map_or("-".into(), |cell| cell.to_string())
 }
 
+pub fn or_blank(cell: Option<impl ToString>) -> String {
+    cell.map(|cell| cell.to_string()).unwrap_or_default()
+}
+
 /// Warns of each channel that was asked for by number and not `found`. Returns whether any was.
 pub fn warn_of_absent(selection: &Selection, found: &BTreeSet<Channel>) -> bool {
     let absent = selection.channels.iter().flat_map(|asked| asked.difference(found));
     absent.inspect(|channel| tracing::warn!("{channel} has no samples in the selection")).count()
         > 0
+}
+
+/// For an empty answer on a box that archives from cron.
+pub fn tell_of_waiting(archive: &Archive, selection: &Selection, zone: &TimeZone) {
+    if let Some(&window) = WaitingWindow::within(archive, selection).first() {
+        tell_when_stored(window, zone);
+    }
+}
+
+pub fn tell_when_stored(window: WaitingWindow, zone: &TimeZone) {
+    let [start, end] = [window.start, window.end].map(|time| Rfc3339(time).in_zone(zone));
+    tracing::warn!(
+        "the samples since {start} are still on the NATS server; the first `avdaq archive --nats` \
+         after {end} stores that window, and one with --flush does so now"
+    );
 }

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::io::{self, Write};
 use std::sync::LazyLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressStyle};
@@ -12,6 +13,13 @@ use tracing_subscriber::filter::Targets;
 use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
 
 static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
+
+static HAS_WARNED: AtomicBool = AtomicBool::new(false);
+
+/// Whether any warning has been printed.
+pub fn has_warned() -> bool {
+    HAS_WARNED.load(Ordering::Relaxed)
+}
 
 /// Prints our own `tracing` events: `info` for summaries, `warn` for what needs attention.
 pub fn init(quiet: bool) {
@@ -33,6 +41,7 @@ impl<S: Subscriber> Layer<S> for OneLine {
             Level::WARN => "avdaq: warning: ",
             _ => "avdaq: ",
         }));
+        HAS_WARNED.fetch_or(*event.metadata().level() == Level::WARN, Ordering::Relaxed);
         event.record(&mut line);
         print_line(line.0);
     }

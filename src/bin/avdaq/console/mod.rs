@@ -6,7 +6,8 @@ mod output;
 mod table;
 pub mod upkeep_report;
 
-pub use log::{Bar, init, print_lines, printable};
+pub use avdaq::internal::plot::significant;
+pub use log::{Bar, has_warned, init, print_lines, printable};
 pub use output::{Output, Stdout, stdout_was_closed};
 pub use table::{Table, json_line};
 

@@ -15,15 +15,18 @@ pub fn json_line(out: &mut impl Write, row: &impl Serialize) -> io::Result<()> {
 
 pub struct Table<const N: usize> {
     right_aligned: [bool; N],
+    optional: [bool; N],
     rows: Vec<[String; N]>,
 }
 
 impl<const N: usize> Table<N> {
-    /// A heading that starts with `>` aligns its column to the right, as numbers want.
+    /// A heading that starts with `>` aligns its column to the right, as numbers want. One
+    /// that ends with `?` is left out with its column if all its cells are empty.
     pub fn new(headings: [&str; N]) -> Self {
         Self {
             right_aligned: headings.map(|heading| heading.starts_with('>')),
-            rows: vec![headings.map(|heading| heading.trim_start_matches('>').to_owned())],
+            optional: headings.map(|heading| heading.ends_with('?')),
+            rows: vec![headings.map(|heading| heading.trim_matches(['>', '?']).to_owned())],
         }
     }
 
@@ -35,14 +38,16 @@ impl<const N: usize> Table<N> {
         let widths: [usize; N] = std::array::from_fn(|column| {
             self.rows.iter().map(|row| row[column].width()).max().unwrap_or(0)
         });
+        let is_empty = |column: usize| self.rows[1..].iter().all(|row| row[column].is_empty());
+        let shown: Vec<_> = (0..N).filter(|&at| !(self.optional[at] && is_empty(at))).collect();
         let mut out = io::BufWriter::new(out);
         for row in &self.rows {
-            let cells: [String; N] = std::array::from_fn(|column| {
+            let cells = shown.iter().map(|&column| {
                 let (cell, padding) =
                     (&row[column], " ".repeat(widths[column] - row[column].width()));
                 if self.right_aligned[column] { padding + cell } else { cell.clone() + &padding }
             });
-            writeln!(out, "{}", cells.join("  ").trim_end())?;
+            writeln!(out, "{}", Vec::from_iter(cells).join("  ").trim_end())?;
         }
         out.flush()
     }

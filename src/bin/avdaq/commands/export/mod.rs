@@ -13,6 +13,7 @@ use remote::RemoteArgs;
 
 use crate::args::select::{RootArg, SelectArgs, query};
 use crate::console::Bar;
+use crate::console::listing::tell_of_waiting;
 use crate::outcome::{Outcome, usage};
 
 const EXAMPLES: &str = "\
@@ -70,15 +71,13 @@ impl Args {
             let is_incomplete = warn_of_left_out(&report);
             return Ok(Outcome::attention_if(is_incomplete || !report.skipped.is_empty()));
         };
-        let selection = self.select.selection()?;
-        let fetched = self.remote.export(&server, selection, &options, &self.output)?;
+        let fetched = self.remote.export(&server, &self.select, &options, &self.output)?;
         let is_incomplete = warn_of_left_out(&fetched.report);
         Ok(Outcome::attention_if(is_incomplete || !fetched.skipped_files.is_empty()))
     }
 
     fn export_local(&self, options: &ExportOptions) -> anyhow::Result<ExportReport> {
-        let archive = self.root.open()?;
-        let selection = self.select.selection()?;
+        let (archive, selection) = self.select.open(&self.root)?;
         let mut destination = Destination::new(&self.output, options)?;
         let bar = Bar::percent("exporting");
         let progress = |done, total| bar.set(done, total);
@@ -90,6 +89,9 @@ impl Args {
             exported => exported?,
         };
         destination.finish(report.rows);
+        if report.rows == 0 {
+            tell_of_waiting(&archive, &selection, &self.select.tz);
+        }
         Ok(report)
     }
 }

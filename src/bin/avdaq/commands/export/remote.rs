@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use avdaq::ExportOptions;
-use avdaq::internal::archive::Selection;
 use avdaq::internal::model::{Config, Overrides, parse_duration};
 use avdaq::internal::nats::{ConnectPolicy, NatsError, Server, runtime};
 use avdaq::internal::remote::{BoxClient, Fetched};
@@ -11,7 +10,9 @@ use avdaq::internal::remote::{BoxClient, Fetched};
 use super::destination::{Destination, OutputArgs};
 use crate::args::nats::NatsArgs;
 use crate::args::path::folder_variable;
+use crate::args::select::SelectArgs;
 use crate::args::source::IdentityArgs;
+use crate::console::listing::tell_when_stored;
 use crate::console::{Bar, counted};
 use crate::outcome::usage;
 
@@ -43,10 +44,12 @@ impl RemoteArgs {
     pub(super) fn export(
         &self,
         server: &Server,
-        mut selection: Selection,
+        select: &SelectArgs,
         options: &ExportOptions,
         output: &OutputArgs,
     ) -> anyhow::Result<Fetched> {
+        // Bad usage goes before a missing server.
+        select.range()?;
         let (origin, runtime) = (self.identity.origin(true, None)?, runtime()?);
         let mut destination = Destination::new(output, options)?;
         let (connection, document) = runtime.block_on(async {
@@ -55,11 +58,11 @@ impl RemoteArgs {
             Ok::<_, NatsError>((connection, document))
         })?;
         let stated = Some(document.asset).filter(|_| document != Config::default());
-        selection.asset = selection.asset.or(stated);
-        let overrides = Overrides { asset: selection.asset, ..self.identity.export_overrides() };
+        let asset = select.asset.or(stated);
+        let overrides = Overrides { asset, ..self.identity.export_overrides() };
 
         let bar = Bar::percent("fetching");
-        let fetch = BoxClient {
+        let client = BoxClient {
             runtime: runtime.handle(),
             connection: &connection,
             config: &overrides.apply(document),
@@ -67,7 +70,12 @@ impl RemoteArgs {
             backlog_folder: &folder_variable("TMPDIR")?.unwrap_or_else(|| "/tmp".into()),
             progress: &|done, total| bar.set(done, total),
         };
-        let fetched = fetch.export(&selection, options, &mut destination)?;
+        let mut selection = select.selection(|list, _, range| {
+            let named = client.channels_named(list, asset, range)?;
+            named.map_err(|cause| usage(format!("--channels: {cause}")))
+        })?;
+        selection.asset = selection.asset.or(asset);
+        let fetched = client.export(&selection, options, &mut destination)?;
         drop(bar);
         tracing::info!(
             "fetched {} in {}",
@@ -75,6 +83,9 @@ impl RemoteArgs {
             counted(fetched.bytes, "byte")
         );
         destination.finish(fetched.report.rows);
+        if let Some(window) = fetched.waiting {
+            tell_when_stored(window, &select.tz);
+        }
         for file in &fetched.skipped_files {
             tracing::warn!("the box skipped {file}; run `avdaq verify` on it");
         }

@@ -28,9 +28,10 @@ pub struct DeviceArgs {
     #[arg(long)]
     model: Option<Model>,
 
-    /// The input range in volts, plus and minus [default: the widest]
+    /// The input range in volts, plus and minus, of channels whose config states none [default: the
+    /// widest]
     #[arg(long, value_name = "V")]
-    range: Option<f64>,
+    pub range: Option<f64>,
 
     /// The LJM library [default: /usr/local/lib/libLabJackM.so]
     #[arg(long, value_name = "FILE", env = "LJM_PATH")]
@@ -93,7 +94,6 @@ impl DeviceArgs {
             address: address.map(Into::into),
             serial: self.serial.flatten(),
             model: self.model,
-            range: self.range,
         })))
     }
 

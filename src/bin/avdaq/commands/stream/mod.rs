@@ -5,7 +5,7 @@ mod publish;
 
 use std::time::Duration;
 
-use avdaq::internal::model::parse_duration;
+use avdaq::internal::model::{Overrides, parse_duration};
 use avdaq::internal::nats::{ConfigOrigin, ConnectPolicy, Server};
 use avdaq::internal::record::{SamplerOptions, SamplingSummary, StreamJob};
 
@@ -95,7 +95,7 @@ impl Args {
 
     fn options(&self) -> anyhow::Result<SamplerOptions> {
         Ok(SamplerOptions {
-            overrides: self.source.overrides(),
+            overrides: Overrides { default_range: self.device.range, ..self.source.overrides() },
             duration: self.duration,
             start: self.device.start()?,
             wait: self.wait,

@@ -9,7 +9,7 @@ use avdaq::internal::record::{PublishReport, PublishTarget, PublisherOptions, sp
 use bytesize::ByteSize;
 
 use crate::args::nats::mirror;
-use crate::args::path::{LocalPath, folder_variable};
+use crate::args::path::{LocalPath, spools_folder};
 use crate::console::counted;
 use crate::outcome::{Outcome, usage};
 
@@ -61,7 +61,10 @@ impl PublishArgs {
     ) -> anyhow::Result<PublishTarget> {
         let spool_dir = match &self.spool_dir {
             Some(path) => path.clone(),
-            None => state_folder()?.join("avdaq/spool").join(spool_name(&origin, overrides)),
+            None => {
+                let homeless = || usage("there is no home folder for the spool; give --spool-dir");
+                spools_folder()?.ok_or_else(homeless)?.join(spool_name(&origin, overrides))
+            }
         };
         let mirror = match &origin {
             ConfigOrigin::Key(key) => mirror(&server, key)?,
@@ -80,12 +83,6 @@ impl PublishArgs {
             },
         })
     }
-}
-
-fn state_folder() -> anyhow::Result<PathBuf> {
-    let under_home = || std::env::home_dir().map(|home| home.join(".local/state"));
-    let folder = folder_variable("XDG_STATE_HOME")?.or_else(under_home);
-    folder.ok_or_else(|| usage("there is no home folder for the spool; give --spool-dir"))
 }
 
 /// Says what has not reached the server.

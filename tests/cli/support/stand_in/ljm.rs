@@ -4,18 +4,23 @@
 //! a sample is `run * 1e6 + scan + input / 100`, so that a lost or shifted one shows.
 //!
 //! - `STAND_IN_MODEL`: 4, 7 or 8.
-//! - `STAND_IN_FAULTS`: as in `open#2=1227 read#5=1263`, the codes that those calls fail with.
+//! - `STAND_IN_FAULTS`: as in `open#2=1227 read#5=1263`, the codes that those calls return.
+//!   A call still acts if its code is a warning. The code `hang` makes it wait for ever.
+//! - `STAND_IN_SERIAL`: by default, a number that is the same only within one folder.
+//! - `STAND_IN_TOP_RATE`: above it, the third read fails with 2942.
+//! - `STAND_IN_VOLTS`: if set, a sample is that, plus a millivolt in every other scan.
 //! - `STAND_IN_SKIP`: as in `98-103`, the scans of each run that are -9999.
 
 #![allow(non_snake_case)]
 
 use std::collections::BTreeMap;
 use std::ffi::{CStr, c_char};
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Write;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-const SERIAL: i32 = 470_012_345;
+const SCANS_OVERLAP: i32 = 2942;
 const STREAM_IS_ACTIVE: i32 = 2605;
 const STREAM_NOT_RUNNING: i32 = 2620;
 
@@ -54,7 +59,14 @@ fn call(name: &'static str, arguments: &str, act: impl FnOnce(&mut Device) -> i3
     let fault = faults.split(' ').find_map(|fault| fault.strip_prefix(&due));
     let mut calls = std::fs::File::options().append(true).create(true).open("calls").unwrap();
     calls.write_all(format!("{name}{arguments}\n").as_bytes()).unwrap();
-    fault.map_or_else(|| act(&mut device), |code| code.parse().unwrap())
+    while fault == Some("hang") {
+        std::thread::park();
+    }
+    match fault.map(|code| code.parse().unwrap()) {
+        Some(warning @ 200..=399) => act(&mut device).max(warning),
+        Some(error) => error,
+        None => act(&mut device),
+    }
 }
 
 #[unsafe(no_mangle)]
@@ -70,7 +82,10 @@ unsafe extern "C" fn LJM_OpenS(
 
 #[unsafe(no_mangle)]
 extern "C" fn LJM_GetHandleInfo(_: i32, model: &mut i32, _: &mut i32, serial: &mut i32) -> i32 {
-    (*model, *serial) = (setting("STAND_IN_MODEL").parse().unwrap_or(7), SERIAL);
+    let mut folder = DefaultHasher::new();
+    std::env::current_dir().unwrap().hash(&mut folder);
+    *model = setting("STAND_IN_MODEL").parse().unwrap_or(7);
+    *serial = setting("STAND_IN_SERIAL").parse().unwrap_or(folder.finish() as i32 & i32::MAX);
     0
 }
 
@@ -78,12 +93,6 @@ extern "C" fn LJM_GetHandleInfo(_: i32, model: &mut i32, _: &mut i32, serial: &m
 unsafe extern "C" fn LJM_eWriteName(_: i32, name: *const c_char, value: f64) -> i32 {
     let arguments = format!(" {}={value}", unsafe { text(name) });
     call("write", &arguments, |device| if device.streaming { STREAM_IS_ACTIVE } else { 0 })
-}
-
-#[unsafe(no_mangle)]
-unsafe extern "C" fn LJM_NameToAddress(name: *const c_char, address: &mut i32, _: &mut i32) -> i32 {
-    *address = 2 * unsafe { text(name) }.strip_prefix("AIN").unwrap().parse::<i32>().unwrap();
-    0
 }
 
 #[unsafe(no_mangle)]
@@ -113,9 +122,15 @@ unsafe extern "C" fn LJM_eStreamRead(_: i32, mut data: *mut f64, _: &mut i32, _:
     let mut left = Duration::ZERO;
     let code = call("read", "", |device| {
         let stream = device.stream.as_mut().unwrap();
+        let top_rate = setting("STAND_IN_TOP_RATE").parse().unwrap_or(f64::MAX);
+        if stream.rate > top_rate && stream.scans == 2 * stream.scans_per_read {
+            return SCANS_OVERLAP;
+        }
+        let volts = setting("STAND_IN_VOLTS").parse::<f64>().ok();
         for scan in stream.scans..stream.scans + stream.scans_per_read {
             for &input in &stream.inputs {
                 let value = f64::from(device.runs) * 1e6 + scan as f64 + f64::from(input) / 100.0;
+                let value = volts.map_or(value, |volts| volts + (scan % 2) as f64 / 1e3);
                 let skipped = skip.as_ref().is_some_and(|skip| skip.contains(&scan));
                 unsafe {
                     *data = if skipped { -9999.0 } else { value };

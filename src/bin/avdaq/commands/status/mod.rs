@@ -1,0 +1,175 @@
+//! `avdaq status`
+
+mod render;
+
+use std::io::{self, IsTerminal, Write};
+use std::path::PathBuf;
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+
+use avdaq::internal::model::{Config, now, parse_duration};
+use avdaq::internal::nats::{ConfigOrigin, ConnectPolicy, Server, runtime};
+use avdaq::internal::remote::FleetQuery;
+use avdaq::internal::status::{BoxState, BoxStatus, StatusJob, prometheus};
+
+use crate::args::nats::NatsArgs;
+use crate::args::path::{LocalPath, SpoolsArg};
+use crate::args::select::RootArg;
+use crate::args::source::{IdentityArgs, read_document};
+use crate::console::Output;
+use crate::outcome::{Outcome, usage};
+use crate::signals;
+
+const REDRAW_EVERY: Duration = Duration::from_secs(1);
+const CLEAR_SCREEN: &[u8] = b"\x1b[H\x1b[2J";
+
+const AFTER_HELP: &str = "\
+A channel is judged on its last five seconds: ok, stale, skipped (only NaN), stuck (one value) or \
+clipping (at its range, or at 10 V if none was set). The exit code is 3 unless all is ok.
+
+With --nats it asks a box's `avdaq serve`. With no box named, it lists every box that answers or \
+has a key in the config bucket; one that does not answer is silent.
+
+Examples:
+  avdaq status --watch --max-age 5s
+  avdaq status --prometheus -o /var/lib/avdaq/metrics/avdaq.prom
+  avdaq status --nats --server nats://hub:4222";
+
+/// Show whether this box, or every box, is well
+#[derive(clap::Args)]
+#[command(after_help = AFTER_HELP)]
+pub struct Args {
+    #[command(flatten)]
+    root: RootArg,
+
+    /// A channel is stale once its last sample is older than this
+    #[arg(long, value_name = "D", value_parser = parse_duration, default_value = "15m")]
+    max_age: Duration,
+
+    /// Show it again each second, until a signal
+    #[arg(long)]
+    watch: bool,
+
+    /// Print JSON Lines instead of a table
+    #[arg(long)]
+    json: bool,
+
+    /// Print gauges for Prometheus
+    #[arg(long, conflicts_with = "json")]
+    prometheus: bool,
+
+    /// Write to this file, which is replaced whole
+    #[arg(short, long, value_name = "FILE", value_parser = LocalPath)]
+    output: Option<PathBuf>,
+
+    #[arg(from_global)]
+    quiet: bool,
+
+    #[command(flatten)]
+    spools: SpoolsArg,
+
+    #[command(flatten)]
+    identity: IdentityArgs,
+
+    #[command(flatten)]
+    nats: NatsArgs,
+}
+
+/// The boxes at one moment, and whether some may be missing among them.
+struct Survey {
+    boxes: Vec<BoxStatus>,
+    is_incomplete: bool,
+}
+
+impl Survey {
+    fn of_one(status: BoxStatus) -> Self {
+        Self { boxes: vec![status], is_incomplete: false }
+    }
+}
+
+impl Args {
+    pub fn run(self) -> anyhow::Result<Outcome> {
+        match self.nats.selected()? {
+            Some(server) => self.of_fleet(&server),
+            None => self.of_this_box(),
+        }
+    }
+
+    fn of_this_box(&self) -> anyhow::Result<Outcome> {
+        if let Some(flag) = self.identity.typed_flag().filter(|_| !self.identity.has_config_file())
+        {
+            return Err(usage(format!("{flag} names a box to ask; add --nats")));
+        }
+        let document = read_document(self.identity.origin(false, None)?, None)?;
+        let job = StatusJob {
+            archive: self.root.open()?,
+            config: self.identity.export_overrides().apply(document),
+            spool_dir: self.spools.folder()?,
+        };
+        self.show(|| Survey::of_one(job.run(self.max_age)))
+    }
+
+    fn of_fleet(&self, server: &Server) -> anyhow::Result<Outcome> {
+        let (origin, names) = (self.identity.origin(true, None)?, self.identity.export_overrides());
+        let runtime = runtime()?;
+        let connection = &runtime.block_on(server.connect(ConnectPolicy::FailFast))?;
+        let query = FleetQuery { connection, max_age: self.max_age };
+        let has_document =
+            self.identity.has_config_file() || matches!(origin, ConfigOrigin::Key(_));
+        if has_document || names.site.is_some() && names.box_id.is_some() && names.source.is_some()
+        {
+            let config = names.apply(runtime.block_on(origin.read(connection))?);
+            return self.show(|| Survey::of_one(runtime.block_on(query.one(&config))));
+        }
+        let bucket = Config::check_name(self.identity.config_bucket.trim());
+        let bucket = bucket.map_err(|cause| usage(format!("--config-bucket: {cause}")))?;
+        self.show(|| {
+            let (mut boxes, failure) = runtime.block_on(query.all(&bucket, &names));
+            if let Some(error) = &failure {
+                tracing::warn!("{error}; without the bucket {bucket}, a silent box is not listed");
+            }
+            if boxes.is_empty() && (names.box_id.is_some() || names.source.is_some()) {
+                boxes.push(runtime.block_on(query.one(&names.apply(Config::default()))));
+            } else if boxes.is_empty() {
+                tracing::warn!("no box has answered, and none has a key in the bucket {bucket}");
+            }
+            Survey { is_incomplete: failure.is_some() || boxes.is_empty(), boxes }
+        })
+    }
+
+    fn show(&self, survey: impl Fn() -> Survey) -> anyhow::Result<Outcome> {
+        if !self.watch {
+            return self.write(&survey());
+        }
+        let (stop, stopped) = mpsc::channel();
+        signals::on_stop(move |_| _ = stop.send(()))?;
+        loop {
+            let began = Instant::now();
+            let outcome = self.write(&survey())?;
+            if stopped.recv_timeout(REDRAW_EVERY.saturating_sub(began.elapsed())).is_ok() {
+                return Ok(outcome);
+            }
+        }
+    }
+
+    fn write(&self, Survey { boxes, is_incomplete }: &Survey) -> anyhow::Result<Outcome> {
+        let is_ok = |status: &&BoxStatus| status.state == BoxState::Ok;
+        let mut text = Vec::new();
+        if self.prometheus {
+            text = prometheus::render(boxes, now()).into_bytes();
+        } else if self.json {
+            boxes.iter().try_for_each(|status| render::json(status, &mut text))?;
+        } else {
+            if self.watch && self.output.is_none() && io::stdout().is_terminal() {
+                text.extend(CLEAR_SCREEN);
+            }
+            // cron mails whatever is printed.
+            let shown = boxes.iter().filter(|status| !(self.quiet && is_ok(status)));
+            render::tables(shown, &mut text)?;
+        }
+        let mut output = Output::text(self.output.as_deref())?;
+        output.write_all(&text)?;
+        output.finish()?;
+        Ok(Outcome::attention_if(*is_incomplete || !boxes.iter().all(|status| is_ok(&status))))
+    }
+}

@@ -1,0 +1,16 @@
+//! Why a device does not sample.
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum DeviceError {
+    /// Trying again will not help.
+    #[error("{0}")]
+    Unsupported(String),
+    /// Trying again may.
+    #[error("{0}")]
+    Fault(String),
+    /// The device itself will not stream with these settings.
+    #[error("{0}")]
+    Refused(String),
+    #[error("another avdaq holds LabJack {0}; stop that one, or name another device with --serial")]
+    InUse(u32),
+}

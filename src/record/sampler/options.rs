@@ -1,0 +1,37 @@
+//! How a device is to be sampled, whatever its config says.
+
+use std::time::Duration;
+
+use crate::device::{Device, DeviceError, LONGEST_READ, ScanPlan};
+use crate::model::{Config, Nanos, Overrides};
+
+pub struct SamplerOptions {
+    pub overrides: Overrides,
+    /// Wall time from the first read; with `start`, the time that the samples span.
+    pub duration: Option<Duration>,
+    /// Counts sample times from here, and leaves the system clock out of it.
+    pub start: Option<Nanos>,
+    /// Whether to keep trying a device that has never worked.
+    pub wait: bool,
+    pub retry_delay: Duration,
+    pub max_failures: Option<u64>,
+}
+
+impl SamplerOptions {
+    /// Refuses a config document that `device` is known not to manage.
+    pub fn check(&self, device: &dyn Device, document: &Config) -> Result<(), DeviceError> {
+        let config = self.overrides.apply(document.clone());
+        if config.switched_on { device.check(&self.plan(&config)) } else { Ok(()) }
+    }
+
+    /// A kill loses the read in progress, so in real time a long one is cut into equal pieces.
+    pub(super) fn plan(&self, config: &Config) -> ScanPlan {
+        let mut scans_per_read = config.scans_per_read as usize;
+        if self.start.is_none() {
+            let most = (config.rate_hz * LONGEST_READ.as_secs_f64()) as usize;
+            let pieces = scans_per_read.div_ceil(most.max(1));
+            scans_per_read = scans_per_read.div_ceil(pieces);
+        }
+        ScanPlan { scans_per_read, ..ScanPlan::of(config) }
+    }
+}

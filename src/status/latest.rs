@@ -1,0 +1,134 @@
+//! The newest samples of each channel.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::ErrorKind;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::channel::judged_rows;
+use crate::archive::layout::{FileKind, Folder, FolderKind};
+use crate::archive::open_windows::{self, WindowFile};
+use crate::archive::part::{Fault, Part, PartError};
+use crate::archive::{Archive, Selection};
+use crate::durable::IoError;
+use crate::model::{Batch, ChannelId, Day, Nanos, SECOND, SamplesBuilder, Setup};
+
+/// A channel that has stopped is still shown for this many recorded days.
+const RECENT_DAYS: usize = 7;
+/// The newest parts of a channel, which give its last seconds and its growth.
+const NEWEST_PARTS: usize = 3;
+/// Samples that are later than this were stamped by a wrong clock, and must not hide a stop.
+const MAX_LEAD: Nanos = 60 * SECOND;
+
+#[derive(Default)]
+pub(super) struct Latest {
+    /// Only the rows that a verdict rests on.
+    pub samples: BTreeMap<ChannelId, Batch>,
+    pub bytes_per_day: BTreeMap<ChannelId, f64>,
+    /// Those that are not empty. A power cut leaves empty ones, which the nightly job deletes.
+    pub quarantined_files: u64,
+    pub unreadable: BTreeSet<PathBuf>,
+}
+
+impl Latest {
+    pub fn read(archive: &Archive, now: Nanos) -> Result<Self, IoError> {
+        let mut latest = Self::default();
+        let mut batches = BTreeMap::<_, Vec<_>>::new();
+        for file in WindowFile::all(&archive.state_root()) {
+            let windows = open_windows::read(&file.path);
+            let windows = windows.inspect_err(|_| _ = latest.unreadable.insert(file.path));
+            for filled in windows.into_iter().flatten() {
+                let (calibration, sensor) = (filled.label.calibration, filled.label.sensor);
+                let batch = Batch { samples: filled.samples, calibration, sensor };
+                batches.entry(filled.label.channel).or_default().push(batch);
+            }
+        }
+
+        let mut newest = BTreeMap::<_, Vec<_>>::new();
+        for folder in recent_folders(archive, now)? {
+            latest.visit(&folder, now, newest.entry(folder.channel).or_default())?;
+        }
+        for (channel, parts) in newest {
+            latest.bytes_per_day.extend(bytes_per_day(&parts).map(|bytes| (channel, bytes)));
+            let read =
+                parts.into_iter().filter_map(|part| latest.unless_unreadable(last_rows(part)));
+            batches.entry(channel).or_default().extend(read);
+        }
+        let last_seconds = |(channel, batches)| Some((channel, last_seconds(batches, now)?));
+        latest.samples = batches.into_iter().filter_map(last_seconds).collect();
+        Ok(latest)
+    }
+
+    /// Counts a folder's quarantined files, and fills `newest` from it. Folders come newest first.
+    fn visit(
+        &mut self,
+        folder: &Folder,
+        now: Nanos,
+        newest: &mut Vec<Part>,
+    ) -> Result<(), IoError> {
+        let listing = folder.list()?;
+        let quarantined = listing.of_kind(FileKind::Quarantined);
+        let sizes = quarantined.flat_map(|file| file.path.metadata()).map(|file| file.len());
+        self.quarantined_files += sizes.filter(|&bytes| bytes > 0).count() as u64;
+        if newest.len() < NEWEST_PARTS {
+            let files = listing.of_kind(FileKind::Part);
+            newest.extend(files.filter_map(|file| self.unless_unreadable(folder.open(file))));
+            newest.retain(|part| part.span.is_some_and(|span| span.start < now + MAX_LEAD));
+            newest.sort_by_key(|part| std::cmp::Reverse(part.span.map(|span| span.end)));
+            newest.truncate(NEWEST_PARTS);
+        }
+        Ok(())
+    }
+
+    /// With no lock, upkeep can replace a part meanwhile, which is no fault.
+    fn unless_unreadable<T>(&mut self, read: Result<T, PartError>) -> Option<T> {
+        match read {
+            Ok(read) => return Some(read),
+            Err(PartError { fault: Fault::Changed, .. }) => {}
+            Err(PartError { fault: Fault::Io(error), .. })
+                if error.kind() == ErrorKind::NotFound => {}
+            Err(error) => _ = self.unreadable.insert(error.path),
+        }
+        None
+    }
+}
+
+/// Those of the last recorded days up to today, newest first.
+fn recent_folders(archive: &Archive, now: Nanos) -> Result<Vec<Folder>, IoError> {
+    let mut days = BTreeSet::new();
+    for asset in archive.assets()? {
+        days.extend(archive.days(asset)?);
+    }
+    let mut recent = days.range(..=Day::of(now + MAX_LEAD)).rev().take(RECENT_DAYS);
+    let Some(newest) = recent.next() else { return Ok(Vec::new()) };
+    let range = newest.range().union(recent.last().unwrap_or(newest).range());
+    let mut folders = archive.folders(&Selection { range, ..Selection::ALL })?;
+    folders.retain(|folder| folder.kind == FolderKind::Parts);
+    folders.reverse();
+    Ok(folders)
+}
+
+fn bytes_per_day(parts: &[Part]) -> Option<f64> {
+    let nanos: f64 = parts.iter().filter_map(|part| Some(part.step()? * part.rows as f64)).sum();
+    let bytes: u64 = parts.iter().map(|part| part.bytes).sum();
+    (nanos > 0.0).then(|| bytes as f64 / nanos * (86_400 * SECOND) as f64)
+}
+
+fn last_rows(part: Part) -> Result<Batch, PartError> {
+    let Setup { calibration, sensor } = part.setup();
+    let samples = Arc::new(part).pieces()?.last().map(|piece| piece.read()).transpose()?;
+    Ok(Batch { samples: judged_rows(&samples.unwrap_or_default()).detached(), calibration, sensor })
+}
+
+/// Samples of an earlier set-up say nothing about the present one.
+fn last_seconds(mut batches: Vec<Batch>, now: Nanos) -> Option<Batch> {
+    let end = |batch: &Batch| batch.samples.last().map(|(time, _)| time);
+    batches.retain(|batch| end(batch).is_some_and(|end| end < now + MAX_LEAD));
+    batches.sort_by_key(end);
+    let newest = batches.last()?.clone();
+    let mut rows = SamplesBuilder::default();
+    for batch in batches.iter().filter(|batch| batch.setup() == newest.setup()) {
+        rows.append(&judged_rows(&batch.samples));
+    }
+    Some(Batch { samples: judged_rows(&rows.finish()), ..newest })
+}

@@ -1,0 +1,102 @@
+//! What `status` reports. It is also what `serve` sends, so fields are only ever added.
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::{ChannelId, Identity};
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct BoxName {
+    pub site: Option<String>,
+    #[serde(rename = "box")]
+    pub box_id: Option<String>,
+    pub source: Option<String>,
+}
+
+impl BoxName {
+    pub fn of(identity: &Identity) -> Self {
+        let Identity { site, box_id, source, labjack_name, .. } = identity.clone();
+        Self { site, box_id, source: source.or(labjack_name) }
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum BoxState {
+    Ok,
+    Attention,
+    /// It has not answered.
+    #[default]
+    Silent,
+}
+
+impl BoxState {
+    pub const ALL: [Self; 3] = [Self::Ok, Self::Attention, Self::Silent];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Ok => "ok",
+            Self::Attention => "attention",
+            Self::Silent => "silent",
+        }
+    }
+}
+
+/// `None` stands for what is not known.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct BoxStatus {
+    #[serde(flatten)]
+    pub name: BoxName,
+    pub state: BoxState,
+    pub problems: Vec<String>,
+    pub disk_free_bytes: Option<u64>,
+    pub days_left: Option<f64>,
+    /// What has not reached the server.
+    pub spool_bytes: Option<u64>,
+    /// What has not been copied off the box. Nothing keeps a record of copies, so it is not known.
+    pub unsynced_bytes: Option<u64>,
+    pub clock_synced: Option<bool>,
+    pub stream_bytes: Option<u64>,
+    pub stream_max_bytes: Option<u64>,
+    pub quarantined_files: Option<u64>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub channels: Vec<ChannelStatus>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ChannelState {
+    Ok,
+    Stale,
+    /// It has nothing but NaN.
+    Skipped,
+    Stuck,
+    Clipping,
+}
+
+impl ChannelState {
+    pub const ALL: [Self; 5] = [Self::Ok, Self::Stale, Self::Skipped, Self::Stuck, Self::Clipping];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Ok => "ok",
+            Self::Stale => "stale",
+            Self::Skipped => "skipped",
+            Self::Stuck => "stuck",
+            Self::Clipping => "clipping",
+        }
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct ChannelStatus {
+    #[serde(flatten)]
+    pub id: ChannelId,
+    pub name: Option<String>,
+    pub state: ChannelState,
+    pub age_s: Option<f64>,
+    pub rate_hz: Option<f64>,
+    /// Like the peak-to-peak value, it is calibrated, and that of the last seconds.
+    pub mean: Option<f64>,
+    pub peak_to_peak: Option<f64>,
+    pub unit: Option<String>,
+}
