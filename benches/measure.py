@@ -1,5 +1,7 @@
 """Timing a job, and printing it beside its peer."""
 
+import os
+import shutil
 import subprocess
 import tempfile
 import time
@@ -14,6 +16,19 @@ ROUNDS = 3
 class Run:
     seconds: float
     peak_mib: float
+
+
+def avdaq(*arguments: str | Path) -> None:
+    subprocess.run(["avdaq", "--quiet", *arguments], check=True)
+
+
+def fresh(name: str, copy_of: Path | None = None) -> Path:
+    shutil.rmtree(name, ignore_errors=True)
+    if copy_of:
+        shutil.copytree(copy_of, name)
+    # Otherwise the job's own syncs would wait for this.
+    os.sync()
+    return Path(name)
 
 
 def timed(job: Callable[[], object]) -> float:

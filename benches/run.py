@@ -2,32 +2,23 @@
 
 import argparse
 import os
-import shutil
-import socket
 import subprocess
-import sys
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from statistics import fmean
 
 import polars as pl
 from polars.testing import assert_frame_equal
 
+import box
 import peers
 from archives import SECOND, Kind, Recording, write_archive
-from measure import ROUNDS, beside, best_of_avdaq, best_of_peer, row, table, timed
-from services import service, usage
+from measure import ROUNDS, avdaq, beside, best_of_avdaq, best_of_peer, fresh, row, table, timed
+from services import nats_server
 
 USUAL = Recording()
 DISCARD = Path(os.devnull)
 SIMULATOR = ["stream", "--device", "sim", "--start", "2026-09-23", "--duration", "30m"]
-
-
-def avdaq(*arguments: str | Path) -> None:
-    subprocess.run(["avdaq", "--quiet", *arguments], check=True)
 
 
 def archive(kind: Kind, recording: Recording = USUAL) -> Path:
@@ -37,15 +28,6 @@ def archive(kind: Kind, recording: Recording = USUAL) -> Path:
         write_archive(fresh("unfinished"), kind, recording)
         Path("unfinished").rename(root)
     return root
-
-
-def fresh(name: str, copy_of: Path | None = None) -> Path:
-    shutil.rmtree(name, ignore_errors=True)
-    if copy_of:
-        shutil.copytree(copy_of, name)
-    # Otherwise the job's own syncs would wait for this.
-    os.sync()
-    return Path(name)
 
 
 def fingerprint(rows: pl.LazyFrame) -> object:
@@ -94,19 +76,6 @@ def compare_rewrite(command: str, root: Path, peer: str, job: Callable[[Path, Pa
     agree(peers.scan(Path("ours")), peers.scan(Path("theirs")))
 
 
-@contextmanager
-def nats_server() -> Iterator[int]:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    command = ["nats-server", "-js", "-a", "127.0.0.1", "-p", str(port), "-sd", str(fresh("nats"))]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
-        try:
-            next(line for line in server.stderr or [] if "Server is ready" in line)
-            yield port
-        finally:
-            server.terminate()
-
-
 def by_pipe(root: Path) -> None:
     script = f"avdaq -q {' '.join(SIMULATOR)} | avdaq -q archive {root}"
     subprocess.run(["bash", "-o", "pipefail", "-c", script], check=True)
@@ -131,7 +100,8 @@ def sealed(root: Path) -> Path:
 def beside_peers() -> None:
     table("Job", "avdaq", "Peer", "Times as fast", "Peak memory")
     stock, legacy = archive("stock"), archive("legacy")
-    for label, root in ("pyarrow's parts", stock), ("our parts", sealed(stock)), ("legacy", legacy):
+    roots = {"pyarrow's parts": stock, "avdaq's parts": sealed(stock), "legacy": legacy}
+    for label, root in roots.items():
         compare_export(label, root)
         compare_buckets(label, root)
     compare_export("all values distinct", archive("distinct"))
@@ -174,53 +144,6 @@ def recording() -> None:
     run, size = best_of_avdaq("import", "ours.csv"), Path("ours.csv").stat().st_size
     row("`import`", f"{run.seconds:.3f} s", f"{size / run.seconds / 1e6:.0f} MB/s")
     Path("ours.csv").unlink()
-    in_real_time()
-    over_a_day()
-
-
-def in_real_time(seconds: int = 60) -> None:
-    table("In real time", "Of a core", "Peak memory")
-    with recorders() as (_, services):
-        time.sleep(seconds)
-        for name, process in services.items():
-            used = usage(process) or sys.exit(f"{name} has ended")
-            row(name, f"{used.cpu_seconds / seconds:.1%}", f"{used.peak_mib:.0f} MiB")
-
-
-def over_a_day() -> None:
-    table("A simulated day", "Memory, by quarter", "Peak memory")
-    with recorders("--start", "2026-09-23", "--duration", "24h") as (nats, services):
-        readings = []
-        while len(reading := [used for used in map(usage, services.values()) if used]) == 2:
-            readings.append(reading)
-            time.sleep(0.25)
-        for name, series in zip(services, zip(*readings, strict=True), strict=True):
-            quarters = (series[len(series) * n // 4 : len(series) * (n + 1) // 4] for n in range(4))
-            means = (f"{fmean(used.mib for used in quarter):.0f}" for quarter in quarters)
-            row(name, f"{', '.join(means)} MiB", f"{series[-1].peak_mib:.0f} MiB")
-        follower = services["`archive --follow`"]
-        follower.terminate()
-        follower.wait()
-        avdaq("archive", "ours", *nats, "--flush")
-        idle = best_of_avdaq("archive", "ours", *nats)
-    if peers.scan(Path("ours")).select(pl.len()).collect().item() != 48 * USUAL.samples:
-        raise SystemExit("the archive does not hold a day")
-    table("On the stream of that day", "avdaq")
-    row("`archive --nats`, nothing to do", f"{idle.seconds:.3f} s")
-
-
-@contextmanager
-def recorders(*sampling: str) -> Iterator[tuple[list[str], dict[str, subprocess.Popen[bytes]]]]:
-    """The flags for a server, and a `stream` and an `archive --follow` that work through it."""
-    with nats_server() as port:
-        nats = ["--nats", "--server", f"nats://127.0.0.1:{port}"]
-        stream = ["stream", "--device", "sim", *nats, "--spool-dir", str(fresh("spool"))]
-        avdaq(*stream, "--start", "2026-09-23", "--duration", "0", "--stream-max-bytes", "2GB")
-        with (
-            service("archive", fresh("ours"), *nats, "--follow") as follower,
-            service(*stream, *sampling) as sampler,
-        ):
-            yield nats, {"`stream --nats`": sampler, "`archive --follow`": follower}
 
 
 def sizes() -> None:
@@ -235,7 +158,15 @@ def sizes() -> None:
 
 
 def main() -> None:
-    suites = {"peers": beside_peers, "scale": at_scale, "recording": recording, "sizes": sizes}
+    suites: dict[str, Callable[[], None]] = {
+        "peers": beside_peers,
+        "scale": at_scale,
+        "recording": recording,
+        "live": box.in_real_time,
+        "day": box.over_a_day,
+        "status": box.status,
+        "sizes": sizes,
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suite", choices=suites)
     suites[parser.parse_args().suite]()
