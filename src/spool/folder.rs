@@ -94,3 +94,11 @@ impl SpoolFolder {
         self.disk()?.replace(&self.path.join("streams"), encode_line(seen).as_bytes())
     }
 }
+
+#[test]
+fn seen_streams_of_version_1_are_read() {
+    let line = include_bytes!("../../tests/fixtures/seen-streams-v1/streams");
+    let seen: SeenStreams = decode_line(line).unwrap();
+    let settings = serde_json::to_value(&seen.streams["nats://127.0.0.1:14333//labjacks"]).unwrap();
+    assert_eq!(settings["max_bytes"], 1_000_000_000);
+}

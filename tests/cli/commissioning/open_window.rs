@@ -99,3 +99,12 @@ fn from_cron_an_empty_answer_says_when_the_window_is_stored_and_gaps_waits_for_i
     let gaps = sandbox.sh(&format!("avdaq gaps --start {start} --before {end} --max-gap 1s")).ok();
     assert!(!gaps.contains("gap"), "{gaps}");
 }
+
+#[test]
+fn a_preview_of_version_1_is_read() {
+    let fixture = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/preview-v1");
+    let csv = Sandbox::new().sh(&format!("avdaq export '{fixture}'")).ok();
+    let rows: Vec<_> = csv.lines().skip(1).collect();
+    assert_eq!(rows.len(), 300);
+    assert_eq!(rows[0], "2026-12-29T04:00:04.150438301+00:00,ch08,0.1651634,0.1651634,identity");
+}

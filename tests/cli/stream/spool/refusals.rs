@@ -96,6 +96,15 @@ fn a_forbidden_channel_is_set_aside_and_sent_by_a_later_start() {
 }
 
 #[test]
+fn reads_set_aside_in_version_1_are_sent() {
+    let (sandbox, server) = (Sandbox::new(), NatsServer::start());
+    let fixture = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/set-aside-v1");
+    sandbox.sh(&format!("cp -r '{fixture}' spool")).ok();
+    deliver(&sandbox, &server).wait().ok();
+    assert_eq!(run_lengths(&server, 0), [10]);
+}
+
+#[test]
 fn a_read_too_large_for_the_stream_goes_in_pieces() {
     let (sandbox, server) = (Sandbox::new(), NatsServer::start());
     create(&server, json!({"name": "labjacks", "subjects": ["avenars.>"], "max_msg_size": 1000}));
