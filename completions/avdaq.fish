@@ -217,9 +217,9 @@ complete -c avdaq -n "__fish_avdaq_using_subcommand status" -l js-domain -d 'The
 complete -c avdaq -n "__fish_avdaq_using_subcommand status" -l tls-ca -d 'Use TLS, and trust these authorities instead of the system\'s [env: NATS_CA]' -r -F
 complete -c avdaq -n "__fish_avdaq_using_subcommand status" -l tls-cert -d 'Show this certificate to a server that asks for one [env: NATS_CERT]' -r -F
 complete -c avdaq -n "__fish_avdaq_using_subcommand status" -l tls-key -d 'The key of that certificate, if it is in another file [env: NATS_KEY]' -r -F
-complete -c avdaq -n "__fish_avdaq_using_subcommand status" -l watch -d 'Show it again each second, until a signal'
+complete -c avdaq -n "__fish_avdaq_using_subcommand status" -l watch -d 'Show it again each second, or as soon as the boxes have answered, until a signal'
 complete -c avdaq -n "__fish_avdaq_using_subcommand status" -l json -d 'Print JSON Lines instead of a table'
-complete -c avdaq -n "__fish_avdaq_using_subcommand status" -l prometheus -d 'Print gauges for Prometheus'
+complete -c avdaq -n "__fish_avdaq_using_subcommand status" -l prometheus -d 'Print metrics for Prometheus'
 complete -c avdaq -n "__fish_avdaq_using_subcommand status" -l nats -d 'Use NATS JetStream; the environment alone never selects it'
 complete -c avdaq -n "__fish_avdaq_using_subcommand status" -s q -l quiet -d 'Print nothing on stderr unless something needs attention'
 complete -c avdaq -n "__fish_avdaq_using_subcommand status" -s h -l help -d 'Print help'

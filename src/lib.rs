@@ -124,7 +124,7 @@ pub mod internal {
         pub use crate::remote::{BoxClient, Fetched, FleetQuery, ServeJob};
     }
     pub mod spool {
-        pub use crate::spool::{Destination, Spool, SpoolError, SpoolFolder};
+        pub use crate::spool::{Destination, Spool, SpoolError, SpoolFolder, config_in_force};
     }
     pub mod status {
         pub use crate::status::{

@@ -23,10 +23,9 @@ pub struct NamedChannels {
     /// The asset that has those names.
     pub asset: Option<Asset>,
     pub channels: BTreeSet<Channel>,
+    /// For the user to see.
+    pub warnings: Vec<String>,
 }
-
-/// For each channel, the times at which it had each name.
-type NameHistory = BTreeMap<ChannelId, BTreeMap<String, TimeRange>>;
 
 impl NamedChannels {
     /// `list` is one name, or names and numbers with commas between. Letter case does not matter.
@@ -36,86 +35,116 @@ impl NamedChannels {
         asset: Option<Asset>,
         range: TimeRange,
     ) -> Result<NamedChannels, NameError> {
-        let history = archive.name_history(asset, range)?;
-        let is_one_name = !holders(&history, list).is_empty();
+        let mut history = NameHistory::within(archive, asset, range)?;
+        if history.resolve(list, asset).is_err() {
+            // This lists the whole archive, so it is done only when needed.
+            history.add_silent_channels(archive, asset)?;
+        }
+        history.resolve(list, asset).map_err(NameError::Unclear)
+    }
+}
+
+/// From the first to the last time at which a channel had each name, or none.
+type Stretches = BTreeMap<Option<String>, TimeRange>;
+
+struct NameHistory(BTreeMap<ChannelId, Stretches>);
+
+impl NameHistory {
+    fn within(archive: &Archive, asset: Option<Asset>, range: TimeRange) -> Result<Self, IoError> {
+        let mut history = BTreeMap::<_, Stretches>::new();
+        for folder in archive.folders_to_read(&Selection { asset, channels: None, range })? {
+            for part in folder.parts().into_iter().flatten() {
+                let Some(span) = part.span.filter(|span| span.overlaps(range)) else { continue };
+                let stretches = history.entry(folder.channel).or_default();
+                let times = stretches.entry(part.sensor.name.clone()).or_insert(span);
+                *times = times.union(span);
+            }
+        }
+        Ok(Self(history))
+    }
+
+    /// Gives each channel that has no samples in the range the name of its latest part.
+    fn add_silent_channels(
+        &mut self,
+        archive: &Archive,
+        asset: Option<Asset>,
+    ) -> Result<(), IoError> {
+        for folder in archive.folders_to_read(&Selection { asset, ..Selection::ALL })?.iter().rev()
+        {
+            if self.0.contains_key(&folder.channel) {
+                continue;
+            }
+            let parts = folder.parts().into_iter().flatten();
+            let stretches = parts.filter_map(|part| Some((part.sensor.name.clone(), part.span?)));
+            if let Some(latest) = stretches.max_by_key(|(_, span)| span.end) {
+                self.0.insert(folder.channel, Stretches::from([latest]));
+            }
+        }
+        Ok(())
+    }
+
+    fn resolve(&self, list: &str, asset: Option<Asset>) -> Result<NamedChannels, String> {
+        let is_one_name = !self.holders(list).is_empty();
         let items: Vec<_> = if is_one_name { vec![list] } else { list.split(',').collect() };
-        let mut found = NamedChannels { asset, channels: BTreeSet::new() };
+        let mut found = NamedChannels { asset, channels: BTreeSet::new(), warnings: Vec::new() };
         for item in items.into_iter().filter(|item| !item.trim().is_empty()) {
             if let Ok(Channels(numbered)) = item.parse() {
                 found.channels.extend(numbered);
                 continue;
             }
-            for id in sole_holders(&history, item).map_err(NameError::Unclear)? {
+            let holders = self.holders(item);
+            if holders.is_empty() {
+                return Err(self.describe_unknown(item));
+            }
+            for &(id, named) in &holders {
                 if *found.asset.get_or_insert(id.asset) != id.asset {
-                    let cause = format!("{list:?} names channels of several assets; choose one");
-                    return Err(NameError::Unclear(cause));
+                    return Err(format!("{list:?} names channels of several assets; choose one"));
+                }
+                for (other, times) in self.0[&id].iter().filter(|(name, _)| !is_same(name, item)) {
+                    // A sensor may be given its name long after it was wired.
+                    let may_be_same = other.is_none() && times.end <= named.start;
+                    let stretch = describe_stretch(id, item, other.as_deref(), *times);
+                    if !may_be_same || holders.len() > 1 {
+                        return Err(format!(
+                            "{stretch}; leave out those times, or select it by number"
+                        ));
+                    }
+                    found.warnings.push(format!("{stretch}; those samples are included"));
                 }
                 found.channels.insert(id.channel);
             }
         }
         Ok(found)
     }
-}
 
-impl Archive {
-    /// A channel with no samples in `range` has the name of its latest part.
-    fn name_history(&self, asset: Option<Asset>, range: TimeRange) -> Result<NameHistory, IoError> {
-        let mut history = NameHistory::new();
-        let selection = Selection { asset, channels: None, range };
-        for folder in self.folders_to_read(&selection)? {
-            for part in folder.parts().into_iter().flatten() {
-                let Some(span) = part.span.filter(|span| span.overlaps(range)) else { continue };
-                let names = history.entry(folder.channel).or_default();
-                if let Some(name) = &part.sensor.name {
-                    let times = names.entry(name.clone()).or_insert(span);
-                    *times = times.union(span);
-                }
-            }
-        }
-        for folder in self.folders_to_read(&Selection { asset, ..Selection::ALL })?.iter().rev() {
-            if history.contains_key(&folder.channel) {
-                continue;
-            }
-            let parts = folder.parts().into_iter().flatten();
-            let latest =
-                parts.filter_map(|part| Some((part.span?, part))).max_by_key(|(span, _)| span.end);
-            if let Some((span, part)) = latest {
-                let name = part.sensor.name.clone().map(|name| (name, span));
-                history.insert(folder.channel, name.into_iter().collect());
-            }
-        }
-        Ok(history)
+    /// The channels that have had that name, and when.
+    fn holders(&self, typed: &str) -> Vec<(ChannelId, TimeRange)> {
+        let holding = |(&id, stretches): (&ChannelId, &Stretches)| {
+            stretches.iter().find(|(name, _)| is_same(name, typed)).map(|(_, &times)| (id, times))
+        };
+        self.0.iter().filter_map(holding).collect()
+    }
+
+    fn describe_unknown(&self, typed: &str) -> String {
+        let known: BTreeSet<_> = self.0.values().flat_map(Stretches::keys).flatten().collect();
+        let known: Vec<_> = known.iter().take(20).map(|name| format!("{name:?}")).collect();
+        let hint = if known.is_empty() {
+            "no samples with a name have been stored".into()
+        } else {
+            format!("the names there are {}", known.join(", "))
+        };
+        format!(
+            "{typed:?} is neither a channel from 0 to 255 nor the name of one in that range; {hint}"
+        )
     }
 }
 
-fn is_same(name: &str, typed: &str) -> bool {
-    name.to_lowercase() == typed.trim().to_lowercase()
+fn is_same(name: &Option<String>, typed: &str) -> bool {
+    name.as_ref().is_some_and(|name| name.to_lowercase() == typed.trim().to_lowercase())
 }
 
-fn holders(history: &NameHistory, typed: &str) -> Vec<ChannelId> {
-    let named = history.iter().filter(|(_, names)| names.keys().any(|name| is_same(name, typed)));
-    named.map(|(&id, _)| id).collect()
-}
-
-/// The channels with that name, provided that none of them has had another.
-fn sole_holders(history: &NameHistory, typed: &str) -> Result<Vec<ChannelId>, String> {
-    let holders = holders(history, typed);
-    if holders.is_empty() {
-        let known: BTreeSet<_> = history.values().flat_map(BTreeMap::keys).take(20).collect();
-        return Err(format!(
-            "{typed:?} is neither a channel from 0 to 255 nor the name of one in that range; the \
-             names there are {:?}",
-            Vec::from_iter(known)
-        ));
-    }
-    for id in &holders {
-        if let Some((other, times)) = history[id].iter().find(|(name, _)| !is_same(name, typed)) {
-            let (first, last) = (Rfc3339(times.start), Rfc3339(times.end - 1));
-            return Err(format!(
-                "{id} was not {typed:?} but {other:?} from {first} to {last}; leave out those \
-                 times, or select it by number"
-            ));
-        }
-    }
-    Ok(holders)
+fn describe_stretch(id: ChannelId, typed: &str, name: Option<&str>, times: TimeRange) -> String {
+    let name = name.map_or("unnamed".into(), |name| format!("{name:?}"));
+    let (first, last) = (Rfc3339(times.start), Rfc3339(times.end - 1));
+    format!("{id} was not {typed:?} but {name} from {first} to {last}")
 }

@@ -36,14 +36,7 @@ impl WindowFile {
     /// Call it before the parts are listed. A window that closes in between is then found twice,
     /// and never missed.
     pub fn all(state: &Path) -> Vec<Self> {
-        let mut files = Vec::new();
-        for (folder, ending) in [(JOURNAL_FOLDER, ".frames"), (PREVIEW_FOLDER, PREVIEW_ENDING)] {
-            let listed = LocalStorage.list(&state.join(folder)).inspect_err(warn);
-            let paths = listed.into_iter().flatten().map(|file| file.path);
-            let paths = paths.filter(|path| path.to_string_lossy().ends_with(ending));
-            files.extend(paths.filter_map(|path| Self::at(path).inspect_err(warn).ok()?));
-        }
-        files
+        paths(state).into_iter().filter_map(|path| Self::at(path).inspect_err(warn).ok()?).collect()
     }
 
     fn at(path: PathBuf) -> Result<Option<Self>, IoError> {
@@ -53,6 +46,17 @@ impl WindowFile {
         let window = frame.scans.first().map(|scan| frame.label.window.around(scan.first));
         Ok(window.map(|window| Self { path, channel: frame.label.channel, window }))
     }
+}
+
+/// Those of all the journals and previews in `state`.
+pub fn paths(state: &Path) -> Vec<PathBuf> {
+    let mut paths = Vec::new();
+    for (folder, ending) in [(JOURNAL_FOLDER, ".frames"), (PREVIEW_FOLDER, PREVIEW_ENDING)] {
+        let listed = LocalStorage.list(&state.join(folder)).inspect_err(warn);
+        let files = listed.into_iter().flatten().map(|file| file.path);
+        paths.extend(files.filter(|path| path.to_string_lossy().ends_with(ending)));
+    }
+    paths
 }
 
 /// What a [`WindowFile`] holds by now, which may be a later window, or nothing.

@@ -9,6 +9,9 @@ use crate::model::{Channel, ParseError};
 const T7_RANGES: [f64; 4] = [10.0, 1.0, 0.1, 0.01];
 const T8_RANGES: [f64; 11] = [11.0, 9.6, 4.8, 2.4, 1.2, 0.6, 0.3, 0.15, 0.075, 0.036, 0.018];
 const MAX_SETTLING_US: f64 = 4400.0;
+const PAIRS: &str = "a pair is an even input up to 12 with the next one, or on a Mux80 one of 48-55, \
+                     64-71, 80-87, 96-103 and 112-119 with the input 8 above. Enable only the \
+                     first of the two";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Model {
@@ -44,17 +47,12 @@ impl Model {
                 Some(format!("has no differential inputs; remove {key}.differential"))
             }
             Self::T4 => input.range.map(|_| format!("has fixed input ranges; remove {key}.range")),
-            Self::T7 if input.differential && self.negative_input(input).is_none() => {
-                Some(format!(
-                    "has no differential pair that begins at AIN{number} ({key}); a pair is an even \
-                 input up to 12 with the next one, or on a Mux80 one of 48-55, 64-71, 80-87, \
-                 96-103 and 112-119 with the input 8 above. Enable only the first of the two"
-                ))
-            }
+            Self::T7 if input.differential && self.negative_input(input).is_none() => Some(
+                format!("has no differential pair that begins at AIN{number} ({key}); {PAIRS}"),
+            ),
             Self::T7 | Self::T8 => {
-                let ranges = if self == Self::T7 { &T7_RANGES[..] } else { &T8_RANGES };
-                let volts = input.range.filter(|volts| !ranges.contains(volts))?;
-                Some(format!("has no range of {volts} V; {key}.range takes one of {ranges:?}"))
+                let volts = input.range.filter(|volts| !self.ranges().contains(volts))?;
+                Some(format!("has no range of {volts} V; {key}.range takes {}", self.range_list()))
             }
         }
     }
@@ -70,13 +68,14 @@ impl Model {
     }
 
     fn lacks_default_range(self, volts: f64) -> Option<String> {
-        let choices = match self {
+        let is_possible = match self {
             Self::T4 => return Some("has fixed input ranges; leave out --range".into()),
-            Self::T7 if !T7_RANGES.contains(&volts) => "10, 1, 0.1 or 0.01",
-            Self::T8 if !(0.018..=11.0).contains(&volts) => "0.018 to 11",
-            Self::T7 | Self::T8 => return None,
+            Self::T7 => T7_RANGES.contains(&volts),
+            // One between two of its ranges is only a warning, since scripts may rely on it.
+            Self::T8 => (T8_RANGES[T8_RANGES.len() - 1]..=T8_RANGES[0]).contains(&volts),
         };
-        Some(format!("has no range of {volts} V; --range takes {choices}"))
+        let choices = self.range_list();
+        (!is_possible).then(|| format!("has no range of {volts} V; --range takes {choices}"))
     }
 
     fn lacks_timing(self, plan: &ScanPlan) -> Option<String> {
@@ -110,6 +109,10 @@ impl Model {
         if self == Self::T8 && plan.settling_us > 0.0 {
             tracing::warn!("a T8 ignores settling_us");
         }
+        if let Some(volts) = plan.default_range.filter(|volts| !self.ranges().contains(volts)) {
+            let choices = self.range_list();
+            tracing::warn!("a {self} has no range of exactly {volts} V; give --range {choices}");
+        }
         for input in &plan.inputs {
             let negative = self.negative_input(input);
             if let Some(negative) = plan.channels().find(|&channel| Some(channel) == negative) {
@@ -123,11 +126,23 @@ impl Model {
 
     /// In volts. A T4's ranges are fixed.
     pub fn widest_range(self) -> Option<f64> {
+        self.ranges().first().copied()
+    }
+
+    /// Widest first.
+    fn ranges(self) -> &'static [f64] {
         match self {
-            Self::T4 => None,
-            Self::T7 => Some(T7_RANGES[0]),
-            Self::T8 => Some(T8_RANGES[0]),
+            Self::T4 => &[],
+            Self::T7 => &T7_RANGES,
+            Self::T8 => &T8_RANGES,
         }
+    }
+
+    /// As in "10, 1, 0.1 or 0.01".
+    fn range_list(self) -> String {
+        let mut ranges: Vec<_> = self.ranges().iter().map(f64::to_string).collect();
+        let last = ranges.pop().unwrap_or_default();
+        format!("{} or {last}", ranges.join(", "))
     }
 
     /// Roughly what a sample of a noisy gauge takes in the archive. A T8 has 24 bits.

@@ -13,10 +13,13 @@ impl Model {
     pub(super) fn doubt_about_rate(self, plan: &ScanPlan) -> Option<String> {
         let top_hz = self.datasheet_rate(plan).filter(|&top_hz| plan.rate_hz > top_hz)?;
         let (rate, advice) = (plan.rate_hz, self.ways_to_keep_up(plan));
-        let bound = if top_hz > 0.0 { format!("at most {top_hz} Hz") } else { "no rate".into() };
+        let bound = match top_hz {
+            0.0 => "cannot stream".into(),
+            _ => format!("reaches at most {top_hz} Hz"),
+        };
         Some(format!(
-            "by its datasheet, a {self} reaches {bound} with these settings, so it may refuse \
-             {rate} Hz; {advice}"
+            "by its datasheet, a {self} {bound} with these settings, so it may refuse {rate} Hz; \
+             {advice}"
         ))
     }
 
@@ -56,7 +59,12 @@ impl Model {
             _ => &[],
         };
         let samples = row.get(usize::from(plan.resolution_index.max(1) - 1)).unwrap_or(&0);
-        Some((f64::from(*samples) / plan.inputs.len() as f64).floor())
+        let mut samples = f64::from(*samples);
+        if plan.inputs.len() > 1 && plan.settling_us > 0.0 {
+            // It settles after each change of input.
+            samples = samples.min(1e6 / plan.settling_us);
+        }
+        Some((samples / plan.inputs.len() as f64).floor())
     }
 }
 

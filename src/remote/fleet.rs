@@ -16,6 +16,8 @@ use crate::status::{BoxName, BoxState, BoxStatus};
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(3);
 const BUCKET_TIMEOUT: Duration = Duration::from_millis(1500);
 
+const NAME_IS_TAKEN: &str = "another `avdaq serve` answers under these names; give each its own";
+
 /// Boxes by their export subjects.
 type Boxes = BTreeMap<String, BoxStatus>;
 
@@ -42,12 +44,15 @@ impl FleetQuery<'_> {
         wanted: &Overrides,
     ) -> (Vec<BoxStatus>, Option<NatsError>) {
         let subjects = Subjects::of(&wanted.apply(Config::default()));
-        let (answered, keyed) = tokio::join!(self.roll_call(&subjects), self.keyed(bucket, wanted));
-        let (mut boxes, failure) = match keyed {
-            Ok(boxes) => (boxes, None),
-            Err(error) => (Boxes::new(), Some(error)),
+        let (mut boxes, keyed) =
+            tokio::join!(self.roll_call(&subjects), self.keyed(bucket, wanted));
+        let (keyed, failure) = match keyed {
+            Ok(keyed) => (keyed, None),
+            Err(error) => (Vec::new(), Some(error)),
         };
-        boxes.extend(answered);
+        for (known, status) in keyed {
+            known.remark_on(boxes.entry(known.subject()).or_insert(status));
+        }
         boxes.retain(|subject, _| has_names(subject, wanted));
         (boxes.into_values().collect(), failure)
     }
@@ -63,24 +68,54 @@ impl FleetQuery<'_> {
             && reply.status.is_none()
         {
             if let Ok(StatusAnswer { subject, status }) = serde_json::from_slice(&reply.payload) {
-                boxes.insert(subject, status);
+                let is_taken = |first: &mut BoxStatus| first.add_problem(NAME_IS_TAKEN);
+                boxes.entry(subject).and_modify(is_taken).or_insert(status);
             }
         }
         boxes
     }
 
     /// These are asked one by one too, since an old box does not hear the roll call.
-    async fn keyed(&self, bucket: &str, wanted: &Overrides) -> Result<Boxes, NatsError> {
+    async fn keyed(
+        &self,
+        bucket: &str,
+        wanted: &Overrides,
+    ) -> Result<Vec<(KeyedBox, BoxStatus)>, NatsError> {
         let listed = timeout(BUCKET_TIMEOUT, self.connection.configs_in(bucket)).await;
         let keys = listed.map_err(|_| self.connection.error(Problem::TimedOut))??;
-        let configs =
-            keys.into_iter().filter_map(|(key, config)| config.or_else(|| named_by(&key, wanted)));
-        let configs: BTreeMap<_, _> = configs
-            .map(|config| (Subjects::of(&config).export_request().to_owned(), config))
-            .filter(|(subject, _)| has_names(subject, wanted))
-            .collect();
-        let statuses = join_all(configs.values().map(|config| self.one(config))).await;
-        Ok(configs.into_keys().zip(statuses).collect())
+        let known = keys.into_iter().filter_map(|(key, config)| KeyedBox::of(key, config, wanted));
+        let known: Vec<_> = known.filter(|known| has_names(&known.subject(), wanted)).collect();
+        let statuses = join_all(known.iter().map(|known| self.one(&known.config))).await;
+        Ok(known.into_iter().zip(statuses).collect())
+    }
+}
+
+/// A box that has a key in the config bucket.
+struct KeyedBox {
+    key: String,
+    config: Config,
+    is_document_usable: bool,
+}
+
+impl KeyedBox {
+    fn of(key: String, document: Option<Config>, wanted: &Overrides) -> Option<Self> {
+        let is_document_usable = document.is_some();
+        let config = document.or_else(|| named_by(&key, wanted))?;
+        Some(Self { key, config, is_document_usable })
+    }
+
+    fn subject(&self) -> String {
+        Subjects::of(&self.config).export_request().to_owned()
+    }
+
+    fn remark_on(&self, status: &mut BoxStatus) {
+        let key = &self.key;
+        if status.state == BoxState::Silent {
+            status.add_problem(format!("if it has been taken away, delete its key {key}"));
+        }
+        if !self.is_document_usable {
+            status.add_problem(format!("the document under {key} is no config that can be used"));
+        }
     }
 }
 
@@ -89,8 +124,8 @@ fn unanswered(config: &Config, cause: &Unanswered) -> BoxStatus {
         Unanswered::Silent => BoxState::Silent,
         Unanswered::TooOld => BoxState::Attention,
     };
-    let (name, problems) = (BoxName::of(&config.identity), vec![cause.to_string()]);
-    BoxStatus { name, state, problems, ..BoxStatus::default() }
+    let name = BoxName::of(&config.identity).on_nats(config);
+    BoxStatus { name, state, problems: vec![cause.to_string()], ..BoxStatus::default() }
 }
 
 /// For a document that does not parse. A box must not drop off the list for that.

@@ -82,10 +82,13 @@ impl Question {
     /// It reads the disk.
     pub fn answer(self, job: &StatusJob) -> Vec<u8> {
         let json = match self {
-            Self::Status { max_age_ms } => serde_json::to_vec(&StatusAnswer {
-                subject: Subjects::of(&job.config).export_request().to_owned(),
-                status: job.run(Duration::from_millis(max_age_ms)),
-            }),
+            Self::Status { max_age_ms } => {
+                let (config, mut status) =
+                    (job.config(), job.run(Duration::from_millis(max_age_ms)));
+                status.name = status.name.on_nats(&config);
+                let subject = Subjects::of(&config).export_request().to_owned();
+                serde_json::to_vec(&StatusAnswer { subject, status })
+            }
             Self::Names { list, asset, start, before } => {
                 let range = TimeRange { start: start.max(0), end: before };
                 let found = NamedChannels::find(&job.archive, &list, asset, range);

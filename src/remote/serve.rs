@@ -42,22 +42,21 @@ impl ServeJob {
     async fn serve(self, responder: &mut Option<Responder>) -> Result<(), NatsError> {
         let Self { archive, server, origin, overrides, spool_dir, max_exports } = self;
         let connection = server.connect(ConnectPolicy::KeepTrying).await?;
-        let config = ConnectPolicy::KeepTrying.attempt(|| origin.read(&connection)).await?;
-        let mut changes = match &origin {
-            ConfigOrigin::Key(key) => key.watch(&connection),
-            ConfigOrigin::Fixed(_) => mpsc::unbounded_channel().1,
+        let document = ConnectPolicy::KeepTrying.attempt(|| origin.read(&connection)).await?;
+        let (mut changes, key) = match origin {
+            ConfigOrigin::Key(key) => (key.watch(&connection), Some(key)),
+            ConfigOrigin::Fixed(_) => (mpsc::unbounded_channel().1, None),
         };
-        let config = overrides.apply(config);
-        let mut subjects = Subjects::of(&config);
-        let status = watch::Sender::new(StatusJob { archive, config, spool_dir });
+        let status = watch::Sender::new(StatusJob { archive, document, key, overrides, spool_dir });
+        let mut subjects = Subjects::of(&status.borrow().config());
         let responder =
             responder.insert(Responder::new(status.subscribe(), server, connection, max_exports));
         loop {
             let renamed = async {
                 loop {
-                    let config = overrides.apply(changes.recv().await?);
-                    let next = Subjects::of(&config);
-                    status.send_modify(|status| status.config = config);
+                    let document = changes.recv().await?;
+                    status.send_modify(|status| status.document = document);
+                    let next = Subjects::of(&status.borrow().config());
                     if next.export_request() != subjects.export_request() {
                         return Some(next);
                     }

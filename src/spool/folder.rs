@@ -11,6 +11,7 @@ use super::format::{decode_line, encode_line};
 use crate::durable::{AtPath, Disk, IoError, Lock};
 use crate::model::{Config, explain};
 use crate::nats::{ConfigKey, StreamSettings};
+use crate::storage::{LocalStorage, Storage};
 
 /// Held by one process at a time.
 pub struct SpoolFolder {
@@ -70,10 +71,7 @@ impl SpoolFolder {
 
     /// The last good config under `key`, for a start while the server is down.
     pub fn remembered(&self, key: &ConfigKey) -> Option<Config> {
-        let line = fs::read(self.path.join("config")).ok()?;
-        let held: RememberedConfig = decode_line(&line)?;
-        let config = Config::parse(held.document.as_bytes()).ok();
-        config.filter(|_| held.bucket == key.bucket() && held.key == key.key())
+        remembered_in(&self.path, key)
     }
 
     pub fn remember(&self, key: &ConfigKey, config: &Config) -> Result<(), IoError> {
@@ -93,6 +91,24 @@ impl SpoolFolder {
     pub(crate) fn remember_streams(&self, seen: &SeenStreams) -> Result<(), IoError> {
         self.disk()?.replace(&self.path.join("streams"), encode_line(seen).as_bytes())
     }
+}
+
+/// `top` if it is a spool, and the spools in it.
+pub fn spools_in(top: &Path) -> Vec<PathBuf> {
+    let below = LocalStorage.list(top).unwrap_or_default().into_iter().map(|entry| entry.path);
+    below.chain([top.to_owned()]).filter(|folder| folder.join("lock").exists()).collect()
+}
+
+/// The document under `key` that a device last took, according to the spools in `top`.
+pub fn config_in_force(top: &Path, key: &ConfigKey) -> Option<Config> {
+    spools_in(top).iter().find_map(|folder| remembered_in(folder, key))
+}
+
+fn remembered_in(folder: &Path, key: &ConfigKey) -> Option<Config> {
+    let line = fs::read(folder.join("config")).ok()?;
+    let held: RememberedConfig = decode_line(&line)?;
+    let config = Config::parse(held.document.as_bytes()).ok();
+    config.filter(|_| held.bucket == key.bucket() && held.key == key.key())
 }
 
 #[test]

@@ -21,8 +21,8 @@ use tokio::sync::Notify;
 
 pub(crate) use backlog::SpoolBacklog;
 pub use error::SpoolError;
-pub(crate) use folder::SeenStreams;
-pub use folder::SpoolFolder;
+pub(crate) use folder::{SeenStreams, spools_in};
+pub use folder::{SpoolFolder, config_in_force};
 pub use format::Destination;
 pub(crate) use format::StreamEntry;
 pub(crate) use queue::Queue;

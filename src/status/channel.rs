@@ -9,15 +9,32 @@ const JUDGED_SPAN: Nanos = 5 * SECOND;
 /// A slow channel is judged on this many samples. Fewer can be equal by chance.
 const JUDGED_ROWS: usize = 10;
 
-/// The last of `samples` that a verdict rests on.
-pub(super) fn judged_rows(samples: &Samples) -> Samples {
-    let recent = samples.last().map_or(0, |(last, _)| samples.rows_before(last - JUDGED_SPAN + 1));
+/// One restart of the device, and the correction of its time, make two interruptions.
+const MAX_INTERRUPTIONS: usize = 2;
+/// Several times the usual pause between two tries of a device.
+const RECENT_SPAN: Nanos = 30 * SECOND;
+const MAX_SKIPPED_PERCENT: usize = 10;
+
+pub(super) struct Verdict {
+    pub status: ChannelStatus,
+    /// What is wrong, if anything, as the end of a sentence about the channel.
+    pub fault: Option<String>,
+}
+
+/// All that [`judge`] needs of `samples`.
+pub(super) fn recent_rows(samples: &Samples) -> Samples {
+    last_rows(samples, RECENT_SPAN)
+}
+
+fn last_rows(samples: &Samples, span: Nanos) -> Samples {
+    let recent = samples.last().map_or(0, |(last, _)| samples.rows_before(last - span + 1));
     samples.slice(recent.min(samples.len().saturating_sub(JUDGED_ROWS))..samples.len())
 }
 
-/// `latest` has only [`judged_rows`].
-pub(super) fn judge(id: ChannelId, latest: &Batch, now: Nanos, max_age: Nanos) -> ChannelStatus {
-    let Batch { samples, calibration, sensor } = latest;
+/// `latest` has only [`recent_rows`].
+pub(super) fn judge(id: ChannelId, latest: &Batch, now: Nanos, max_age: Nanos) -> Verdict {
+    let Batch { calibration, sensor, .. } = latest;
+    let samples = &last_rows(&latest.samples, JUDGED_SPAN);
     let age = samples.last().map(|(last, _)| (now - last).max(0));
     let readings: Vec<_> = samples.values().iter().filter(|volts| !volts.is_nan()).collect();
     let level = latest.setup().clipping_level();
@@ -36,7 +53,7 @@ pub(super) fn judge(id: ChannelId, latest: &Batch, now: Nanos, max_age: Nanos) -
     let values: Vec<_> = calibrate(Values::Plain(&readings), calibration).collect();
     let mean = values.iter().sum::<f64>() / values.len() as f64;
     let step = PartSummary::of(samples, None, Effort::Standard).median_step_ns;
-    ChannelStatus {
+    let status = ChannelStatus {
         id,
         name: sensor.name.clone(),
         state,
@@ -45,7 +62,34 @@ pub(super) fn judge(id: ChannelId, latest: &Batch, now: Nanos, max_age: Nanos) -
         mean: mean.is_finite().then_some(mean),
         peak_to_peak: finite_extremes(Values::Plain(&values)).map(|(min, max)| max - min),
         unit: calibration.known_unit().map(str::to_owned),
+    };
+    let skipped_percent = 100 * (samples.len() - readings.len()) / samples.len().max(1);
+    let losses = || describe_losses(count_interruptions(&latest.samples, step), skipped_percent);
+    Verdict { status, fault: describe(state).map(str::to_owned).or_else(losses) }
+}
+
+fn describe(state: ChannelState) -> Option<&'static str> {
+    match state {
+        ChannelState::Ok | ChannelState::Unknown => None,
+        ChannelState::Stale => Some("has no recent samples"),
+        ChannelState::Skipped => Some("has only skipped samples (NaN)"),
+        ChannelState::Stuck => Some("is stuck at one value"),
+        ChannelState::Clipping => Some("is clipping at its range"),
     }
+}
+
+fn count_interruptions(samples: &Samples, usual_step: Nanos) -> usize {
+    let long_steps = samples.steps().filter(|&(step, _)| step / 2 > usual_step);
+    long_steps.map(|(_, count)| count).sum()
+}
+
+/// A device that cannot keep up still gives good samples now and then.
+fn describe_losses(interruptions: usize, skipped_percent: usize) -> Option<String> {
+    if interruptions > MAX_INTERRUPTIONS {
+        return Some("is interrupted again and again; the log of `avdaq stream` says why".into());
+    }
+    (skipped_percent > MAX_SKIPPED_PERCENT)
+        .then(|| format!("skips {skipped_percent}% of its samples; its rate may be too high"))
 }
 
 #[cfg(test)]
@@ -58,9 +102,13 @@ mod tests {
 
     /// A minute at 10 Hz that ends now, on a range of 1 V.
     fn status(volts: impl Fn(i64) -> f64, age: Nanos) -> ChannelStatus {
-        let samples = (0..600).map(|row| (row * SECOND / 10, volts(row))).collect();
+        verdict(0..600, volts, age).status
+    }
+
+    fn verdict(rows: impl Iterator<Item = i64>, volts: impl Fn(i64) -> f64, age: Nanos) -> Verdict {
+        let samples = rows.map(|row| (row * SECOND / 10, volts(row))).collect();
         let sensor = Arc::new(Sensor { range: Some(1.0), ..Sensor::default() });
-        let batch = Batch { sensor, ..Batch::new(judged_rows(&samples), linear(2.0)) };
+        let batch = Batch { sensor, ..Batch::new(recent_rows(&samples), linear(2.0)) };
         judge(CHANNEL, &batch, 599 * SECOND / 10 + age, 60 * SECOND)
     }
 
@@ -81,6 +129,18 @@ mod tests {
             assert_eq!(status(earlier, 0).state, ChannelState::Ok);
             assert_eq!(status(lately, 61 * SECOND).state, ChannelState::Stale);
         }
+    }
+
+    #[test]
+    fn a_channel_that_loses_much_has_a_fault_though_its_samples_are_good() {
+        let fault = |is_kept: fn(&i64) -> bool| verdict((0..600).filter(is_kept), noise, 0).fault;
+        assert!(fault(|row| row % 60 >= 50).unwrap().contains("interrupted"));
+        assert_eq!(fault(|row| !(500..550).contains(row)), None);
+        assert_eq!(fault(|row| *row > 250 || row % 60 >= 50), None);
+
+        let skipping = |every| move |row| if row % every == 0 { f64::NAN } else { noise(row) };
+        assert!(verdict(0..600, skipping(5), 0).fault.unwrap().contains("skips 20%"));
+        assert_eq!(verdict(0..600, skipping(25), 0).fault, None);
     }
 
     #[test]

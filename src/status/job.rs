@@ -3,15 +3,17 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::channel::judge;
+use super::channel::{Verdict, judge};
 use super::latest::Latest;
 use super::machine;
-use super::report::{BoxName, BoxState, BoxStatus, ChannelState, ChannelStatus};
-use crate::archive::Archive;
-use crate::archive::stream_note::StreamNote;
-use crate::model::{Batch, ChannelId, Config, Nanos, SECOND, Samples, explain, now};
-use crate::spool::SpoolBacklog;
-use crate::storage::{LocalStorage, Storage};
+use super::report::{BoxName, BoxState, BoxStatus, ChannelState};
+use crate::archive::stream_note::{StreamNote, WaitingWindow};
+use crate::archive::{Archive, Selection};
+use crate::model::{
+    Batch, ChannelId, Config, Nanos, Overrides, Rfc3339, SECOND, Samples, explain, now,
+};
+use crate::nats::ConfigKey;
+use crate::spool::{SpoolBacklog, config_in_force, spools_in};
 
 const MIN_DAYS_LEFT: f64 = 7.0;
 /// For when nothing grows, as on a disk that is full already.
@@ -21,116 +23,154 @@ const MAX_SPOOL_WAIT: Nanos = 300 * SECOND;
 #[derive(Clone)]
 pub struct StatusJob {
     pub archive: Archive,
-    /// It names the box. If it lists channels of its own, those are the ones that must be recording.
-    pub config: Config,
+    /// It names the box. If it lists channels, those are the ones that must be recording.
+    pub document: Config,
+    /// The key under which `document` is the latest. The device may have refused it.
+    pub key: Option<ConfigKey>,
+    pub overrides: Overrides,
     /// A spool, or a folder of spools.
     pub spool_dir: Option<PathBuf>,
 }
 
 impl StatusJob {
+    pub fn config(&self) -> Config {
+        self.overrides.apply(self.document.clone())
+    }
+
     /// A channel is stale once its last sample is older than `max_age`.
     pub fn run(&self, max_age: Duration) -> BoxStatus {
-        let mut status = BoxStatus {
-            name: BoxName::of(&self.config.identity),
-            disk_free_bytes: machine::free_bytes(self.archive.root()),
-            clock_synced: machine::is_clock_synced(),
-            ..BoxStatus::default()
-        };
+        let name = BoxName::of(&self.config().identity);
+        let mut status = BoxStatus { name, state: BoxState::Ok, ..BoxStatus::default() };
+        let config = self.check_config(&mut status);
         match Latest::read(&self.archive, now()) {
-            Ok(latest) => self.add_archive(&mut status, latest, max_age),
-            Err(error) => status.problems.push(explain(&error)),
+            Ok(mut latest) => {
+                let verdicts = judge_channels(&mut latest, &config, max_age);
+                self.add_channels(&mut status, verdicts);
+                add_files(&mut status, &latest);
+                self.add_disk(&mut status, &latest);
+            }
+            Err(error) => status.add_problem(explain(&error)),
         }
         self.add_spools(&mut status);
-        if let Some(note) =
-            StreamNote::recent(&self.archive).into_iter().max_by_key(|note| note.time)
-        {
+        let notes = StreamNote::recent(&self.archive);
+        if let Some(note) = notes.into_iter().max_by_key(|note| note.time) {
             status.stream_bytes = Some(note.bytes);
             status.stream_max_bytes = note.max_bytes;
         }
+        status.clock_synced = machine::is_clock_synced();
         if status.clock_synced == Some(false) {
-            status.problems.push("the clock is not synchronised; check its time service".into());
+            status.add_problem("the clock is not synchronised; check its time service");
         }
-        if let Some(days) = status.days_left.filter(|&days| days < MIN_DAYS_LEFT) {
-            status.problems.push(format!("the disk will be full in {days} days"));
-        } else if status.disk_free_bytes.is_some_and(|free| free < MIN_FREE_BYTES) {
-            status.problems.push("the disk is nearly full".into());
-        }
-        status.state = if status.problems.is_empty() { BoxState::Ok } else { BoxState::Attention };
         status
     }
 
-    fn add_archive(&self, status: &mut BoxStatus, mut latest: Latest, max_age: Duration) {
-        if let Some(newest) =
-            latest.samples.values().max_by_key(|batch| batch.samples.last().map(|row| row.0))
+    /// Returns the config that the device samples under.
+    fn check_config(&self, status: &mut BoxStatus) -> Config {
+        let mut document = self.document.clone();
+        if let (Some(key), Some(spools)) = (&self.key, &self.spool_dir)
+            && let Some(in_force) = config_in_force(spools, key)
+            && in_force != document
         {
-            status.name.site = status.name.site.take().or(newest.sensor.site.clone());
-            status.name.box_id = status.name.box_id.take().or(newest.sensor.box_id.clone());
+            let key = key.key();
+            status.add_problem(format!(
+                "the latest config under {key} is not in force; the log of `avdaq stream` says why"
+            ));
+            document = in_force;
         }
-        status.channels = self.judge_channels(&mut latest, max_age);
-        if status.channels.is_empty() {
-            status.problems.push("nothing has been recorded".into());
+        if !document.switched_on {
+            status.add_problem("sampling is switched off, since labjack_on_off is false");
         }
-        status.problems.extend(status.channels.iter().filter_map(problem));
+        self.overrides.apply(document)
+    }
 
-        let growing = status.channels.iter().filter(|channel| channel.state != ChannelState::Stale);
-        let growth: f64 = growing.filter_map(|channel| latest.bytes_per_day.get(&channel.id)).sum();
-        let days_left = |free| (free as f64 / growth * 10.0).floor() / 10.0;
-        status.days_left = status.disk_free_bytes.filter(|_| growth > 0.0).map(days_left);
-
-        status.quarantined_files = Some(latest.quarantined_files);
-        if latest.quarantined_files > 0 {
-            let count = latest.quarantined_files;
-            status.problems.push(format!("quarantined files: {count}; run `avdaq verify`"));
+    fn add_channels(&self, status: &mut BoxStatus, verdicts: Vec<Verdict>) {
+        if verdicts.is_empty() {
+            status.add_problem("nothing has been recorded");
         }
-        if let Some(path) = latest.unreadable.first() {
-            status.problems.push(format!("{} cannot be read; run `avdaq verify`", path.display()));
+        for Verdict { status: channel, fault } in verdicts {
+            if let Some(fault) = fault {
+                let name = channel.name.as_ref().map(|name| format!(" ({name})"));
+                status.add_problem(format!("{}{} {fault}", channel.id, name.unwrap_or_default()));
+            }
+            status.channels.push(channel);
+        }
+        let waiting = WaitingWindow::within(&self.archive, &Selection::ALL);
+        let is_stale = |id| {
+            let mut channels = status.channels.iter();
+            channels.all(|channel| channel.id != id || channel.state == ChannelState::Stale)
+        };
+        if let Some(window) = waiting.iter().find(|window| is_stale(window.channel)) {
+            let end = Rfc3339(window.end);
+            status.add_problem(format!(
+                "newer samples wait on the server until {end}; make --max-age longer than a window"
+            ));
         }
     }
 
-    fn judge_channels(&self, latest: &mut Latest, max_age: Duration) -> Vec<ChannelStatus> {
-        let lists_channels = self.config.channels != Config::default().channels;
-        let expected = if lists_channels { self.config.labels() } else { Vec::new() };
-        for label in expected.iter().cloned() {
-            let (calibration, sensor) = (label.calibration, label.sensor);
-            let nothing = Batch { samples: Samples::default(), calibration, sensor };
-            latest.samples.entry(label.channel).or_insert(nothing);
+    fn add_disk(&self, status: &mut BoxStatus, latest: &Latest) {
+        let free = match machine::free_bytes(self.archive.root()) {
+            Ok(free) => free,
+            Err(error) => return status.add_problem(explain(&error)),
+        };
+        let growing = status.channels.iter().filter(|channel| channel.state != ChannelState::Stale);
+        let growth: f64 = growing.filter_map(|channel| latest.bytes_per_day.get(&channel.id)).sum();
+        status.disk_free_bytes = Some(free);
+        status.days_left = (growth > 0.0).then(|| (free as f64 / growth * 10.0).floor() / 10.0);
+        if let Some(days) = status.days_left.filter(|&days| days < MIN_DAYS_LEFT) {
+            status.add_problem(format!("the disk will be full in {days} days"));
+        } else if free < MIN_FREE_BYTES {
+            status.add_problem("the disk is nearly full");
         }
-        let was_removed =
-            |id: ChannelId| lists_channels && expected.iter().all(|label| label.channel != id);
-        let (now, max_age) = (now(), max_age.as_nanos().try_into().unwrap_or(Nanos::MAX));
-        let judged = latest.samples.iter().map(|(&id, batch)| judge(id, batch, now, max_age));
-        judged
-            .filter(|channel| channel.state != ChannelState::Stale || !was_removed(channel.id))
-            .collect()
     }
 
     fn add_spools(&self, status: &mut BoxStatus) {
-        let Some(top) = &self.spool_dir else { return };
-        let below = LocalStorage.list(top).unwrap_or_default().into_iter().map(|entry| entry.path);
-        for folder in below.chain([top.clone()]).filter(|folder| folder.join("lock").exists()) {
+        for folder in self.spool_dir.iter().flat_map(|top| spools_in(top)) {
             let backlog = match SpoolBacklog::of(&folder) {
                 Ok(backlog) => backlog,
-                Err(error) => return status.problems.push(explain(&error)),
+                Err(error) => return status.add_problem(explain(&error)),
             };
             *status.spool_bytes.get_or_insert(0) += backlog.bytes;
             let is_stalled =
                 backlog.last_progress.is_some_and(|time| now() - time > MAX_SPOOL_WAIT);
             if backlog.bytes > 0 && is_stalled {
                 let folder = folder.display();
-                status.problems.push(format!("the server takes nothing from the spool {folder}"));
+                status.add_problem(format!("the server takes nothing from the spool {folder}"));
             }
         }
     }
 }
 
-fn problem(channel: &ChannelStatus) -> Option<String> {
-    let what = match channel.state {
-        ChannelState::Ok => return None,
-        ChannelState::Stale => "has no recent samples",
-        ChannelState::Skipped => "has only skipped samples (NaN)",
-        ChannelState::Stuck => "is stuck at one value",
-        ChannelState::Clipping => "is clipping at its range",
-    };
-    let name = channel.name.as_ref().map(|name| format!(" ({name})")).unwrap_or_default();
-    Some(format!("{}{name} {what}", channel.id))
+/// Those that `config` lists are judged even if they have no samples.
+fn judge_channels(latest: &mut Latest, config: &Config, max_age: Duration) -> Vec<Verdict> {
+    let expected = if config.lists_channels { config.labels() } else { Vec::new() };
+    for label in expected.iter().cloned() {
+        let (calibration, sensor) = (label.calibration, label.sensor);
+        let nothing = Batch { samples: Samples::default(), calibration, sensor };
+        latest.samples.entry(label.channel).or_insert(nothing);
+    }
+    let was_removed =
+        |id: ChannelId| config.lists_channels && expected.iter().all(|label| label.channel != id);
+    let (now, max_age) = (now(), max_age.as_nanos().try_into().unwrap_or(Nanos::MAX));
+    let verdicts = latest.samples.iter().map(|(&id, batch)| judge(id, batch, now, max_age));
+    verdicts
+        .filter(|Verdict { status, .. }| {
+            status.state != ChannelState::Stale || !was_removed(status.id)
+        })
+        .collect()
+}
+
+fn add_files(status: &mut BoxStatus, latest: &Latest) {
+    let end = |batch: &&Batch| batch.samples.last().map(|(time, _)| time);
+    if let Some(newest) = latest.samples.values().max_by_key(end) {
+        status.name.site = status.name.site.take().or(newest.sensor.site.clone());
+        status.name.box_id = status.name.box_id.take().or(newest.sensor.box_id.clone());
+    }
+    let count = latest.quarantined_files;
+    status.quarantined_files = Some(count);
+    if count > 0 {
+        status.add_problem(format!("quarantined files: {count}; run `avdaq verify`"));
+    }
+    if let Some(path) = latest.unreadable.first() {
+        status.add_problem(format!("{} cannot be read; run `avdaq verify`", path.display()));
+    }
 }

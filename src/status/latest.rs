@@ -5,9 +5,9 @@ use std::io::ErrorKind;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::channel::judged_rows;
+use super::channel::recent_rows;
 use crate::archive::layout::{FileKind, Folder, FolderKind};
-use crate::archive::open_windows::{self, WindowFile};
+use crate::archive::open_windows;
 use crate::archive::part::{Fault, Part, PartError};
 use crate::archive::{Archive, Selection};
 use crate::durable::IoError;
@@ -16,13 +16,13 @@ use crate::model::{Batch, ChannelId, Day, Nanos, SECOND, SamplesBuilder, Setup};
 /// A channel that has stopped is still shown for this many recorded days.
 const RECENT_DAYS: usize = 7;
 /// The newest parts of a channel, which give its last seconds and its growth.
-const NEWEST_PARTS: usize = 3;
+const NEWEST_PARTS: usize = 4;
 /// Samples that are later than this were stamped by a wrong clock, and must not hide a stop.
 const MAX_LEAD: Nanos = 60 * SECOND;
 
 #[derive(Default)]
 pub(super) struct Latest {
-    /// Only the rows that a verdict rests on.
+    /// Only the last half minute of each channel.
     pub samples: BTreeMap<ChannelId, Batch>,
     pub bytes_per_day: BTreeMap<ChannelId, f64>,
     /// Those that are not empty. A power cut leaves empty ones, which the nightly job deletes.
@@ -34,10 +34,12 @@ impl Latest {
     pub fn read(archive: &Archive, now: Nanos) -> Result<Self, IoError> {
         let mut latest = Self::default();
         let mut batches = BTreeMap::<_, Vec<_>>::new();
-        for file in WindowFile::all(&archive.state_root()) {
-            let windows = open_windows::read(&file.path);
-            let windows = windows.inspect_err(|_| _ = latest.unreadable.insert(file.path));
-            for filled in windows.into_iter().flatten() {
+        for path in open_windows::paths(&archive.state_root()) {
+            let Ok(windows) = open_windows::read(&path) else {
+                latest.unreadable.insert(path);
+                continue;
+            };
+            for filled in windows {
                 let (calibration, sensor) = (filled.label.calibration, filled.label.sensor);
                 let batch = Batch { samples: filled.samples, calibration, sensor };
                 batches.entry(filled.label.channel).or_default().push(batch);
@@ -54,8 +56,9 @@ impl Latest {
                 parts.into_iter().filter_map(|part| latest.unless_unreadable(last_rows(part)));
             batches.entry(channel).or_default().extend(read);
         }
-        let last_seconds = |(channel, batches)| Some((channel, last_seconds(batches, now)?));
-        latest.samples = batches.into_iter().filter_map(last_seconds).collect();
+        for (channel, batches) in batches {
+            latest.samples.extend(last_seconds(batches, now).map(|batch| (channel, batch)));
+        }
         Ok(latest)
     }
 
@@ -117,7 +120,7 @@ fn bytes_per_day(parts: &[Part]) -> Option<f64> {
 fn last_rows(part: Part) -> Result<Batch, PartError> {
     let Setup { calibration, sensor } = part.setup();
     let samples = Arc::new(part).pieces()?.last().map(|piece| piece.read()).transpose()?;
-    Ok(Batch { samples: judged_rows(&samples.unwrap_or_default()).detached(), calibration, sensor })
+    Ok(Batch { samples: recent_rows(&samples.unwrap_or_default()).detached(), calibration, sensor })
 }
 
 /// Samples of an earlier set-up say nothing about the present one.
@@ -128,7 +131,7 @@ fn last_seconds(mut batches: Vec<Batch>, now: Nanos) -> Option<Batch> {
     let newest = batches.last()?.clone();
     let mut rows = SamplesBuilder::default();
     for batch in batches.iter().filter(|batch| batch.setup() == newest.setup()) {
-        rows.append(&judged_rows(&batch.samples));
+        rows.append(&recent_rows(&batch.samples));
     }
-    Some(Batch { samples: judged_rows(&rows.finish()), ..newest })
+    Some(Batch { samples: recent_rows(&rows.finish()), ..newest })
 }

@@ -6,20 +6,20 @@ use super::report::{BoxState, BoxStatus, ChannelState, ChannelStatus};
 use crate::model::{Nanos, SECOND};
 
 pub fn render(boxes: &[BoxStatus], now: Nanos) -> String {
-    let mut gauges = Gauges::default();
+    let mut metrics = Metrics::default();
     let seconds = (now / SECOND) as f64;
-    gauges.add("status_timestamp_seconds", "When this was written.", &[], Some(seconds));
+    metrics.add("status_timestamp_seconds", "When this was written.", &[], Some(seconds));
     for status in boxes {
-        gauges.add_box(status);
+        metrics.add_box(status);
     }
-    gauges.0.into_values().collect()
+    metrics.0.into_values().collect()
 }
 
-/// The lines of each gauge, which must stand together.
+/// The lines of each metric, which must stand together.
 #[derive(Default)]
-struct Gauges(BTreeMap<&'static str, String>);
+struct Metrics(BTreeMap<&'static str, String>);
 
-impl Gauges {
+impl Metrics {
     fn add_box(&mut self, status: &BoxStatus) {
         let name = &status.name;
         let labels = [("site", &name.site), ("box", &name.box_id), ("source", &name.source)];

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{ChannelId, Identity};
+use crate::model::{ChannelId, Config, Identity};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct BoxName {
@@ -17,16 +17,23 @@ impl BoxName {
         let Identity { site, box_id, source, labjack_name, .. } = identity.clone();
         Self { site, box_id, source: source.or(labjack_name) }
     }
+
+    /// With the source that its subjects have, if `config` names none.
+    pub fn on_nats(self, config: &Config) -> Self {
+        Self { source: self.source.or_else(|| Some(config.asset.to_string())), ..self }
+    }
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum BoxState {
     Ok,
-    Attention,
     /// It has not answered.
     #[default]
     Silent,
+    /// Any state of a later avdaq counts as this.
+    #[serde(other)]
+    Attention,
 }
 
 impl BoxState {
@@ -62,6 +69,16 @@ pub struct BoxStatus {
     pub channels: Vec<ChannelStatus>,
 }
 
+impl BoxStatus {
+    /// A box that was well needs attention after this.
+    pub fn add_problem(&mut self, problem: impl Into<String>) {
+        self.problems.push(problem.into());
+        if self.state == BoxState::Ok {
+            self.state = BoxState::Attention;
+        }
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum ChannelState {
@@ -71,6 +88,9 @@ pub enum ChannelState {
     Skipped,
     Stuck,
     Clipping,
+    /// A state of a later avdaq.
+    #[serde(other)]
+    Unknown,
 }
 
 impl ChannelState {
@@ -83,6 +103,7 @@ impl ChannelState {
             Self::Skipped => "skipped",
             Self::Stuck => "stuck",
             Self::Clipping => "clipping",
+            Self::Unknown => "unknown",
         }
     }
 }
@@ -99,4 +120,13 @@ pub struct ChannelStatus {
     pub mean: Option<f64>,
     pub peak_to_peak: Option<f64>,
     pub unit: Option<String>,
+}
+
+#[test]
+fn a_later_avdaq_with_new_states_is_understood() {
+    let channel = r#"{"asset": 1, "channel": 8, "state": "drifting"}"#;
+    let json = format!(r#"{{"state": "asleep", "problems": [], "channels": [{channel}]}}"#);
+    let status: BoxStatus = serde_json::from_str(&json).unwrap();
+    assert_eq!(status.state, BoxState::Attention);
+    assert_eq!(status.channels[0].state, ChannelState::Unknown);
 }

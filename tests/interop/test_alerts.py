@@ -1,4 +1,4 @@
-"""The shipped alert rules, on the gauges of `avdaq status`, as Prometheus evaluates them."""
+"""The shipped alert rules, on the metrics of `avdaq status`, as Prometheus evaluates them."""
 
 import json
 import shutil
@@ -22,7 +22,7 @@ def promtool(*arguments, stdin=None):
 
 
 @pytest.fixture
-def gauges(sh, tmp_path):
+def metrics(sh, tmp_path):
     """Those of a box whose channel 0 is well, and whose other channels have the FAULTS."""
     names = {"0": {"name": 'SG "1"\\\n'}}
     config = {"site_id": "a7", "box_id": "b1", "sensor_settings": {"channels": names}}
@@ -37,9 +37,9 @@ def gauges(sh, tmp_path):
     return (tmp_path / "avdaq.prom").read_text()
 
 
-def assert_firing(tmp_path, gauges, minutes, expression, expected):
-    """The gauges stay as they are for some `minutes`, and then stop. It looks at minute 20."""
-    lines = [line.rsplit(" ", 1) for line in gauges.splitlines() if not line.startswith("#")]
+def assert_firing(tmp_path, metrics, minutes, expression, expected):
+    """The metrics stay as they are for some `minutes`, and then stop. It looks at minute 20."""
+    lines = [line.rsplit(" ", 1) for line in metrics.splitlines() if not line.startswith("#")]
     series = [{"series": name, "values": f"{value}+0x{minutes}"} for name, value in lines]
     samples = [{"labels": labels, "value": 1} for labels in expected]
     check = {"expr": expression, "eval_time": "20m", "exp_samples": samples}
@@ -48,17 +48,17 @@ def assert_firing(tmp_path, gauges, minutes, expression, expected):
     promtool("test", "rules", tmp_path / "test.yml")
 
 
-def test_the_gauges_follow_the_conventions(gauges):
-    promtool("check", "metrics", stdin=gauges)
+def test_the_metrics_follow_the_conventions(metrics):
+    promtool("check", "metrics", stdin=metrics)
 
 
-def test_each_fault_of_a_channel_raises_its_own_alert(gauges, tmp_path):
+def test_each_fault_of_a_channel_raises_its_own_alert(metrics, tmp_path):
     firing = 'sum by (alertname, channel) (ALERTS{alertstate="firing", channel!=""})'
     expected = [f'{{alertname="AvdaqChannel{name}", channel="{n}"}}' for n, name in FAULTS.items()]
-    assert_firing(tmp_path, gauges, 30, firing, expected)
+    assert_firing(tmp_path, metrics, 30, firing, expected)
 
 
 @pytest.mark.parametrize(("minutes", "expected"), [(30, []), (3, ['{box="b1"}'])])
-def test_a_box_whose_gauges_stop_is_silent(gauges, tmp_path, minutes, expected):
+def test_a_box_whose_metrics_stop_is_silent(metrics, tmp_path, minutes, expected):
     firing = 'sum by (box) (ALERTS{alertstate="firing", alertname="AvdaqBoxSilent"})'
-    assert_firing(tmp_path, gauges, minutes, firing, expected)
+    assert_firing(tmp_path, metrics, minutes, firing, expected)

@@ -130,6 +130,7 @@ def test_our_scans_are_read_by_others_and_archived_as_from_a_pipe(server, sh, tm
     sent = [row for first, interval, _, values in scans for row in rows(first, interval, values)]
     assert sent == archived(sorted(tmp_path.glob("piped/asset1001/*/ch08/*")))
     label = json.loads(messages[0].headers["Avdaq-Label"])
+    assert label.pop("sensor") == {"site": "a7", "box": "b1"}
     assert label == {"v": 1, "asset": 1001, "rotate_secs": 10, "calibration": CALIBRATION}
     assert sh("avdaq export parquet") == sh("avdaq export piped")
 

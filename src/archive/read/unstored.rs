@@ -50,6 +50,7 @@ fn lacking_as_part(
     parts: &[Result<Part, PartError>],
 ) -> Option<Result<Part, PartError>> {
     let span = filled.samples.span()?;
+    // A part that cannot be read holds nothing here. The reader names it when it gets there.
     let overlapping = parts.iter().flatten().filter(|part| part.overlaps(span));
     let pieces = overlapping.flat_map(|part| Arc::new(part.clone()).pieces()).flatten();
     let held = pieces.flat_map(|piece| piece.read());

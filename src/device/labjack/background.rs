@@ -13,7 +13,8 @@ impl<T: Send + 'static> Background<T> {
         Self(result)
     }
 
-    /// The result, or the call back if it is still going on after `limit`.
+    /// The result, or the call back if it is still going on after `limit`. The thread cannot end
+    /// without one, since a panic ends the process.
     pub fn wait(self, limit: Duration) -> Result<T, Self> {
         self.0.recv_timeout(limit).or(Err(self))
     }

@@ -49,7 +49,7 @@ impl Config {
     /// `channels_in_use` count as enabled if the document lists none.
     pub fn warnings(&self, json: &[u8], channels_in_use: &[Channel]) -> Vec<String> {
         let Ok(object) = parse_object(without_byte_order_mark(json)) else { return Vec::new() };
-        let others = if keys::lists_channels(&object) { &[] } else { channels_in_use };
+        let others = if self.lists_channels { &[] } else { channels_in_use };
         let is_enabled =
             |channel: &Channel| self.channels.contains(channel) || others.contains(channel);
         let is_unused = |channel: &&Channel| self.switched_on && !is_enabled(channel);
@@ -143,7 +143,7 @@ impl ConfigDocument {
             sensor_settings: Some(SensorSettings {
                 scans_per_read: Some(config.scans_per_read),
                 scan_rate_hz: Some(config.rate_hz),
-                channels_enabled: Some(config.channels.clone()),
+                channels_enabled: config.lists_channels.then(|| config.channels.clone()),
                 labjack_on_off: Some(config.switched_on),
                 calibrations: Some(by_number(&config.calibrations)),
                 channels: Some(Inputs::ByChannel(by_number(&config.inputs))),

@@ -43,7 +43,9 @@ pub(super) fn name_warnings(inputs: &BTreeMap<Channel, Input>) -> Vec<String> {
             warnings.push(format!("{path} is the name of channel {first} too"));
         }
         if name.parse::<Channels>().is_ok_and(|channels| channels.0 != [Channel(number)]) {
-            warnings.push(format!("{path} reads as a channel number, so it cannot select"));
+            warnings.push(format!(
+                "{path} reads as a channel number, so --channels cannot select by it"
+            ));
         }
     }
     warnings

@@ -219,10 +219,6 @@ pub(super) fn is_box_profile(document: &JsonMap) -> bool {
         && (has_section("labjack") || has_section("nats") && !has("asset_number"))
 }
 
-pub(super) fn lists_channels(document: &JsonMap) -> bool {
-    document.get("sensor_settings").is_some_and(|settings| !settings["channels_enabled"].is_null())
-}
-
 pub(super) fn not_enabled(key: &str, channel: Channel) -> String {
     let number = channel.0;
     format!(

@@ -28,6 +28,8 @@ pub struct Config {
     pub window: Window,
     /// In scan order, each once. Empty only while switched off.
     pub channels: Vec<Channel>,
+    /// Whether the channels were chosen, and are not just the default.
+    pub lists_channels: bool,
     pub rate_hz: f64,
     pub scans_per_read: u32,
     pub switched_on: bool,
@@ -70,6 +72,7 @@ impl Default for Config {
             identity,
             window: Window::DEFAULT,
             channels: (0..4).map(Channel).collect(),
+            lists_channels: false,
             rate_hz: 2000.0,
             scans_per_read: 100,
             switched_on: true,
@@ -108,7 +111,8 @@ impl Config {
     }
 
     fn without_labels(&self) -> Self {
-        let mut config = Self { calibrations: BTreeMap::new(), ..self.clone() };
+        let mut config =
+            Self { calibrations: BTreeMap::new(), lists_channels: true, ..self.clone() };
         config.inputs.retain(|_, input| {
             input.name = None;
             *input != Input::default()

@@ -35,6 +35,7 @@ impl Overrides {
             asset: given.asset.unwrap_or(config.asset),
             identity,
             window: given.window.unwrap_or(config.window),
+            lists_channels: config.lists_channels || given.channels.is_some(),
             channels: given.channels.unwrap_or(config.channels),
             rate_hz: given.rate_hz.unwrap_or(config.rate_hz),
             scans_per_read: given.scans_per_read.unwrap_or(config.scans_per_read),

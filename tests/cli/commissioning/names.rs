@@ -92,6 +92,18 @@ fn a_name_selects_its_channel_and_never_another_sensor() {
 }
 
 #[test]
+fn unnamed_samples_go_with_a_name_only_if_they_can_be_of_that_sensor() {
+    let sandbox = Sandbox::new();
+    let export = || sandbox.sh("avdaq export --channels SG-101");
+    record(&sandbox, 0, "");
+    record(&sandbox, 10, "SG-101");
+    let csv = export().exits(0, &["but unnamed from 2026-09-23T12:00:00Z", "are included"]);
+    assert_eq!(csv.lines().count(), 1 + 2000);
+    record(&sandbox, 20, "");
+    export().exits(2, &["but unnamed from", "leave out those times"]);
+}
+
+#[test]
 fn a_name_stays_text() {
     let sandbox = Sandbox::new();
     let name = "a,<b>\"\u{1b}[2J\n\\";

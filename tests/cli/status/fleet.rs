@@ -66,5 +66,45 @@ fn an_old_box_and_one_whose_document_is_broken_stay_on_the_list() {
         asking.wait().exits(3, &[])
     });
     assert_eq!(boxes(&listed), ["box00 attention", "box01 silent"]);
-    assert!(listed.contains("before 0.2.0"), "{listed}");
+    for problem in ["before 0.2.0", "delete its key a7.box01.t7.config", "is no config"] {
+        assert!(listed.contains(problem), "{listed}");
+    }
+}
+
+#[test]
+fn two_boxes_with_the_same_names_do_not_hide_each_other() {
+    let (sandbox, server) = (Sandbox::new(), NatsServer::start());
+    store(&sandbox, 8, 0, ["1", "2"]);
+    let _boxes = [1, 1, 2].map(|number| serve(&sandbox, &server, number));
+    let shown = status(&sandbox, &server.flags()).exits(3, &[]);
+    assert!(shown.contains("box01 / t7: attention\n  problem: another `avdaq serve`"), "{shown}");
+    assert!(shown.ends_with("2 boxes: 1 ok, 1 attention, 0 silent\n"), "{shown}");
+}
+
+#[test]
+fn the_office_sees_a_config_that_the_device_refuses_and_the_box_knows_its_own() {
+    let (sandbox, server, key) = (Sandbox::new(), NatsServer::start(), "a7.b1.asset001.config");
+    let push = |rate: u32, is_on: bool| {
+        let settings =
+            json!({"channels_enabled": [8], "scan_rate_hz": rate, "labjack_on_off": is_on});
+        let document = json!({"site_id": "a7", "box_id": "b1", "sensor_settings": settings});
+        server.put_config(key, &document.to_string());
+    };
+    push(1000, true);
+    let source = format!("--config-key {key} {}", server.flags());
+    let device = format!("LJM_PATH='{}' STAND_IN_VOLTS=1 STAND_IN_TOP_RATE=1500", stand_in("ljm"));
+    sandbox.sh("mkdir parquet").ok();
+    let stream = sandbox.spawn(&format!("{device} avdaq stream {source}"));
+    let _archive = sandbox.spawn(&format!("avdaq archive --follow {source}"));
+    let _serve = sandbox.spawn(&format!("{} avdaq serve {source}", *SYNCED));
+    let says = |text: &str| status(&sandbox, &source).stdout.contains(text);
+    wait_until("it records", || says("a7 / b1 / asset001: ok"));
+
+    push(2000, true);
+    stream.wait_for_stderr("going back to the last config that worked");
+    wait_until("the office knows", || says("is not in force"));
+    push(1000, false);
+    wait_until("it is off", || says("switched off") && !says("is not in force"));
+    let on_the_box = sandbox.sh(&format!("CFG_KEY={key} avdaq status")).exits(3, &[]);
+    assert!(on_the_box.contains("switched off"), "{on_the_box}");
 }

@@ -56,9 +56,11 @@ fn the_config_says_which_channels_must_be_recording() {
     let sandbox = Sandbox::new();
     store(&sandbox, 8, 0, ["1", "2"]);
     store(&sandbox, 9, 86_400, ["1", "2"]);
-    for (enabled, expected) in
-        [("[8]", json!(["ok", "ok"])), ("[8, 10]", json!(["attention", "ok", "stale"]))]
-    {
+    for (enabled, expected) in [
+        ("[8]", json!(["ok", "ok"])),
+        ("[8, 10]", json!(["attention", "ok", "stale"])),
+        ("[0, 1, 2, 3]", json!(["attention", "stale", "stale", "stale", "stale", "ok"])),
+    ] {
         sandbox.write(
             "c.json",
             format!(r#"{{"sensor_settings": {{"channels_enabled": {enabled}}}}}"#),
@@ -117,4 +119,24 @@ fn watch_shows_a_named_differential_gauge_again_and_again() {
     let watch = sandbox.spawn(&format!("{} exec avdaq status --watch", *SYNCED));
     wait_until("it is shown twice", || watch.stdout().matches("SG-101  ok").count() >= 2);
     watch.interrupt();
+}
+
+#[test]
+fn a_device_that_fails_again_and_again_is_a_problem() {
+    let sandbox = Sandbox::new();
+    let device = format!("LJM_PATH='{}' STAND_IN_VOLTS=1 STAND_IN_TOP_RATE=1000", stand_in("ljm"));
+    let stream = "avdaq stream --channels 8 --retry-delay 0.1 --duration 2s";
+    sandbox.sh(&format!("{device} {stream} | avdaq archive")).ok();
+    let shown = status(&sandbox, "").exits(3, &[]);
+    assert!(shown.contains("ch08 is interrupted again and again"), "{shown}");
+}
+
+#[test]
+fn from_cron_a_stale_channel_says_that_its_samples_wait() {
+    let (sandbox, server) = (Sandbox::new(), NatsServer::start());
+    let nats = server.flags();
+    sandbox.sh(&format!("avdaq stream --device sim --duration 1s {nats}")).ok();
+    sandbox.sh(&format!("avdaq archive {nats}")).ok();
+    let shown = status(&sandbox, "").exits(3, &[]);
+    assert!(shown.contains("newer samples wait on the server until"), "{shown}");
 }

@@ -117,6 +117,7 @@ impl SelectArgs {
             Some(ChannelList::Numbers(numbers)) => (self.asset, Some(numbers.sorted())),
             Some(ChannelList::WithNames(list)) => {
                 let named = look_up(list, self.asset, range)?;
+                named.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
                 (named.asset, Some(named.channels))
             }
         };

@@ -10,18 +10,22 @@ use std::time::{Duration, Instant};
 use avdaq::internal::model::{Config, now, parse_duration};
 use avdaq::internal::nats::{ConfigOrigin, ConnectPolicy, Server, runtime};
 use avdaq::internal::remote::FleetQuery;
+use avdaq::internal::spool::config_in_force;
 use avdaq::internal::status::{BoxState, BoxStatus, StatusJob, prometheus};
 
 use crate::args::nats::NatsArgs;
 use crate::args::path::{LocalPath, SpoolsArg};
 use crate::args::select::RootArg;
-use crate::args::source::{IdentityArgs, read_document};
+use crate::args::source::IdentityArgs;
 use crate::console::Output;
 use crate::outcome::{Outcome, usage};
 use crate::signals;
 
 const REDRAW_EVERY: Duration = Duration::from_secs(1);
 const CLEAR_SCREEN: &[u8] = b"\x1b[H\x1b[2J";
+
+const NOT_FOUND: &str = "no key has these names either, so check them; a box that runs avdaq 0.1.0 \
+                         or avena-rs is found only by --site, --box and --source together";
 
 const AFTER_HELP: &str = "\
 A channel is judged on its last five seconds: ok, stale, skipped (only NaN), stuck (one value) or \
@@ -46,7 +50,7 @@ pub struct Args {
     #[arg(long, value_name = "D", value_parser = parse_duration, default_value = "15m")]
     max_age: Duration,
 
-    /// Show it again each second, until a signal
+    /// Show it again each second, or as soon as the boxes have answered, until a signal
     #[arg(long)]
     watch: bool,
 
@@ -54,7 +58,7 @@ pub struct Args {
     #[arg(long)]
     json: bool,
 
-    /// Print gauges for Prometheus
+    /// Print metrics for Prometheus
     #[arg(long, conflicts_with = "json")]
     prometheus: bool,
 
@@ -100,11 +104,18 @@ impl Args {
         {
             return Err(usage(format!("{flag} names a box to ask; add --nats")));
         }
-        let document = read_document(self.identity.origin(false, None)?, None)?;
+        let spool_dir = self.spools.folder()?;
+        let document = match self.identity.origin(true, None)? {
+            ConfigOrigin::Fixed(document) => Some(*document),
+            // The spool has a copy, so no server is needed.
+            ConfigOrigin::Key(key) => spool_dir.as_ref().and_then(|top| config_in_force(top, &key)),
+        };
         let job = StatusJob {
             archive: self.root.open()?,
-            config: self.identity.export_overrides().apply(document),
-            spool_dir: self.spools.folder()?,
+            document: document.unwrap_or_default(),
+            key: None,
+            overrides: self.identity.export_overrides(),
+            spool_dir,
         };
         self.show(|| Survey::of_one(job.run(self.max_age)))
     }
@@ -129,9 +140,13 @@ impl Args {
                 tracing::warn!("{error}; without the bucket {bucket}, a silent box is not listed");
             }
             if boxes.is_empty() && (names.box_id.is_some() || names.source.is_some()) {
-                boxes.push(runtime.block_on(query.one(&names.apply(Config::default()))));
+                let mut status = runtime.block_on(query.one(&names.apply(Config::default())));
+                if status.state == BoxState::Silent {
+                    status.add_problem(NOT_FOUND);
+                }
+                boxes.push(status);
             } else if boxes.is_empty() {
-                tracing::warn!("no box has answered, and none has a key in the bucket {bucket}");
+                tracing::warn!("no box has answered under those names, and none has them in the bucket {bucket}");
             }
             Survey { is_incomplete: failure.is_some() || boxes.is_empty(), boxes }
         })
@@ -166,6 +181,9 @@ impl Args {
             // cron mails whatever is printed.
             let shown = boxes.iter().filter(|status| !(self.quiet && is_ok(status)));
             render::tables(shown, &mut text)?;
+            if boxes.len() > 1 && !self.quiet {
+                render::count_of_states(boxes, &mut text)?;
+            }
         }
         let mut output = Output::text(self.output.as_deref())?;
         output.write_all(&text)?;

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use avdaq::internal::status::{BoxName, BoxStatus, ChannelStatus};
+use avdaq::internal::status::{BoxName, BoxState, BoxStatus, ChannelStatus};
 use bytesize::ByteSize;
 use jiff::SignedDuration;
 use serde::Serialize;
@@ -62,6 +62,12 @@ pub fn tables<'a>(
     Ok(())
 }
 
+pub fn count_of_states(boxes: &[BoxStatus], out: &mut impl Write) -> io::Result<()> {
+    let count = |state| boxes.iter().filter(|status| status.state == state).count();
+    let counts = BoxState::ALL.map(|state| format!("{} {}", count(state), state.name()));
+    writeln!(out, "\n{} boxes: {}", boxes.len(), counts.join(", "))
+}
+
 fn title(BoxName { site, box_id, source }: &BoxName) -> String {
     let names: Vec<_> = [site, box_id, source].into_iter().flatten().cloned().collect();
     if names.is_empty() { "unnamed box".into() } else { names.join(" / ") }
@@ -89,6 +95,7 @@ fn facts(status: &BoxStatus) -> impl Iterator<Item = String> {
 fn cells(channel: &ChannelStatus) -> [String; 9] {
     let age = |seconds: f64| match seconds {
         ..60.0 => format!("{seconds:.1}s"),
+        172_800.0.. => format!("{} days", (seconds / 86_400.0).floor()),
         _ => format!("{:#}", SignedDuration::from_secs(seconds as i64)),
     };
     [
