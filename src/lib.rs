@@ -47,6 +47,7 @@ mod signal;
 mod spool;
 mod status;
 mod storage;
+mod sync;
 mod upkeep;
 mod watchdog;
 
@@ -65,10 +66,11 @@ pub mod internal {
         pub use crate::archive::frames::{FrameEncoder, FrameReader, decode_scan, encode_scan};
         pub use crate::archive::journal::recover_journals;
         pub use crate::archive::part::{Description, Effort, Part, decode, encode};
+        pub use crate::archive::pruned::PrunedNotice;
         pub use crate::archive::read::Skipped;
         pub use crate::archive::stream_note::WaitingWindow;
         pub use crate::archive::write::{Recorded, Stored};
-        pub use crate::archive::{NameError, NamedChannels, Selection};
+        pub use crate::archive::{NameError, NamedChannels, Selection, open_bucket};
     }
     pub mod device {
         pub use crate::device::{Device, InputPlan, Model, ScanPlan, Simulator};
@@ -81,7 +83,7 @@ pub mod internal {
     pub mod filestore {
         pub use crate::filestore::{
             Artifact, ArtifactFilter, ArtifactListing, BlobDescription, BlobType, FileStoreError,
-            JsonObject, Location, LocationDefaults, Name, Sidecar, Store, Uri,
+            JsonObject, LocationDefaults, Name, Sidecar, Store, Uri,
         };
     }
     pub mod import {
@@ -92,8 +94,9 @@ pub mod internal {
     }
     pub mod model {
         pub use crate::model::{
-            BucketAccess, Channels, Config, Day, Label, Nanos, Overrides, Rfc3339, SECOND, Samples,
-            Scan, TimeRange, TypedTime, Window, explain, now, parse_duration, parse_zone,
+            BucketAccess, Channels, Config, Day, Label, Location, Nanos, Overrides, Rfc3339,
+            SECOND, Samples, Scan, TimeRange, TypedTime, Window, explain, now, parse_duration,
+            parse_zone,
         };
     }
     pub mod nats {
@@ -129,6 +132,12 @@ pub mod internal {
     pub mod status {
         pub use crate::status::{
             BoxName, BoxState, BoxStatus, ChannelStatus, StatusJob, prometheus,
+        };
+    }
+    pub mod sync {
+        pub use crate::sync::{
+            ArchiveCopy, CheckReport, Limits, PruneGoal, PruneJob, PruneReport, PrunedDayReport,
+            SyncError, SyncFinding, SyncJob, SyncReport, check,
         };
     }
     pub mod upkeep {

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::part::{Part, PartError};
 use crate::durable::{Disk, IoError};
-use crate::model::{Channel, ChannelId, Day, now};
+use crate::model::{Channel, ChannelId, Day, TimeRange, now};
 use crate::storage::{ListedFile, Storage};
 
 /// The files of one channel on one UTC day: `asset1001/2026-09-23/ch08`.
@@ -21,6 +21,8 @@ pub struct Folder {
     pub(super) storage: Arc<dyn Storage>,
     /// The journals and previews whose samples count as its parts. Only readers have any.
     pub(super) window_files: Vec<PathBuf>,
+    /// A part whose name shows that it lies outside this range is not opened.
+    pub(super) wanted: TimeRange,
 }
 
 impl PartialEq for Folder {
@@ -64,7 +66,7 @@ impl Folder {
     ) -> Self {
         let path =
             root.join(format!("{}/{day}/{}{}", channel.asset, channel.channel, kind.suffix()));
-        Self { channel, day, kind, path, storage, window_files: Vec::new() }
+        Self { channel, day, kind, path, storage, window_files: Vec::new(), wanted: TimeRange::ALL }
     }
 
     pub(super) fn of_next_day(&self) -> Self {
@@ -76,6 +78,10 @@ impl Folder {
             Day::of(self.day.range().end),
             self.kind,
         )
+    }
+
+    pub fn storage(&self) -> &dyn Storage {
+        &*self.storage
     }
 
     pub fn part(&self, number: u64) -> PathBuf {

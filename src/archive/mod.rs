@@ -1,5 +1,7 @@
 //! The Parquet archive: its folders, its parts, and the one way in and the one way out.
 
+mod bucket;
+pub mod copy_name;
 mod error;
 pub mod frames;
 pub mod journal;
@@ -7,6 +9,7 @@ pub mod layout;
 mod names;
 pub mod open_windows;
 pub mod part;
+pub mod pruned;
 pub mod read;
 mod root;
 mod selection;
@@ -15,6 +18,9 @@ pub mod stream_note;
 pub(crate) mod testing;
 pub mod write;
 
+pub use bucket::open_bucket;
+#[cfg(not(feature = "s3"))]
+pub use bucket::without_s3;
 pub use error::{Error, ErrorKind};
 pub use names::{NameError, NamedChannels};
 pub use root::Archive;

@@ -58,6 +58,11 @@ impl Archive {
         Self { root: root.to_owned(), storage, disk }
     }
 
+    /// Only one on this machine has open windows, and state of avdaq's own.
+    pub(crate) fn is_local(&self) -> bool {
+        self.storage.is_local()
+    }
+
     pub(crate) fn disk(&self) -> &Disk {
         &self.disk
     }

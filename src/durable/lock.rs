@@ -89,6 +89,12 @@ impl Lock {
         Self::folder(folder, File::try_lock, File::lock)
     }
 
+    /// Like [`Self::acquire`], on a folder. It creates nothing, so it works on a full disk.
+    pub fn acquire_folder(folder: &Path) -> Result<Self, IoError> {
+        let refuse = |_: &File| Err(io::Error::new(ErrorKind::WouldBlock, Held));
+        Self::folder_or_else(folder, File::try_lock, refuse)
+    }
+
     fn folder(
         folder: &Path,
         try_lock: TryLock,

@@ -1,21 +1,14 @@
 //! Where the store is, found the way TesterKit finds it.
 
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{fmt, fs};
 
 use serde::Deserialize;
 
 use super::FileStoreError;
-use crate::model::{BucketUrl, ParseError, unescape};
+use crate::model::Location;
 
 const PROJECT_FILE: &str = "testerkit.yaml";
-
-/// A store's root, which holds a folder for each day.
-#[derive(Clone)]
-pub enum Location {
-    Folder(PathBuf),
-    S3(BucketUrl),
-}
 
 /// What decides the location when no flag does.
 pub struct LocationDefaults {
@@ -29,21 +22,6 @@ pub struct LocationDefaults {
 impl Location {
     pub fn in_data_dir(data_dir: &Path) -> Self {
         Self::Folder(data_dir.join("files"))
-    }
-
-    /// An `s3://` URI, a `file://` URI, or a folder, which may be relative to `base`.
-    pub fn parse(backend: &str, base: &Path) -> Result<Self, ParseError> {
-        match backend.split_once("://") {
-            None => Ok(Self::Folder(base.join(backend))),
-            Some(("file", path)) if path.starts_with('/') => {
-                Ok(Self::Folder(unescape(path)?.into()))
-            }
-            Some(("s3", rest)) => BucketUrl::parse(rest).map(Self::S3),
-            Some((scheme, _)) => Err(ParseError(format!(
-                "this {scheme}:// URI is no back end; give s3://BUCKET/PREFIX, file:///FOLDER \
-                 or a folder"
-            ))),
-        }
     }
 
     pub fn find(defaults: &LocationDefaults) -> Result<Self, FileStoreError> {
@@ -104,36 +82,4 @@ struct ProjectFile {
 #[serde(expecting = "a mapping")]
 struct FilesSection {
     backend: Option<String>,
-}
-
-impl fmt::Display for Location {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Folder(root) => root.display().fmt(f),
-            Self::S3(bucket) => bucket.fmt(f),
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn shown(backend: &str) -> Result<String, ParseError> {
-        Location::parse(backend, Path::new("/base")).map(|location| location.to_string())
-    }
-
-    #[test]
-    fn a_uri_is_unescaped_and_a_path_is_not() {
-        assert_eq!(shown("file:///a%20b/100%").unwrap(), "/a b/100%");
-        assert_eq!(shown("a%20b").unwrap(), "/base/a%20b");
-        assert_eq!(shown("s3://lab/%C2%B5/x/").unwrap(), "s3://lab/µ/x");
-    }
-
-    #[test]
-    fn what_is_not_understood_is_refused() {
-        for backend in ["gcs://lab", "file://relative", "s3://", "s3://a b", "s3://lab?typo=1"] {
-            assert!(shown(backend).is_err(), "{backend}");
-        }
-    }
 }

@@ -26,7 +26,7 @@ pub use error::FileStoreError;
 pub use filter::{Artifact, ArtifactFilter};
 pub use json::JsonObject;
 pub use list::ArtifactListing;
-pub use location::{Location, LocationDefaults};
+pub use location::LocationDefaults;
 pub use name::{BlobType, Name};
 pub use sidecar::{BlobDescription, Sidecar};
 pub use store::Store;

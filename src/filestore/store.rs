@@ -5,8 +5,9 @@ use std::collections::HashMap;
 use super::backend::Backend;
 use super::local::StoreFolder;
 use super::name::CandidateUris;
-use super::{FileStoreError, Location, Name};
+use super::{FileStoreError, Name};
 use crate::durable::Disk;
+use crate::model::Location;
 use crate::model::{BucketAccess, Day};
 #[cfg(feature = "s3")]
 use crate::storage::s3::S3Client;

@@ -4,16 +4,19 @@ mod bucket;
 mod calibration;
 mod channel;
 mod config;
+mod digest;
+mod location;
 mod samples;
 mod scan;
 mod sensor;
 mod time;
 
-pub(crate) use bucket::unescape;
 pub use bucket::{BucketAccess, BucketUrl};
 pub use calibration::{Calibration, Curve};
 pub use channel::{Asset, Channel, ChannelId, Channels};
 pub use config::{Config, Identity, Overrides};
+pub use digest::Digest;
+pub use location::Location;
 #[cfg(test)]
 pub(crate) use samples::tests as sample_tests;
 pub use samples::{Batch, Run, Samples, SamplesBuilder, Values};

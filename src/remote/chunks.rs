@@ -8,6 +8,7 @@ use tokio::sync::mpsc::Sender;
 
 use super::packed;
 use super::protocol::{ExportRequest, ExportSummary, Packing};
+use crate::archive::pruned::PrunedNotice;
 use crate::archive::stream_note::WaitingWindow;
 use crate::archive::{self, Archive, Error};
 use crate::export::{self, ExportJob, ExportOptions, OutlineNeed, Written};
@@ -65,6 +66,7 @@ pub(super) fn produce(
         missing_channels: report.missing_channels,
         nan_channels: report.nan_channels,
         waiting: WaitingWindow::within(archive, &request.selection()).pop().filter(|_| is_empty),
+        pruned: PrunedNotice::within(archive, &request.selection()),
     })
 }
 

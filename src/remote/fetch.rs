@@ -8,6 +8,7 @@ use super::packed::Unpacker;
 use super::protocol::{self, ExportRequest, Packing, ReplyFrame};
 use super::replies::Replies;
 use crate::archive::Selection;
+use crate::archive::pruned::PrunedNotice;
 use crate::archive::stream_note::WaitingWindow;
 use crate::export::{self, ExportOptions, ExportReport, ExportSink, Outline, OutlineNeed, Written};
 use crate::model::{Channel, Nanos, SECOND, now, timestamp};
@@ -24,6 +25,7 @@ pub struct Fetched {
     pub skipped_files: Vec<String>,
     /// If there are no samples because the box has not archived them yet.
     pub waiting: Option<WaitingWindow>,
+    pub pruned: Option<PrunedNotice>,
 }
 
 impl BoxClient<'_> {
@@ -70,6 +72,7 @@ impl BoxClient<'_> {
             bytes: summary.bytes_sent,
             skipped_files: summary.skipped_files,
             waiting: summary.waiting,
+            pruned: summary.pruned,
         })
     }
 

@@ -9,6 +9,7 @@ use serde::{Deserialize, Deserializer, Serialize, de};
 use serde_json::Value;
 
 use crate::archive::Selection;
+use crate::archive::pruned::PrunedNotice;
 use crate::archive::stream_note::WaitingWindow;
 use crate::export::Shape;
 use crate::model::{Asset, Channel, Nanos, TimeRange, saturating_nanos};
@@ -157,6 +158,9 @@ pub(super) struct ExportSummary {
     /// For an export with no samples, where they still are. Our addition.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub waiting: Option<WaitingWindow>,
+    /// The days of the range that the box has freed. Our addition.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pruned: Option<PrunedNotice>,
 }
 
 impl ReplyFrame {

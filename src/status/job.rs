@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::channel::{Verdict, judge};
+use super::clock::is_clock_synced;
 use super::latest::Latest;
-use super::machine;
 use super::report::{BoxName, BoxState, BoxStatus, ChannelState};
 use crate::archive::stream_note::{StreamNote, WaitingWindow};
 use crate::archive::{Archive, Selection};
@@ -14,6 +14,8 @@ use crate::model::{
 };
 use crate::nats::ConfigKey;
 use crate::spool::{SpoolBacklog, config_in_force, spools_in};
+use crate::storage::DiskSpace;
+use crate::sync::unsent_bytes;
 
 const MIN_DAYS_LEFT: f64 = 7.0;
 /// For when nothing grows, as on a disk that is full already.
@@ -52,12 +54,16 @@ impl StatusJob {
             Err(error) => status.add_problem(explain(&error)),
         }
         self.add_spools(&mut status);
+        match unsent_bytes(&self.archive) {
+            Ok(bytes) => status.unsynced_bytes = bytes,
+            Err(error) => status.add_problem(explain(&error)),
+        }
         let notes = StreamNote::recent(&self.archive);
         if let Some(note) = notes.into_iter().max_by_key(|note| note.time) {
             status.stream_bytes = Some(note.bytes);
             status.stream_max_bytes = note.max_bytes;
         }
-        status.clock_synced = machine::is_clock_synced();
+        status.clock_synced = is_clock_synced();
         if status.clock_synced == Some(false) {
             status.add_problem("the clock is not synchronised; check its time service");
         }
@@ -108,8 +114,8 @@ impl StatusJob {
     }
 
     fn add_disk(&self, status: &mut BoxStatus, latest: &Latest) {
-        let free = match machine::free_bytes(self.archive.root()) {
-            Ok(free) => free,
+        let free = match DiskSpace::at(self.archive.root()) {
+            Ok(space) => space.free_bytes,
             Err(error) => return status.add_problem(explain(&error)),
         };
         let growing = status.channels.iter().filter(|channel| channel.state != ChannelState::Stale);

@@ -3,9 +3,9 @@
 //! It takes no lock, and looks only at the newest days, however old the archive is.
 
 mod channel;
+mod clock;
 mod job;
 mod latest;
-mod machine;
 pub mod prometheus;
 mod report;
 

@@ -59,7 +59,7 @@ pub struct BoxStatus {
     pub days_left: Option<f64>,
     /// What has not reached the server.
     pub spool_bytes: Option<u64>,
-    /// What has not been copied off the box. Nothing keeps a record of copies, so it is not known.
+    /// What has not been copied off the box. It is not known before the first `sync`.
     pub unsynced_bytes: Option<u64>,
     pub clock_synced: Option<bool>,
     pub stream_bytes: Option<u64>,

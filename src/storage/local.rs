@@ -43,6 +43,10 @@ impl Storage for LocalStorage {
     fn pause_swaps(&self, folder: &Path) -> Result<Option<Lock>, IoError> {
         Lock::folder_shared(folder).map(Some)
     }
+
+    fn is_local(&self) -> bool {
+        true
+    }
 }
 
 fn stat_of(file: &Metadata) -> FileStat {

@@ -5,7 +5,9 @@ mod memory;
 #[cfg(feature = "s3")]
 pub mod s3;
 mod source;
+mod space;
 
 pub use local::LocalStorage;
 pub use memory::MemoryFile;
-pub use source::{FileStat, ListedFile, OpenFile, Storage};
+pub use source::{FileStat, ListedFile, OpenFile, ServerFailure, Storage};
+pub use space::DiskSpace;

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use bytes::Bytes;
 
 use crate::durable::{IoError, Lock};
+use crate::model::Digest;
 
 pub trait Storage: Debug + Send + Sync {
     /// The files and folders in `folder`, in any order. A folder that is not there has none.
@@ -23,7 +24,22 @@ pub trait Storage: Debug + Send + Sync {
     fn pause_swaps(&self, _folder: &Path) -> Result<Option<Lock>, IoError> {
         Ok(None)
     }
+
+    /// The digest of a file's bytes, if a server states it, so that they need not be read.
+    fn stated_digest(&self, _path: &Path) -> Option<Digest> {
+        None
+    }
+
+    /// Whether its paths are those of this machine.
+    fn is_local(&self) -> bool {
+        false
+    }
 }
+
+/// The cause inside an `io::Error` when a server fails. That says nothing about the file.
+#[derive(Debug, Clone, thiserror::Error)]
+#[error("{0}")]
+pub struct ServerFailure(pub String);
 
 pub trait OpenFile: Send + Sync {
     fn stat(&self) -> FileStat;

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::report::{Finding, FindingKind, Recalibrated, UpkeepReport};
-use super::rewrite::{self, INFERRED_KEY, PartLabel, REPLACED_KEY, Rewrite};
+use super::rewrite::{self, INFERRED_KEY, PartLabel, Rewrite};
 use super::run::{UpkeepOptions, UpkeepRun};
 use super::walk::WriteAccess;
 use crate::archive::layout::Folder;
-use crate::archive::part::MAX_ROWS;
+use crate::archive::part::{MAX_ROWS, REPLACED_KEY};
 use crate::archive::read::FiledPart;
 use crate::archive::{Archive, Selection};
 use crate::durable::IoError;

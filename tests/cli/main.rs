@@ -1,6 +1,7 @@
 //! Tests of the built binary, linked as one program.
 
 mod commissioning;
+mod copies;
 mod export;
 mod files;
 mod fleet;

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use parquet::errors::ParquetError;
 
 use crate::model::ParseError;
+use crate::storage::ServerFailure;
 
 /// A file that cannot be used, and why.
 #[derive(Debug, thiserror::Error)]
@@ -91,6 +92,9 @@ impl From<ParquetError> for Fault {
     /// A disk that fails to read says nothing about the file, which must not be set aside for that.
     fn from(error: ParquetError) -> Self {
         let cause = std::error::Error::source(&error).and_then(|it| it.downcast_ref::<io::Error>());
+        if let Some(failure) = cause.and_then(|it| it.get_ref()?.downcast_ref::<ServerFailure>()) {
+            return Self::Io(io::Error::other(failure.clone()));
+        }
         match cause.and_then(io::Error::raw_os_error) {
             Some(code) => Self::Io(io::Error::from_raw_os_error(code)),
             None if matches!(error, ParquetError::NYI(_)) => Self::Unsupported(error.to_string()),

@@ -24,6 +24,10 @@ pub(crate) const CALIBRATION_KEY: &str = "calibration";
 pub(super) const SUMMARY_KEY: &str = "avdaq.summary";
 /// The text of a calibration with fields that we do not know, which a rewrite would lose.
 const ORIGINAL_CALIBRATION_KEY: &str = "avdaq.original_calibration";
+/// A JSON array of the calibrations that `recalibrate` replaced, oldest first.
+pub const REPLACED_KEY: &str = "avdaq.replaced_calibrations";
+/// No rewrite may keep it: pyarrow would read the old columns and calibration out of it.
+pub const ARROW_SCHEMA_KEY: &str = "ARROW:schema";
 /// How `created_by` starts in a part that was written with a seal.
 pub(super) const WRITER: &str = "avdaq version ";
 

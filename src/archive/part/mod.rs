@@ -19,7 +19,7 @@ mod tests;
 pub use encode::{Description, encode};
 pub(crate) use fault::catching_panics;
 pub use fault::{Fault, PartError};
-pub use footer::{MAX_ROWS, PartFormat};
+pub use footer::{ARROW_SCHEMA_KEY, MAX_ROWS, PartFormat, REPLACED_KEY};
 pub use opened::{Part, Piece, decode};
 pub use sensor::{SENSOR_KEY, sensor_entry};
 pub use summary::{Effort, PartSummary};

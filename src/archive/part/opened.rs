@@ -13,7 +13,7 @@ use super::decode::{self};
 use super::fault::{Fault, PartError, catching_panics};
 use super::footer::{Footer, MAX_ROWS, PartFormat};
 use super::summary::PartSummary;
-use crate::model::{Calibration, Samples, Sensor, Setup, TimeRange};
+use crate::model::{Calibration, Digest, Samples, Sensor, Setup, TimeRange};
 use crate::storage::{FileStat, LocalStorage, Storage};
 
 /// What the footer of a part says. It holds no file open and takes little memory.
@@ -120,6 +120,20 @@ impl Part {
         self.storage.stat(&self.path).is_ok_and(|stat| stat == Some(self.stat))
     }
 
+    /// The whole file, as it was when it was opened.
+    pub fn content(&self) -> Result<Bytes, PartError> {
+        catching_panics(&self.path, || Ok(self.reopen()?.get_bytes(0, self.bytes as usize)?))
+    }
+
+    /// The digest of [`Self::content`], if its server states one.
+    pub fn stated_digest(&self) -> Option<Digest> {
+        self.storage.stated_digest(&self.path)
+    }
+
+    pub fn stat(&self) -> FileStat {
+        self.stat
+    }
+
     /// Cuts it into pieces that fit in memory. That takes reading only above [`MAX_ROWS`].
     pub fn pieces(self: &Arc<Self>) -> Result<Vec<Piece>, PartError> {
         let piece = |rows, span| Piece { part: Arc::clone(self), rows, span };
@@ -158,7 +172,13 @@ impl Piece {
     /// Decodes its rows, sorted and each once, checking all that the file allows to check.
     pub fn read(&self) -> Result<Samples, PartError> {
         catching_panics(&self.part.path, || {
-            let samples = read_rows(self.part.reopen()?, Some(self.rows.clone()))?;
+            let samples = match read_rows(self.part.reopen()?, Some(self.rows.clone())) {
+                // Unlike a file, an object does not stay readable once it has been opened.
+                Err(Fault::Io(_)) if self.part.reopen().is_err_and(is_changed) => {
+                    Err(Fault::Changed)
+                }
+                read => read,
+            }?;
             // Readers have planned by this span, and rows outside it would come out of order.
             if samples.span().is_some_and(|span| !self.span.covers(span)) {
                 return Err(Fault::damaged("its times lie outside the range in its footer"));
@@ -171,6 +191,10 @@ impl Piece {
     pub(crate) fn weight(&self) -> usize {
         self.part.weight_of(self.rows.len())
     }
+}
+
+fn is_changed(fault: Fault) -> bool {
+    matches!(fault, Fault::Changed)
 }
 
 /// Decodes a whole part of up to [`MAX_ROWS`] rows from memory.

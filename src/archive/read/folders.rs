@@ -4,7 +4,8 @@ use std::io::ErrorKind;
 use std::sync::Arc;
 
 use super::unstored::Unstored;
-use crate::archive::layout::{FileKind, Folder, FolderKind, part_number};
+use crate::archive::copy_name::CopyName;
+use crate::archive::layout::{File, FileKind, Folder, FolderKind, part_number};
 use crate::archive::open_windows::WindowFile;
 use crate::archive::part::{Fault, Part, PartError};
 use crate::archive::{Archive, Selection};
@@ -18,11 +19,15 @@ const LONGEST_FOREIGN_PART: Nanos = 3600 * SECOND;
 impl Archive {
     /// Like [`Self::stored_folders`], and their parts include the windows that are still open.
     pub(crate) fn folders_to_read(&self, selection: &Selection) -> Result<Vec<Folder>, IoError> {
-        let mut window_files = WindowFile::all(&self.state_root());
+        let mut window_files =
+            if self.is_local() { WindowFile::all(&self.state_root()) } else { Vec::new() };
         window_files.retain(|file| {
             selection.includes(file.channel) && file.window.overlaps(selection.range)
         });
         let mut folders = self.stored_folders(selection)?;
+        for folder in &mut folders {
+            folder.wanted = selection.range;
+        }
         for file in window_files {
             let own = self.folder(file.channel, Day::of(file.window.start));
             let order = |folder: &Folder| (folder.channel, folder.day, folder.kind);
@@ -78,7 +83,10 @@ impl Folder {
         let _no_swaps = self.storage.pause_swaps(&self.path)?;
         let listing = self.list()?;
         // On all cores, since a legacy footer lists hundreds of row groups.
-        let opens = listing.of_kind(FileKind::Part).map(|file| {
+        let is_wanted = |file: &&File| {
+            CopyName::of(&file.path).is_none_or(|name| name.span.overlaps(self.wanted))
+        };
+        let opens = listing.of_kind(FileKind::Part).filter(is_wanted).map(|file| {
             let (storage, path) = (Arc::clone(&self.storage), file.path.clone());
             move || Part::open_in(storage, &path)
         });
@@ -104,7 +112,7 @@ impl Folder {
     /// For a `range` that starts on the next day. An unreadable last part may have such rows too,
     /// unless avdaq wrote the others: its own parts end at midnight.
     fn may_run_into(&self, range: TimeRange) -> bool {
-        let parts = self.parts();
+        let parts = Self { wanted: range, ..self.clone() }.parts();
         let readable = || parts.iter().flatten();
         let is_in_doubt = parts.last().is_some_and(Result::is_err)
             && range.start - self.day.range().end < LONGEST_FOREIGN_PART

@@ -11,6 +11,7 @@ use super::{FilledWindow, OpenWindow, Stored, unfinished};
 use crate::archive::Archive;
 use crate::archive::layout::{FileKind, Folder, Listing, part_number, state_name};
 use crate::archive::part::Part;
+use crate::archive::pruned::PrunedDay;
 use crate::durable::{Held, IoError, Lock, Staged};
 use crate::model::{ChannelId, Day, Samples, Window};
 
@@ -30,6 +31,7 @@ pub struct ChannelWriter {
     /// By path and inode, so that a day's footers are read once and not for every window.
     footers: HashMap<(PathBuf, u64), Arc<Part>>,
     preview: Preview,
+    skips_pruned: bool,
     // Last, so that the in-progress file is gone before another writer can come.
     lock: Lock,
 }
@@ -78,17 +80,35 @@ impl ChannelWriter {
     fn holding(lock: Lock, archive: &Archive, channel: ChannelId) -> Self {
         let preview = Preview::new(archive, channel);
         let (archive, footers) = (archive.clone(), HashMap::new());
-        Self { archive, channel, entered: None, in_progress: None, footers, preview, lock }
+        Self {
+            archive,
+            channel,
+            entered: None,
+            in_progress: None,
+            footers,
+            preview,
+            skips_pruned: false,
+            lock,
+        }
     }
 
     pub fn channel(&self) -> ChannelId {
         self.channel
     }
 
+    /// Whether samples that `prune` has deleted count as stored, as they must in a replay.
+    pub fn skip_pruned(&mut self, skips: bool) {
+        self.skips_pruned = skips;
+    }
+
     /// Shows that a window is being recorded, with the empty in-progress file that will become
     /// its part. Optional, cheap to repeat, and skipped while the folder is locked. The file goes
     /// when the writer is dropped.
     pub fn announce(&mut self, day: Day, window: Window) -> Result<(), IoError> {
+        again_if_pruned(|| self.announce_once(day, window))
+    }
+
+    fn announce_once(&mut self, day: Day, window: Window) -> Result<(), IoError> {
         let folder = self.enter(day, window)?;
         if self.in_progress.is_none() {
             let _no_swaps = match Lock::try_folder_shared(&folder.path) {
@@ -107,12 +127,13 @@ impl ChannelWriter {
 
     /// When this returns, every row of `filled` is in a part that will outlive a power cut.
     pub fn store(&mut self, filled: &FilledWindow) -> Result<Stored, IoError> {
-        self.store_by(Lock::folder_shared, filled).inspect(|_| self.preview.clear())
+        again_if_pruned(|| self.store_by(Lock::folder_shared, filled))
+            .inspect(|_| self.preview.clear())
     }
 
     /// Like [`Self::store`], but [busy](IoError::is_busy) while the folder is locked.
     pub fn try_store(&mut self, filled: &FilledWindow) -> Result<Stored, IoError> {
-        self.store_by(Lock::try_folder_shared, filled)
+        again_if_pruned(|| self.store_by(Lock::try_folder_shared, filled))
     }
 
     fn store_by(
@@ -124,7 +145,12 @@ impl ChannelWriter {
         let folder = self.enter(Day::of(first), filled.label.window)?;
         let _no_swaps = lock_folder(&folder.path)?;
         let listing = folder.list()?;
-        let fresh = self.lacking(&folder, &listing, &filled.samples)?;
+        let mut fresh = self.lacking(&folder, &listing, &filled.samples)?;
+        if self.skips_pruned
+            && let Some(pruned) = PrunedDay::read_or_warn(&self.archive, self.channel, folder.day)
+        {
+            fresh = pruned.without_pruned(&fresh);
+        }
         let copies = (filled.samples.len() - fresh.len()) as u64;
         let announced = self.in_progress.take().filter(|file| file.path().exists());
         if fresh.is_empty() {
@@ -208,6 +234,17 @@ impl ChannelWriter {
         }
         Ok(lacking)
     }
+}
+
+/// `prune` can remove an emptied folder, and then its day's, just as a writer enters them.
+fn again_if_pruned<T>(mut write: impl FnMut() -> Result<T, IoError>) -> Result<T, IoError> {
+    for _ in 0..2 {
+        match write() {
+            Err(error) if error.kind() == ErrorKind::NotFound => {}
+            written => return written,
+        }
+    }
+    write()
 }
 
 /// `None` if the name was taken.

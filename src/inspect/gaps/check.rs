@@ -33,7 +33,7 @@ pub fn check(
         range,
         folder: None,
         cadence: Cadence::default(),
-        collector: IrregularityCollector::new(range, emit),
+        collector: IrregularityCollector::new(range, &expected.pruned, emit),
     };
     while let Some(visit) = reader.next_visit() {
         match skipped.note(visit) {

@@ -13,6 +13,9 @@ const HELD: usize = 1 << 16;
 pub struct IrregularityCollector<'a> {
     /// The user's range, with an inclusive end put back on the time that was typed.
     range: TimeRange,
+    pruned: &'a [TimeRange],
+    /// The time that would be in gaps if it had not been pruned.
+    pruned_length: Nanos,
     held: Vec<Irregularity>,
     /// For each kind, the irregularity that the next may continue.
     open: [Option<Irregularity>; 3],
@@ -25,6 +28,7 @@ pub struct IrregularityCollector<'a> {
 impl<'a> IrregularityCollector<'a> {
     pub fn new(
         mut range: TimeRange,
+        pruned: &'a [TimeRange],
         emit: &'a mut dyn FnMut(Irregularity) -> io::Result<()>,
     ) -> Self {
         if range.end % 1000 == 1 {
@@ -32,10 +36,12 @@ impl<'a> IrregularityCollector<'a> {
         }
         Self {
             range,
+            pruned,
+            pruned_length: 0,
             held: Vec::new(),
             open: [None; 3],
             without_readings: None,
-            coverage: Coverage::default(),
+            coverage: Coverage { has_pruned_days: !pruned.is_empty(), ..Coverage::default() },
             emit,
         }
     }
@@ -46,7 +52,7 @@ impl<'a> IrregularityCollector<'a> {
 
     pub fn gap(&mut self, TimeGap { range, step }: TimeGap) {
         let samples = ((range.length() as f64 / step as f64).round() as u64).max(1);
-        self.held.push(Irregularity { kind: IrregularityKind::Gap, range, samples: Some(samples) });
+        self.add_gap(range, Some(samples));
     }
 
     /// Adds `count` samples that lie in `span`, about `step` apart.
@@ -101,17 +107,31 @@ impl<'a> IrregularityCollector<'a> {
             self.coverage.checked = end - start;
             self.gap_at_an_end(self.range, known_step.map(|step| (end - start) / step));
         }
+        self.coverage.checked -= self.pruned_length;
         self.held.extend(self.open.into_iter().flatten());
         self.flush()?;
         Ok(self.coverage)
     }
 
     fn gap_at_an_end(&mut self, range: TimeRange, samples: Option<i64>) {
-        self.held.push(Irregularity {
-            kind: IrregularityKind::Gap,
-            range,
-            samples: samples.map(i64::unsigned_abs),
-        });
+        self.add_gap(range, samples.map(i64::unsigned_abs));
+    }
+
+    fn add_gap(&mut self, range: TimeRange, samples: Option<u64>) {
+        let gap = |range, samples| Irregularity { kind: IrregularityKind::Gap, range, samples };
+        if !self.pruned.iter().any(|day| day.overlaps(range)) {
+            return self.held.push(gap(range, samples));
+        }
+        self.pruned_length += range.length();
+        let step = samples.map(|samples| range.length() as f64 / samples.max(1) as f64);
+        for piece in outside(range, self.pruned) {
+            let samples = step.map(|step| (piece.length() as f64 / step) as u64);
+            // The first sample of a day need not be at midnight.
+            if samples.is_none_or(|samples| samples > 1) {
+                self.pruned_length -= piece.length();
+                self.held.push(gap(piece, samples));
+            }
+        }
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -141,4 +161,13 @@ impl<'a> IrregularityCollector<'a> {
         }
         Ok(())
     }
+}
+
+/// What is left of `range` without `days`, which are in order.
+fn outside(range: TimeRange, days: &[TimeRange]) -> impl Iterator<Item = TimeRange> {
+    let starts = [range.start].into_iter().chain(days.iter().map(|day| day.end));
+    let ends = days.iter().map(|day| day.start).chain([range.end]);
+    let between =
+        starts.zip(ends).map(move |(start, end)| TimeRange { start, end }.intersect(range));
+    between.filter(|piece| !piece.is_empty())
 }

@@ -22,6 +22,8 @@ pub struct ExpectedChannel {
     pub(super) folders: Vec<Folder>,
     /// A step seen outside the range, for when there are too few samples in it to tell.
     pub(super) known_step: Option<Nanos>,
+    /// The days that `prune` has freed, in order.
+    pub(super) pruned: Vec<TimeRange>,
 }
 
 /// The channels that `selection` names; or else those with data on its days or on the archive's
@@ -45,6 +47,7 @@ pub fn expected_channels(
     }
     let mut own: BTreeMap<_, _> = by_channel().map(|own| (own[0].channel, own.to_vec())).collect();
     let waiting = WaitingWindow::within(archive, selection);
+    let pruned = archive.pruned_days(selection)?;
     let expected = steps.into_iter().map(|(channel, known_step)| {
         let folders = own.remove(&channel).unwrap_or_default();
         let on_server = waiting.iter().find(|window| window.channel == channel);
@@ -58,6 +61,11 @@ pub fn expected_channels(
             range: TimeRange { end, ..selection.range },
             folders,
             known_step,
+            pruned: pruned
+                .iter()
+                .filter(|(id, _)| *id == channel)
+                .map(|(_, day)| day.range())
+                .collect(),
         }
     });
     Ok(expected.collect())

@@ -54,7 +54,10 @@ pub struct Coverage {
     pub has_data: bool,
     /// Whether any sample is other than NaN.
     pub has_readings: bool,
-    /// The length of the range. An end that was not given is that of the channel's samples.
+    /// Whether `avdaq prune` has freed days of the range. Those are no gap.
+    pub has_pruned_days: bool,
+    /// The length of the range, less what has been pruned. An end that was not given is that of the
+    /// channel's samples.
     pub checked: Nanos,
     /// The length of all gaps together.
     pub missing: Nanos,

@@ -8,7 +8,7 @@ use crate::model::Nanos;
 ///
 /// The step of a run of one means nothing, and neither does the place where one run gives way to
 /// the next: the same times can be cut into runs in more than one way.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Run {
     pub first: Nanos,
     pub step: Nanos,

@@ -29,6 +29,8 @@ pub(super) struct Recorder {
     pub source: SourceSubjects,
     /// Where to read again from, until that has been done.
     pub since: Option<Nanos>,
+    /// Whether pruned samples are stored again, as the user asks by reading again.
+    pub restores_pruned: bool,
     /// As of the last [`Self::attach`].
     pub stream_state: StreamState,
     subject_states: HashMap<String, SubjectState>,
@@ -54,6 +56,7 @@ impl Recorder {
             checkpoints: checkpoints.clone(),
             source,
             since: None,
+            restores_pruned: false,
             stream_state: StreamState::default(),
             subject_states: HashMap::default(),
             read_through: 0,
@@ -228,6 +231,7 @@ impl Recorder {
     pub fn store(&mut self) -> Result<(), IoError> {
         while let Some(filled) = self.windows.closed().front() {
             let writer = writer(&mut self.writers, &self.archive, filled.label.channel)?;
+            writer.skip_pruned(!self.restores_pruned);
             self.stored += writer.store(filled)?;
             self.windows.closed().pop_front();
         }

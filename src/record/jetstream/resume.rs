@@ -10,10 +10,11 @@ use super::ConsumeError;
 use super::checkpoint::{Checkpoint, LastSample, StreamPosition};
 use super::source::StreamLookup;
 use crate::archive::frames::decode_scan;
+use crate::archive::pruned::PrunedDay;
 use crate::archive::read::Reader;
 use crate::archive::{Archive, Selection};
 use crate::durable::IoError;
-use crate::model::{Asset, ChannelId, Nanos, Samples};
+use crate::model::{Asset, ChannelId, Day, Nanos, Samples};
 use crate::nats::{LABEL_HEADER, Lookup, NatsError, StoredMessage, StreamState, decode_label};
 
 /// Why a checkpoint is not trusted.
@@ -152,6 +153,13 @@ impl<L: StreamLookup> CheckpointChecker<'_, L> {
             self.archive.stored_folders(&Selection { asset: Some(id.asset), channels, range })?;
         for batch in Reader::new(id, &folders, range).flatten() {
             rows = rows.without(&batch.samples);
+        }
+        for day in BTreeSet::from([range.start, range.end - 1].map(Day::of)) {
+            if !rows.is_empty()
+                && let Some(pruned) = PrunedDay::read_or_warn(self.archive, id, day)
+            {
+                rows = pruned.without_pruned(&rows);
+            }
         }
         Ok(rows.is_empty())
     }

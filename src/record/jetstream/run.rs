@@ -178,6 +178,7 @@ impl Archiver<'_> {
             |job: &ArchiveJob<'_>| Recorder::new(job.archive, &job.checkpoints, source.clone());
         let mut recorder = self.retry(|run| Ok(open(&run.job)?))?;
         recorder.since = self.job.since;
+        recorder.restores_pruned = self.job.since.is_some();
         self.advanced = None;
         let mut reading = SourceReading { link, labels, recorder, mode, renamed: None };
         let read = self.retry(|run| run.read(&mut reading));

@@ -15,6 +15,7 @@ pub struct S3Client {
     short: AmazonS3,
     normal: AmazonS3,
     long: AmazonS3,
+    checked: AmazonS3,
     pub(super) settings: ClientSettings,
     pub(super) runtime: Runtime,
     prefix: Path,
@@ -39,6 +40,7 @@ impl S3Client {
             short: settings.client(Timeout::Short)?,
             normal: settings.client(Timeout::Normal)?,
             long: settings.client(Timeout::Long)?,
+            checked: settings.client(Timeout::Checked)?,
             prefix: Path::parse(&bucket.prefix)?,
             place: format!("{bucket} at {}", settings.server()),
             runtime: runtime.worker_threads(2).enable_all().build()?,
@@ -72,6 +74,7 @@ impl S3Client {
             Timeout::Short => &self.short,
             Timeout::Normal => &self.normal,
             Timeout::Long => &self.long,
+            Timeout::Checked => &self.checked,
         }
     }
 

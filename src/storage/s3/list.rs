@@ -3,6 +3,7 @@
 use object_store::aws::AmazonS3;
 use object_store::list::{PaginatedListOptions, PaginatedListStore};
 use object_store::path::{self, Path};
+use object_store::{ListResult, ObjectMeta};
 
 use super::{S3Client, S3Error, Timeout, retry};
 
@@ -20,6 +21,8 @@ pub enum Depth {
 #[derive(Default)]
 pub struct KeyListing {
     pub keys: Vec<Path>,
+    /// With [`Depth::Folders`], the objects that lie beside the folders.
+    pub files: Vec<ObjectMeta>,
     /// Keys that object_store cannot address, such as one with a tab or `//` in it.
     pub unusable: Vec<String>,
 }
@@ -51,10 +54,13 @@ async fn list_pages(
         let list = async || client.list_paginated(Some(prefix), options.clone()).await;
         match retry::if_broken(list).await {
             Ok(page) => {
-                let objects = page.result.objects.into_iter().map(|object| object.location);
+                let ListResult { objects, common_prefixes, .. } = page.result;
                 match depth {
-                    Depth::Folders => found.keys.extend(page.result.common_prefixes),
-                    Depth::Objects => found.keys.extend(objects),
+                    Depth::Folders => {
+                        found.keys.extend(common_prefixes);
+                        found.files.extend(objects);
+                    }
+                    Depth::Objects => found.keys.extend(objects.into_iter().map(|it| it.location)),
                 }
                 if page.page_token.is_none() {
                     return Ok(found);

@@ -3,8 +3,10 @@
 //! Requests are `async`, so that many can be under way at once. [`S3Client::block_on`] runs them
 //! for blocking code. A request whose connection breaks is repeated.
 
+mod cache;
 mod client;
 mod error;
+mod files;
 mod list;
 mod read;
 mod retry;
@@ -14,6 +16,7 @@ mod writer;
 
 pub use client::S3Client;
 pub use error::S3Error;
+pub use files::BucketFiles;
 pub use list::Depth;
 /// A whole key in a bucket, with the prefix of the bucket's URL.
 pub use object_store::path::Path as ObjectKey;

@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use object_store::aws::{AmazonS3, AmazonS3Builder, AmazonS3ConfigKey as Key, S3ConditionalPut};
+use object_store::aws::{
+    AmazonS3, AmazonS3Builder, AmazonS3ConfigKey as Key, Checksum, S3ConditionalPut,
+};
 use object_store::{ClientOptions, HeaderMap, HeaderValue, RetryConfig};
 use reqwest::Url;
 use reqwest::header::IF_NONE_MATCH;
@@ -24,6 +26,8 @@ pub enum Timeout {
     Normal,
     /// For sending content, which may take long through a modem.
     Long,
+    /// Like `Long`, and the server is asked to check the content against its SHA-256.
+    Checked,
 }
 
 pub struct ClientSettings {
@@ -88,12 +92,16 @@ impl ClientSettings {
                 retry.retry_timeout = Duration::MAX;
                 NORMAL_TIMEOUT
             }
-            Timeout::Long => {
+            Timeout::Long | Timeout::Checked => {
                 retry.retry_timeout = LONG_TIMEOUT;
                 LONG_TIMEOUT
             }
         };
-        self.build(ClientOptions::new().with_read_timeout(read_timeout), retry)
+        let builder = self.builder(ClientOptions::new().with_read_timeout(read_timeout), retry);
+        match timeout {
+            Timeout::Checked => builder.with_checksum_algorithm(Checksum::SHA256).build(),
+            _ => builder.build(),
+        }
     }
 
     /// For completing a multipart upload only if its key is still free. object_store has no
@@ -101,10 +109,10 @@ impl ClientSettings {
     pub fn never_replacing(&self) -> object_store::Result<AmazonS3> {
         let headers = HeaderMap::from_iter([(IF_NONE_MATCH, HeaderValue::from_static("*"))]);
         let options = ClientOptions::new().with_read_timeout(LONG_TIMEOUT);
-        self.build(options.with_default_headers(headers), RetryConfig::default())
+        self.builder(options.with_default_headers(headers), RetryConfig::default()).build()
     }
 
-    fn build(&self, options: ClientOptions, retry: RetryConfig) -> object_store::Result<AmazonS3> {
+    fn builder(&self, options: ClientOptions, retry: RetryConfig) -> AmazonS3Builder {
         let is_plain_http = self.server().starts_with("http://");
         let options = options
             .with_timeout_disabled()
@@ -118,7 +126,7 @@ impl ClientSettings {
         for (key, value) in &self.values {
             builder = builder.with_config(*key, value);
         }
-        builder.with_conditional_put(S3ConditionalPut::ETagMatch).build()
+        builder.with_conditional_put(S3ConditionalPut::ETagMatch)
     }
 }
 

@@ -1,16 +1,12 @@
 //! What a new part says beside its rows, and how it inherits that from the old ones.
 
-use crate::archive::part::{Description, Effort, Part, SENSOR_KEY};
+use crate::archive::part::{ARROW_SCHEMA_KEY, Description, Effort, Part, REPLACED_KEY, SENSOR_KEY};
 use crate::model::{Setup, Window};
 
-/// A JSON array of the calibrations that `recalibrate` replaced, oldest first.
-pub(in crate::upkeep) const REPLACED_KEY: &str = "avdaq.replaced_calibrations";
 /// The name of a file that some of the rows were salvaged from, with no checksum to go by.
 pub(in crate::upkeep) const UNVERIFIED_KEY: &str = "avdaq.unverified";
 /// The name of a file that had lost its calibration, and whose rows got their neighbours'.
 pub(in crate::upkeep) const INFERRED_KEY: &str = "avdaq.inferred_calibration";
-/// It describes the old file's columns, and pyarrow would read the old calibration out of it.
-const ARROW_SCHEMA_KEY: &str = "ARROW:schema";
 
 #[derive(Debug, Clone)]
 pub(in crate::upkeep) struct PartLabel {

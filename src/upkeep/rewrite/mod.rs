@@ -13,7 +13,7 @@ pub(super) mod swap_record;
 use std::collections::VecDeque;
 
 pub(super) use cutter::PartCutter;
-pub(super) use label::{INFERRED_KEY, PartLabel, REPLACED_KEY, UNVERIFIED_KEY};
+pub(super) use label::{INFERRED_KEY, PartLabel, UNVERIFIED_KEY};
 use scratch::NewPart;
 pub(super) use scratch::{is_scratch_file, remove_scratch_files};
 

@@ -37,6 +37,9 @@ pub fn verify(archive: &Archive, options: UpkeepOptions<'_>) -> Result<UpkeepRep
         FolderKind::DedupeOld => run.leave_to_dedupe(folder),
         FolderKind::DedupeTmp => check_dedupe_output(&run, folder),
     })?;
+    if !archive.is_local() {
+        return Ok(run.report.finish());
+    }
     for path in swap_record::unfinished(archive)? {
         let finding = Finding::note(FindingKind::Leftover, &path, "a swap of parts is unfinished");
         run.report.add(finding.fixed_by(format!("avdaq dedupe {}", shell_word(archive.root()))));

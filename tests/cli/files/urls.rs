@@ -10,7 +10,7 @@ fn a_url_is_refused_by_name_and_nothing_is_made() {
     for (command, name) in [
         ("avdaq archive URL", "ROOT"),
         ("PARQUET_DIR=URL avdaq archive", "$PARQUET_DIR"),
-        ("avdaq ls URL", "ROOT"),
+        ("avdaq sync URL --to copy", "ROOT"),
         ("avdaq dedupe URL", "ROOT"),
         ("avdaq checkpoint inspect --state-dir URL", "--state-dir"),
         ("ARCHIVER_STATE_DIR=URL avdaq checkpoint inspect", "$ARCHIVER_STATE_DIR"),

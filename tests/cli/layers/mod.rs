@@ -12,7 +12,7 @@ const LAYERS: &[&[&str]] = &[
     &["record", "status"],
     &["spool"],
     &["device", "import", "nats"],
-    &["export", "inspect", "upkeep", "filestore"],
+    &["export", "inspect", "upkeep", "sync", "filestore"],
     &["signal"],
     &["archive"],
     &["storage"],

@@ -1,5 +1,6 @@
 //! Flags that several commands share.
 
+pub mod bucket;
 pub mod nats;
 pub mod path;
 pub mod select;

@@ -31,6 +31,26 @@ impl TypedValueParser for LocalPath {
     }
 }
 
+/// Like [`LocalPath`], but it lets an `s3://` URL pass as it is.
+#[derive(Clone)]
+pub struct FolderOrBucket;
+
+impl TypedValueParser for FolderOrBucket {
+    type Value = PathBuf;
+
+    fn parse_ref(
+        &self,
+        command: &clap::Command,
+        arg: Option<&clap::Arg>,
+        value: &OsStr,
+    ) -> Result<PathBuf, clap::Error> {
+        if value.as_encoded_bytes().starts_with(b"s3://") {
+            return Ok(value.into());
+        }
+        LocalPath.parse_ref(command, arg, value)
+    }
+}
+
 /// An environment variable that names a folder.
 pub fn folder_variable(name: &str) -> anyhow::Result<Option<PathBuf>> {
     let Some(folder) = variable(name).map(PathBuf::from) else { return Ok(None) };

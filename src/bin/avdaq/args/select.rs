@@ -93,10 +93,13 @@ fn channel_list(text: &str) -> Result<ChannelList, ParseError> {
 
 impl SelectArgs {
     /// Opens the archive, and looks up any names of channels in it.
-    pub fn open(&self, root: &RootArg) -> anyhow::Result<(Archive, Selection)> {
+    pub fn open(
+        &self,
+        open_root: impl FnOnce() -> anyhow::Result<Archive>,
+    ) -> anyhow::Result<(Archive, Selection)> {
         // Bad usage goes before a missing archive.
         self.range()?;
-        let archive = root.open()?;
+        let archive = open_root()?;
         let selection = self.selection(|list, asset, range| {
             NamedChannels::find(&archive, list, asset, range).map_err(|error| match error {
                 NameError::Unclear(cause) => usage(format!("--channels: {cause}")),

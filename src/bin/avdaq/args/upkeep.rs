@@ -15,9 +15,6 @@ use crate::outcome::Outcome;
 
 #[derive(clap::Args)]
 pub struct Common {
-    #[command(flatten)]
-    pub root: RootArg,
-
     /// Print the report as JSON Lines
     #[arg(long)]
     pub json: bool,
@@ -32,6 +29,9 @@ pub struct Common {
 
 #[derive(clap::Args)]
 pub struct Writing {
+    #[command(flatten)]
+    root: RootArg,
+
     /// Report what would be done, and change nothing
     #[arg(long, short = 'n')]
     dry_run: bool,
@@ -46,7 +46,7 @@ impl Writing {
         verb: &'static str,
         work: impl FnOnce(&Archive, UpkeepOptions<'_>) -> Result<UpkeepReport, IoError>,
     ) -> anyhow::Result<Outcome> {
-        let (archive, ref selection) = self.common.select.open(&self.common.root)?;
+        let (archive, ref selection) = self.common.select.open(|| self.root.open())?;
         let bar = Bar::percent(verb);
         let progress = &|done, total| bar.set(done, total);
         let options =

@@ -8,8 +8,9 @@ use indicatif::HumanCount;
 use jiff::SignedDuration;
 use serde::Serialize;
 
-use crate::args::select::{RootArg, SelectArgs, query};
-use crate::console::listing::{Listing, or_dash, tell_of_waiting};
+use crate::args::bucket::ReadRootArg;
+use crate::args::select::{SelectArgs, query};
+use crate::console::listing::{Listing, or_dash, tell_of_pruned, tell_of_waiting};
 use crate::console::{Bar, counted};
 use crate::outcome::Outcome;
 
@@ -20,7 +21,7 @@ the first that is not. A clock nudge or a change of rate is no gap. Time missing
 range that you give is one.
 
 The last seconds of a running recording are no gap. Nor is the open window that `archive --nats` \
-from cron has left on the server.
+from cron has left on the server, or a day that `prune` has freed.
 
 Without --channels, every channel with data in the last seven recorded days is checked too. A \
 channel with no data in the range, or only NaN, is exit 3.
@@ -34,7 +35,7 @@ Examples:
 #[command(after_help = AFTER_HELP)]
 pub struct Args {
     #[command(flatten)]
-    root: RootArg,
+    root: ReadRootArg,
 
     /// Exit with 3 if there is no reading for longer than this; with --quiet the table has only
     /// such stretches
@@ -54,7 +55,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> anyhow::Result<Outcome> {
-        let (archive, selection) = self.select.open(&self.root)?;
+        let (archive, selection) = self.select.open(|| self.root.open())?;
         let headings = [">asset", "channel", "kind", "start", "end", ">length", ">samples"];
         let mut listing = Listing::new(headings, self.json)?;
 
@@ -74,7 +75,8 @@ impl Args {
             tell_of_waiting(&archive, &selection, &self.select.tz);
         }
         if report.coverage.is_empty() {
-            tracing::warn!("{} has no samples in the selection", self.root.root.display());
+            tracing::warn!("{} has no samples in the selection", archive.root().display());
+            tell_of_pruned(&archive, &selection);
             return Ok(Outcome::NeedsAttention);
         }
         let mut needs_attention = !report.skipped.is_empty();
@@ -108,6 +110,10 @@ impl Args {
 
     /// Returns whether the channel needs attention.
     fn summarise(&self, channel: ChannelId, coverage: &Coverage) -> bool {
+        if !coverage.has_data && coverage.has_pruned_days && coverage.gaps == 0 {
+            tracing::info!("{channel}: all of the selection has been pruned");
+            return false;
+        }
         if !coverage.has_data {
             tracing::warn!("{channel}: 0% covered; it has no samples in the selection");
             return true;

@@ -11,8 +11,11 @@ use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use serde::Serialize;
 
-use crate::args::select::{RootArg, SelectArgs, query};
-use crate::console::listing::{Listing, or_blank, or_dash, tell_of_waiting, warn_of_absent};
+use crate::args::bucket::ReadRootArg;
+use crate::args::select::{SelectArgs, query};
+use crate::console::listing::{
+    Listing, or_blank, or_dash, tell_of_pruned, tell_of_waiting, warn_of_absent,
+};
 use crate::console::{Bar, counted};
 use crate::outcome::Outcome;
 
@@ -31,7 +34,7 @@ Examples:
 #[command(after_help = AFTER_HELP)]
 pub struct Args {
     #[command(flatten)]
-    root: RootArg,
+    root: ReadRootArg,
 
     /// What gets a row
     #[arg(long, value_name = "WHAT", default_value = "channel")]
@@ -56,7 +59,7 @@ enum By {
 
 impl Args {
     pub fn run(self) -> anyhow::Result<Outcome> {
-        let (archive, selection) = self.select.open(&self.root)?;
+        let (archive, selection) = self.select.open(|| self.root.open())?;
         let grouping = match self.by {
             By::Channel => Grouping::Channel,
             By::Day => Grouping::Day,
@@ -100,6 +103,7 @@ impl Args {
         listing.flush()?;
 
         if rows == 0 {
+            tell_of_pruned(&archive, &selection);
             tell_of_waiting(&archive, &selection, &self.select.tz);
         }
         let (rows, files) = (counted(rows, "row"), counted(files, "file"));

@@ -11,12 +11,14 @@ mod generate;
 mod import;
 mod ls;
 mod plot;
+mod prune;
 mod quarantine_repair;
 mod recalibrate;
 mod recompress;
 mod serve;
 mod status;
 mod stream;
+mod sync;
 mod tail;
 mod verify;
 
@@ -42,6 +44,8 @@ pub enum Command {
     Recompress(Box<recompress::Args>),
     QuarantineRepair(Box<quarantine_repair::Args>),
     Recalibrate(Box<recalibrate::Args>),
+    Sync(Box<sync::Args>),
+    Prune(Box<prune::Args>),
     Filestore(Box<filestore::Args>),
     Generate(Box<generate::Args>),
 }
@@ -67,6 +71,8 @@ impl Command {
             Self::Recompress(args) => args.run(),
             Self::QuarantineRepair(args) => args.run(),
             Self::Recalibrate(args) => args.run(),
+            Self::Sync(args) => args.run(),
+            Self::Prune(args) => args.run(),
             Self::Filestore(args) => args.run(),
             Self::Generate(args) => args.run(describe()),
         }

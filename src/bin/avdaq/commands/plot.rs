@@ -5,10 +5,11 @@ use std::path::PathBuf;
 
 use avdaq::internal::plot::{self, svg, terminal};
 
+use crate::args::bucket::ReadRootArg;
 use crate::args::path::LocalPath;
-use crate::args::select::{RootArg, SelectArgs};
+use crate::args::select::SelectArgs;
 use crate::args::variable;
-use crate::console::listing::{tell_of_waiting, warn_of_absent};
+use crate::console::listing::{tell_of_pruned, tell_of_waiting, warn_of_absent};
 use crate::console::{Bar, Output};
 use crate::outcome::{Outcome, usage};
 
@@ -27,7 +28,7 @@ Examples:
 #[command(after_help = AFTER_HELP)]
 pub struct Args {
     #[command(flatten)]
-    root: RootArg,
+    root: ReadRootArg,
 
     /// Write SVG to this file, or with - to stdout
     #[arg(short, long, value_name = "FILE.svg", value_parser = LocalPath)]
@@ -48,7 +49,7 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> anyhow::Result<Outcome> {
         let columns = self.columns()?;
-        let (archive, selection) = self.select.open(&self.root)?;
+        let (archive, selection) = self.select.open(|| self.root.open())?;
         let mut output = Output::text(self.output.as_deref())?;
 
         let bar = Bar::percent("plotting");
@@ -61,6 +62,7 @@ impl Args {
         let drawn = figure.panels.iter().map(|panel| &panel.channel);
         let found = drawn.chain(&figure.undrawn).map(|id| id.channel).collect();
         let is_any_absent = warn_of_absent(&selection, &found);
+        tell_of_pruned(&archive, &selection);
         if figure.panels.is_empty() {
             tracing::warn!("the selection has no values to draw; `avdaq ls` shows what there is");
             tell_of_waiting(&archive, &selection, &self.select.tz);

@@ -6,6 +6,7 @@ use avdaq::Finding;
 use avdaq::internal::upkeep::{PartTotals, UpkeepReport};
 use tracing::Level;
 
+use crate::args::bucket::ReadRootArg;
 use crate::args::select::query;
 use crate::args::upkeep::Common;
 use crate::console::upkeep_report;
@@ -23,6 +24,9 @@ It exits 3 only for what risks or hides data. With --quiet it lists nothing else
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
+    #[command(flatten)]
+    root: ReadRootArg,
+
     #[command(flatten)]
     common: Common,
 }
@@ -54,7 +58,7 @@ impl Args {
 
     /// As the report of an upkeep run that changed nothing, since all upkeep prints alike.
     fn verify(&self) -> anyhow::Result<UpkeepReport> {
-        let (archive, selection) = self.common.select.open(&self.common.root)?;
+        let (archive, selection) = self.common.select.open(|| self.root.open())?;
         let bar = Bar::percent("Verifying");
         let progress = |done, total| bar.set(done, total);
         let mut query = query(&archive, &selection).on_progress(&progress);

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::io::{self, BufWriter, Write};
 
-use avdaq::internal::archive::{Selection, WaitingWindow};
+use avdaq::internal::archive::{PrunedNotice, Selection, WaitingWindow};
 use avdaq::internal::model::Rfc3339;
 use avdaq::{Archive, Channel};
 use jiff::tz::TimeZone;
@@ -78,4 +78,16 @@ pub fn tell_when_stored(window: WaitingWindow, zone: &TimeZone) {
         "the samples since {start} are still on the NATS server; the first `avdaq archive --nats` \
          after {end} stores that window, and one with --flush does so now"
     );
+}
+
+pub fn tell_of_pruned(archive: &Archive, selection: &Selection) {
+    PrunedNotice::within(archive, selection).iter().for_each(tell_where_pruned);
+}
+
+pub fn tell_where_pruned(PrunedNotice { first, last, copy }: &PrunedNotice) {
+    let days = if first == last { first.to_string() } else { format!("{first} to {last}") };
+    match copy {
+        Some(copy) => tracing::warn!("samples of {days} have been pruned; they are in {copy}"),
+        None => tracing::warn!("samples of {days} have been pruned with --no-copy"),
+    }
 }

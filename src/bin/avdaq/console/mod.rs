@@ -3,6 +3,7 @@
 pub mod listing;
 mod log;
 mod output;
+pub mod sync_report;
 mod table;
 pub mod upkeep_report;
 

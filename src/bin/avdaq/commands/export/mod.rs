@@ -11,9 +11,10 @@ use avdaq::{Channel, ErrorKind, ExportOptions, ExportReport};
 use destination::{Destination, OutputArgs};
 use remote::RemoteArgs;
 
-use crate::args::select::{RootArg, SelectArgs, query};
+use crate::args::bucket::ReadRootArg;
+use crate::args::select::{SelectArgs, query};
 use crate::console::Bar;
-use crate::console::listing::tell_of_waiting;
+use crate::console::listing::{tell_of_pruned, tell_of_waiting};
 use crate::outcome::{Outcome, usage};
 
 const EXAMPLES: &str = "\
@@ -32,7 +33,7 @@ use --every or --split-rows for more. Memory does not grow with the range.";
 #[command(after_help = EXAMPLES)]
 pub struct Args {
     #[command(flatten)]
-    root: RootArg,
+    root: ReadRootArg,
 
     /// One row for each time, and one column for each channel
     #[arg(long)]
@@ -77,7 +78,7 @@ impl Args {
     }
 
     fn export_local(&self, options: &ExportOptions) -> anyhow::Result<ExportReport> {
-        let (archive, selection) = self.select.open(&self.root)?;
+        let (archive, selection) = self.select.open(|| self.root.open())?;
         let mut destination = Destination::new(&self.output, options)?;
         let bar = Bar::percent("exporting");
         let progress = |done, total| bar.set(done, total);
@@ -89,6 +90,7 @@ impl Args {
             exported => exported?,
         };
         destination.finish(report.rows);
+        tell_of_pruned(&archive, &selection);
         if report.rows == 0 {
             tell_of_waiting(&archive, &selection, &self.select.tz);
         }

@@ -12,7 +12,7 @@ use crate::args::nats::NatsArgs;
 use crate::args::path::folder_variable;
 use crate::args::select::SelectArgs;
 use crate::args::source::IdentityArgs;
-use crate::console::listing::tell_when_stored;
+use crate::console::listing::{tell_when_stored, tell_where_pruned};
 use crate::console::{Bar, counted};
 use crate::outcome::usage;
 
@@ -83,6 +83,7 @@ impl RemoteArgs {
             counted(fetched.bytes, "byte")
         );
         destination.finish(fetched.report.rows);
+        fetched.pruned.iter().for_each(tell_where_pruned);
         if let Some(window) = fetched.waiting {
             tell_when_stored(window, &select.tz);
         }

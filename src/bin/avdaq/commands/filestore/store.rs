@@ -4,10 +4,11 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use avdaq::internal::filestore::{Location, LocationDefaults, Store};
-use avdaq::internal::model::BucketAccess;
-use clap::builder::{BoolishValueParser, NonEmptyStringValueParser};
+use avdaq::internal::filestore::{LocationDefaults, Store};
+use avdaq::internal::model::Location;
+use clap::builder::NonEmptyStringValueParser;
 
+use crate::args::bucket::AccessArgs;
 use crate::args::path::{LocalPath, folder_variable};
 use crate::args::variable;
 use crate::outcome::usage;
@@ -27,22 +28,14 @@ pub struct Args {
     #[arg(long, global = true, value_name = "URI", value_parser = NonEmptyStringValueParser::new())]
     backend: Option<String>,
 
-    /// With no S3 keys set, ask the cloud for those of this machine's or container's role
-    #[arg(long, global = true, env = "AVDAQ_INSTANCE_CREDENTIALS")]
-    #[arg(value_parser = BoolishValueParser::new())]
-    instance_credentials: bool,
+    #[command(flatten)]
+    access: AccessArgs,
 }
 
 impl Args {
     pub fn open(&self) -> anyhow::Result<(Store, Location)> {
-        let names = env::vars_os().filter_map(|(name, _)| name.into_string().ok());
-        let variables = names
-            .filter(|name| name.starts_with("AWS_"))
-            .filter_map(|name| variable(&name).map(|value| (name, value)))
-            .collect();
-        let access = BucketAccess { variables, instance_credentials: self.instance_credentials };
         let location = self.location()?;
-        let store = Store::open(&location, &access)?;
+        let store = Store::open(&location, &self.access.access())?;
         Ok((store, location))
     }
 

@@ -1,15 +1,4 @@
-//! What the kernel says of the disk and the clock.
-
-use std::io;
-use std::path::Path;
-
-use crate::durable::{AtPath, IoError};
-
-/// What a user other than root can still write.
-pub(super) fn free_bytes(folder: &Path) -> Result<u64, IoError> {
-    let disk = rustix::fs::statvfs(folder).map_err(io::Error::from).at("look at", folder)?;
-    Ok(disk.f_bavail.saturating_mul(disk.f_frsize))
-}
+//! What the kernel says of the clock.
 
 /// By the rule of `timedatectl`: a time service keeps the kernel's bound on the error below 16 s.
 #[allow(unsafe_code)]

@@ -1,0 +1,72 @@
+//! Access to S3, and the arguments that take either a folder or a bucket.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use avdaq::Archive;
+use avdaq::internal::archive::open_bucket;
+use avdaq::internal::model::{BucketAccess, Location};
+use avdaq::internal::sync::{ArchiveCopy, SyncError};
+use clap::builder::BoolishValueParser;
+
+use super::path::FolderOrBucket;
+use super::select::RootArg;
+use super::variable;
+use crate::outcome::usage;
+
+#[derive(clap::Args)]
+pub struct AccessArgs {
+    /// With no S3 keys set, ask the cloud for those of this machine's or container's role
+    #[arg(long, global = true, env = "AVDAQ_INSTANCE_CREDENTIALS")]
+    #[arg(value_parser = BoolishValueParser::new())]
+    instance_credentials: bool,
+}
+
+impl AccessArgs {
+    pub fn access(&self) -> BucketAccess {
+        let names = env::vars_os().filter_map(|(name, _)| name.into_string().ok());
+        let variables = names
+            .filter(|name| name.starts_with("AWS_"))
+            .filter_map(|name| variable(&name).map(|value| (name, value)))
+            .collect();
+        BucketAccess { variables, instance_credentials: self.instance_credentials }
+    }
+
+    /// The copy of `archive` at `place`, which was given to `flag`.
+    pub fn copy(&self, archive: &Archive, flag: &str, place: &Path) -> anyhow::Result<ArchiveCopy> {
+        match ArchiveCopy::of(archive, &location(flag, place)?, &self.access()) {
+            Err(error @ SyncError::Overlapping(_)) => Err(usage(format!("{flag}: {error}"))),
+            opened => Ok(opened?),
+        }
+    }
+}
+
+// ROOT of the commands that only read.
+#[derive(clap::Args)]
+pub struct ReadRootArg {
+    /// The archive's folder, or s3://BUCKET/PREFIX with the usual AWS_* variables
+    #[arg(env = "PARQUET_DIR", default_value = "parquet", value_parser = FolderOrBucket)]
+    root: PathBuf,
+
+    #[command(flatten)]
+    access: AccessArgs,
+}
+
+impl ReadRootArg {
+    pub fn open(&self) -> anyhow::Result<Archive> {
+        match location("ROOT", &self.root)? {
+            Location::Folder(root) => RootArg { root }.open(),
+            Location::S3(bucket) => Ok(open_bucket(&bucket, &self.access.access())?),
+        }
+    }
+}
+
+/// Not left to clap, which would repeat a URL that may hold keys.
+fn location(name: &str, place: &Path) -> anyhow::Result<Location> {
+    match place.to_str().filter(|text| text.starts_with("s3://")) {
+        Some(url) => {
+            Location::parse(url, Path::new("")).map_err(|cause| usage(format!("{name}: {cause}")))
+        }
+        None => Ok(Location::Folder(place.to_owned())),
+    }
+}

@@ -1,0 +1,132 @@
+//! `avdaq sync`
+
+use std::num::NonZeroU64;
+use std::path::PathBuf;
+
+use anyhow::Context;
+use avdaq::Archive;
+use avdaq::internal::archive::Selection;
+use avdaq::internal::sync::{ArchiveCopy, Limits, SyncFinding, SyncJob, check};
+use bytesize::ByteSize;
+use serde::Serialize;
+
+use crate::args::bucket::AccessArgs;
+use crate::args::path::FolderOrBucket;
+use crate::args::select::{RootArg, SelectArgs};
+use crate::console::sync_report::{JsonLine, log_findings, size, write_json};
+use crate::console::{Bar, counted};
+use crate::outcome::Outcome;
+
+const AFTER_HELP: &str = "\
+The copy is an ordinary archive. It never loses a sample, and a calibration that was corrected there \
+stands. A run can be stopped at any time, and the next one goes on.
+
+Examples:
+  avdaq sync --to /mnt/usb/parquet
+  avdaq sync --to s3://lab/roads --bwlimit 200kB --max-bytes 500MB
+  avdaq sync --to s3://lab/roads --check --last 7d";
+
+/// Send to a copy, in a folder or on S3, the parts that it lacks
+#[derive(clap::Args)]
+#[command(after_help = AFTER_HELP)]
+pub struct Args {
+    #[command(flatten)]
+    root: RootArg,
+
+    /// The copy: a folder, or s3://BUCKET/PREFIX with the usual AWS_* variables
+    #[arg(long, value_name = "DEST", env = "AVDAQ_COPY", value_parser = FolderOrBucket)]
+    to: PathBuf,
+
+    /// Send nothing; read the copy back, and name what is missing, damaged or different there
+    #[arg(long, conflicts_with_all = ["bwlimit", "max_bytes"])]
+    check: bool,
+
+    /// The most bytes to send in a second, on average, as in 200kB
+    #[arg(long, value_name = "RATE", value_parser = rate)]
+    bwlimit: Option<NonZeroU64>,
+
+    /// The most to send in this run, as in 500MB
+    #[arg(long, value_name = "SIZE")]
+    max_bytes: Option<ByteSize>,
+
+    /// Print the report as JSON Lines
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    access: AccessArgs,
+
+    #[command(flatten)]
+    select: SelectArgs,
+}
+
+impl Args {
+    pub fn run(self) -> anyhow::Result<Outcome> {
+        let (archive, selection) = self.select.open(|| self.root.open())?;
+        let copy = self.access.copy(&archive, "--to", &self.to)?;
+        if self.check {
+            self.check(&archive, &copy, &selection)
+        } else {
+            self.send(&archive, &copy, &selection)
+        }
+    }
+
+    fn send(
+        &self,
+        archive: &Archive,
+        copy: &ArchiveCopy,
+        selection: &Selection,
+    ) -> anyhow::Result<Outcome> {
+        let max_bytes = self.max_bytes.map(|size| size.as_u64());
+        let limits = Limits { bytes_per_second: self.bwlimit, max_bytes };
+        let bar = Bar::bytes("sending");
+        let progress = &|done, total| bar.set(done, total);
+        let report = SyncJob { archive, copy, selection, limits, progress }.run()?;
+        drop(bar);
+
+        log_findings(&report.findings);
+        let (parts, place) = (counted(report.files_sent, "part"), copy.place().display());
+        let mut summary = format!("sent {parts}, {}, to {place}", size(report.bytes_sent));
+        if report.files_replaced > 0 {
+            summary += &format!(", in place of {}", counted(report.files_replaced, "part"));
+        }
+        if report.bytes_left > 0 {
+            summary += &format!("; --max-bytes leaves about {} for later", size(report.bytes_left));
+        }
+        tracing::info!("{summary}");
+        self.finish(&report.findings, &report)
+    }
+
+    fn check(
+        &self,
+        archive: &Archive,
+        copy: &ArchiveCopy,
+        selection: &Selection,
+    ) -> anyhow::Result<Outcome> {
+        let bar = Bar::percent("checking");
+        let report = check(archive, copy, selection, &|done, total| bar.set(done, total))?;
+        drop(bar);
+
+        log_findings(&report.findings);
+        let problems = report.findings.iter().filter(|finding| finding.attention).count();
+        let (parts, problems) =
+            (counted(report.files_checked, "part"), counted(problems, "problem"));
+        tracing::info!("compared {parts} with {}; found {problems}", copy.place().display());
+        self.finish(&report.findings, &report)
+    }
+
+    fn finish(&self, findings: &[SyncFinding], totals: impl Serialize) -> anyhow::Result<Outcome> {
+        let attention = findings.iter().any(|finding| finding.attention);
+        if self.json {
+            let summary = JsonLine::Summary { totals, attention };
+            write_json(findings.iter().map(JsonLine::Finding).chain([summary]))?;
+        }
+        Ok(Outcome::attention_if(attention))
+    }
+}
+
+fn rate(text: &str) -> anyhow::Result<NonZeroU64> {
+    let size = text.trim().trim_end_matches("/s").parse::<ByteSize>().ok();
+    size.and_then(|size| NonZeroU64::new(size.as_u64()))
+        .context("give bytes a second above 0, as in 200kB")
+}

@@ -1,0 +1,253 @@
+//! A bucket as folders and files, with paths that begin with its URL.
+//!
+//! A listing says all that `stat` needs, and a part is fetched in one request for its footer and
+//! one for the rest. Both are kept for a while, since readers ask for them again.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::io::{self, ErrorKind};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use bytes::Bytes;
+use object_store::{Error, GetOptions, ObjectMeta, ObjectStore, PutMode, PutPayload};
+
+use super::cache::Cache;
+use super::error::is_missing_key;
+use super::{Depth, ObjectKey, S3Client, S3Error, Timeout, retry};
+use crate::durable::{AtPath, IoError, parent};
+use crate::model::{BucketAccess, BucketUrl, Digest};
+use crate::storage::{FileStat, ListedFile, OpenFile, ServerFailure, Storage};
+
+/// Holds the footer of any part but a legacy one.
+const TAIL_BYTES: u64 = 4 << 10;
+const BLOCK_BYTES: u64 = 8 << 20;
+const CACHED_CONTENT_BYTES: usize = 32 << 20;
+const CACHED_LISTING_BYTES: usize = 8 << 20;
+/// Roughly what one name of a listing takes in memory.
+const ENTRY_BYTES: usize = 400;
+
+/// What is in a folder, by name. A folder in it has `None`.
+type Entries = Arc<BTreeMap<String, Option<ObjectMeta>>>;
+
+#[derive(Clone)]
+pub struct BucketFiles(Arc<Shared>);
+
+struct Shared {
+    client: S3Client,
+    root: PathBuf,
+    listings: Cache<PathBuf, Entries>,
+    /// By the object's key and version, and the range.
+    content: Cache<(ObjectKey, FileStat, Range<u64>), Bytes>,
+}
+
+impl BucketFiles {
+    /// Checks the settings, and makes no request.
+    pub fn new(bucket: &BucketUrl, access: &BucketAccess) -> Result<Self, IoError> {
+        let root = PathBuf::from(bucket.to_string());
+        let client = S3Client::new(bucket, access).map_err(|error| failure(error.cause));
+        Ok(Self(Arc::new(Shared {
+            client: client.at("use", &root)?,
+            root,
+            listings: Cache::new(CACHED_LISTING_BYTES),
+            content: Cache::new(CACHED_CONTENT_BYTES),
+        })))
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.0.root
+    }
+
+    /// Whether there is anything below the root. A server that is down shows within seconds.
+    pub fn has_files(&self) -> io::Result<bool> {
+        Ok(!self.entries(self.root(), Timeout::Short)?.is_empty())
+    }
+
+    /// A small file, in one request. A server that is down shows within seconds.
+    pub fn read_small(&self, path: &Path) -> io::Result<Option<Vec<u8>>> {
+        let (client, key) = (&self.0.client, self.key(path)?);
+        let content = client.block_on(async {
+            match client.get(&key, Timeout::Short).await? {
+                Some(download) => download.read_up_to(TAIL_BYTES as usize).await.map(Some),
+                None => Ok(None),
+            }
+        });
+        Ok(content?)
+    }
+
+    /// Writes a file, unless there is one. A lost reply can make its own look like that.
+    pub fn put_new(&self, path: &Path, content: Bytes) -> io::Result<()> {
+        self.put(path, content, PutMode::Create)
+    }
+
+    pub fn put_over(&self, path: &Path, content: Bytes) -> io::Result<()> {
+        self.put(path, content, PutMode::Overwrite)
+    }
+
+    pub fn delete(&self, path: &Path) -> io::Result<()> {
+        let (client, key) = (&self.0.client, self.key(path)?);
+        Ok(client.block_on(client.delete(&key, Timeout::Normal))?)
+    }
+
+    /// Makes the next look at `folder` ask the server.
+    pub fn forget_listing(&self, folder: &Path) {
+        self.0.listings.forget(&folder.to_owned());
+    }
+
+    fn put(&self, path: &Path, content: Bytes, mode: PutMode) -> io::Result<()> {
+        let (client, key, content) = (&self.0.client, self.key(path)?, PutPayload::from(content));
+        let store = client.with(Timeout::Checked);
+        let put = async || store.put_opts(&key, content.clone(), mode.clone().into()).await;
+        match client.block_on(retry::if_broken(put)) {
+            Ok(_) => Ok(()),
+            // A 409 looks the same, and means that another write is still under way.
+            Err(Error::AlreadyExists { .. })
+                if client.block_on(client.exists(&key, Timeout::Normal))? =>
+            {
+                Ok(())
+            }
+            Err(error) => Err(client.failed(error).into()),
+        }
+    }
+
+    fn relative<'a>(&self, path: &'a Path) -> io::Result<&'a str> {
+        let relative = path.strip_prefix(self.root()).ok().and_then(Path::to_str);
+        relative.ok_or_else(|| ErrorKind::NotFound.into())
+    }
+
+    fn key(&self, path: &Path) -> io::Result<ObjectKey> {
+        Ok(self.0.client.key(self.relative(path)?)?)
+    }
+
+    fn entries(&self, folder: &Path, timeout: Timeout) -> io::Result<Entries> {
+        self.0.listings.get_or_fetch(folder.to_owned(), || {
+            let client = &self.0.client;
+            let prefix = match self.relative(folder)? {
+                "" => client.root(),
+                relative => format!("{}{relative}/", client.root()),
+            };
+            let listed = client.block_on(client.list(&prefix, Depth::Folders, timeout))?;
+            let name = |key: &ObjectKey| Some(key.as_ref().strip_prefix(&prefix)?.to_owned());
+            let folders = listed.keys.iter().filter_map(|key| Some((name(key)?, None)));
+            let files =
+                listed.files.into_iter().filter_map(|it| Some((name(&it.location)?, Some(it))));
+            let entries: BTreeMap<_, _> = folders.chain(files).collect();
+            let bytes = (entries.len() + 1) * ENTRY_BYTES;
+            Ok((Arc::new(entries), bytes))
+        })
+    }
+
+    /// `None` for a folder.
+    fn object(&self, path: &Path) -> io::Result<Option<ObjectMeta>> {
+        let entries = self.entries(parent(path), Timeout::Normal)?;
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        entries.get(&*name).cloned().ok_or_else(|| ErrorKind::NotFound.into())
+    }
+}
+
+impl Storage for BucketFiles {
+    fn list(&self, folder: &Path) -> Result<Vec<ListedFile>, IoError> {
+        let entries = self.entries(folder, Timeout::Normal).at("list", folder)?;
+        let id = |object: &Option<ObjectMeta>| object.as_ref().map_or(0, |it| stat_of(it).id);
+        Ok(entries
+            .iter()
+            .map(|(name, it)| ListedFile { path: folder.join(name), id: id(it) })
+            .collect())
+    }
+
+    fn stat(&self, path: &Path) -> io::Result<Option<FileStat>> {
+        Ok(self.object(path)?.as_ref().map(stat_of))
+    }
+
+    fn open(&self, path: &Path) -> io::Result<Box<dyn OpenFile>> {
+        let object = self.object(path)?.ok_or(ErrorKind::IsADirectory)?;
+        Ok(Box::new(OpenObject { files: self.clone(), path: path.to_owned(), object }))
+    }
+
+    /// An object that was uploaded in parts, or is encrypted with KMS, has some other ETag.
+    fn stated_digest(&self, path: &Path) -> Option<Digest> {
+        Digest::from_md5(self.object(path).ok()??.e_tag?.trim_matches('"'))
+    }
+}
+
+impl fmt::Debug for BucketFiles {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("BucketFiles").field(&self.root()).finish()
+    }
+}
+
+fn stat_of(object: &ObjectMeta) -> FileStat {
+    FileStat {
+        bytes: object.size,
+        id: crc32fast::hash(object.e_tag.as_deref().unwrap_or_default().as_bytes()).into(),
+        modified: object.last_modified.timestamp_nanos_opt().unwrap_or(0).into(),
+    }
+}
+
+struct OpenObject {
+    files: BucketFiles,
+    path: PathBuf,
+    object: ObjectMeta,
+}
+
+impl OpenObject {
+    /// The range that is fetched for a read that starts at `start`.
+    fn block_around(&self, start: u64) -> Range<u64> {
+        let size = self.object.size;
+        let tail_start = size.saturating_sub(TAIL_BYTES);
+        if start >= tail_start {
+            return tail_start..size;
+        }
+        let block_start = start - start % BLOCK_BYTES;
+        block_start..size.min(block_start + BLOCK_BYTES)
+    }
+
+    fn fetch(&self, range: Range<u64>) -> io::Result<Bytes> {
+        let (client, ObjectMeta { location, e_tag, .. }) = (&self.files.0.client, &self.object);
+        let options = GetOptions::new().with_range(Some(range)).with_if_match(e_tag.clone());
+        let store = client.with(Timeout::Normal);
+        let get = async || store.get_opts(location, options.clone()).await?.bytes().await;
+        client.block_on(retry::if_broken(get)).map_err(|error| {
+            if is_missing_key(&error) || matches!(error, Error::Precondition { .. }) {
+                self.files.forget_listing(parent(&self.path));
+                return failure("it was replaced or removed while being read".into());
+            }
+            client.failed(error).into()
+        })
+    }
+}
+
+impl OpenFile for OpenObject {
+    fn stat(&self) -> FileStat {
+        stat_of(&self.object)
+    }
+
+    fn read(&mut self, range: Range<u64>) -> io::Result<Bytes> {
+        let (mut start, end) = (range.start, range.end.min(self.object.size));
+        let mut content = Vec::new();
+        while start < end {
+            let block = self.block_around(start);
+            let key = (self.object.location.clone(), self.stat(), block.clone());
+            let size = (block.end - block.start) as usize;
+            let fetch = || io::Result::Ok((self.fetch(block.clone())?, size));
+            let bytes = self.files.0.content.get_or_fetch(key, fetch)?;
+            let wanted =
+                (start - block.start) as usize..(end.min(block.end) - block.start) as usize;
+            let too_short = || failure("the server sent less than it had listed".into());
+            content.extend_from_slice(bytes.get(wanted).ok_or_else(too_short)?);
+            start = block.end;
+        }
+        Ok(content.into())
+    }
+}
+
+fn failure(cause: String) -> io::Error {
+    io::Error::other(ServerFailure(cause))
+}
+
+impl From<S3Error> for io::Error {
+    fn from(error: S3Error) -> Self {
+        failure(error.cause)
+    }
+}

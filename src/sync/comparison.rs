@@ -1,0 +1,197 @@
+//! Comparing the samples of a group, a few parts at a time. It changes nothing.
+
+use std::collections::VecDeque;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use bytes::Bytes;
+
+use super::SyncError;
+use super::correction::Correction;
+use super::error::unless_passing;
+use super::group::{CopiedFile, Group};
+use crate::archive::part::{Part, PartError};
+use crate::archive::read::{FiledPart, Sweep};
+use crate::model::{Day, Digest, Samples, TimeRange};
+use crate::storage::MemoryFile;
+
+/// A group can chain through a whole day, so only this many of its parts stay in memory.
+const KEPT_PARTS: usize = 8;
+
+/// Whether a part need not be fetched if its server's digest shows what it holds.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Evidence {
+    DigestWillDo,
+    ReadEverything,
+}
+
+/// A file, and the rows that those very bytes decode to.
+#[derive(Clone)]
+pub(super) struct Content {
+    pub bytes: Bytes,
+    pub rows: Samples,
+}
+
+impl Content {
+    pub fn of(part: &Part) -> Result<Self, PartError> {
+        let bytes = part.content()?;
+        let in_memory = Part::open_in(Arc::new(MemoryFile(bytes.clone())), &part.path)?;
+        let mut sweep = Sweep::new(TimeRange::ALL);
+        if let Some(problem) = sweep.add(&[FiledPart::new(Day::of(0), in_memory)]).pop() {
+            return Err(problem);
+        }
+        let slices = sweep.map(|swept| swept.map(|(_, samples)| samples));
+        Ok(Self { bytes, rows: Samples::concat(&slices.collect::<Result<Vec<_>, _>>()?) })
+    }
+}
+
+/// A sound part of the copy, set beside the box's parts.
+pub(super) struct CopiedPart {
+    pub part: Part,
+    pub is_as_sent: bool,
+    /// Its rows, less those that the box has corrected since.
+    pub current_rows: Samples,
+    /// Whether it has rows that the box lacks.
+    pub has_other_rows: bool,
+    /// For each part of the box with which it shares rows under another calibration.
+    pub corrections: Vec<(Arc<Part>, Correction)>,
+}
+
+impl CopiedPart {
+    pub fn is_outdated(&self) -> bool {
+        self.corrections.iter().any(|(_, correction)| *correction == Correction::OnBox)
+    }
+
+    /// Whether the box's parts can stand in its place with nothing lost.
+    pub fn is_replaceable(&self) -> bool {
+        let is_all_ours = self.corrections.iter().all(|(_, it)| *it == Correction::OnBox);
+        // What upkeep in the copy has made stays, unless it must go.
+        !self.has_other_rows && is_all_ours && (self.is_as_sent || self.is_outdated())
+    }
+}
+
+pub(super) struct Comparison<'a> {
+    pub group: &'a Group,
+    /// The group's own parts that decode.
+    pub sound: Vec<Arc<Part>>,
+    pub unusable: Vec<PartError>,
+    evidence: Evidence,
+    kept: VecDeque<(PathBuf, Content)>,
+}
+
+impl<'a> Comparison<'a> {
+    pub fn new(group: &'a Group, evidence: Evidence) -> Result<Self, SyncError> {
+        let (sound, unusable, kept) = Default::default();
+        let mut comparison = Self { group, sound, unusable, evidence, kept };
+        for part in &group.own {
+            match unless_passing(comparison.content(part))? {
+                Ok(_) => comparison.sound.push(Arc::clone(part)),
+                Err(problem) => comparison.unusable.push(problem),
+            }
+        }
+        Ok(comparison)
+    }
+
+    pub fn content(&mut self, part: &Part) -> Result<Content, PartError> {
+        if let Some(content) = self.kept_content(&part.path) {
+            return Ok(content);
+        }
+        let content = Content::of(part)?;
+        if self.kept.len() == KEPT_PARTS {
+            self.kept.pop_front();
+        }
+        self.kept.push_back((part.path.clone(), content.clone()));
+        Ok(content)
+    }
+
+    fn kept_content(&self, path: &Path) -> Option<Content> {
+        self.kept.iter().find(|(kept, _)| kept == path).map(|(_, content)| content.clone())
+    }
+
+    /// The rows that readers take from one of the sound parts, on the group's day.
+    pub fn own_rows(&mut self, part: &Arc<Part>) -> Result<Samples, PartError> {
+        let mut rows = self.content(part)?.rows.within(self.group.folder.day.range());
+        let preferred = self.sound.iter().take_while(|other| !Arc::ptr_eq(other, part));
+        let span = part.span.unwrap_or(TimeRange::ALL);
+        for other in Vec::from_iter(preferred.filter(|other| other.overlaps(span)).cloned()) {
+            rows = rows.without(&self.content(&other)?.rows);
+        }
+        Ok(rows)
+    }
+
+    fn sound_within(&self, span: TimeRange) -> Vec<Arc<Part>> {
+        self.sound.iter().filter(|part| part.overlaps(span)).cloned().collect()
+    }
+
+    /// The inner error is what is wrong with that file.
+    pub fn copied(
+        &mut self,
+        file: &CopiedFile,
+    ) -> Result<Result<CopiedPart, PartError>, SyncError> {
+        let read = self.group.folder.open(&file.file).and_then(|part| {
+            let (rows, is_as_sent) = self.copied_rows(file, &part)?;
+            Ok((part, rows, is_as_sent))
+        });
+        let (part, rows, is_as_sent) = match unless_passing(read)? {
+            Ok(read) => read,
+            Err(problem) => return Ok(Err(problem)),
+        };
+        let (mut other_rows, mut current_rows, mut corrections) = (rows.clone(), rows, Vec::new());
+        for own in self.sound_within(file.span) {
+            let own_rows = self.own_rows(&own)?;
+            let rows_before = other_rows.len();
+            other_rows = other_rows.without(&own_rows);
+            let correction = Correction::between(&own, &part, is_as_sent);
+            if other_rows.len() == rows_before || correction == Correction::None {
+                continue;
+            }
+            if correction == Correction::OnBox {
+                current_rows = current_rows.without(&own_rows);
+            }
+            corrections.push((own, correction));
+        }
+        let has_other_rows = !other_rows.is_empty();
+        Ok(Ok(CopiedPart { part, is_as_sent, current_rows, has_other_rows, corrections }))
+    }
+
+    /// With whether the part is still the one that its name stands for.
+    fn copied_rows(
+        &mut self,
+        file: &CopiedFile,
+        part: &Part,
+    ) -> Result<(Samples, bool), PartError> {
+        if let Some(name) = file.name
+            && self.evidence == Evidence::DigestWillDo
+            && part.stated_digest() == Some(name.bytes)
+        {
+            let mut slices = Vec::new();
+            for own in self.sound_within(file.span) {
+                slices.push(self.own_rows(&own)?.within(file.span));
+            }
+            slices.sort_by_key(Samples::span);
+            let rows = Samples::concat(&slices);
+            if Digest::of_rows(&rows) == name.rows {
+                return Ok((rows, true));
+            }
+        }
+        let Content { bytes, rows } = self.content(part)?;
+        Ok((rows, file.name.is_some_and(|name| name.bytes == Digest::of_bytes(&bytes))))
+    }
+}
+
+/// Whether the group is one part, and a file with the same bytes. Nothing is decoded for that.
+pub(super) fn is_exact_copy(group: &Group, evidence: Evidence) -> bool {
+    let ([own], [CopiedFile { file, .. }]) = (&group.own[..], &group.copied[..]) else {
+        return false;
+    };
+    let storage = group.folder.storage();
+    let copied_bytes = storage.stat(&file.path).ok().flatten().map(|stat| stat.bytes);
+    if copied_bytes != Some(own.bytes) || evidence == Evidence::ReadEverything {
+        return false;
+    }
+    let Ok(content) = own.content() else { return false };
+    match storage.stated_digest(&file.path) {
+        Some(stated) => stated == Digest::of_bytes(&content),
+        None => group.folder.open(file).and_then(|it| it.content()).is_ok_and(|it| it == content),
+    }
+}

@@ -1,0 +1,105 @@
+//! Which parts on the box and in the copy have to be looked at together. No rows are read.
+
+use std::sync::Arc;
+
+use super::error::unless_passing;
+use super::report::{SyncFinding, SyncFindingKind};
+use super::{ArchiveCopy, SyncError};
+use crate::archive::copy_name::CopyName;
+use crate::archive::layout::{File, FileKind, Folder};
+use crate::archive::part::Part;
+use crate::archive::read::FiledPart;
+use crate::model::{Day, TimeRange};
+
+/// Parts of one channel that overlap one another on one day, and no others.
+pub(super) struct Group {
+    /// In the copy. A part that runs past midnight is in a group of each day.
+    pub folder: Folder,
+    /// Readers prefer the earlier ones.
+    pub own: Vec<Arc<Part>>,
+    pub copied: Vec<CopiedFile>,
+    pub span: TimeRange,
+}
+
+#[derive(Clone)]
+pub(super) struct CopiedFile {
+    pub file: File,
+    pub name: Option<CopyName>,
+    pub span: TimeRange,
+}
+
+/// The parts of one folder of the copy, as they are now.
+#[derive(Default)]
+pub(super) struct CopyListing {
+    pub files: Vec<CopiedFile>,
+    /// Of those whose times are not known.
+    pub findings: Vec<SyncFinding>,
+}
+
+impl CopyListing {
+    /// That of `day`, for the channel of the box's folder `own`.
+    pub fn of(copy: &ArchiveCopy, own: &Folder, day: Day) -> Result<Self, SyncError> {
+        let (folder, mut listing) = (copy.archive.folder(own.channel, day), Self::default());
+        copy.store.prepare_listing(&folder, &own.path)?;
+        let _no_swaps = if copy.archive.is_local() && folder.exists() {
+            folder.storage().pause_swaps(&folder.path)?
+        } else {
+            None
+        };
+        for file in folder.list()?.0.into_iter().filter(|file| file.kind == FileKind::Part) {
+            let name = CopyName::of(&file.path);
+            let span = match name {
+                Some(name) => Ok(Some(name.span)),
+                None => unless_passing(folder.open(&file))?.map(|part| part.span),
+            };
+            match span {
+                Ok(span) => listing.files.extend(span.map(|span| CopiedFile { file, name, span })),
+                Err(problem) => {
+                    listing.findings.push(SyncFinding::of_part(SyncFindingKind::Damaged, &problem));
+                }
+            }
+        }
+        Ok(listing)
+    }
+}
+
+/// The days that `part` may have rows of.
+pub(super) fn days_of(part: &Part) -> impl Iterator<Item = Day> + use<> {
+    let span = part.span;
+    let next = move |day: &Day| {
+        span.filter(|span| span.end > day.range().end).map(|_| Day::of(day.range().end))
+    };
+    std::iter::successors(span.map(|span| Day::of(span.start)), next)
+}
+
+/// Those groups in the copy's `folder` that have a part of the box, oldest first.
+pub(super) fn groups(folder: &Folder, own: &[FiledPart], copied: Vec<CopiedFile>) -> Vec<Group> {
+    let day = folder.day.range();
+    let mut own: Vec<_> = own.iter().filter(|filed| filed.part.overlaps(day)).collect();
+    own.sort_by_key(|filed| filed.rank());
+    let own_spans = own.iter().map(|filed| filed.span().intersect(day));
+    let mut spans: Vec<_> = own_spans.chain(copied.iter().map(|file| file.span)).collect();
+    spans.sort_unstable();
+
+    let mut groups: Vec<Group> = Vec::new();
+    for span in spans {
+        match groups.last_mut().filter(|last| last.span.overlaps(span)) {
+            Some(last) => last.span = last.span.union(span),
+            None => {
+                let (own, copied) = (Vec::new(), Vec::new());
+                groups.push(Group { folder: folder.clone(), own, copied, span });
+            }
+        }
+    }
+    let index_of = |groups: &[Group], time| groups.partition_point(|group| group.span.end <= time);
+    for filed in own {
+        let index = index_of(&groups, filed.span().intersect(day).start);
+        groups[index].own.push(Arc::clone(&filed.part));
+    }
+    for file in copied {
+        let index = index_of(&groups, file.span.start);
+        groups[index].copied.push(file);
+    }
+    groups.retain(|group| !group.own.is_empty());
+    groups
+}
