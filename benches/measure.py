@@ -5,7 +5,7 @@ import shutil
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -42,22 +42,26 @@ def best_of_peer(job: Callable[[], object]) -> float:
     return min(timed(job) for _ in range(ROUNDS))
 
 
-def best_of_avdaq(*arguments: str | Path, before: Callable[[], object] = lambda: None) -> Run:
+def best_of(
+    command: Sequence[str | Path],
+    before: Callable[[], object] = lambda: None,
+    rounds: int = ROUNDS,
+) -> Run:
     """As a whole process, with its output discarded. The peak is the highest of all rounds."""
     with tempfile.NamedTemporaryFile("r") as peaks:
         # A child of this process would report our own, far larger, peak as its own.
-        command = ["time", "--format=%M", "--append", "--output", peaks.name, "avdaq", "--quiet"]
-        rounds = []
-        for _ in range(ROUNDS):
+        measured = ["time", "--format=%M", "--append", "--output", peaks.name, *command]
+        times = []
+        for _ in range(rounds):
             before()
-            rounds.append(
-                timed(
-                    lambda: subprocess.run(
-                        [*command, *arguments], stdout=subprocess.DEVNULL, check=True
-                    )
-                )
+            times.append(
+                timed(lambda: subprocess.run(measured, stdout=subprocess.DEVNULL, check=True))
             )
-        return Run(min(rounds), max(map(int, peaks)) / 1024)
+        return Run(min(times), max(map(int, peaks)) / 1024)
+
+
+def best_of_avdaq(*arguments: str | Path, before: Callable[[], object] = lambda: None) -> Run:
+    return best_of(["avdaq", "--quiet", *arguments], before)
 
 
 def row(*cells: object) -> None:

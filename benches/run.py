@@ -11,6 +11,7 @@ import polars as pl
 from polars.testing import assert_frame_equal
 
 import box
+import copies
 import peers
 from archives import SECOND, Kind, Recording, write_archive
 from measure import ROUNDS, avdaq, beside, best_of_avdaq, best_of_peer, fresh, row, table, timed
@@ -166,6 +167,7 @@ def main() -> None:
         "day": box.over_a_day,
         "status": box.status,
         "sizes": sizes,
+        "sync": copies.beside_rclone,
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suite", choices=suites)

@@ -1,14 +1,14 @@
 # shellcheck shell=bash
 # Sourced by the other scripts: moves to the project's root, and installs what is missing.
-# Python packages, SeaweedFS, promtool and further NATS servers go under target/tools. Only `apt_install`
-# touches the system.
+# Python packages, SeaweedFS, rclone, promtool and further NATS servers go under target/tools. Only
+# `apt_install` touches the system.
 
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 target=$(realpath -m "${CARGO_TARGET_DIR:-target}")
 tools=$target/tools
-export PATH="$tools/venv/bin:$PATH:$HOME/.cargo/bin:/usr/sbin:$tools/seaweedfs/bin:$tools/bin"
+export PATH="$tools/venv/bin:$PATH:$HOME/.cargo/bin:/usr/sbin:$tools/seaweedfs/bin:$tools/rclone/bin:$tools/bin"
 
 fail() {
     echo "$0: $*" >&2
@@ -57,12 +57,17 @@ need_old_readers() {
     export OLD_READERS_PYTHON=$tools/old-readers/bin/python
 }
 
-need_seaweedfs() {
-    command -v weed >/dev/null && return
+# need_from_conda PROGRAM PACKAGE
+need_from_conda() {
+    command -v "$1" >/dev/null && return
     local conda
     conda=$(command -v micromamba || command -v mamba || command -v conda) ||
-        fail "the S3 tests need SeaweedFS: put weed on the PATH, or install micromamba"
-    "$conda" create --yes --quiet --prefix "$tools/seaweedfs" --channel conda-forge seaweedfs >&2
+        fail "this needs $2: put $1 on the PATH, or install micromamba"
+    "$conda" create --yes --quiet --prefix "$tools/$2" --channel conda-forge "$2" >&2
+}
+
+need_seaweedfs() {
+    need_from_conda weed seaweedfs
 }
 
 # private_apt FOLDER ARGUMENT...: apt-get with lists of its own, which leaves the system's alone.

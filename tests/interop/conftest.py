@@ -5,9 +5,12 @@ import shutil
 import socket
 import subprocess
 import time
+import uuid
 from pathlib import Path
 
 import pytest
+
+from seaweedfs import client_of, seaweedfs, variables
 
 PROJECT = Path(__file__).parents[2]
 
@@ -71,3 +74,23 @@ def server(nats_program, tmp_path):
             time.sleep(0.01)
         yield f"nats://127.0.0.1:{port}"
         process.kill()
+
+
+@pytest.fixture(scope="session")
+def s3(tmp_path_factory):
+    """The address of an S3 server with the bucket `lab`."""
+    with seaweedfs(tmp_path_factory.mktemp("seaweedfs")) as address:
+        yield address
+
+
+@pytest.fixture(scope="session")
+def client(s3):
+    """A client of that server that is independent of avdaq."""
+    return client_of(s3)
+
+
+@pytest.fixture
+def s3_prefix(s3, environment):
+    """Points avdaq at that server, and gives a new `BUCKET/PREFIX`."""
+    environment.update(variables(s3))
+    return f"lab/{uuid.uuid4().hex}"

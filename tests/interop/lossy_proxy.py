@@ -22,6 +22,7 @@ class Loss(Enum):
 
 
 Chooser = Callable[[str], Loss | None]
+Alteration = Callable[[bytes], bytes]
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -29,6 +30,7 @@ class Handler(BaseHTTPRequestHandler):
 
     upstream: str
     choose: Chooser
+    alter: Alteration
 
     def relay(self) -> None:
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
@@ -36,7 +38,7 @@ class Handler(BaseHTTPRequestHandler):
         if loss is Loss.RESET_BEFORE_THE_SERVER:
             self.reset()
             return
-        reply = self.ask_upstream(body)
+        reply = self.ask_upstream(self.alter(body))
         match loss:
             case None:
                 self.wfile.write(reply)
@@ -69,9 +71,10 @@ class Handler(BaseHTTPRequestHandler):
 
 
 @contextlib.contextmanager
-def lossy_proxy(upstream: str, choose: Chooser) -> Iterator[str]:
-    """Yields its URL. `choose` is given each request as `METHOD /path?query`."""
-    handler = type("Chosen", (Handler,), {"upstream": upstream, "choose": staticmethod(choose)})
+def lossy_proxy(upstream: str, choose: Chooser, alter: Alteration = bytes) -> Iterator[str]:
+    """Yields its URL. `choose` gets each request as `METHOD /path?query`, and `alter` its body."""
+    methods = {"choose": staticmethod(choose), "alter": staticmethod(alter)}
+    handler = type("Chosen", (Handler,), {"upstream": upstream, **methods})
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as proxy:
         threading.Thread(target=proxy.serve_forever).start()
         try:

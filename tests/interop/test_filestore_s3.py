@@ -1,14 +1,11 @@
 """The file store in a real S3 server, SeaweedFS, on 127.0.0.1."""
 
 import contextlib
-import json
-import os
 import random
 import re
 import socket
 import subprocess
 import time
-import uuid
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -16,83 +13,15 @@ from lossy_proxy import Loss, lossy_proxy
 from pyarrow import fs
 from testerkit.data.files import FileStore
 
-KEY, SECRET = "test-key", "test-secret"
+from seaweedfs import KEY, SECRET
+
 MIB = 1 << 20
 
 
-def free_ports(count):
-    with contextlib.ExitStack() as stack:
-        servers = [
-            stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)
-        ]
-        return [server.getsockname()[1] for server in servers]
-
-
-def wait_until(what, done):
-    deadline = time.monotonic() + 120
-    while True:
-        with contextlib.suppress(OSError):
-            if done():
-                return
-        assert time.monotonic() < deadline, f"gave up waiting until {what}"
-        time.sleep(0.1)
-
-
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    """The address of a server with the bucket `lab`, and an independent client for it."""
-    # pyarrow's AWS library would otherwise look for a region at the cloud's metadata address.
-    os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
-    folder = tmp_path_factory.mktemp("seaweedfs")
-    credentials = [{"accessKey": KEY, "secretKey": SECRET}]
-    identity = {"name": "test", "credentials": credentials, "actions": ["Admin"]}
-    (folder / "keys.json").write_text(json.dumps({"identities": [identity]}))
-    services = ["s3", "master", "volume", "filer"]
-    names = [f"{service}.{port}" for service in services for port in ["port", "port.grpc"]]
-    ports = dict(zip(names, free_ports(len(names)), strict=True))
-    command = ["weed", "server", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-s3"]
-    command += ["-master.telemetry=false", "-s3.port.iceberg=0", "-s3.config=keys.json"]
-    command += ["-volume.max=30"]  # Each bucket takes seven.
-    command += [f"-{name}={port}" for name, port in ports.items()]
-    address = f"127.0.0.1:{ports['s3.port']}"
-    client = fs.S3FileSystem(
-        access_key=KEY,
-        secret_key=SECRET,
-        region="us-east-1",
-        endpoint_override=f"http://{address}",
-        allow_bucket_creation=True,
-        allow_delayed_open=True,  # One request for a small file, instead of three.
-    )
-
-    def takes_a_write():
-        client.create_dir("lab")
-        write(client, "lab/ready", b"ready")
-        return True
-
-    with (
-        (folder / "log").open("w") as log,
-        subprocess.Popen(command, cwd=folder, stdout=log, stderr=log) as weed,
-    ):
-        try:
-            wait_until("SeaweedFS takes a write", takes_a_write)
-            yield address, client
-        finally:
-            weed.kill()
-
-
 @pytest.fixture
-def client(server):
-    return server[1]
-
-
-@pytest.fixture
-def root(server, environment):
-    """Points avdaq at a new prefix."""
-    root = f"lab/{uuid.uuid4().hex}/files"
+def root(s3_prefix, environment):
+    root = f"{s3_prefix}/files"
     environment["TESTERKIT_FILES_BACKEND"] = f"s3://{root}"
-    environment["AWS_ENDPOINT_URL"] = f"http://{server[0]}"
-    environment["AWS_ACCESS_KEY_ID"] = KEY
-    environment["AWS_SECRET_ACCESS_KEY"] = SECRET
     return root
 
 
@@ -155,8 +84,8 @@ def test_a_whole_bucket_can_be_the_store(sh, client, root):
     assert sh("avdaq filestore ls --backend s3://whole/") == uris
 
 
-def test_testerkit_shares_the_bucket_by_its_own_uri(sh, server, root, environment, tmp_path):
-    options = f"region=us-east-1&scheme=http&endpoint_override={server[0]}"
+def test_testerkit_shares_the_bucket_by_its_own_uri(sh, s3, root, environment, tmp_path):
+    options = f"region=us-east-1&scheme=http&endpoint_override={s3}"
     backend = f"s3://{KEY}:{SECRET}@{root}?{options}"
     environment["TESTERKIT_FILES_BACKEND"] = backend
     testerkit = FileStore(_data_dir=tmp_path, backend_uri=backend)
@@ -271,9 +200,9 @@ def first_attempts(loss, spoiled):
 
 @pytest.mark.parametrize("size", [5, 9 * MIB])
 @pytest.mark.parametrize("loss", Loss)
-def test_a_put_outlasts_a_loss_at_every_request(sh, server, client, root, loss, size):
+def test_a_put_outlasts_a_loss_at_every_request(sh, s3, client, root, loss, size):
     content, spoiled = random.Random(size).randbytes(size), []
-    with lossy_proxy(server[0], first_attempts(loss, spoiled)) as proxy:
+    with lossy_proxy(s3, first_attempts(loss, spoiled)) as proxy:
         put = f"AWS_ENDPOINT_URL={proxy} avdaq filestore put - --session s --name x"
         [uri] = lines(sh(put, stdin=content))
     assert files(client, root) == ["x.bin", "x.bin.meta.json"]
@@ -283,7 +212,7 @@ def test_a_put_outlasts_a_loss_at_every_request(sh, server, client, root, loss, 
     assert writes == ([3, 0, 1] if size < 8 * MIB else [4, 2, 1])
 
 
-def test_a_put_outlasts_a_reply_that_never_comes(sh, server, client, root):
+def test_a_put_outlasts_a_reply_that_never_comes(sh, s3, client, root):
     held = []
 
     def hold_the_sidecar_once(request):
@@ -293,7 +222,7 @@ def test_a_put_outlasts_a_reply_that_never_comes(sh, server, client, root):
             return Loss.RESET_BEFORE_THE_SERVER
         return None
 
-    with lossy_proxy(server[0], hold_the_sidecar_once) as proxy:
+    with lossy_proxy(s3, hold_the_sidecar_once) as proxy:
         sh(f"AWS_READ_TIMEOUT=2s AWS_ENDPOINT_URL={proxy} avdaq filestore put - --name x")
     assert held
     assert files(client, root) == ["x.bin", "x.bin.meta.json"]
@@ -303,7 +232,7 @@ def test_a_put_outlasts_a_reply_that_never_comes(sh, server, client, root):
     ("size", "last_write"), [(5, r"PUT /(.*x\.bin)"), (9 * MIB, r"POST /(.*x\.bin)\?uploadId=.*")]
 )
 def test_a_rivals_equal_blob_is_not_taken_for_a_lost_write(
-    sh, server, client, root, size, last_write
+    sh, s3, client, root, size, last_write
 ):
     def let_a_rival_win(request):
         if found := re.fullmatch(last_write, request):
@@ -311,24 +240,24 @@ def test_a_rivals_equal_blob_is_not_taken_for_a_lost_write(
             return Loss.RESET_BEFORE_THE_SERVER
         return None
 
-    with lossy_proxy(server[0], let_a_rival_win) as proxy:
+    with lossy_proxy(s3, let_a_rival_win) as proxy:
         put = f"AWS_ENDPOINT_URL={proxy} avdaq filestore put - --name x 2>&1"
         assert b"another program" in sh(put, code=1, stdin=bytes(size))
     assert files(client, root) == ["x.bin"]
 
 
-def test_a_put_that_is_always_reset_gives_up_and_frees_its_name(sh, server, client, root):
+def test_a_put_that_is_always_reset_gives_up_and_frees_its_name(sh, s3, client, root):
     def reset_the_blob(request):
         return Loss.RESET_BEFORE_THE_SERVER if re.fullmatch(r"PUT .*x\.bin", request) else None
 
-    with lossy_proxy(server[0], reset_the_blob) as proxy:
+    with lossy_proxy(s3, reset_the_blob) as proxy:
         put = f"AWS_ENDPOINT_URL={proxy} avdaq filestore put - --name x 2>&1"
         assert b"reset" in sh(put, code=1)
     assert files(client, root) == []
 
 
-def test_testerkit_overwrites_in_a_bucket_as_the_manual_warns(sh, server, root, tmp_path):
-    options = f"region=us-east-1&scheme=http&endpoint_override={server[0]}"
+def test_testerkit_overwrites_in_a_bucket_as_the_manual_warns(sh, s3, root, tmp_path):
+    options = f"region=us-east-1&scheme=http&endpoint_override={s3}"
     testerkit = FileStore(_data_dir=tmp_path, backend_uri=f"s3://{KEY}:{SECRET}@{root}?{options}")
     [ours] = lines(sh("avdaq filestore put - --name x --session s", stdin=b"ours"))
     assert testerkit.write("x", b"theirs", session_id="s") == ours

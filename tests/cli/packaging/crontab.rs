@@ -35,7 +35,7 @@ fn the_jobs_archive_and_tidy_up_without_a_word() {
     record(&sandbox, 7);
     let assert_silent = || {
         let jobs = run_jobs(&sandbox);
-        assert_eq!(jobs.len(), 3);
+        assert_eq!(jobs.len(), 4);
         for job in jobs {
             assert_eq!((job.stderr.clone(), job.ok()), Default::default());
         }
@@ -61,4 +61,16 @@ fn only_the_gap_alarm_speaks_when_recording_has_stopped() {
     loud.retain(|job| !(job.stdout.is_empty() && job.stderr.is_empty()));
     assert_eq!(loud.len(), 1);
     assert!(loud.remove(0).exits(3, &["ch08"]).contains("gap"));
+}
+
+#[test]
+fn the_jobs_send_and_free_old_days_once_a_copy_is_named() {
+    let server = NatsServer::start();
+    let sandbox = installed(&server);
+    record(&sandbox, 7);
+    assert_an_old_day_moves_to_the_copy(&sandbox, || {
+        for job in run_jobs(&sandbox) {
+            assert_eq!((job.stderr.clone(), job.ok()), Default::default());
+        }
+    });
 }

@@ -29,3 +29,18 @@ fn installed(server: &NatsServer) -> Sandbox {
     fs::create_dir_all(sandbox.path("var/lib/avdaq/parquet")).unwrap();
     sandbox
 }
+
+/// `run_job` must do nothing until a copy is named.
+fn assert_an_old_day_moves_to_the_copy(sandbox: &Sandbox, run_job: impl Fn()) {
+    let stream = "avdaq stream --device sim --asset 1001 --channels 8 --rate 1";
+    let archive = "avdaq archive var/lib/avdaq/parquet";
+    sandbox.sh(&format!("{stream} --start 2020-01-01 --duration 1m | {archive}")).ok();
+    let old_parts = |root| sandbox.glob(&format!("{root}/**/2020-01-01/*/*.parquet")).len();
+    run_job();
+    assert_eq!((old_parts("var"), old_parts("copy")), (1, 0));
+
+    sandbox.sh(&format!("echo AVDAQ_COPY=$PWD/copy >> {SETTINGS}")).ok();
+    sandbox.sh(&format!("sed -i 's/--keep-free 20%/--older-than 9d/' {SETTINGS}")).ok();
+    run_job();
+    assert_eq!((old_parts("var"), old_parts("copy")), (0, 1));
+}

@@ -15,6 +15,7 @@ fn start(sandbox: &Sandbox, name: &str) -> Running {
     let steps = unit.lines().filter_map(|line| match line.split_once('=')? {
         ("Environment", assignment) => Some(assignment.to_owned()),
         ("EnvironmentFile", path) => Some(format!(". {path}")),
+        ("ExecCondition", command) => Some(format!("{} || exit 0", command.replace("$$", "$"))),
         ("ExecStart", command) if command.starts_with('-') => Some(command[1..].to_owned()),
         ("ExecStart", command) => Some(format!("exec {}", command.replace("$$", "$"))),
         _ => None,
@@ -94,6 +95,17 @@ fn the_jobs_of_the_timers_store_tidy_and_report() {
     assert!(matches!(start(&sandbox, "status").wait().status.code(), Some(0 | 3)));
     let gauges = String::from_utf8(sandbox.read("var/lib/avdaq/metrics/avdaq.prom")).unwrap();
     assert!(gauges.contains(r#"channel="9",name="SG-1",state="ok"} 1"#), "{gauges}");
+}
+
+#[test]
+fn the_sync_job_sends_and_frees_old_days_once_a_copy_is_named() {
+    let sandbox = installed(&NatsServer::stopped(""));
+    assert_an_old_day_moves_to_the_copy(&sandbox, || {
+        let finished = start(&sandbox, "sync").wait();
+        assert_eq!((finished.stderr.clone(), finished.ok()), Default::default());
+    });
+    sandbox.sh("rm -r copy").ok();
+    start(&sandbox, "sync").wait().exits(1, &["mounted"]);
 }
 
 #[test]
