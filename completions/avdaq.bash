@@ -52,6 +52,9 @@ _avdaq() {
             avdaq,plot)
                 cmd="avdaq__subcmd__plot"
                 ;;
+            avdaq,prune)
+                cmd="avdaq__subcmd__prune"
+                ;;
             avdaq,quarantine-repair)
                 cmd="avdaq__subcmd__quarantine__subcmd__repair"
                 ;;
@@ -69,6 +72,9 @@ _avdaq() {
                 ;;
             avdaq,stream)
                 cmd="avdaq__subcmd__stream"
+                ;;
+            avdaq,sync)
+                cmd="avdaq__subcmd__sync"
                 ;;
             avdaq,tail)
                 cmd="avdaq__subcmd__tail"
@@ -160,6 +166,9 @@ _avdaq() {
             avdaq__subcmd__help,plot)
                 cmd="avdaq__subcmd__help__subcmd__plot"
                 ;;
+            avdaq__subcmd__help,prune)
+                cmd="avdaq__subcmd__help__subcmd__prune"
+                ;;
             avdaq__subcmd__help,quarantine-repair)
                 cmd="avdaq__subcmd__help__subcmd__quarantine__subcmd__repair"
                 ;;
@@ -177,6 +186,9 @@ _avdaq() {
                 ;;
             avdaq__subcmd__help,stream)
                 cmd="avdaq__subcmd__help__subcmd__stream"
+                ;;
+            avdaq__subcmd__help,sync)
+                cmd="avdaq__subcmd__help__subcmd__sync"
                 ;;
             avdaq__subcmd__help,tail)
                 cmd="avdaq__subcmd__help__subcmd__tail"
@@ -206,7 +218,7 @@ _avdaq() {
 
     case "${cmd}" in
         avdaq)
-            opts="-q -h -V --quiet --help --version config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help"
+            opts="-q -h -V --quiet --help --version config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -632,7 +644,7 @@ _avdaq() {
             return 0
             ;;
         avdaq__subcmd__export)
-            opts="-o -q -h --wide --every --raw --output --format --time --split-rows --asset --channels --start --end --before --duration --last --tz --config --config-key --config-bucket --site --box --source --subject-root --stream --nats --server --creds --js-domain --tls-ca --tls-cert --tls-key --timeout --quiet --help"
+            opts="-o -q -h --instance-credentials --wide --every --raw --output --format --time --split-rows --asset --channels --start --end --before --duration --last --tz --config --config-key --config-bucket --site --box --source --subject-root --stream --nats --server --creds --js-domain --tls-ca --tls-cert --tls-key --timeout --quiet --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -996,7 +1008,7 @@ _avdaq() {
             return 0
             ;;
         avdaq__subcmd__gaps)
-            opts="-q -h --max-gap --json --asset --channels --start --end --before --duration --last --tz --quiet --help"
+            opts="-q -h --instance-credentials --max-gap --json --asset --channels --start --end --before --duration --last --tz --quiet --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1064,7 +1076,7 @@ _avdaq() {
             return 0
             ;;
         avdaq__subcmd__help)
-            opts="config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help"
+            opts="config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1315,6 +1327,20 @@ _avdaq() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        avdaq__subcmd__help__subcmd__prune)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         avdaq__subcmd__help__subcmd__quarantine__subcmd__repair)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
@@ -1386,6 +1412,20 @@ _avdaq() {
             return 0
             ;;
         avdaq__subcmd__help__subcmd__stream)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        avdaq__subcmd__help__subcmd__sync)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -1494,7 +1534,7 @@ _avdaq() {
             return 0
             ;;
         avdaq__subcmd__ls)
-            opts="-q -h --by --json --asset --channels --start --end --before --duration --last --tz --quiet --help"
+            opts="-q -h --instance-credentials --by --json --asset --channels --start --end --before --duration --last --tz --quiet --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1544,7 +1584,7 @@ _avdaq() {
             return 0
             ;;
         avdaq__subcmd__plot)
-            opts="-o -q -h --output --raw --width --asset --channels --start --end --before --duration --last --tz --quiet --help"
+            opts="-o -q -h --instance-credentials --output --raw --width --asset --channels --start --end --before --duration --last --tz --quiet --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1591,6 +1631,40 @@ _avdaq() {
                     return 0
                     ;;
                 --tz)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        avdaq__subcmd__prune)
+            opts="-n -q -h --older-than --keep-free --copy --no-copy --asset --channels --dry-run --json --instance-credentials --quiet --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --older-than)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --keep-free)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --copy)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --asset)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --channels)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -2109,6 +2183,64 @@ _avdaq() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        avdaq__subcmd__sync)
+            opts="-q -h --to --check --bwlimit --max-bytes --json --instance-credentials --asset --channels --start --end --before --duration --last --tz --quiet --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --to)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --bwlimit)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-bytes)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --asset)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --channels)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --start)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --end)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --before)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --duration)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --last)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --tz)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         avdaq__subcmd__tail)
             opts="-n -q -h --count --config --config-key --config-bucket --site --box --source --subject-root --stream --asset --channels --rate --scans-per-read --rotate-secs --nats --server --creds --js-domain --tls-ca --tls-cert --tls-key --quiet --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
@@ -2208,7 +2340,7 @@ _avdaq() {
             return 0
             ;;
         avdaq__subcmd__verify)
-            opts="-j -q -h --json --jobs --asset --channels --start --end --before --duration --last --tz --quiet --help"
+            opts="-j -q -h --instance-credentials --json --jobs --asset --channels --start --end --before --duration --last --tz --quiet --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0

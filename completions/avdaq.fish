@@ -44,6 +44,8 @@ complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "dedupe" -d 'Store each 
 complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "recompress" -d 'Rewrite parts of old formats as small ones that check themselves and open everywhere'
 complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "quarantine-repair" -d 'Put back what can be saved from quarantined files and damaged parts'
 complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "recalibrate" -d 'Correct the calibration that is stored with some samples'
+complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "sync" -d 'Send to a copy, in a folder or on S3, the parts that it lacks'
+complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "prune" -d 'Free the disk of days that a copy is shown to hold'
 complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "filestore" -d 'Keep photos, logs and other files in a store shared with TesterKit, on disk or in S3'
 complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "generate" -d 'Write the man pages or the shell completions'
 complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
@@ -257,6 +259,7 @@ complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l tls-ca -d 'Use TL
 complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l tls-cert -d 'Show this certificate to a server that asks for one [env: NATS_CERT]' -r -F
 complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l tls-key -d 'The key of that certificate, if it is in another file [env: NATS_KEY]' -r -F
 complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l timeout -d 'Give up on a box that sends nothing for this long' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l instance-credentials -d 'With no S3 keys set, ask the cloud for those of this machine\'s or container\'s role'
 complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l wide -d 'One row for each time, and one column for each channel'
 complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l raw -d 'Volts instead of calibrated values, with --wide or --every'
 complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l nats -d 'Use NATS JetStream; the environment alone never selects it'
@@ -274,6 +277,7 @@ complete -c avdaq -n "__fish_avdaq_using_subcommand ls" -l before -d 'Up to, but
 complete -c avdaq -n "__fish_avdaq_using_subcommand ls" -l duration -d 'The stretch that begins at --start, as in 10s or 2h' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand ls" -l last -d 'The stretch that ends now, as in 90s, 2h or 7d' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand ls" -l tz -d 'The zone of the times typed and printed, as in Europe/Berlin, UTC-5 or local' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand ls" -l instance-credentials -d 'With no S3 keys set, ask the cloud for those of this machine\'s or container\'s role'
 complete -c avdaq -n "__fish_avdaq_using_subcommand ls" -l json -d 'Print JSON Lines instead of a table'
 complete -c avdaq -n "__fish_avdaq_using_subcommand ls" -s q -l quiet -d 'Print nothing on stderr unless something needs attention'
 complete -c avdaq -n "__fish_avdaq_using_subcommand ls" -s h -l help -d 'Print help (see more with \'--help\')'
@@ -286,6 +290,7 @@ complete -c avdaq -n "__fish_avdaq_using_subcommand gaps" -l before -d 'Up to, b
 complete -c avdaq -n "__fish_avdaq_using_subcommand gaps" -l duration -d 'The stretch that begins at --start, as in 10s or 2h' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand gaps" -l last -d 'The stretch that ends now, as in 90s, 2h or 7d' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand gaps" -l tz -d 'The zone of the times typed and printed, as in Europe/Berlin, UTC-5 or local' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand gaps" -l instance-credentials -d 'With no S3 keys set, ask the cloud for those of this machine\'s or container\'s role'
 complete -c avdaq -n "__fish_avdaq_using_subcommand gaps" -l json -d 'Print JSON Lines instead of a table'
 complete -c avdaq -n "__fish_avdaq_using_subcommand gaps" -s q -l quiet -d 'Print nothing on stderr unless something needs attention'
 complete -c avdaq -n "__fish_avdaq_using_subcommand gaps" -s h -l help -d 'Print help'
@@ -299,6 +304,7 @@ complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l before -d 'Up to, b
 complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l duration -d 'The stretch that begins at --start, as in 10s or 2h' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l last -d 'The stretch that ends now, as in 90s, 2h or 7d' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l tz -d 'The zone of the times typed and printed, as in Europe/Berlin, UTC-5 or local' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l instance-credentials -d 'With no S3 keys set, ask the cloud for those of this machine\'s or container\'s role'
 complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l raw -d 'Draw volts instead of calibrated values'
 complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -s q -l quiet -d 'Print nothing on stderr unless something needs attention'
 complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -s h -l help -d 'Print help'
@@ -335,6 +341,7 @@ complete -c avdaq -n "__fish_avdaq_using_subcommand verify" -l before -d 'Up to,
 complete -c avdaq -n "__fish_avdaq_using_subcommand verify" -l duration -d 'The stretch that begins at --start, as in 10s or 2h' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand verify" -l last -d 'The stretch that ends now, as in 90s, 2h or 7d' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand verify" -l tz -d 'The zone of the times typed and printed, as in Europe/Berlin, UTC-5 or local' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand verify" -l instance-credentials -d 'With no S3 keys set, ask the cloud for those of this machine\'s or container\'s role'
 complete -c avdaq -n "__fish_avdaq_using_subcommand verify" -l json -d 'Print the report as JSON Lines'
 complete -c avdaq -n "__fish_avdaq_using_subcommand verify" -s q -l quiet -d 'Print nothing on stderr unless something needs attention'
 complete -c avdaq -n "__fish_avdaq_using_subcommand verify" -s h -l help -d 'Print help'
@@ -396,6 +403,33 @@ complete -c avdaq -n "__fish_avdaq_using_subcommand recalibrate" -s n -l dry-run
 complete -c avdaq -n "__fish_avdaq_using_subcommand recalibrate" -l json -d 'Print the report as JSON Lines'
 complete -c avdaq -n "__fish_avdaq_using_subcommand recalibrate" -s q -l quiet -d 'Print nothing on stderr unless something needs attention'
 complete -c avdaq -n "__fish_avdaq_using_subcommand recalibrate" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c avdaq -n "__fish_avdaq_using_subcommand sync" -l to -d 'The copy: a folder, or s3://BUCKET/PREFIX with the usual AWS_* variables' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand sync" -l bwlimit -d 'The most bytes to send in a second, on average, as in 200kB' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand sync" -l max-bytes -d 'The most to send in this run, as in 500MB' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand sync" -l asset -d 'Only this asset' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand sync" -l channels -d 'Only these channels, as in 8,10-12 or ch08, or by name as in SG-101' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand sync" -l start -d 'From this time on: RFC 3339, "2026-09-23 12:00[:00]" or a date' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand sync" -l end -d 'Up to and including this time; a date means that whole day' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand sync" -l before -d 'Up to, but not including, this time' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand sync" -l duration -d 'The stretch that begins at --start, as in 10s or 2h' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand sync" -l last -d 'The stretch that ends now, as in 90s, 2h or 7d' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand sync" -l tz -d 'The zone of the times typed and printed, as in Europe/Berlin, UTC-5 or local' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand sync" -l check -d 'Send nothing; read the copy back, and name what is missing, damaged or different there'
+complete -c avdaq -n "__fish_avdaq_using_subcommand sync" -l json -d 'Print the report as JSON Lines'
+complete -c avdaq -n "__fish_avdaq_using_subcommand sync" -l instance-credentials -d 'With no S3 keys set, ask the cloud for those of this machine\'s or container\'s role'
+complete -c avdaq -n "__fish_avdaq_using_subcommand sync" -s q -l quiet -d 'Print nothing on stderr unless something needs attention'
+complete -c avdaq -n "__fish_avdaq_using_subcommand sync" -s h -l help -d 'Print help'
+complete -c avdaq -n "__fish_avdaq_using_subcommand prune" -l older-than -d 'Delete the days that ended at least this long ago, as in 30d' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand prune" -l keep-free -d 'Delete days until this much of the disk is free, as in 20GB or 20%' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand prune" -l copy -d 'The copy that `avdaq sync` sends to' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand prune" -l asset -d 'Only this asset' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand prune" -l channels -d 'Only these channels, as in 8,10-12 or ch08' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand prune" -l no-copy -d 'Delete days though no copy is shown to hold them'
+complete -c avdaq -n "__fish_avdaq_using_subcommand prune" -s n -l dry-run -d 'Report what would be done, and change nothing'
+complete -c avdaq -n "__fish_avdaq_using_subcommand prune" -l json -d 'Print the report as JSON Lines'
+complete -c avdaq -n "__fish_avdaq_using_subcommand prune" -l instance-credentials -d 'With no S3 keys set, ask the cloud for those of this machine\'s or container\'s role'
+complete -c avdaq -n "__fish_avdaq_using_subcommand prune" -s q -l quiet -d 'Print nothing on stderr unless something needs attention'
+complete -c avdaq -n "__fish_avdaq_using_subcommand prune" -s h -l help -d 'Print help'
 complete -c avdaq -n "__fish_avdaq_using_subcommand filestore; and not __fish_seen_subcommand_from put get ls help" -l data-dir -d 'TesterKit\'s data folder; the store is its files/ [default: `data_dir` in the nearest testerkit.yaml, else $TESTERKIT_HOME/data, else ~/.local/share/testerkit/data]' -r -F
 complete -c avdaq -n "__fish_avdaq_using_subcommand filestore; and not __fish_seen_subcommand_from put get ls help" -l backend -d 'Another root for the store: s3://BUCKET/PREFIX, with the usual AWS_* variables, or a folder [default without --data-dir: $TESTERKIT_FILES_BACKEND, else `files.backend` in testerkit.yaml]' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand filestore; and not __fish_seen_subcommand_from put get ls help" -l instance-credentials -d 'With no S3 keys set, ask the cloud for those of this machine\'s or container\'s role'
@@ -460,26 +494,28 @@ powershell\t''
 zsh\t''"
 complete -c avdaq -n "__fish_avdaq_using_subcommand generate" -s q -l quiet -d 'Print nothing on stderr unless something needs attention'
 complete -c avdaq -n "__fish_avdaq_using_subcommand generate" -s h -l help -d 'Print help (see more with \'--help\')'
-complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "config" -d 'Check a config document before it is used'
-complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "stream" -d 'Sample a LabJack or the simulator, into a pipe or NATS JetStream'
-complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "import" -d 'Turn a CSV recording into frames for `avdaq archive`'
-complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "archive" -d 'Store samples in the Parquet archive, from a pipe or from NATS JetStream'
-complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "tail" -d 'Print live samples as CSV, from a pipe or from NATS'
-complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "checkpoint" -d 'Look at the checkpoints that say how far JetStream has been archived'
-complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "status" -d 'Show whether this box, or every box, is well'
-complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "export" -d 'Write samples as CSV, JSON Lines, Arrow or Parquet'
-complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "ls" -d 'Show what the archive holds'
-complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "gaps" -d 'Show what is missing, skipped or stored twice'
-complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "plot" -d 'Draw each channel, in the terminal or as SVG'
-complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "serve" -d 'Answer export and status requests over NATS'
-complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "verify" -d 'Read every part whole, and list what is wrong with the command that fixes it'
-complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "dedupe" -d 'Store each sample once, in one part for each window and calibration'
-complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "recompress" -d 'Rewrite parts of old formats as small ones that check themselves and open everywhere'
-complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "quarantine-repair" -d 'Put back what can be saved from quarantined files and damaged parts'
-complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "recalibrate" -d 'Correct the calibration that is stored with some samples'
-complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "filestore" -d 'Keep photos, logs and other files in a store shared with TesterKit, on disk or in S3'
-complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "generate" -d 'Write the man pages or the shell completions'
-complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate filestore generate help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "config" -d 'Check a config document before it is used'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "stream" -d 'Sample a LabJack or the simulator, into a pipe or NATS JetStream'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "import" -d 'Turn a CSV recording into frames for `avdaq archive`'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "archive" -d 'Store samples in the Parquet archive, from a pipe or from NATS JetStream'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "tail" -d 'Print live samples as CSV, from a pipe or from NATS'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "checkpoint" -d 'Look at the checkpoints that say how far JetStream has been archived'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "status" -d 'Show whether this box, or every box, is well'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "export" -d 'Write samples as CSV, JSON Lines, Arrow or Parquet'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "ls" -d 'Show what the archive holds'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "gaps" -d 'Show what is missing, skipped or stored twice'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "plot" -d 'Draw each channel, in the terminal or as SVG'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "serve" -d 'Answer export and status requests over NATS'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "verify" -d 'Read every part whole, and list what is wrong with the command that fixes it'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "dedupe" -d 'Store each sample once, in one part for each window and calibration'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "recompress" -d 'Rewrite parts of old formats as small ones that check themselves and open everywhere'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "quarantine-repair" -d 'Put back what can be saved from quarantined files and damaged parts'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "recalibrate" -d 'Correct the calibration that is stored with some samples'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "sync" -d 'Send to a copy, in a folder or on S3, the parts that it lacks'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "prune" -d 'Free the disk of days that a copy is shown to hold'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "filestore" -d 'Keep photos, logs and other files in a store shared with TesterKit, on disk or in S3'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "generate" -d 'Write the man pages or the shell completions'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
 complete -c avdaq -n "__fish_avdaq_using_subcommand help; and __fish_seen_subcommand_from config" -f -a "check" -d 'Show what would be recorded, and how much disk that takes a day'
 complete -c avdaq -n "__fish_avdaq_using_subcommand help; and __fish_seen_subcommand_from checkpoint" -f -a "inspect" -d 'List each checkpoint; with --nats, whether it is trusted and how many messages wait'
 complete -c avdaq -n "__fish_avdaq_using_subcommand help; and __fish_seen_subcommand_from filestore" -f -a "put" -d 'Store files, and print the URI of each'

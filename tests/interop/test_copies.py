@@ -59,15 +59,9 @@ def test_a_bucket_reads_like_a_folder(sh, copy):
     record(sh, "2020-01-01 23:50")
     record(sh, "2020-01-02 01:00")
     sh("avdaq sync")
-    for command, code in [
-        ("export", 0),
-        ("export --wide --every 1m --channels 9 --start '2020-01-02 00:03'", 0),
-        ("ls --json", 0),
-        ("gaps --json", 3),
-        ("plot", 0),
-        ("verify --json", 0),
-    ]:
-        assert sh(f"avdaq {command} $AVDAQ_COPY", code) == sh(f"avdaq {command}", code), command
+    buckets = "export --wide --every 1m --channels 9 --start '2020-01-02 00:03'"
+    for command in ["export", buckets, "ls --json", "gaps --json", "plot", "verify --json"]:
+        assert sh(f"avdaq {command} $AVDAQ_COPY") == sh(f"avdaq {command}") != b"", command
 
 
 def test_commands_that_write_refuse_a_bucket(sh, copy):
@@ -104,7 +98,7 @@ def test_rewritten_parts_replace_the_old_ones(sh, client, copy, tmp_path):
     for start in "00:00", "00:02":
         record(sh, f"2020-01-01 {start}", "2m")
     sh("avdaq sync")
-    for upkeep in ["dedupe", "recompress --all --best", f"recalibrate --channels 8 --to {DOUBLED}"]:
+    for upkeep in ["dedupe", "recompress --all --best", f"recalibrate --channels 8 --calibration {DOUBLED}"]:
         sh(f"avdaq {upkeep} && avdaq sync && avdaq sync --check")
         assert len(parts(client, copy)) == len(list(tmp_path.rglob("*.parquet"))) == 2
         assert_copy_is_whole(sh)
@@ -139,7 +133,7 @@ def test_each_command_outlasts_a_loss_at_every_request(sh, s3, client, copy, los
             return sh(f"AWS_ENDPOINT_URL={proxy} avdaq {command}")
 
         through_proxy("sync")
-        sh(f"avdaq recalibrate --channels 8 --to {DOUBLED}")
+        sh(f"avdaq recalibrate --channels 8 --calibration {DOUBLED}")
         through_proxy("sync")
         expected = sh("avdaq export")
         assert summary(through_proxy("prune --older-than 1d --json"))["days_deleted"] == 1
@@ -227,7 +221,7 @@ def test_the_query_of_the_guide_gives_what_export_does(sh, tmp_path, age):
     expected = []
     for asset, calibration in [(1, DOUBLED), (1002, CURVED)]:
         record(sh, "2020-01-01 23:58", "4m", f"--rate 1 --asset {asset}", f"box{asset}")
-        sh(f"avdaq recalibrate box{asset} --channels 8 --to {calibration}")
+        sh(f"avdaq recalibrate box{asset} --channels 8 --calibration {calibration}")
         sh(f"avdaq sync box{asset} --to copy")
         for row in csv.DictReader(sh(f"avdaq export box{asset}").decode().splitlines()):
             value = pytest.approx(float(row["calibrated_value"]), rel=1e-12)

@@ -231,9 +231,7 @@ def test_a_put_outlasts_a_reply_that_never_comes(sh, s3, client, root):
 @pytest.mark.parametrize(
     ("size", "last_write"), [(5, r"PUT /(.*x\.bin)"), (9 * MIB, r"POST /(.*x\.bin)\?uploadId=.*")]
 )
-def test_a_rivals_equal_blob_is_not_taken_for_a_lost_write(
-    sh, s3, client, root, size, last_write
-):
+def test_a_rivals_equal_blob_is_not_taken_for_a_lost_write(sh, s3, client, root, size, last_write):
     def let_a_rival_win(request):
         if found := re.fullmatch(last_write, request):
             write(client, found[1], bytes(size))

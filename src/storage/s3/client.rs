@@ -5,6 +5,7 @@ use object_store::aws::AmazonS3;
 use object_store::path::Path;
 use tokio::runtime::Runtime;
 
+use super::checked::SharedConnections;
 use super::error::{S3Error, describe};
 use super::retry;
 use super::settings::{ClientSettings, Timeout};
@@ -15,7 +16,7 @@ pub struct S3Client {
     short: AmazonS3,
     normal: AmazonS3,
     long: AmazonS3,
-    checked: AmazonS3,
+    pub(super) uploads: SharedConnections,
     pub(super) settings: ClientSettings,
     pub(super) runtime: Runtime,
     prefix: Path,
@@ -40,7 +41,7 @@ impl S3Client {
             short: settings.client(Timeout::Short)?,
             normal: settings.client(Timeout::Normal)?,
             long: settings.client(Timeout::Long)?,
-            checked: settings.client(Timeout::Checked)?,
+            uploads: SharedConnections::default(),
             prefix: Path::parse(&bucket.prefix)?,
             place: format!("{bucket} at {}", settings.server()),
             runtime: runtime.worker_threads(2).enable_all().build()?,
@@ -74,7 +75,6 @@ impl S3Client {
             Timeout::Short => &self.short,
             Timeout::Normal => &self.normal,
             Timeout::Long => &self.long,
-            Timeout::Checked => &self.checked,
         }
     }
 

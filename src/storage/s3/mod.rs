@@ -4,6 +4,7 @@
 //! for blocking code. A request whose connection breaks is repeated.
 
 mod cache;
+mod checked;
 mod client;
 mod error;
 mod files;

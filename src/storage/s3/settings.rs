@@ -2,9 +2,7 @@
 
 use std::time::Duration;
 
-use object_store::aws::{
-    AmazonS3, AmazonS3Builder, AmazonS3ConfigKey as Key, Checksum, S3ConditionalPut,
-};
+use object_store::aws::{AmazonS3, AmazonS3Builder, AmazonS3ConfigKey as Key, S3ConditionalPut};
 use object_store::{ClientOptions, HeaderMap, HeaderValue, RetryConfig};
 use reqwest::Url;
 use reqwest::header::IF_NONE_MATCH;
@@ -26,8 +24,6 @@ pub enum Timeout {
     Normal,
     /// For sending content, which may take long through a modem.
     Long,
-    /// Like `Long`, and the server is asked to check the content against its SHA-256.
-    Checked,
 }
 
 pub struct ClientSettings {
@@ -92,16 +88,19 @@ impl ClientSettings {
                 retry.retry_timeout = Duration::MAX;
                 NORMAL_TIMEOUT
             }
-            Timeout::Long | Timeout::Checked => {
+            Timeout::Long => {
                 retry.retry_timeout = LONG_TIMEOUT;
                 LONG_TIMEOUT
             }
         };
-        let builder = self.builder(ClientOptions::new().with_read_timeout(read_timeout), retry);
-        match timeout {
-            Timeout::Checked => builder.with_checksum_algorithm(Checksum::SHA256).build(),
-            _ => builder.build(),
-        }
+        self.builder(ClientOptions::new().with_read_timeout(read_timeout), retry).build()
+    }
+
+    /// Like [`Timeout::Long`], with further headers that are signed and sent with each request.
+    pub fn uploading_with(&self, headers: HeaderMap) -> AmazonS3Builder {
+        let options = ClientOptions::new().with_read_timeout(LONG_TIMEOUT);
+        let retry = RetryConfig { retry_timeout: LONG_TIMEOUT, ..RetryConfig::default() };
+        self.builder(options.with_default_headers(headers), retry)
     }
 
     /// For completing a multipart upload only if its key is still free. object_store has no
