@@ -53,6 +53,7 @@ impl Backoff {
     }
 
     /// How many failures have been counted since the start or the last reset.
+    #[cfg(feature = "s3")]
     pub fn failures(&self) -> u32 {
         self.failures
     }
@@ -80,7 +81,7 @@ mod tests {
                 let pause = backoff.next_pause();
                 assert!((limit / 2..=limit).contains(&pause), "{pause:?} of {limit:?}");
             }
-            assert_eq!(backoff.failures(), 5);
+            assert_eq!(backoff.failures, 5);
             backoff.reset();
         }
     }

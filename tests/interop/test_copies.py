@@ -98,7 +98,11 @@ def test_rewritten_parts_replace_the_old_ones(sh, client, copy, tmp_path):
     for start in "00:00", "00:02":
         record(sh, f"2020-01-01 {start}", "2m")
     sh("avdaq sync")
-    for upkeep in ["dedupe", "recompress --all --best", f"recalibrate --channels 8 --calibration {DOUBLED}"]:
+    for upkeep in [
+        "dedupe",
+        "recompress --all --best",
+        f"recalibrate --channels 8 --calibration {DOUBLED}",
+    ]:
         sh(f"avdaq {upkeep} && avdaq sync && avdaq sync --check")
         assert len(parts(client, copy)) == len(list(tmp_path.rglob("*.parquet"))) == 2
         assert_copy_is_whole(sh)
