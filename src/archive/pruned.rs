@@ -3,9 +3,10 @@
 //! A cut-off time would not do, since a late backlog for a pruned day has never been stored. So
 //! the record has the time of every sample, and for each minute a digest of the values.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::io::{self, ErrorKind};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -24,8 +25,8 @@ const BLOCK: Nanos = 60 * SECOND;
 #[derive(Debug, Serialize, Deserialize)]
 pub struct PrunedDay {
     version: u32,
-    /// Where they were shown to be. `None` after `--no-copy`.
-    pub copy: Option<String>,
+    /// Where the copies were that were shown to hold them.
+    places: BTreeSet<String>,
     blocks: Vec<PrunedBlock>,
 }
 
@@ -34,6 +35,8 @@ pub struct PrunedDay {
 struct PrunedBlock {
     times: Vec<Run>,
     digest: Digest,
+    /// The id in the mark of the copy that held them. `None` after `--no-copy`.
+    copy: Option<Digest>,
 }
 
 impl PrunedBlock {
@@ -60,21 +63,33 @@ impl PrunedBlock {
 
 impl Default for PrunedDay {
     fn default() -> Self {
-        Self { version: VERSION, copy: None, blocks: Vec::new() }
+        Self { version: VERSION, places: BTreeSet::new(), blocks: Vec::new() }
     }
 }
 
 impl PrunedDay {
-    pub fn add(&mut self, samples: &Samples) {
+    /// `copy` is the id and the place of the one that holds them.
+    pub fn add(&mut self, samples: &Samples, copy: Option<(Digest, &Path)>) {
+        let (copy, place) = copy.unzip();
+        self.places.extend(place.map(|place| place.display().to_string()));
         let mut rest = samples.clone();
         while let Some((time, _)) = rest.first() {
             let end = (time - time % BLOCK).saturating_add(BLOCK);
             let rows = rest.take_front(rest.rows_before(end).max(1));
             let digest = Digest::of_rows(&rows);
-            if self.blocks.iter().all(|block| block.digest != digest) {
-                self.blocks.push(PrunedBlock { times: rows.runs().collect(), digest });
+            match self.blocks.iter_mut().find(|block| block.digest == digest) {
+                Some(block) => block.copy = copy.or(block.copy),
+                None => {
+                    self.blocks.push(PrunedBlock { times: rows.runs().collect(), digest, copy });
+                }
             }
         }
+    }
+
+    /// Those of its samples that were shown to be in the copy with this id.
+    pub fn held_by(mut self, copy: Digest) -> Option<Self> {
+        self.blocks.retain(|block| block.copy == Some(copy));
+        (!self.blocks.is_empty()).then_some(self)
     }
 
     /// The rows of `samples` that were not deleted.
@@ -178,16 +193,25 @@ impl Archive {
 pub struct PrunedNotice {
     pub first: Day,
     pub last: Day,
-    /// That of the last day.
-    pub copy: Option<String>,
+    /// The copies that hold the first and the last day.
+    pub places: BTreeSet<String>,
+    /// Whether either day has samples that were pruned with no copy.
+    pub has_uncopied: bool,
 }
 
 impl PrunedNotice {
     pub fn within(archive: &Archive, selection: &Selection) -> Option<Self> {
         let pruned = archive.pruned_days(selection).ok()?;
-        let first = pruned.iter().map(|&(_, day)| day).min()?;
-        let &(channel, last) = pruned.iter().max_by_key(|(_, day)| day)?;
-        Some(Self { first, last, copy: PrunedDay::read_or_warn(archive, channel, last)?.copy })
+        let first = pruned.iter().min_by_key(|(_, day)| day)?;
+        let last = pruned.iter().max_by_key(|(_, day)| day)?;
+        let (places, has_uncopied) = (BTreeSet::new(), false);
+        let mut notice = Self { first: first.1, last: last.1, places, has_uncopied };
+        for &(channel, day) in [first, last] {
+            let record = PrunedDay::read_or_warn(archive, channel, day)?;
+            notice.has_uncopied |= record.blocks.iter().any(|block| block.copy.is_none());
+            notice.places.extend(record.places);
+        }
+        Some(notice)
     }
 }
 
@@ -202,7 +226,7 @@ mod tests {
     #[test]
     fn only_what_was_deleted_is_held_back() {
         let mut pruned = PrunedDay::default();
-        pruned.add(&rows(30..200, 0, 1.0));
+        pruned.add(&rows(30..200, 0, 1.0), None);
         assert!(pruned.without_pruned(&rows(30..200, 0, 1.0)).is_empty());
         assert_eq!(pruned.without_pruned(&rows(70..210, 0, 1.0)), rows(200..210, 0, 1.0));
         for never_stored in [rows(0..30, 0, 1.0), rows(30..200, 1, 1.0), rows(50..190, 0, 2.0)] {

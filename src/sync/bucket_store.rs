@@ -8,12 +8,17 @@ use super::SyncError;
 use super::store::CopyStore;
 use crate::archive::layout::Folder;
 use crate::durable::{AtPath, IoError};
-use crate::storage::FileStat;
+use crate::model::Digest;
 use crate::storage::s3::BucketFiles;
+use crate::storage::{FileStat, Storage};
 
 impl CopyStore for BucketFiles {
     fn read_record(&self, path: &Path) -> Result<Option<Vec<u8>>, IoError> {
         self.read_small(path).at("read", path)
+    }
+
+    fn stated_digest(&self, path: &Path) -> Option<Digest> {
+        Storage::stated_digest(self, path)
     }
 
     fn add(&self, path: &Path, content: Bytes) -> Result<(), IoError> {

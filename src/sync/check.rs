@@ -4,12 +4,12 @@ use super::comparison::Evidence;
 use super::proof::differences;
 use super::report::{CheckReport, SyncFinding, SyncFindingKind};
 use super::{ArchiveCopy, SyncError};
-use crate::archive::layout::FolderKind;
+use crate::archive::layout::{Folder, FolderKind};
 use crate::archive::pruned::PrunedDay;
 use crate::archive::read::Reader;
 use crate::archive::{Archive, Selection};
 use crate::durable::Lock;
-use crate::model::{ChannelId, Day, Progress};
+use crate::model::Progress;
 
 /// The next `sync` looks again at each folder for which this finds a problem.
 pub fn check(
@@ -24,7 +24,10 @@ pub fn check(
     let total = (folders.len() + pruned.len()) as u64;
     let mut report = CheckReport::default();
     for (done, &(channel, day)) in (1..).zip(&pruned) {
-        check_pruned(archive, copy, channel, day, &mut report.findings)?;
+        let record = PrunedDay::read(archive, channel, day)?;
+        if let Some(record) = record.and_then(|record| record.held_by(receipts.copy_id)) {
+            check_pruned(&record, &copy.archive.folder(channel, day), &mut report.findings);
+        }
         progress(done, total);
     }
     for (done, folder) in (pruned.len() as u64 + 1..).zip(&folders) {
@@ -51,18 +54,9 @@ pub fn check(
 }
 
 /// The box no longer has these samples, but knows their times.
-fn check_pruned(
-    archive: &Archive,
-    copy: &ArchiveCopy,
-    channel: ChannelId,
-    day: Day,
-    findings: &mut Vec<SyncFinding>,
-) -> Result<(), SyncError> {
-    let place = copy.place().display().to_string();
-    let record = PrunedDay::read(archive, channel, day)?;
-    let Some(record) = record.filter(|record| record.copy == Some(place)) else { return Ok(()) };
-    let (folder, mut problems) = (copy.archive.folder(channel, day), Vec::new());
-    let batches = Reader::new(channel, std::slice::from_ref(&folder), day.range());
+fn check_pruned(record: &PrunedDay, folder: &Folder, findings: &mut Vec<SyncFinding>) {
+    let mut problems = Vec::new();
+    let batches = Reader::new(folder.channel, std::slice::from_ref(folder), folder.day.range());
     let batches = batches.filter_map(|batch| batch.map_err(|problem| problems.push(problem)).ok());
     let missing = record.count_missing(batches.map(|batch| batch.samples));
     findings.extend(problems.iter().map(|it| SyncFinding::of_part(SyncFindingKind::Damaged, it)));
@@ -71,5 +65,4 @@ fn check_pruned(
             format!("it lacks {missing} samples that the box has pruned, and cannot send again");
         findings.push(SyncFinding::new(SyncFindingKind::Missing, &folder.path, detail));
     }
-    Ok(())
 }

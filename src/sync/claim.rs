@@ -8,7 +8,6 @@ use super::receipts::{VERSION, to_json};
 use super::report::{SyncFinding, SyncFindingKind};
 use super::{ArchiveCopy, SyncError};
 use crate::archive::Archive;
-use crate::archive::layout::state_name;
 use crate::model::{ChannelId, Digest, Sensor};
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
@@ -42,9 +41,14 @@ pub(super) fn claim(
     channel: ChannelId,
     sensor: &Sensor,
 ) -> Result<Option<SyncFinding>, SyncError> {
-    let path = copy.archive.state_path("claims").join(state_name(channel) + ".json");
+    let name = format!("{}/{}.json", channel.asset, channel.channel);
+    let path = copy.archive.state_path("claims").join(name);
     let Sensor { site, box_id, .. } = sensor.clone();
     let ours = Claim { version: VERSION, sender: copy.sender, site, box_id };
+    // On S3, one listing shows this for all the channels of the asset.
+    if copy.store.stated_digest(&path) == Some(Digest::of_bytes(&to_json(&ours))) {
+        return Ok(None);
+    }
     let mut held = copy.read_record::<Claim>(&path)?;
     if held.is_none() {
         copy.store.add(&path, to_json(&ours))?;
@@ -58,7 +62,7 @@ pub(super) fn claim(
     }
     let detail = format!(
         "another box ({}) sends {channel} there, so this one does not; give each box an asset \
-         number of its own, or delete that file if this box has replaced the other",
+         number of its own, or delete that file if this archive has moved or has taken the other's place",
         held.holder()
     );
     Ok(Some(SyncFinding::new(SyncFindingKind::Claimed, &path, detail)))

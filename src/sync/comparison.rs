@@ -7,8 +7,8 @@ use std::sync::Arc;
 use bytes::Bytes;
 
 use super::SyncError;
-use super::correction::Correction;
-use super::error::unless_passing;
+use super::correction::{Correction, corrections_between};
+use super::error::unless_transient;
 use super::group::{CopiedFile, Group};
 use crate::archive::part::{Part, PartError};
 use crate::archive::read::{FiledPart, Sweep};
@@ -53,7 +53,7 @@ pub(super) struct CopiedPart {
     pub current_rows: Samples,
     /// Whether it has rows that the box lacks.
     pub has_other_rows: bool,
-    /// For each part of the box with which it shares rows under another calibration.
+    /// For each part of the box with which it shares rows that either has corrected.
     pub corrections: Vec<(Arc<Part>, Correction)>,
 }
 
@@ -84,7 +84,7 @@ impl<'a> Comparison<'a> {
         let (sound, unusable, kept) = Default::default();
         let mut comparison = Self { group, sound, unusable, evidence, kept };
         for part in &group.own {
-            match unless_passing(comparison.content(part))? {
+            match unless_transient(comparison.content(part))? {
                 Ok(_) => comparison.sound.push(Arc::clone(part)),
                 Err(problem) => comparison.unusable.push(problem),
             }
@@ -132,23 +132,25 @@ impl<'a> Comparison<'a> {
             let (rows, is_as_sent) = self.copied_rows(file, &part)?;
             Ok((part, rows, is_as_sent))
         });
-        let (part, rows, is_as_sent) = match unless_passing(read)? {
+        let (part, rows, is_as_sent) = match unless_transient(read)? {
             Ok(read) => read,
             Err(problem) => return Ok(Err(problem)),
         };
         let (mut other_rows, mut current_rows, mut corrections) = (rows.clone(), rows, Vec::new());
         for own in self.sound_within(file.span) {
             let own_rows = self.own_rows(&own)?;
-            let rows_before = other_rows.len();
+            let unshared = own_rows.without(&other_rows);
             other_rows = other_rows.without(&own_rows);
-            let correction = Correction::between(&own, &part, is_as_sent);
-            if other_rows.len() == rows_before || correction == Correction::None {
-                continue;
+            for (span, correction) in corrections_between(&own, &part, is_as_sent) {
+                let own_rows = own_rows.within(span);
+                if own_rows.len() == unshared.within(span).len() {
+                    continue;
+                }
+                if correction == Correction::OnBox {
+                    current_rows = current_rows.without(&own_rows);
+                }
+                corrections.push((Arc::clone(&own), correction));
             }
-            if correction == Correction::OnBox {
-                current_rows = current_rows.without(&own_rows);
-            }
-            corrections.push((own, correction));
         }
         let has_other_rows = !other_rows.is_empty();
         Ok(Ok(CopiedPart { part, is_as_sent, current_rows, has_other_rows, corrections }))

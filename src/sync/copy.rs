@@ -89,6 +89,7 @@ impl ArchiveCopy {
             Err(SyncError::NeverMarked(_)) => {
                 let id = Digest::of_bytes(uuid::Uuid::new_v4().as_bytes());
                 self.store.add(&self.mark_path(), to_json(&Mark { version: VERSION, id }))?;
+                tracing::info!("began a new copy in {}", self.place().display());
                 // Another box may have been quicker.
                 self.receipts(own)?
             }

@@ -23,12 +23,12 @@ pub enum SyncError {
          copy there, delete {}", .copy.display(), .record.display()
     )]
     MarkIsGone { copy: PathBuf, record: PathBuf },
-    #[error("{} is damaged, or is from a later avdaq", .0.display())]
+    #[error("{} is damaged, or is from a later avdaq; upgrade avdaq, or delete that file", .0.display())]
     UnknownFormat(PathBuf),
 }
 
 /// Sorts a failure into one that will pass, and one that is a fact about the file.
-pub(super) fn unless_passing<T>(
+pub(super) fn unless_transient<T>(
     read: Result<T, PartError>,
 ) -> Result<Result<T, PartError>, SyncError> {
     match read {

@@ -66,6 +66,14 @@ impl CopyStore for FolderStore {
         if is_same_folder(&folder.path, own) {
             return Err(SyncError::Overlapping(folder.path.clone()));
         }
+        let leads_into_own = |path: &PathBuf| {
+            path.is_symlink()
+                && path.canonicalize().is_ok_and(|it| is_same_folder(parent(&it), own))
+        };
+        if let Some(link) = folder.list()?.0.into_iter().map(|file| file.path).find(leads_into_own)
+        {
+            return Err(SyncError::Overlapping(link));
+        }
         // A killed run may have renamed a part, or made these folders, without syncing them.
         self.disk.create_dirs(&self.root, &folder.path)?;
         Ok(self.disk.sync_dir(&folder.path)?)

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::error::unless_passing;
+use super::error::unless_transient;
 use super::report::{SyncFinding, SyncFindingKind};
 use super::{ArchiveCopy, SyncError};
 use crate::archive::copy_name::CopyName;
@@ -50,7 +50,7 @@ impl CopyListing {
             let name = CopyName::of(&file.path);
             let span = match name {
                 Some(name) => Ok(Some(name.span)),
-                None => unless_passing(folder.open(&file))?.map(|part| part.span),
+                None => unless_transient(folder.open(&file))?.map(|part| part.span),
             };
             match span {
                 Ok(span) => listing.files.extend(span.map(|span| CopiedFile { file, name, span })),

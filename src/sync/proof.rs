@@ -71,7 +71,7 @@ fn compare(
                 SyncFindingKind::Corrected,
                 "its calibration has been corrected in the copy".into(),
             ),
-            (Some(Correction::None) | None, 0) => continue,
+            (None, 0) => continue,
         };
         findings.push(SyncFinding::new(kind, &own.path, detail));
     }

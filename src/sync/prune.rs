@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::comparison::{Content, Evidence};
-use super::error::{has_changed, unless_passing};
+use super::error::{has_changed, unless_transient};
 use super::proof::differences;
 use super::receipts::Receipts;
 use super::report::{SyncFinding, SyncFindingKind};
@@ -155,7 +155,7 @@ impl PruneJob<'_> {
         let mut proven = Vec::new();
         for (folder, parts) in listed {
             if outcome.findings.is_empty() {
-                let record = self.record_of(folder, &parts, &mut outcome.findings)?;
+                let record = self.record_of(folder, &parts, receipts, &mut outcome.findings)?;
                 proven.push(ProvenFolder { folder, parts, record });
             }
         }
@@ -171,14 +171,15 @@ impl PruneJob<'_> {
         &self,
         folder: &Folder,
         parts: &[FiledPart],
+        receipts: Option<&Receipts>,
         findings: &mut Vec<SyncFinding>,
     ) -> Result<PrunedDay, SyncError> {
         let earlier = PrunedDay::read_or_warn(self.archive, folder.channel, folder.day);
         let mut record = earlier.unwrap_or_default();
-        record.copy = self.copy.map(|copy| copy.place().display().to_string()).or(record.copy);
+        let copy = receipts.map(|it| it.copy_id).zip(self.copy.map(ArchiveCopy::place));
         for filed in parts {
-            match unless_passing(Content::of(&filed.part))? {
-                Ok(content) => record.add(&content.rows),
+            match unless_transient(Content::of(&filed.part))? {
+                Ok(content) => record.add(&content.rows, copy),
                 Err(problem) => {
                     findings.push(SyncFinding::of_part(SyncFindingKind::Unusable, &problem));
                 }
@@ -277,7 +278,9 @@ fn accounted_parts(
                 name(&file.path, "its window has not been stored; see `avdaq verify`");
             }
             FileKind::Quarantined => {
-                name(&file.path, "it is in quarantine; try `avdaq quarantine-repair --delete`");
+                let detail = "it is in quarantine; try `avdaq quarantine-repair --delete`, and \
+                              move it out of the archive if that keeps it";
+                name(&file.path, detail);
             }
             FileKind::Part | FileKind::RecompressTmp | FileKind::Other => {}
         }

@@ -117,10 +117,11 @@ fn name_of(path: &Path) -> std::borrow::Cow<'_, str> {
     path.file_name().unwrap_or_default().to_string_lossy()
 }
 
-/// The file that says that `place` has been a copy of `archive`.
+/// The file that says that `place` has been a copy of `archive`. It is not among the receipts,
+/// since deleting those must do no harm.
 pub(super) fn place_record(archive: &Archive, place: &Path) -> PathBuf {
     let digest = Digest::of_bytes(place.as_os_str().as_encoded_bytes());
-    archive.state_path(FOLDER).join(format!("place-{digest}"))
+    archive.state_path("copies").join(digest.to_string())
 }
 
 /// A box whose disk is full must still send its parts, or it could never free them.
@@ -129,7 +130,7 @@ pub(super) fn save_if_room(archive: &Archive, path: &Path, content: &[u8]) -> Re
     match disk.create_dirs(archive.root(), parent(path)).and_then(|()| disk.replace(path, content))
     {
         Err(error) if error.may_pass() => {
-            tracing::warn!("{}; the next run will take longer", explain(&error));
+            tracing::warn!("{}; a later run will write it", explain(&error));
             Ok(())
         }
         saved => saved,

@@ -143,17 +143,7 @@ impl SyncRun<'_> {
         loop {
             let error = match self.try_day(folders) {
                 Ok(()) => return Ok(true),
-                Err(Interruption::Limit(path, bytes)) => {
-                    if self.job.limits.max_bytes.is_some_and(|most| bytes > most) {
-                        let detail = format!("its {bytes} bytes are more than a run may send");
-                        self.add_finding(SyncFinding::new(
-                            SyncFindingKind::TooLarge,
-                            &path,
-                            detail,
-                        ));
-                    }
-                    return Ok(false);
-                }
+                Err(Interruption::Limit) => return Ok(false),
                 Err(Interruption::Failed(SyncError::Part(error))) if has_changed(&error) => error,
                 Err(Interruption::Failed(error)) => return Err(error),
             };
@@ -207,7 +197,7 @@ impl SyncRun<'_> {
         for problem in &problems {
             self.add_finding(unusable(folder, problem));
         }
-        if due.is_empty() {
+        if due.is_empty() || !self.may_send(folder.channel)? {
             return Ok(None);
         }
         let only_adds = earlier.as_ref().is_some_and(|earlier| {
@@ -215,9 +205,6 @@ impl SyncRun<'_> {
             let after = after.intersect(folder.day.range());
             due.iter().filter_map(|part| part.span).all(|span| after.covers(span))
         });
-        if !only_adds && !self.may_send(folder.channel)? {
-            return Ok(None);
-        }
 
         let days = due.iter().flat_map(|part| days_of(part)).chain([folder.day]);
         let days: BTreeSet<_> = days.collect();

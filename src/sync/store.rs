@@ -7,12 +7,18 @@ use bytes::Bytes;
 use super::SyncError;
 use crate::archive::layout::Folder;
 use crate::durable::IoError;
+use crate::model::Digest;
 use crate::storage::FileStat;
 
 /// A file that is written appears whole or not at all, and then outlives a power cut.
 pub(super) trait CopyStore {
     /// One of the copy's own small files, if it is there.
     fn read_record(&self, path: &Path) -> Result<Option<Vec<u8>>, IoError>;
+
+    /// That of a file's bytes, if it can be had without reading the file.
+    fn stated_digest(&self, _path: &Path) -> Option<Digest> {
+        None
+    }
 
     /// Writes a file, unless there is one of that name.
     fn add(&self, path: &Path, content: Bytes) -> Result<(), IoError>;
@@ -23,6 +29,6 @@ pub(super) trait CopyStore {
     fn remove(&self, path: &Path, stat: FileStat) -> Result<bool, IoError>;
 
     /// Makes sure that what is listed in `folder` from now on is there at present, will outlive a
-    /// power cut, and is not the box's own folder `own` by another path.
+    /// power cut, and is not in the box's own folder `own` by another path.
     fn prepare_listing(&self, folder: &Folder, own: &Path) -> Result<(), SyncError>;
 }

@@ -27,8 +27,8 @@ pub(super) const CONFLICT: &str = "its calibration was changed both here and in 
 
 /// Why an update was not finished. What it has done so far is safe, and the next one goes on.
 pub(super) enum Interruption {
-    /// This file would pass the limit of bytes.
-    Limit(PathBuf, u64),
+    /// The next part would pass the limit of bytes.
+    Limit,
     Failed(SyncError),
 }
 
@@ -42,7 +42,7 @@ impl<E: Into<SyncError>> From<E> for Interruption {
 pub(super) struct OwnProblem {
     pub path: PathBuf,
     pub finding: SyncFinding,
-    /// Whether it is sure to stay until the part changes. A failure to read it is not.
+    /// Whether it is sure to stay until the part changes. A conflict or a failed read is not.
     pub is_lasting: bool,
 }
 
@@ -67,6 +67,7 @@ pub(super) fn update(
         damaged: Vec::new(),
         obsolete: Vec::new(),
         wanted: BTreeSet::new(),
+        refusal: None,
     };
     let outdated = update.survey_copy()?;
     for index in outdated {
@@ -75,7 +76,13 @@ pub(super) fn update(
     for own in update.comparison.sound.clone() {
         update.send_lacking_rows(&own)?;
     }
-    update.remove_obsolete()?;
+    if let Some((kind, detail)) = update.refusal.take() {
+        for own in update.comparison.sound.clone() {
+            update.add_problem(&own, kind, &detail);
+        }
+    } else {
+        update.remove_obsolete()?;
+    }
     Ok(update.problems)
 }
 
@@ -89,6 +96,8 @@ struct GroupUpdate<'a, 'b> {
     /// Those that go, unless they turn out to be wanted.
     obsolete: Vec<(PathBuf, FileStat)>,
     wanted: BTreeSet<PathBuf>,
+    /// Why a part cannot be sent. After that, nothing of this group is sent or removed.
+    refusal: Option<(SyncFindingKind, String)>,
 }
 
 impl GroupUpdate<'_, '_> {
@@ -150,24 +159,49 @@ impl GroupUpdate<'_, '_> {
         let name =
             CopyName { span, rows: Digest::of_rows(rows), bytes: Digest::of_bytes(&content) };
         let path = self.comparison.group.folder.path.join(name.to_string());
-        if !self.wanted.insert(path.clone()) || self.as_sent.contains(&path) {
+        if self.refusal.is_some()
+            || !self.wanted.insert(path.clone())
+            || self.as_sent.contains(&path)
+        {
             return Ok(());
         }
         let is_damaged = self.is_damaged(&path);
         if !is_damaged && self.comparison.group.copied.iter().any(|it| it.file.path == path) {
-            // Nothing may go, since these rows have not arrived.
-            self.obsolete.clear();
             let detail = format!(
-                "another program has rewritten its copy {}; move that away, and run `avdaq sync --check`",
+                "another program has rewritten its copy {}; move that away",
                 path.display()
             );
-            self.add_problem(source, SyncFindingKind::Conflict, &detail);
+            self.refusal = Some((SyncFindingKind::Conflict, detail));
+            return Ok(());
+        }
+        if self.uploader.limits.max_bytes.is_some_and(|most| content.len() as u64 > most) {
+            let detail = format!("its {} bytes are more than a run may send", content.len());
+            self.refusal = Some((SyncFindingKind::TooLarge, detail));
             return Ok(());
         }
         if !self.uploader.has_room_for(content.len() as u64) {
-            return Err(Interruption::Limit(source.path.clone(), content.len() as u64));
+            return Err(Interruption::Limit);
+        }
+        if is_damaged {
+            self.name_lost_correction(&path, source);
         }
         Ok(self.uploader.upload(&path, content, is_damaged)?)
+    }
+
+    /// The footer of a damaged part may show that it had been corrected in the copy.
+    fn name_lost_correction(&mut self, path: &Path, source: &Part) {
+        let Group { folder, copied, .. } = self.comparison.group;
+        let file = copied.iter().find(|it| it.file.path == path);
+        let Some(damaged) = file.and_then(|it| folder.open(&it.file).ok()) else { return };
+        if damaged.calibration != source.calibration {
+            let detail = format!(
+                "it was damaged, and is sent again with the box's calibration; correct it to {} \
+                 again with `avdaq recalibrate`",
+                damaged.calibration
+            );
+            let finding = SyncFinding::new(SyncFindingKind::Damaged, path, detail);
+            self.uploader.report.findings.push(finding);
+        }
     }
 
     /// A file that avdaq does not support, or may not read, can be someone's work.
@@ -193,7 +227,7 @@ impl GroupUpdate<'_, '_> {
     fn add_problem(&mut self, own: &Part, kind: SyncFindingKind, detail: &str) {
         if self.problems.iter().all(|problem| problem.path != own.path) {
             let finding = SyncFinding::new(kind, &own.path, detail);
-            self.problems.push(OwnProblem { path: own.path.clone(), finding, is_lasting: true });
+            self.problems.push(OwnProblem { path: own.path.clone(), finding, is_lasting: false });
         }
     }
 }

@@ -9,7 +9,7 @@ use super::rewrite::{self, INFERRED_KEY, PartLabel, Rewrite};
 use super::run::{UpkeepOptions, UpkeepRun};
 use super::walk::WriteAccess;
 use crate::archive::layout::Folder;
-use crate::archive::part::{MAX_ROWS, REPLACED_KEY};
+use crate::archive::part::{CorrectionRecord, MAX_ROWS, REPLACED_KEY};
 use crate::archive::read::FiledPart;
 use crate::archive::{Archive, Selection};
 use crate::durable::IoError;
@@ -31,12 +31,19 @@ pub fn recalibrate(
         _ if time < range.end => range,
         _ => TimeRange { start: range.end, ..TimeRange::ALL },
     };
+    let id = CorrectionRecord::new_id();
     let copy = |rewrite: &mut Rewrite<'_>, filed: &FiledPart| {
         let kept = PartLabel::of(&filed.part);
         if !chosen(filed) {
             return rewrite.copy(filed, |_| TimeRange::ALL, |_| kept.clone());
         }
-        let corrected = corrected(kept.clone(), &calibration);
+        let mut corrected = corrected(kept.clone(), &calibration);
+        let record = CorrectionRecord {
+            id: id.clone(),
+            times: filed.span().intersect(range),
+            replaced: Arc::clone(&filed.part.calibration),
+        };
+        corrected.keep(&record.key(), serde_json::to_string(&record).ok());
         rewrite
             .copy(filed, side, |span| if range.covers(span) { &corrected } else { &kept }.clone())
     };

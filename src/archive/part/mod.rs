@@ -2,6 +2,7 @@
 
 mod blocks;
 pub(crate) mod column_order;
+mod corrections;
 pub(crate) mod decode;
 mod delta;
 mod dictionary;
@@ -16,6 +17,7 @@ mod summary;
 #[cfg(test)]
 mod tests;
 
+pub use corrections::CorrectionRecord;
 pub use encode::{Description, encode};
 pub(crate) use fault::catching_panics;
 pub use fault::{Fault, PartError};

@@ -22,6 +22,7 @@ use crate::storage::{FileStat, ListedFile, OpenFile, ServerFailure, Storage};
 
 /// Holds the footer of any part but a legacy one.
 const TAIL_BYTES: u64 = 4 << 10;
+const SMALL_FILE_BYTES: usize = 64 << 10;
 const BLOCK_BYTES: u64 = 8 << 20;
 const CACHED_CONTENT_BYTES: usize = 32 << 20;
 const CACHED_LISTING_BYTES: usize = 8 << 20;
@@ -69,7 +70,7 @@ impl BucketFiles {
         let (client, key) = (&self.0.client, self.key(path)?);
         let content = client.block_on(async {
             match client.get(&key, Timeout::Short).await? {
-                Some(download) => download.read_up_to(TAIL_BYTES as usize).await.map(Some),
+                Some(download) => download.read_up_to(SMALL_FILE_BYTES).await.map(Some),
                 None => Ok(None),
             }
         });

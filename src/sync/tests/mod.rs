@@ -1,5 +1,6 @@
 //! A box and its copy, each on a disk that can fail.
 
+mod corrections;
 mod crashes;
 mod rewrites;
 
@@ -95,6 +96,17 @@ fn gains(archive: &Archive) -> BTreeMap<i64, f64> {
         gains.extend(batch.samples.iter().map(|(_, minute)| (minute as i64, gain)));
     }
     gains
+}
+
+fn synced(minutes: Range<i64>) -> Site {
+    let site = Site::new(0);
+    site.record(minutes).unwrap();
+    site.sync();
+    site
+}
+
+fn gain_list(archive: &Archive) -> Vec<f64> {
+    gains(archive).into_values().collect()
 }
 
 fn options(selection: &Selection) -> UpkeepOptions<'_> {

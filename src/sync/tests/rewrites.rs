@@ -2,17 +2,6 @@
 
 use super::*;
 
-fn synced(minutes: Range<i64>) -> Site {
-    let site = Site::new(0);
-    site.record(minutes).unwrap();
-    site.sync();
-    site
-}
-
-fn gain_list(archive: &Archive) -> Vec<f64> {
-    gains(archive).into_values().collect()
-}
-
 #[test]
 fn the_box_s_new_parts_replace_its_old_ones() {
     let site = synced(0..2);

@@ -174,7 +174,7 @@ fn recalibrate_splits_every_copy_and_keeps_what_it_replaced() {
     recalibrate(&archive, options(&range(30..50)), &linear(3.0)).unwrap();
     recalibrate(&archive, options(&range(30..50)), &linear(4.0)).unwrap();
     assert_eq!(row_counts(&archive), [30, 20, 50, 10, 50]);
-    let history = parts(&archive).remove(3).other_metadata.remove(0);
+    let history = parts(&archive).remove(3).other_metadata.remove(1);
     let replaced: Vec<Arc<Calibration>> = serde_json::from_str(&history.1.unwrap()).unwrap();
     assert_eq!(
         (&history.0[..], replaced),

@@ -101,6 +101,7 @@ fn a_disk_that_is_not_mounted_gets_nothing() {
     sandbox.sh("avdaq prune --older-than 1d --copy copy").exits(1, &["no mark"]);
     sandbox.sh(&format!("{SYNC} && mv copy unmounted && mkdir copy")).ok();
     record(&sandbox, "2020-01-04");
+    sandbox.sh("rm -r parquet/.avdaq/sync").ok();
     sandbox.sh("avdaq sync --to ./copy/").exits(1, &["its disk is mounted"]);
     assert_eq!(sandbox.sh("ls -A copy").ok(), "");
 }
@@ -131,4 +132,53 @@ fn boxes_share_a_copy_but_not_a_channel() {
 
     record(&sandbox, "2020-01-04");
     sandbox.sh(&format!("mv parquet moved && {SYNC} moved")).ok();
+}
+
+#[test]
+fn a_box_that_has_lost_its_claim_sends_no_more_of_the_same_day() {
+    let sandbox = with_three_days();
+    sandbox.sh(&format!("{SYNC} && cp -r parquet clone")).ok();
+    let later = "--start 2020-01-03T01:00 --duration 1m";
+    sandbox.sh(&format!("{STREAM} {later} --seed 7 | avdaq archive clone && {SYNC} clone")).ok();
+    sandbox.sh(&format!("{STREAM} {later} | avdaq archive")).ok();
+    sandbox.sh(SYNC).exits(3, &["another box"]);
+    sandbox.sh("cmp <(avdaq export clone) <(avdaq export copy)").ok();
+}
+
+#[test]
+fn links_to_the_box_s_parts_are_no_copy() {
+    let sandbox = with_three_days();
+    sandbox.sh("mkdir copy && cp -rs $PWD/parquet/asset001 copy").ok();
+    for command in [SYNC, "avdaq prune --older-than 1d --copy copy"] {
+        sandbox.sh(command).exits(1, &["the archive itself"]);
+    }
+    assert_eq!(sandbox.glob("parquet/**/*.parquet").len(), 12);
+}
+
+#[test]
+fn another_machine_is_not_taken_for_a_folder() {
+    let sandbox = with_three_days();
+    for place in ["me@uni.example:/data", "uni:data", "s3:/lab/roads"] {
+        sandbox.sh(&format!("avdaq sync --to {place}")).exits(2, &["HOST:PATH"]);
+    }
+    sandbox.sh("avdaq sync --to ./uni:data").exits(0, &["began a new copy"]);
+}
+
+#[test]
+fn a_part_above_the_limit_holds_up_no_other() {
+    let sandbox = with_three_days();
+    sandbox.sh("avdaq stream --device sim --start 2019-12-31 --duration 1m | avdaq archive").ok();
+    let finished = sandbox.sh(&format!("{SYNC} --channels 8 --max-bytes 50kB"));
+    finished.exits(3, &["more than a run may send", "sent 6 parts"]);
+}
+
+#[test]
+fn a_correction_that_is_lost_with_a_damaged_part_is_named() {
+    let sandbox = with_three_days();
+    let calibration = r#"'{"type":"linear","a":2.5,"b":0}'"#;
+    let correct = format!("avdaq recalibrate copy --channels 8 --calibration {calibration}");
+    sandbox.sh(&format!("{SYNC} && {correct}")).ok();
+    damage(&sandbox, &sandbox.glob("copy/**/*.parquet")[0]);
+    sandbox.sh(&format!("{SYNC} --check")).exits(3, &["damaged"]);
+    sandbox.sh(SYNC).exits(3, &["correct it to", "2.5"]);
 }

@@ -105,3 +105,22 @@ fn a_replay_brings_nothing_back_but_a_late_backlog_is_stored() {
     assert_eq!(files_sent(&sandbox, ""), 4);
     assert_copy_is_whole(&sandbox);
 }
+
+#[test]
+fn a_day_that_went_to_several_places_is_looked_for_in_each() {
+    let sandbox = Sandbox::new();
+    for (start, copy) in [("2020-01-01T01:00", "copy"), ("2020-01-01T02:00", "second")] {
+        record(&sandbox, start);
+        let both = "avdaq sync && avdaq prune --older-than 1d";
+        sandbox.sh(&format!("export AVDAQ_COPY={copy}; {both}")).ok();
+    }
+    record(&sandbox, "2020-01-01T03:00");
+    sandbox.sh("avdaq prune --older-than 1d --no-copy").ok();
+    let said = ["some with --no-copy", "/copy and /", "/second"];
+    sandbox.sh("avdaq export --asset 1 --channels 8").exits(3, &said);
+    let correct = r#"avdaq recalibrate --channels 8 --calibration '{"type":"identity"}'"#;
+    sandbox.sh(correct).exits(3, &said);
+
+    sandbox.sh(&format!("{SYNC} --check && mv second moved && avdaq sync --to moved --check")).ok();
+    sandbox.sh("rm moved/*/*/ch08/*; avdaq sync --to moved --check").exits(3, &["lacks 6000"]);
+}

@@ -34,7 +34,14 @@ impl AccessArgs {
 
     /// The copy of `archive` at `place`, which was given to `flag`.
     pub fn copy(&self, archive: &Archive, flag: &str, place: &Path) -> anyhow::Result<ArchiveCopy> {
-        match ArchiveCopy::of(archive, &location(flag, place)?, &self.access()) {
+        let location = location(flag, place)?;
+        if matches!(&location, Location::Folder(folder) if begins_with_host(folder)) {
+            return Err(usage(format!(
+                "{flag} takes a folder on this machine or s3://BUCKET/PREFIX, not HOST:PATH; \
+                 if the folder's name does have a colon, put ./ before it"
+            )));
+        }
+        match ArchiveCopy::of(archive, &location, &self.access()) {
             Err(error @ SyncError::Overlapping(_)) => Err(usage(format!("{flag}: {error}"))),
             opened => Ok(opened?),
         }
@@ -69,4 +76,9 @@ fn location(name: &str, place: &Path) -> anyhow::Result<Location> {
         }
         None => Ok(Location::Folder(place.to_owned())),
     }
+}
+
+/// As rsync writes another machine. Taken for a folder, it would be a copy that never left the box.
+fn begins_with_host(path: &Path) -> bool {
+    path.iter().next().is_some_and(|first| first.as_encoded_bytes().contains(&b':'))
 }

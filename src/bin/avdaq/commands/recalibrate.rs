@@ -4,6 +4,7 @@ use avdaq::Calibration;
 use avdaq::internal::upkeep;
 
 use crate::args::upkeep::{Writing, typed_calibration};
+use crate::console::listing::tell_of_pruned;
 use crate::outcome::{Outcome, usage};
 
 const EXAMPLES: &str = r#"Examples:
@@ -31,6 +32,7 @@ impl Args {
             return Err(usage("a calibration belongs to one sensor; say which with --channels"));
         }
         self.writing.run("Recalibrating", |archive, options| {
+            tell_of_pruned(archive, options.selection);
             upkeep::recalibrate(archive, options, &self.calibration)
         })
     }

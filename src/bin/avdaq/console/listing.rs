@@ -84,10 +84,13 @@ pub fn tell_of_pruned(archive: &Archive, selection: &Selection) {
     PrunedNotice::within(archive, selection).iter().for_each(tell_where_pruned);
 }
 
-pub fn tell_where_pruned(PrunedNotice { first, last, copy }: &PrunedNotice) {
+pub fn tell_where_pruned(PrunedNotice { first, last, places, has_uncopied }: &PrunedNotice) {
     let days = if first == last { first.to_string() } else { format!("{first} to {last}") };
-    match copy {
-        Some(copy) => tracing::warn!("samples of {days} have been pruned; they are in {copy}"),
-        None => tracing::warn!("samples of {days} have been pruned with --no-copy"),
-    }
+    let places = Vec::from_iter(places.iter().map(String::as_str)).join(" and ");
+    let fate = match (places.is_empty(), has_uncopied) {
+        (true, _) => " with --no-copy".to_owned(),
+        (false, true) => format!(", some with --no-copy; the others are in {places}"),
+        (false, false) => format!("; they are in {places}"),
+    };
+    tracing::warn!("samples of {days} have been pruned{fate}");
 }

@@ -81,7 +81,10 @@ impl Bar {
     }
 
     pub fn bytes(verb: &'static str) -> Self {
-        Self::new(verb, "{prefix} {wide_bar} {bytes} of {total_bytes}, {bytes_per_sec}")
+        Self::new(
+            verb,
+            "{prefix} {wide_bar} {decimal_bytes} of {decimal_total_bytes}, {decimal_bytes_per_sec}",
+        )
     }
 
     /// For bytes whose total is not known.

@@ -1,0 +1,37 @@
+//! The runs of `recalibrate` that a part's rows have been through.
+//!
+//! Each is a metadata key of its own and names its times, so it stays true however parts are split
+//! and merged, even by an avdaq that does not know it.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::Part;
+use crate::model::{Calibration, TimeRange};
+
+const KEY: &str = "avdaq.correction.";
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct CorrectionRecord {
+    /// Random, and the same for all that one run has corrected.
+    pub id: String,
+    #[serde(flatten)]
+    pub times: TimeRange,
+    pub replaced: Arc<Calibration>,
+}
+
+impl CorrectionRecord {
+    pub fn new_id() -> String {
+        format!("{:016x}", uuid::Uuid::new_v4().as_u64_pair().1)
+    }
+
+    pub fn key(&self) -> String {
+        format!("{KEY}{}", self.id)
+    }
+
+    pub fn all_of(part: &Part) -> Vec<Self> {
+        let entries = part.other_metadata.iter().filter(|(key, _)| key.starts_with(KEY));
+        entries.filter_map(|(_, json)| serde_json::from_str(json.as_ref()?).ok()).collect()
+    }
+}
