@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::comparison::{Comparison, CopiedPart, Evidence};
+use super::comparison::{CopiedPart, Evidence, GroupComparison};
 use super::group::{CopyListing, groups};
 use super::receipts::{VERSION, to_json};
 use super::report::{SyncFinding, SyncFindingKind};
@@ -11,7 +11,7 @@ use crate::archive::Archive;
 use crate::model::{ChannelId, Digest, Sensor};
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Claim {
+pub(super) struct ChannelClaim {
     version: u32,
     sender: Digest,
     /// Boxes with cloned disks have the same `sender`, and differ only in these.
@@ -20,7 +20,7 @@ pub(super) struct Claim {
     box_id: Option<String>,
 }
 
-impl Claim {
+impl ChannelClaim {
     fn is_of_same_box(&self, other: &Self) -> bool {
         let agree = |a: &Option<String>, b: &Option<String>| a.is_none() || b.is_none() || a == b;
         self.sender == other.sender
@@ -44,12 +44,12 @@ pub(super) fn claim(
     let name = format!("{}/{}.json", channel.asset, channel.channel);
     let path = copy.archive.state_path("claims").join(name);
     let Sensor { site, box_id, .. } = sensor.clone();
-    let ours = Claim { version: VERSION, sender: copy.sender, site, box_id };
+    let ours = ChannelClaim { version: VERSION, sender: copy.sender, site, box_id };
     // On S3, one listing shows this for all the channels of the asset.
     if copy.store.stated_digest(&path) == Some(Digest::of_bytes(&to_json(&ours))) {
         return Ok(None);
     }
-    let mut held = copy.read_record::<Claim>(&path)?;
+    let mut held = copy.read_record::<ChannelClaim>(&path)?;
     if held.is_none() {
         copy.store.add(&path, to_json(&ours))?;
         // Another box may have been quicker.
@@ -83,7 +83,7 @@ fn has_latest_copied_part(
         let (parts, _) = own_folder.filed_parts();
         let groups = groups(&copy.archive.folder(channel, day), &parts, vec![latest.clone()]);
         let Some(group) = groups.iter().find(|group| !group.copied.is_empty()) else { break };
-        let copied = Comparison::new(group, Evidence::DigestWillDo)?.copied(&latest)?;
+        let copied = GroupComparison::new(group, Evidence::DigestWillDo)?.copied(&latest)?;
         let is_ours = |copied: CopiedPart| {
             !copied.has_other_rows && group.own.iter().any(|own| own.sensor == copied.part.sensor)
         };

@@ -27,12 +27,12 @@ pub(super) enum Evidence {
 
 /// A file, and the rows that those very bytes decode to.
 #[derive(Clone)]
-pub(super) struct Content {
+pub(super) struct PartContent {
     pub bytes: Bytes,
     pub rows: Samples,
 }
 
-impl Content {
+impl PartContent {
     pub fn of(part: &Part) -> Result<Self, PartError> {
         let bytes = part.content()?;
         let in_memory = Part::open_in(Arc::new(MemoryFile(bytes.clone())), &part.path)?;
@@ -70,16 +70,16 @@ impl CopiedPart {
     }
 }
 
-pub(super) struct Comparison<'a> {
+pub(super) struct GroupComparison<'a> {
     pub group: &'a Group,
     /// The group's own parts that decode.
     pub sound: Vec<Arc<Part>>,
     pub unusable: Vec<PartError>,
     evidence: Evidence,
-    kept: VecDeque<(PathBuf, Content)>,
+    kept: VecDeque<(PathBuf, PartContent)>,
 }
 
-impl<'a> Comparison<'a> {
+impl<'a> GroupComparison<'a> {
     pub fn new(group: &'a Group, evidence: Evidence) -> Result<Self, SyncError> {
         let (sound, unusable, kept) = Default::default();
         let mut comparison = Self { group, sound, unusable, evidence, kept };
@@ -92,11 +92,11 @@ impl<'a> Comparison<'a> {
         Ok(comparison)
     }
 
-    pub fn content(&mut self, part: &Part) -> Result<Content, PartError> {
+    pub fn content(&mut self, part: &Part) -> Result<PartContent, PartError> {
         if let Some(content) = self.kept_content(&part.path) {
             return Ok(content);
         }
-        let content = Content::of(part)?;
+        let content = PartContent::of(part)?;
         if self.kept.len() == KEPT_PARTS {
             self.kept.pop_front();
         }
@@ -104,7 +104,7 @@ impl<'a> Comparison<'a> {
         Ok(content)
     }
 
-    fn kept_content(&self, path: &Path) -> Option<Content> {
+    fn kept_content(&self, path: &Path) -> Option<PartContent> {
         self.kept.iter().find(|(kept, _)| kept == path).map(|(_, content)| content.clone())
     }
 
@@ -176,7 +176,7 @@ impl<'a> Comparison<'a> {
                 return Ok((rows, true));
             }
         }
-        let Content { bytes, rows } = self.content(part)?;
+        let PartContent { bytes, rows } = self.content(part)?;
         Ok((rows, file.name.is_some_and(|name| name.bytes == Digest::of_bytes(&bytes))))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::comparison::{Comparison, Evidence, is_exact_copy};
+use super::comparison::{Evidence, GroupComparison, is_exact_copy};
 use super::correction::Correction;
 use super::group::{CopyListing, Group, days_of, groups};
 use super::report::{SyncFinding, SyncFindingKind};
@@ -39,7 +39,7 @@ fn compare(
     evidence: Evidence,
     findings: &mut Vec<SyncFinding>,
 ) -> Result<(), SyncError> {
-    let mut comparison = Comparison::new(group, evidence)?;
+    let mut comparison = GroupComparison::new(group, evidence)?;
     let unusable = comparison.unusable.iter();
     findings.extend(unusable.map(|it| SyncFinding::of_part(SyncFindingKind::Unusable, it)));
     let mut damaged = BTreeSet::new();

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::comparison::{Content, Evidence};
+use super::comparison::{Evidence, PartContent};
 use super::error::{has_changed, unless_transient};
 use super::proof::differences;
 use super::receipts::Receipts;
@@ -178,7 +178,7 @@ impl PruneJob<'_> {
         let mut record = earlier.unwrap_or_default();
         let copy = receipts.map(|it| it.copy_id).zip(self.copy.map(ArchiveCopy::place));
         for filed in parts {
-            match unless_transient(Content::of(&filed.part))? {
+            match unless_transient(PartContent::of(&filed.part))? {
                 Ok(content) => record.add(&content.rows, copy),
                 Err(problem) => {
                     findings.push(SyncFinding::of_part(SyncFindingKind::Unusable, &problem));

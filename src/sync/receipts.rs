@@ -34,12 +34,12 @@ pub(super) struct FolderReceipts {
     /// The copy's folder had no later sample, so a part that begins here can simply be added.
     pub sent_until: Nanos,
     /// By the name of the part on the box.
-    parts: BTreeMap<String, Receipt>,
+    parts: BTreeMap<String, PartReceipt>,
 }
 
 /// A part has been dealt with, as long as it stays the same file.
 #[derive(Debug, Serialize, Deserialize)]
-pub(super) struct Receipt {
+pub(super) struct PartReceipt {
     #[serde(with = "StatFields")]
     file: FileStat,
     /// Why it was not sent whole. Each run names that again.
@@ -93,13 +93,13 @@ impl Default for FolderReceipts {
 
 impl FolderReceipts {
     /// The receipt of the part at `path`, if that is still the file `stat`.
-    pub fn get(&self, path: &Path, stat: FileStat) -> Option<&Receipt> {
+    pub fn get(&self, path: &Path, stat: FileStat) -> Option<&PartReceipt> {
         self.parts.get(&*name_of(path)).filter(|receipt| receipt.file == stat)
     }
 
     pub fn insert(&mut self, path: &Path, file: FileStat, problem: Option<&SyncFinding>) {
         let problem = problem.map(|finding| (finding.kind, finding.detail.clone()));
-        self.parts.insert(name_of(path).into_owned(), Receipt { file, problem });
+        self.parts.insert(name_of(path).into_owned(), PartReceipt { file, problem });
     }
 
     pub fn has_problems(&self) -> bool {
@@ -107,7 +107,7 @@ impl FolderReceipts {
     }
 }
 
-impl Receipt {
+impl PartReceipt {
     pub fn finding(&self, path: &Path) -> Option<SyncFinding> {
         self.problem.as_ref().map(|(kind, detail)| SyncFinding::new(*kind, path, detail))
     }
@@ -140,10 +140,10 @@ pub(super) fn save_if_room(archive: &Archive, path: &Path, content: &[u8]) -> Re
 /// `None` if it is damaged, or of another version.
 pub(super) fn parse<T: DeserializeOwned>(json: &[u8]) -> Option<T> {
     #[derive(Deserialize)]
-    struct Versioned {
+    struct VersionField {
         version: u32,
     }
-    serde_json::from_slice::<Versioned>(json).ok().filter(|it| it.version == VERSION)?;
+    serde_json::from_slice::<VersionField>(json).ok().filter(|it| it.version == VERSION)?;
     serde_json::from_slice(json).ok()
 }
 

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 
 use super::SyncError;
-use super::comparison::{Comparison, Evidence, is_exact_copy};
+use super::comparison::{Evidence, GroupComparison, is_exact_copy};
 use super::correction::Correction;
 use super::group::Group;
 use super::report::{SyncFinding, SyncFindingKind};
@@ -53,7 +53,7 @@ pub(super) fn update(
     if is_exact_copy(group, Evidence::DigestWillDo) {
         return Ok(Vec::new());
     }
-    let comparison = Comparison::new(group, Evidence::DigestWillDo)?;
+    let comparison = GroupComparison::new(group, Evidence::DigestWillDo)?;
     let unusable = |problem: &PartError| OwnProblem {
         path: problem.path.clone(),
         finding: SyncFinding::of_part(SyncFindingKind::Unusable, problem),
@@ -87,7 +87,7 @@ pub(super) fn update(
 }
 
 struct GroupUpdate<'a, 'b> {
-    comparison: Comparison<'a>,
+    comparison: GroupComparison<'a>,
     uploader: &'a mut Uploader<'b>,
     problems: Vec<OwnProblem>,
     /// The files in the copy whose names say what they hold.

@@ -7,11 +7,11 @@ use std::sync::{Arc, OnceLock};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use md5::{Digest, Md5};
-use object_store::aws::AmazonS3;
+use object_store::aws::{AmazonS3, AwsCredentialProvider};
 use object_store::client::{HttpClient, HttpConnector, ReqwestConnector};
 use object_store::{ClientOptions, HeaderMap, HeaderValue, Result};
 
-use super::{S3Client, Timeout};
+use super::settings::ClientSettings;
 
 /// Lets those clients share their connections, since a new one costs a modem a TLS handshake.
 #[derive(Debug, Clone, Default)]
@@ -28,16 +28,18 @@ impl HttpConnector for SharedConnections {
     }
 }
 
-impl S3Client {
+impl SharedConnections {
     /// A client for uploading `content`, and nothing else.
-    pub(super) fn checking(&self, content: &[u8]) -> Result<AmazonS3> {
+    pub fn client_for(
+        &self,
+        content: &[u8],
+        settings: &ClientSettings,
+        credentials: AwsCredentialProvider,
+    ) -> Result<AmazonS3> {
         let md5 = BASE64_STANDARD.encode(Md5::digest(content));
         let mut headers = HeaderMap::new();
         headers.insert("content-md5", HeaderValue::try_from(md5).expect("Base64 fits a header"));
-        self.settings
-            .uploading_with(headers)
-            .with_credentials(self.with(Timeout::Short).credentials().clone())
-            .with_http_connector(self.uploads.clone())
-            .build()
+        let builder = settings.uploading_with(headers).with_credentials(credentials);
+        builder.with_http_connector(self.clone()).build()
     }
 }

@@ -16,7 +16,7 @@ pub struct S3Client {
     short: AmazonS3,
     normal: AmazonS3,
     long: AmazonS3,
-    pub(super) uploads: SharedConnections,
+    uploads: SharedConnections,
     pub(super) settings: ClientSettings,
     pub(super) runtime: Runtime,
     prefix: Path,
@@ -76,6 +76,13 @@ impl S3Client {
             Timeout::Normal => &self.normal,
             Timeout::Long => &self.long,
         }
+    }
+
+    /// For an upload that the server is to check against `content`.
+    pub(super) fn checking(&self, content: &[u8]) -> Result<AmazonS3, S3Error> {
+        let credentials = self.short.credentials().clone();
+        let client = self.uploads.client_for(content, &self.settings, credentials);
+        client.map_err(|error| self.failed(error))
     }
 
     pub(super) fn error(&self, cause: String) -> S3Error {

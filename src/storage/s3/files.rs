@@ -98,7 +98,7 @@ impl BucketFiles {
 
     fn put(&self, path: &Path, content: Bytes, mode: PutMode) -> io::Result<()> {
         let (client, key) = (&self.0.client, self.key(path)?);
-        let store = client.checking(&content).map_err(|error| client.failed(error))?;
+        let store = client.checking(&content)?;
         let content = PutPayload::from(content);
         let put = async || store.put_opts(&key, content.clone(), mode.clone().into()).await;
         match client.block_on(retry::if_broken(put)) {

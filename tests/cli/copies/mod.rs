@@ -167,7 +167,8 @@ fn another_machine_is_not_taken_for_a_folder() {
 #[test]
 fn a_part_above_the_limit_holds_up_no_other() {
     let sandbox = with_three_days();
-    sandbox.sh("avdaq stream --device sim --start 2019-12-31 --duration 1m | avdaq archive").ok();
+    let fast = "avdaq stream --device sim --channels 8 --start 2019-12-31 --duration 1m";
+    sandbox.sh(&format!("{fast} | avdaq archive")).ok();
     let finished = sandbox.sh(&format!("{SYNC} --channels 8 --max-bytes 50kB"));
     finished.exits(3, &["more than a run may send", "sent 6 parts"]);
 }
