@@ -34,6 +34,11 @@ impl CopyStore for BucketFiles {
         self.delete(path).at("remove", path).map(|()| true)
     }
 
+    /// An object is durable before it can be seen.
+    fn make_durable(&self, _: &Path) -> Result<(), IoError> {
+        Ok(())
+    }
+
     fn prepare_listing(&self, folder: &Folder, _: &Path) -> Result<(), SyncError> {
         self.forget_listing(&folder.path);
         Ok(())

@@ -8,6 +8,7 @@ use super::receipts::{VERSION, to_json};
 use super::report::{SyncFinding, SyncFindingKind};
 use super::{ArchiveCopy, SyncError};
 use crate::archive::Archive;
+use crate::durable::parent;
 use crate::model::{ChannelId, Digest, Sensor};
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
@@ -55,6 +56,8 @@ pub(super) fn claim(
         // Another box may have been quicker.
         held = copy.read_record(&path)?;
     }
+    // Parts that outlived their claim could be mixed with another box's.
+    copy.store.make_durable(parent(&path))?;
     let Some(held) = held.filter(|held| !held.is_of_same_box(&ours)) else { return Ok(None) };
     if has_latest_copied_part(own, copy, channel)? {
         copy.store.replace(&path, to_json(&ours))?;

@@ -11,7 +11,7 @@ use super::folder_store::{self, FolderStore};
 use super::receipts::{self, Receipts, VERSION, to_json};
 use super::store::CopyStore;
 use crate::archive::Archive;
-use crate::durable::Disk;
+use crate::durable::{Disk, parent};
 use crate::model::{BucketAccess, BucketUrl, Digest, Location};
 use crate::storage::LocalStorage;
 
@@ -96,6 +96,8 @@ impl ArchiveCopy {
             marked => marked?,
         };
         if !record.exists() {
+            // A record that outlived the mark would stop every later run.
+            self.store.make_durable(parent(&self.mark_path()))?;
             receipts::save_if_room(own, &record, self.place().as_os_str().as_encoded_bytes())?;
         }
         Ok(receipts)

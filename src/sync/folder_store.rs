@@ -59,6 +59,12 @@ impl CopyStore for FolderStore {
         self.disk.sync_dir(parent(path)).map(|()| true)
     }
 
+    fn make_durable(&self, folder: &Path) -> Result<(), IoError> {
+        // This also syncs the folders above it.
+        self.disk.create_dirs(&self.root, folder)?;
+        self.disk.sync_dir(folder)
+    }
+
     fn prepare_listing(&self, folder: &Folder, own: &Path) -> Result<(), SyncError> {
         if !folder.exists() {
             return Ok(());
@@ -74,9 +80,7 @@ impl CopyStore for FolderStore {
         {
             return Err(SyncError::Overlapping(link));
         }
-        // A killed run may have renamed a part, or made these folders, without syncing them.
-        self.disk.create_dirs(&self.root, &folder.path)?;
-        Ok(self.disk.sync_dir(&folder.path)?)
+        Ok(self.make_durable(&folder.path)?)
     }
 }
 

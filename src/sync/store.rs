@@ -28,6 +28,9 @@ pub(super) trait CopyStore {
     /// Returns `false`, and leaves the file, if it is no longer as `stat` says.
     fn remove(&self, path: &Path, stat: FileStat) -> Result<bool, IoError>;
 
+    /// Makes what is in `folder` outlive a power cut, which a killed run may not have done.
+    fn make_durable(&self, folder: &Path) -> Result<(), IoError>;
+
     /// Makes sure that what is listed in `folder` from now on is there at present, will outlive a
     /// power cut, and is not in the box's own folder `own` by another path.
     fn prepare_listing(&self, folder: &Folder, own: &Path) -> Result<(), SyncError>;

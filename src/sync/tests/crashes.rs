@@ -39,6 +39,9 @@ fn run(seed: u64, skipped: Option<SyncKind>) -> Result<(), String> {
         if let Some(lost) = stored.iter().find(|it| !own.contains(it) && !copied.contains(it)) {
             return Err(format!("minute {lost} is in neither place after step {step}"));
         }
+        if !copied.is_empty() && !has_claim(&site) {
+            return Err(format!("the copy has parts without a claim after step {step}"));
+        }
         if let Some(lost) = delivered.difference(&copied).next() {
             return Err(format!("the copy has lost minute {lost} in step {step}"));
         }
@@ -48,13 +51,26 @@ fn run(seed: u64, skipped: Option<SyncKind>) -> Result<(), String> {
     let (own, copied) = (gains(&site.own), gains(&site.copied));
     let may_differ =
         has_upkeep_in_copy || !site.own.pruned_days(&Selection::ALL).unwrap().is_empty();
+    // A power cut can hide a correction that was sent, until upkeep finishes its swap.
+    let recovered = gains_after_recovery(&site.own);
     for (minute, gain) in &own {
-        if !copied.get(minute).is_some_and(|copied| may_differ || copied == gain) {
+        let is_current = |copied: &f64| copied == gain || *copied == recovered[minute];
+        if !copied.get(minute).is_some_and(|copied| may_differ || is_current(copied)) {
             return Err(format!("minute {minute} has not arrived as it is: {report:?}"));
         }
     }
     let copies = stored_rows(&site.copied).len() - copied.len();
     if copies > 0 && !may_differ { Err(format!("{copies} rows are there twice")) } else { Ok(()) }
+}
+
+fn gains_after_recovery(archive: &Archive) -> BTreeMap<i64, f64> {
+    let minutes_without_samples = 100..101;
+    recalibrate(archive, minutes_without_samples, 1.0).unwrap();
+    gains(archive)
+}
+
+fn has_claim(site: &Site) -> bool {
+    site.copied.state_path("claims/asset001/ch08.json").exists()
 }
 
 fn readable_minutes(archive: &Archive) -> Result<BTreeSet<i64>, String> {
@@ -70,6 +86,27 @@ fn readable_minutes(archive: &Archive) -> Result<BTreeSet<i64>, String> {
 fn no_sample_is_ever_in_neither_place() {
     for seed in seeds(100) {
         assert_eq!(run(seed, None), Ok(()), "seed {seed}");
+    }
+}
+
+#[test]
+fn a_mark_or_claim_that_a_killed_run_left_outlives_a_later_power_cut() {
+    for (seed, steps) in (0..4).flat_map(|seed| (0..30).map(move |steps| (seed, steps))) {
+        let site = Site::new(seed);
+        site.copy_disk.stop_after(steps);
+        _ = site.try_sync(None);
+        site.copy_disk.restart();
+        site.sync();
+        site.copy_disk.cut_power();
+        site.sync();
+
+        site.record(0..2).unwrap();
+        site.copy_disk.stop_after(steps);
+        _ = site.try_sync(None);
+        site.copy_disk.restart();
+        site.sync();
+        site.copy_disk.cut_power();
+        assert!(has_claim(&site), "seed {seed}, killed after {steps} steps");
     }
 }
 
