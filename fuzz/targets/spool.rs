@@ -26,6 +26,6 @@ libfuzzer_sys::fuzz_target!(|forgery: (Damage, Vec<Damage>, Damage)| {
     let folder = SpoolFolder::lock(Default::default(), root.path()).unwrap();
     match Spool::open(folder, 1 << 20, &Destination::of(&Default::default())) {
         Ok(spool) => assert!(spool.report().undelivered_bytes <= segment.len() as u64),
-        Err(error) => assert!(matches!(error, SpoolError::Version(..)), "{error}"),
+        Err(error) => assert!(matches!(error, SpoolError::Version { .. }), "{error}"),
     }
 });
