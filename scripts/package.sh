@@ -1,6 +1,6 @@
 # shellcheck shell=bash
-# Sourced by scripts/deb and scripts/rpm: reads their arguments, and lays out the files that both
-# packages hold. It sets $binary, $version, $out and $work.
+# Sourced by scripts/deb, rpm and wheel: reads their arguments, and lays out the files that the first two
+# share. It sets $binary, $version, $out and $work.
 
 # Both may be relative to the caller's folder, which setup.sh leaves.
 out=${1:+$(realpath -m -- "$1")}

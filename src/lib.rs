@@ -32,6 +32,7 @@ mod api;
 mod archive;
 mod device;
 mod durable;
+mod events;
 mod export;
 mod filestore;
 mod import;
@@ -44,6 +45,7 @@ mod record;
 mod remote;
 mod retry;
 mod signal;
+mod spectrum;
 mod spool;
 mod status;
 mod storage;
@@ -80,6 +82,12 @@ pub mod internal {
     pub mod durable {
         pub use crate::durable::{Disk, Held, IoError, Lock, Staged, parent};
     }
+    pub mod events {
+        pub use crate::events::{
+            AxleRow, ChannelTally, ClipWriter, GaugePair, SearchOptions, SearchReport, Vehicle,
+            VehicleRow, VehicleSearch, VehicleTable,
+        };
+    }
     pub mod filestore {
         pub use crate::filestore::{
             Artifact, ArtifactFilter, ArtifactListing, BlobDescription, BlobType, FileStoreError,
@@ -94,9 +102,9 @@ pub mod internal {
     }
     pub mod model {
         pub use crate::model::{
-            BucketAccess, Channels, Config, Day, Label, Location, Nanos, Overrides, Rfc3339,
-            SECOND, Samples, Scan, TimeRange, TypedTime, Window, explain, now, parse_duration,
-            parse_zone,
+            BucketAccess, Channels, Config, Day, FilterPlan, FilterStage, Filters, Label, Location,
+            Nanos, Overrides, Rfc3339, SECOND, Samples, Scan, Spikes, TimeRange, TypedTime, Window,
+            explain, now, parse_duration, parse_zone, significant, timestamp,
         };
     }
     pub mod nats {
@@ -109,7 +117,7 @@ pub mod internal {
         pub use crate::panics::{catch, is_caught};
     }
     pub mod plot {
-        pub use crate::inspect::plot::{read, significant, svg, terminal};
+        pub use crate::inspect::plot::{PlotValues, read, svg, terminal};
     }
     pub mod record {
         pub use crate::record::jetstream::{
@@ -125,6 +133,12 @@ pub mod internal {
     }
     pub mod remote {
         pub use crate::remote::{BoxClient, Fetched, FleetQuery, ServeJob};
+    }
+    pub mod signal {
+        pub use crate::signal::BucketGrid;
+    }
+    pub mod spectrum {
+        pub use crate::spectrum::{ChannelSpectrum, SpectralLine, drawing, read, write};
     }
     pub mod spool {
         pub use crate::spool::{Destination, Spool, SpoolError, SpoolFolder, config_in_force};

@@ -1,6 +1,7 @@
 //! The devices that can be sampled: LabJacks and the simulator.
 
 mod error;
+mod interference;
 #[cfg(feature = "ljm")]
 mod labjack;
 mod model;

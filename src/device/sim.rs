@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use fastrand::Rng;
 
+use super::interference::Interference;
 use super::{Device, DeviceError, Model, POLL, ScanPlan};
 use crate::model::Channel;
 
@@ -20,13 +21,19 @@ pub struct Simulator {
     seed: u64,
     model: Option<Model>,
     paced: bool,
+    is_noisy: bool,
     run: Option<Simulation>,
 }
 
 impl Simulator {
     /// Keeps to the limits of `model`, if there is one. Unless `paced`, reads do not wait.
     pub fn new(seed: u64, model: Option<Model>, paced: bool) -> Self {
-        Self { seed, model, paced, run: None }
+        Self { seed, model, paced, is_noisy: false, run: None }
+    }
+
+    /// Adds spikes and square waves to the values of the seed.
+    pub fn with_interference(self, is_noisy: bool) -> Self {
+        Self { is_noisy, ..self }
     }
 }
 
@@ -47,7 +54,10 @@ impl Device for Simulator {
         let mut skips = Rng::with_seed(!self.seed);
         self.run = Some(Simulation {
             road: Road::new(self.seed, plan.rate_hz),
-            gauges: plan.channels().map(|channel| Gauge::new(self.seed, channel)).collect(),
+            gauges: plan
+                .channels()
+                .map(|channel| Gauge::new(self.seed, channel, self.is_noisy))
+                .collect(),
             ranges: plan.inputs.iter().map(|input| input.range.unwrap_or(f64::MAX)).collect(),
             until_skip: skips.u32(SKIP_WITHIN / 8..SKIP_WITHIN),
             skips,
@@ -100,8 +110,8 @@ impl Simulation {
 
     fn read(&mut self) -> Vec<f64> {
         let mut values = vec![f64::NAN; self.scans_per_read * self.gauges.len()];
-        for scan in values.chunks_exact_mut(self.gauges.len()) {
-            let load = self.road.next_load();
+        for (number, scan) in (self.scans..).zip(values.chunks_exact_mut(self.gauges.len())) {
+            let (load, seconds) = (self.road.next_load(), number as f64 / self.road.rate_hz);
             if self.until_skip == 0 {
                 self.until_skip = self.skips.u32(SKIP_WITHIN / 8..SKIP_WITHIN);
                 continue;
@@ -109,7 +119,7 @@ impl Simulation {
             self.until_skip -= 1;
             for ((value, gauge), &range) in scan.iter_mut().zip(&mut self.gauges).zip(&self.ranges)
             {
-                *value = gauge.volts(load).min(range).max(-range);
+                *value = gauge.volts(load, seconds).min(range).max(-range);
             }
         }
         self.scans += self.scans_per_read as u64;
@@ -170,17 +180,27 @@ struct Gauge {
     rng: Rng,
     baseline: f64,
     gain: f64,
+    interference: Option<Interference>,
 }
 
 impl Gauge {
-    fn new(seed: u64, Channel(input): Channel) -> Self {
+    fn new(seed: u64, Channel(input): Channel, is_noisy: bool) -> Self {
         let mut rng = Rng::with_seed(seed ^ Rng::with_seed(input.into()).u64(..));
-        Self { baseline: 400.0 + 3000.0 * rng.f64(), gain: 400.0 + 300.0 * rng.f64(), rng }
+        let interference = is_noisy.then(|| Interference::new(!rng.get_seed()));
+        Self {
+            baseline: 400.0 + 3000.0 * rng.f64(),
+            gain: 400.0 + 300.0 * rng.f64(),
+            rng,
+            interference,
+        }
     }
 
-    fn volts(&mut self, load: f64) -> f64 {
+    fn volts(&mut self, load: f64, seconds: f64) -> f64 {
         // Counting random bits gives a bell curve, here with a deviation of 4 steps.
-        let noise = f64::from(self.rng.u64(..).count_ones()) - 32.0;
+        let mut noise = f64::from(self.rng.u64(..).count_ones()) - 32.0;
+        if let Some(interference) = &mut self.interference {
+            noise += interference.at(seconds);
+        }
         f64::from((self.baseline + self.gain * load + noise) as i16) * STEP
     }
 }

@@ -2,6 +2,7 @@
 
 use crate::model::{Batch, Channel, Nanos};
 use crate::signal::Bucket;
+use crate::signal::filter::FilteredBatch;
 
 /// A stretch of one channel, never empty.
 ///
@@ -15,13 +16,17 @@ pub struct Block {
 #[derive(Debug, Clone)]
 pub enum Content {
     Samples(Batch),
+    /// Only for rows that show the raw value too. Elsewhere filtered values pass for samples.
+    Filtered(FilteredBatch),
     Buckets(Vec<Bucket>),
 }
 
 impl Content {
     pub fn first_time(&self) -> Option<Nanos> {
         match self {
-            Self::Samples(batch) => batch.samples.first().map(|(time, _)| time),
+            Self::Samples(batch) | Self::Filtered(FilteredBatch { raw: batch, .. }) => {
+                batch.samples.first().map(|(time, _)| time)
+            }
             Self::Buckets(buckets) => buckets.first().map(|bucket| bucket.start),
         }
     }

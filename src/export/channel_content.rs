@@ -3,11 +3,13 @@
 use std::sync::Arc;
 
 use super::block::Content;
-use super::options::Shape;
+use super::options::{Processing, Shape};
 use crate::archive::part::PartError;
 use crate::archive::read::Reader;
+use crate::archive::{Archive, Error, Selection};
 use crate::model::{Batch, Calibration, Channel, Rfc3339};
-use crate::signal::{Bucketer, Signal};
+use crate::signal::filter::{FilterStream, FilteredBatch, SkippedStage, with_widest_margins};
+use crate::signal::{BucketGrid, Bucketer, Signal};
 
 /// How far one channel runs ahead of the others in a wide export.
 const BLOCK_ROWS: usize = 1 << 15;
@@ -20,6 +22,7 @@ pub(super) fn unit_name(calibration: &Calibration) -> &str {
 pub(super) struct ChannelContent {
     pub reader: Reader,
     shape: Shape,
+    filter: Option<FilterStream>,
     bucketer: Option<Bucketer>,
     /// What is left of the latest batch, to be handed on in slices.
     unsliced: Option<Batch>,
@@ -33,11 +36,38 @@ pub(super) struct ChannelContent {
 }
 
 impl ChannelContent {
-    pub fn new(reader: Reader, shape: Shape) -> Self {
+    /// One for each channel that may have samples in `selection`.
+    pub fn all_of(
+        archive: &Archive,
+        selection: &Selection,
+        shape: Shape,
+        processing: &Processing,
+    ) -> Result<Vec<Self>, Error> {
+        let grid = shape.every.map(|every| BucketGrid::new(every, processing.bucket_zone.clone()));
+        let grid = grid.transpose().map_err(Error::invalid_input)?;
+        let (plan, range) = (processing.filters.as_ref(), selection.range);
+        let read = plan.map_or(range, |plan| with_widest_margins(plan, range));
+        let readers = archive.readers(&Selection { range: read, ..selection.clone() })?;
+        let side_by_side = if shape.wide { readers.len() } else { 1 };
+        let content = |reader: Reader| {
+            let filters = plan.map(|plan| plan.of(reader.channel().channel).clone());
+            let filter = filters.map(|filters| FilterStream::new(filters, range));
+            Self::new(reader.sharing_memory(side_by_side), shape, filter, grid.clone())
+        };
+        Ok(readers.into_iter().map(content).collect())
+    }
+
+    fn new(
+        reader: Reader,
+        shape: Shape,
+        filter: Option<FilterStream>,
+        grid: Option<BucketGrid>,
+    ) -> Self {
         Self {
             reader,
             shape,
-            bucketer: shape.every.map(Bucketer::new),
+            filter,
+            bucketer: grid.map(Bucketer::new),
             unsliced: None,
             unbucketed: None,
             warns_of_new_units: shape.mixes_units(),
@@ -49,7 +79,7 @@ impl ChannelContent {
 
     /// For a look ahead, whose warnings the export itself would repeat.
     pub fn quiet(self) -> Self {
-        Self { warns_of_new_units: false, ..self }
+        Self { reader: self.reader.sharing_memory(usize::MAX), warns_of_new_units: false, ..self }
     }
 
     pub fn channel(&self) -> Channel {
@@ -60,8 +90,25 @@ impl ChannelContent {
         self.latest.is_some()
     }
 
+    pub fn skipped_stages(&self) -> &[SkippedStage] {
+        self.filter.as_ref().map_or(&[], FilterStream::skipped)
+    }
+
+    fn next_filtered(&mut self) -> Result<Option<FilteredBatch>, PartError> {
+        let Some(filter) = &mut self.filter else { return Ok(None) };
+        let batch = filter.next_from(&mut self.reader)?;
+        Ok(batch.inspect(|batch| self.note(&batch.raw)))
+    }
+
+    /// With the filtered values in place of the samples, if there are filters.
     fn next_batch(&mut self) -> Result<Option<Batch>, PartError> {
-        let Some(batch) = self.reader.next().transpose()? else { return Ok(None) };
+        if self.filter.is_some() {
+            return Ok(self.next_filtered()?.map(FilteredBatch::into_batch));
+        }
+        Ok(self.reader.next().transpose()?.inspect(|batch| self.note(batch)))
+    }
+
+    fn note(&mut self, batch: &Batch) {
         let unit = unit_name(&batch.calibration);
         if let Some(before) = self.latest.replace(Arc::clone(&batch.calibration))
             && let Some((time, _)) = batch.samples.first()
@@ -71,7 +118,6 @@ impl ChannelContent {
             let channel = self.channel();
             tracing::warn!("the unit of {channel} changes to {unit:?} at {}", Rfc3339(time));
         }
-        Ok(Some(batch))
     }
 
     fn next_slice(&mut self) -> Result<Option<Batch>, PartError> {
@@ -110,8 +156,13 @@ impl ChannelContent {
     fn next_content(&mut self) -> Result<Option<Content>, PartError> {
         match self.shape {
             Shape { every: Some(_), .. } => self.next_buckets(),
-            Shape { wide: true, .. } => Ok(self.next_slice()?.map(Content::Samples)),
-            Shape { wide: false, .. } => Ok(self.next_batch()?.map(Content::Samples)),
+            Shape { wide: true, .. } if self.filter.is_none() => {
+                Ok(self.next_slice()?.map(Content::Samples))
+            }
+            Shape { wide: false, .. } if self.filter.is_some() => {
+                Ok(self.next_filtered()?.map(Content::Filtered))
+            }
+            _ => Ok(self.next_batch()?.map(Content::Samples)),
         }
     }
 }

@@ -6,7 +6,8 @@ use std::collections::BTreeSet;
 use std::io;
 
 use super::block::Block;
-use super::options::{ExportOptions, OutlineNeed, Shape};
+use super::channel_content::ChannelContent;
+use super::options::{ExportOptions, OutlineNeed, Processing, Shape};
 use super::outline::Outline;
 use super::sink::ExportSink;
 use super::source::BlockSource;
@@ -29,6 +30,9 @@ pub struct ExportReport {
     pub nan_channels: Vec<Channel>,
     /// The channels of a wide export whose first samples were stored after its header was made.
     pub channels_without_column: Vec<Channel>,
+    /// No part of the API: a sentence on each filter that could not run.
+    #[doc(hidden)]
+    pub skipped_filters: Vec<String>,
 }
 
 pub(crate) struct ExportJob {
@@ -42,15 +46,15 @@ impl ExportJob {
         archive: &Archive,
         selection: &Selection,
         shape: Shape,
+        processing: &Processing,
         need: OutlineNeed,
     ) -> Result<Self, Error> {
-        if shape.every == Some(0) {
-            return Err(Error::invalid_input("a bucket must be longer than zero"));
-        }
         let selection = archive.narrowed_to_one_asset(selection)?;
+        let outline = Outline::read(archive, &selection, shape, processing, need)?;
+        let channels = ChannelContent::all_of(archive, &selection, shape, processing)?;
         Ok(Self {
-            outline: Outline::read(archive, &selection, shape, need)?,
-            source: BlockSource::new(archive.readers(&selection)?, shape),
+            outline,
+            source: BlockSource::new(channels, shape),
             asked: selection.channels.unwrap_or_default(),
         })
     }
@@ -68,11 +72,14 @@ impl ExportJob {
         });
         let written = consume(&outline, &mut blocks).map_err(Error::output)?;
 
-        let mut nan_channels = Vec::new();
+        let (mut nan_channels, mut skipped_filters) = (Vec::new(), Vec::new());
         for content in source.channels.iter().filter(|content| content.has_samples()) {
-            asked.remove(&content.channel());
+            let channel = content.channel();
+            asked.remove(&channel);
+            skipped_filters
+                .extend(content.skipped_stages().iter().map(|it| format!("{channel}: {it}")));
             if !content.has_given_content {
-                nan_channels.push(content.channel());
+                nan_channels.push(channel);
             }
         }
         Ok(ExportReport {
@@ -80,6 +87,7 @@ impl ExportJob {
             skipped: source.skipped.0,
             missing_channels: asked.into_iter().collect(),
             nan_channels,
+            skipped_filters,
             channels_without_column: written.channels_without_column.into_iter().collect(),
         })
     }
@@ -93,13 +101,15 @@ pub fn export(
     sink: &mut dyn ExportSink,
     progress: Progress<'_>,
 ) -> Result<ExportReport, Error> {
-    let job = ExportJob::new(archive, selection, options.shape(), options.outline_need())?;
+    let (shape, processing) = (options.shape(), options.processing());
+    let job = ExportJob::new(archive, selection, shape, &processing, options.outline_need())?;
     job.run(progress, |outline, blocks| {
-        if !options.wide {
+        if !options.wide && options.filters.is_none() {
             return write(&mut blocks.map(Ok), outline, options, sink);
         }
         // A wide export holds a decoded part of every channel. malloc has a pool for each thread,
         // and every pool would grow to that size if the formatting threads took turns to read.
+        // And while one of them filtered a block, the others would wait.
         std::thread::scope(|scope| {
             let blocks = parallel::from_one_thread(scope, blocks);
             write(&mut blocks.map(Ok), outline, options, sink)

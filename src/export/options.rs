@@ -7,7 +7,7 @@ use std::time::Duration;
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
-use crate::model::Nanos;
+use crate::model::{FilterPlan, Nanos};
 
 /// The rows, columns and spelling of an export.
 ///
@@ -30,6 +30,11 @@ pub struct ExportOptions {
     pub zone: TimeZone,
     /// Whether the whole output is compressed with zstd.
     pub zstd: bool,
+    /// Whether buckets begin at midnight in `zone`, and are not counted from the Unix epoch.
+    pub aligns_to_zone: bool,
+    /// No part of the API.
+    #[doc(hidden)]
+    pub filters: Option<FilterPlan>,
 }
 
 impl Default for ExportOptions {
@@ -42,6 +47,8 @@ impl Default for ExportOptions {
             time: TimeStyle::Rfc3339,
             zone: TimeZone::UTC,
             zstd: false,
+            aligns_to_zone: false,
+            filters: None,
         }
     }
 }
@@ -52,9 +59,18 @@ impl ExportOptions {
         Shape { wide: self.wide, every: self.every.map(nanos), raw: self.raw }
     }
 
+    pub(crate) fn processing(&self) -> Processing {
+        let is_aligned = self.aligns_to_zone && self.every.is_some();
+        Processing {
+            filters: self.filters.clone(),
+            bucket_zone: is_aligned.then(|| self.zone.clone()),
+        }
+    }
+
     /// Whether it is avena-rs's CSV, compression aside.
     pub(crate) fn is_plain_csv(&self) -> bool {
         self.shape() == Shape::default()
+            && self.filters.is_none()
             && self.format == ExportFormat::Csv
             && self.time == TimeStyle::Rfc3339
             && self.zone.to_fixed_offset().is_ok_and(|offset| offset.is_zero())
@@ -85,6 +101,8 @@ pub enum ExportFormat {
     ArrowFile,
     /// Parquet.
     Parquet,
+    /// An Excel workbook. More rows than a sheet holds are an error.
+    Xlsx,
 }
 
 impl ExportFormat {
@@ -122,6 +140,16 @@ impl Shape {
     pub fn mixes_units(self) -> bool {
         !self.raw && (self.wide || self.every.is_some())
     }
+}
+
+/// What is done to the samples beyond what a [`Shape`] says. Boxes before 0.3 know none of it.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Processing {
+    pub filters: Option<FilterPlan>,
+    /// The zone at whose midnights buckets begin.
+    #[serde(with = "jiff::fmt::serde::tz::optional")]
+    pub bucket_zone: Option<TimeZone>,
 }
 
 /// What must be read before the first row can be written.

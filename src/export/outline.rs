@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::channel_content::{ChannelContent, unit_name};
-use super::options::{OutlineNeed, Shape};
-use crate::archive::{Archive, Selection};
+use super::options::{OutlineNeed, Processing, Shape};
+use crate::archive::{Archive, Error, Selection};
 use crate::durable::IoError;
 use crate::model::{Channel, Nanos};
 
@@ -26,30 +26,21 @@ impl Outline {
         archive: &Archive,
         selection: &Selection,
         shape: Shape,
+        processing: &Processing,
         need: OutlineNeed,
-    ) -> Result<Self, IoError> {
+    ) -> Result<Self, Error> {
         let mut outline = Self::default();
         if need == OutlineNeed::UnitsAndOrigin {
-            outline.origin = origin(archive, selection, shape)?.unwrap_or(0);
+            let channels = ChannelContent::all_of(archive, selection, shape, processing)?;
+            let first_time =
+                |content: ChannelContent| content.quiet().find_map(Result::ok)?.first_time();
+            outline.origin = channels.into_iter().filter_map(first_time).min().unwrap_or(0);
         }
         if need != OutlineNeed::Nothing {
             outline.units = units(archive, selection)?;
         }
         Ok(outline)
     }
-}
-
-fn origin(
-    archive: &Archive,
-    selection: &Selection,
-    shape: Shape,
-) -> Result<Option<Nanos>, IoError> {
-    let readers = archive.readers(selection)?.into_iter();
-    let first_times = readers.filter_map(|reader| {
-        let mut content = ChannelContent::new(reader.sharing_memory(usize::MAX), shape).quiet();
-        content.find_map(Result::ok)?.first_time()
-    });
-    Ok(first_times.min())
 }
 
 fn units(archive: &Archive, selection: &Selection) -> Result<Units, IoError> {

@@ -3,7 +3,7 @@
 use super::block::{Block, Content};
 use super::channel_content::ChannelContent;
 use super::options::Shape;
-use crate::archive::read::{Reader, Skipped};
+use crate::archive::read::Skipped;
 
 /// It logs and skips files that are unusable.
 pub(super) struct BlockSource {
@@ -15,16 +15,9 @@ pub(super) struct BlockSource {
 }
 
 impl BlockSource {
-    pub fn new(readers: Vec<Reader>, shape: Shape) -> Self {
-        let side_by_side = if shape.wide { readers.len() } else { 1 };
-        let content =
-            |reader: Reader| ChannelContent::new(reader.sharing_memory(side_by_side), shape);
-        Self {
-            upcoming: vec![None; readers.len()],
-            channels: readers.into_iter().map(content).collect(),
-            by_time: shape.wide,
-            skipped: Skipped::default(),
-        }
+    pub fn new(channels: Vec<ChannelContent>, shape: Shape) -> Self {
+        let upcoming = vec![None; channels.len()];
+        Self { channels, upcoming, by_time: shape.wide, skipped: Skipped::default() }
     }
 
     /// Roughly the share that has been read, in thousandths.

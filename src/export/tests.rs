@@ -4,8 +4,10 @@ use std::sync::Arc;
 use super::*;
 use crate::archive::testing::{linear, put, sealed};
 use crate::archive::{Archive, Selection};
+use crate::model::FilterPlan;
 use crate::model::{Batch, Calibration, Channel, Day, Nanos, SECOND, Samples, parse_zone};
-use crate::signal::{Bucket, Bucketer, Signal};
+use crate::signal::filter::FilteredBatch;
+use crate::signal::{Bucket, BucketGrid, Bucketer, Signal};
 
 /// 2026-10-25T00:59:58Z, two seconds before Berlin's clocks go back.
 const AUTUMN: Nanos = 1_792_889_998 * SECOND;
@@ -51,9 +53,9 @@ fn the_fast_path_prints_what_the_general_one_prints() {
         let mut rng = fastrand::Rng::with_seed(seed);
         let start = rng.choice([0, AUTUMN]).unwrap();
         let samples = random_samples(&mut rng, start);
-        let id = Some("x".repeat(rng.usize(..250)));
+        let id = Some("x".repeat(rng.usize(..250) >> rng.usize(..5)));
         let calibration = Arc::new(Calibration { id, ..(*linear(70.25)).clone() });
-        let options = ExportOptions {
+        let mut options = ExportOptions {
             format: rng.choice([ExportFormat::Csv, ExportFormat::JsonLines]).unwrap(),
             time: rng
                 .choice([
@@ -66,10 +68,30 @@ fn the_fast_path_prints_what_the_general_one_prints() {
             zone: parse_zone(rng.choice(["UTC", "Europe/Berlin", "-03:30"]).unwrap()).unwrap(),
             ..ExportOptions::default()
         };
-        // A batch of one row is too short for a table of row ends.
-        let row_by_row = samples.chunks(1).map(|row| block(8, row, &calibration)).collect();
-        let general = text(row_by_row, &options);
-        let fast = text(vec![block(8, samples, &calibration)], &options);
+        let mut batch = Batch::new(samples, calibration);
+        let mut number = |_| [f64::NAN, 1e-9 * rng.f64(), 1e4 * rng.f64(), -0.5][rng.usize(..4)];
+        let mut numbers = || Vec::from_iter((0..batch.samples.len()).map(&mut number));
+        let (mut distinct, filtered) = (numbers(), numbers());
+        if seed % 10 == 0 {
+            distinct[0] = 1e300;
+        }
+        if seed % 2 == 0 {
+            batch.samples = batch.samples.with_values(distinct);
+        }
+        options.filters = (seed % 3 == 0).then(FilterPlan::default);
+        let content = match options.filters {
+            Some(_) => Content::Filtered(FilteredBatch::new(batch, filtered)),
+            None => Content::Samples(batch),
+        };
+        let block = Block { channel: Channel(8), content };
+
+        let outline = Outline { origin: start, ..Outline::default() };
+        let chunks = chunk::ChunkCutter::default().cut(block.clone());
+        let rows = chunks.into_iter().map(|chunk| Ok(chunk.into_rows()));
+        let mut general = Vec::new();
+        write_table(rows, &TableHead::of_export(&options, &outline), &options, &mut general)
+            .unwrap();
+        let fast = text(vec![block], &options).into_bytes();
         assert!(fast == general, "seed {seed}");
     }
 }
@@ -128,7 +150,8 @@ fn wide_rows_leave_cells_empty_and_give_unequal_values_a_row_each() {
 }
 
 fn buckets(batches: impl Iterator<Item = Samples>, every: Nanos) -> Vec<Bucket> {
-    let (mut bucketer, mut buckets) = (Bucketer::new(every), Vec::new());
+    let (mut bucketer, mut buckets) =
+        (Bucketer::new(BucketGrid::new(every, None).unwrap()), Vec::new());
     for samples in batches {
         let mut signal = Signal::new(Batch::new(samples, linear(-2.5)), false);
         while signal.next_time().is_some() {
@@ -188,13 +211,13 @@ fn wide_export_of_a_part_that_was(before: Option<&[u8]>) -> (String, Written) {
     if let Some(content) = before {
         put(&archive, Day::of(AUTUMN), 1, content);
     }
-    let outline =
-        Outline::read(&archive, &Selection::ALL, options.shape(), OutlineNeed::Units).unwrap();
+    let (all, shape, processing) = (Selection::ALL, options.shape(), options.processing());
+    let outline = Outline::read(&archive, &all, shape, &processing, OutlineNeed::Units).unwrap();
     let part = sealed(&Samples::from_iter([(AUTUMN, 1.5)]), &linear(2.0));
     put(&archive, Day::of(AUTUMN), 1, &part);
 
-    let blocks =
-        source::BlockSource::new(archive.readers(&Selection::ALL).unwrap(), options.shape());
+    let channels = channel_content::ChannelContent::all_of(&archive, &all, shape, &processing);
+    let blocks = source::BlockSource::new(channels.unwrap(), shape);
     let mut out = Vec::new();
     let written = write(&mut blocks.map(Ok), &outline, &options, &mut out);
     (String::from_utf8(out).unwrap(), written.unwrap())

@@ -5,11 +5,12 @@ use std::io::{self, BufRead, Write};
 use std::sync::Mutex;
 
 use super::block::Block;
+use super::chunk::{Chunk, ChunkCutter};
 use super::formats;
 use super::options::ExportOptions;
 use super::outline::Outline;
 use super::sink::ExportSink;
-use super::table::{self, Chunk};
+use super::table::{Rows, TableHead};
 use super::wide::WideRows;
 use crate::model::Channel;
 
@@ -37,35 +38,46 @@ pub fn write(
         }
         _ => true,
     });
-    let rows = write_rows(blocks, outline, options, sink)?;
+    let chunks: Box<dyn Iterator<Item = _> + Send> = if options.wide {
+        Box::new(WideRows::new(blocks, options.shape(), outline).map(|rows| rows.map(Chunk::Rows)))
+    } else {
+        let mut cutter = ChunkCutter::default();
+        Box::new(blocks.flat_map(move |block| match block {
+            Ok(block) => cutter.cut(block).into_iter().map(Ok).collect(),
+            Err(error) => vec![Err(error)],
+        }))
+    };
+    let rows = write_chunks(chunks, &TableHead::of_export(options, outline), options, sink)?;
     Ok(Written { rows, channels_without_column })
 }
 
-fn write_rows(
-    blocks: impl Iterator<Item = io::Result<Block>> + Send,
-    outline: &Outline,
+/// Writes any table in the format of `options`, and returns how many rows it has.
+pub(crate) fn write_table(
+    rows: impl Iterator<Item = io::Result<Rows>> + Send,
+    head: &TableHead,
+    options: &ExportOptions,
+    sink: &mut dyn ExportSink,
+) -> io::Result<u64> {
+    write_chunks(Box::new(rows.map(|rows| rows.map(Chunk::Rows))), head, options, sink)
+}
+
+fn write_chunks(
+    chunks: Box<dyn Iterator<Item = io::Result<Chunk>> + Send + '_>,
+    head: &TableHead,
     options: &ExportOptions,
     sink: &mut dyn ExportSink,
 ) -> io::Result<u64> {
     let failure = Mutex::new(None);
     let lock_failure = || failure.lock().expect("no thread panics while it holds this");
     let keep_failure = |error| *lock_failure() = Some(error);
-    let chunks: Box<dyn Iterator<Item = Chunk> + Send> = if options.wide {
-        let rows = WideRows::new(blocks, options.shape(), outline);
-        let rows = rows.map_while(|rows| rows.map_err(keep_failure).ok());
-        Box::new(rows.map(Chunk::Rows).fuse())
-    } else {
-        let blocks = blocks.map_while(|block| block.map_err(keep_failure).ok());
-        Box::new(blocks.fuse().flat_map(Chunk::all_of))
-    };
+    let chunks = chunks.map_while(|chunk| chunk.map_err(keep_failure).ok()).fuse();
     let mut splitter = Splitter { chunks, held: None, rows: 0 };
 
-    let headings = table::headings(options.shape(), outline);
     let rows_per_output = sink.rows_per_output().map_or(u64::MAX, u64::from);
     loop {
         let mut chunks = splitter.up_to(rows_per_output);
         compressing_if(options.zstd, sink.open()?, |out| {
-            formats::write(&mut chunks, &headings, outline, options, out)
+            formats::write(&mut chunks, head, options, out)
         })?;
         drop(chunks);
         let has_more = splitter.has_more();

@@ -5,7 +5,9 @@ mod calibration;
 mod channel;
 mod config;
 mod digest;
+mod filters;
 mod location;
+mod number;
 mod samples;
 mod scan;
 mod sensor;
@@ -16,7 +18,9 @@ pub use calibration::{Calibration, Curve};
 pub use channel::{Asset, Channel, ChannelId, Channels};
 pub use config::{Config, Identity, Overrides};
 pub use digest::Digest;
+pub use filters::{FilterPlan, FilterStage, Filters, Spikes};
 pub use location::Location;
+pub use number::significant;
 #[cfg(test)]
 pub(crate) use samples::tests as sample_tests;
 pub use samples::{Batch, Run, Samples, SamplesBuilder, Values};
@@ -24,8 +28,8 @@ pub(crate) use samples::{TimesBuilder, ValuesBuilder, row_order};
 pub use scan::{InvalidScan, Label, Scan};
 pub use sensor::{Sensor, Setup};
 pub use time::{
-    Day, Nanos, Rfc3339, SECOND, TimeRange, TypedTime, Window, now, parse_duration, parse_offset,
-    parse_zone, saturating_nanos, timestamp,
+    DAY, Day, HOUR, MINUTE, Nanos, Rfc3339, SECOND, TimeRange, TypedTime, Window, now,
+    parse_duration, parse_offset, parse_zone, saturating_nanos, timestamp, zone_name,
 };
 
 /// A callback that is told how much of a job is done, and how much there is in all.

@@ -37,7 +37,7 @@ impl Answer {
         let broke = self.connection.next_break();
         let mut pace = Pace::new(&self.connection, request.ack_subject.clone()).await?;
         let is_packed = request.avdaq_v1.is_some();
-        let content_type = if is_packed { protocol::PACKED } else { protocol::CSV }.to_owned();
+        let content_type = request.content_type().to_owned();
         self.send(ReplyFrame::Meta { file_name: request.file_name(), content_type }).await?;
 
         let signs_of_life = self.signs_of_life(pace.bounce_subject.clone());

@@ -12,12 +12,14 @@ use crate::archive::pruned::PrunedNotice;
 use crate::archive::stream_note::WaitingWindow;
 use crate::archive::{self, Archive, Error};
 use crate::export::{self, ExportJob, ExportOptions, OutlineNeed, Written};
+use crate::model::FilterPlan;
 
 const CSV_CHUNK_BYTES: usize = 512 << 10;
 /// Small enough to cross a link of 20 kbit/s within the time allowed for an acknowledgement.
 const PACKED_CHUNK_BYTES: usize = 64 << 10;
 /// So that a summary fits in one message.
 const MAX_SKIPPED_FILES: usize = 1000;
+const MAX_IGNORED_SETTINGS: usize = 20;
 
 /// Sends the chunks of an export, none above `max_bytes`, until it ends or `chunks` is closed.
 pub(super) fn produce(
@@ -35,7 +37,9 @@ pub(super) fn produce(
         Some(Packing { units: true, .. }) => OutlineNeed::Units,
         _ => OutlineNeed::Nothing,
     };
-    let job = ExportJob::new(archive, &request.selection(), shape, need).map_err(for_client)?;
+    let processing = request.processing();
+    let job = ExportJob::new(archive, &request.selection(), shape, &processing, need);
+    let job = job.map_err(for_client)?;
 
     let is_csv = packing.is_none();
     let size = max_bytes.min(if is_csv { CSV_CHUNK_BYTES } else { PACKED_CHUNK_BYTES });
@@ -49,7 +53,8 @@ pub(super) fn produce(
             false => blocks.next().map(Ok),
         });
         if is_csv {
-            return export::write(&mut blocks, outline, &ExportOptions::default(), &mut writer);
+            let options = ExportOptions { filters: processing.filters, ..ExportOptions::default() };
+            return export::write(&mut blocks, outline, &options, &mut writer);
         }
         packed::pack(outline, blocks, &mut writer)?;
         writer.flush()?;
@@ -58,6 +63,10 @@ pub(super) fn produce(
     });
     let report = report.map_err(for_client)?;
 
+    let (_, ignored_settings) = FilterPlan::of_web_app(&request.filters);
+    let skipped_filters =
+        ignored_settings.into_iter().take(MAX_IGNORED_SETTINGS).chain(report.skipped_filters);
+    let skipped_filters = skipped_filters.inspect(|remark| tracing::warn!("{remark}")).collect();
     let skipped = report.skipped.iter().filter_map(Error::path).take(MAX_SKIPPED_FILES);
     let skipped = skipped.map(|path| path.strip_prefix(archive.root()).unwrap_or(path));
     Ok(ExportSummary {
@@ -65,6 +74,7 @@ pub(super) fn produce(
         skipped_files: skipped.map(|path| path.display().to_string()).collect(),
         missing_channels: report.missing_channels,
         nan_channels: report.nan_channels,
+        skipped_filters,
         waiting: WaitingWindow::within(archive, &request.selection()).pop().filter(|_| is_empty),
         pruned: PrunedNotice::within(archive, &request.selection()),
     })

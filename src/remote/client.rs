@@ -19,7 +19,7 @@ pub struct BoxClient<'a> {
     pub config: &'a Config,
     /// The longest silence that is not yet an error.
     pub timeout: Duration,
-    /// Where chunks wait if the output is slower than the box allows.
+    /// Where chunks wait to be filtered, or if the output is slower than the box allows.
     pub backlog_folder: &'a Path,
     /// Told the thousandths that are done, if the box says.
     pub progress: Progress<'a>,

@@ -2,16 +2,19 @@
 
 use std::io::{self, BufRead};
 
-use super::body;
 use super::client::BoxClient;
 use super::packed::Unpacker;
-use super::protocol::{self, ExportRequest, Packing, ReplyFrame};
+use super::protocol::{self, ExportRequest, ExportSummary, Packing, ReplyFrame};
 use super::replies::Replies;
+use super::{body, fetched_archive};
 use crate::archive::Selection;
 use crate::archive::pruned::PrunedNotice;
 use crate::archive::stream_note::WaitingWindow;
-use crate::export::{self, ExportOptions, ExportReport, ExportSink, Outline, OutlineNeed, Written};
-use crate::model::{Channel, Nanos, SECOND, now, timestamp};
+use crate::export::{
+    self, ExportOptions, ExportReport, ExportSink, Outline, OutlineNeed, Processing, Written,
+};
+use crate::model::{Channel, FilterPlan, Nanos, SECOND, now, timestamp};
+use crate::signal::filter::with_widest_margins;
 
 /// avena-rs has no way to ask for every channel, so it is asked for a T7's.
 const USUAL_CHANNELS: std::ops::Range<u8> = 0..14;
@@ -28,6 +31,24 @@ pub struct Fetched {
     pub pruned: Option<PrunedNotice>,
 }
 
+impl Fetched {
+    fn of(summary: ExportSummary) -> Self {
+        let ExportSummary { missing_channels, nan_channels, skipped_filters, .. } = summary;
+        Self {
+            report: ExportReport {
+                missing_channels,
+                nan_channels,
+                skipped_filters,
+                ..<_>::default()
+            },
+            bytes: summary.bytes_sent,
+            skipped_files: summary.skipped_files,
+            waiting: summary.waiting,
+            pruned: summary.pruned,
+        }
+    }
+}
+
 impl BoxClient<'_> {
     pub fn export(
         &self,
@@ -35,20 +56,22 @@ impl BoxClient<'_> {
         options: &ExportOptions,
         sink: &mut dyn ExportSink,
     ) -> io::Result<Fetched> {
-        let request = self.request(selection, options);
-        let mut replies = self.runtime.block_on(Replies::ask(self, request))?;
-        let is_plain = options.is_plain_csv() && sink.rows_per_output().is_none();
-        let is_packed = match replies.frame()? {
-            ReplyFrame::Meta { content_type, .. } if content_type == protocol::PACKED => true,
-            ReplyFrame::Meta { .. } if is_plain => false,
-            ReplyFrame::Meta { .. } => {
-                return Err(replies.error(
-                    "the box sends only five-column CSV; for --wide, --every, --format, --time, \
-                     --tz or --split-rows, run `avdaq serve` on it",
-                ));
+        match &options.filters {
+            Some(plan) if options.every.is_none() => {
+                self.filter_here(plan, selection, options, sink)
             }
-            _ => return Err(replies.error("the answer does not begin with its meta frame")),
-        };
+            _ => self.format_here(selection, options, sink),
+        }
+    }
+
+    fn format_here(
+        &self,
+        selection: &Selection,
+        options: &ExportOptions,
+        sink: &mut dyn ExportSink,
+    ) -> io::Result<Fetched> {
+        let takes_csv = options.is_plain_csv() && sink.rows_per_output().is_none();
+        let (mut replies, is_packed) = self.ask(self.request(selection, options), takes_csv)?;
         let written = body::read(&mut replies, self.backlog_folder, |body| {
             if is_packed {
                 write_packed(body, options, sink)
@@ -56,24 +79,55 @@ impl BoxClient<'_> {
                 self.copy_csv(body, selection, options, sink)
             }
         })?;
-        let mut summary = std::mem::take(&mut replies.summary);
+        let mut fetched = Fetched::of(std::mem::take(&mut replies.summary));
+        fetched.report.rows = written.rows;
+        fetched.report.channels_without_column.extend(written.channels_without_column);
         if selection.channels.is_none() {
-            summary.missing_channels.clear();
+            fetched.report.missing_channels.clear();
         }
-        let report = ExportReport {
-            rows: written.rows,
-            skipped: Vec::new(),
-            missing_channels: summary.missing_channels,
-            nan_channels: summary.nan_channels,
-            channels_without_column: written.channels_without_column.into_iter().collect(),
+        Ok(fetched)
+    }
+
+    fn filter_here(
+        &self,
+        plan: &FilterPlan,
+        selection: &Selection,
+        options: &ExportOptions,
+        sink: &mut dyn ExportSink,
+    ) -> io::Result<Fetched> {
+        let wider =
+            Selection { range: with_widest_margins(plan, selection.range), ..selection.clone() };
+        let (mut replies, _) = self.ask(self.request(&wider, &ExportOptions::default()), false)?;
+        let archive = body::read(&mut replies, self.backlog_folder, |body| {
+            let (_, blocks) = Unpacker::new(body)?;
+            fetched_archive::store(blocks, self.backlog_folder)
+        })?;
+        let selection = Selection { asset: None, ..selection.clone() };
+        let report = export::export(&archive, &selection, options, sink, self.progress);
+        let report = report.map_err(io::Error::other)?;
+        Ok(Fetched { report, ..Fetched::of(std::mem::take(&mut replies.summary)) })
+    }
+
+    /// Returns the replies after the first, and whether they are packed.
+    fn ask(&self, request: ExportRequest, takes_csv: bool) -> io::Result<(Replies<'_>, bool)> {
+        let wanted = request.content_type();
+        let mut replies = self.runtime.block_on(Replies::ask(self, request))?;
+        let refusal = match replies.frame()? {
+            ReplyFrame::Meta { content_type, .. } if content_type == wanted => {
+                return Ok((replies, true));
+            }
+            ReplyFrame::Meta { content_type, .. } if content_type == protocol::PACKED => {
+                "the box's avdaq is too old for --every with filters or --align; upgrade it, or \
+                 leave --every out"
+            }
+            ReplyFrame::Meta { .. } if takes_csv => return Ok((replies, false)),
+            ReplyFrame::Meta { .. } => {
+                "the box sends only five-column CSV; for --wide, --every, --format, --time, --tz, \
+                 --split-rows or filters, run `avdaq serve` on it"
+            }
+            _ => "the answer does not begin with its meta frame",
         };
-        Ok(Fetched {
-            report,
-            bytes: summary.bytes_sent,
-            skipped_files: summary.skipped_files,
-            waiting: summary.waiting,
-            pruned: summary.pruned,
-        })
+        Err(replies.error(refusal))
     }
 
     fn copy_csv(
@@ -118,6 +172,8 @@ impl BoxClient<'_> {
                 all_channels: selection.channels.is_none(),
                 open_end,
             }),
+            avdaq_processing_v1: Some(options.processing())
+                .filter(|it| *it != Processing::default()),
         }
     }
 }

@@ -9,6 +9,7 @@ mod body;
 mod chunks;
 mod client;
 mod fetch;
+mod fetched_archive;
 mod fleet;
 mod pace;
 mod packed;

@@ -31,6 +31,7 @@ pub(super) fn pack(
     while let Some(Block { channel, content }) = blocks.next().transpose()? {
         let Batch { samples, calibration, .. } = match content {
             Content::Samples(batch) => batch,
+            Content::Filtered(_) => return Err(io::Error::other("only buckets are sent filtered")),
             Content::Buckets(buckets) => {
                 write_record(out, BUCKETS, channel, &pack_buckets(&buckets)?)?;
                 continue;

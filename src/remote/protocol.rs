@@ -11,8 +11,9 @@ use serde_json::Value;
 use crate::archive::Selection;
 use crate::archive::pruned::PrunedNotice;
 use crate::archive::stream_note::WaitingWindow;
-use crate::export::Shape;
+use crate::export::{Processing, Shape};
 use crate::model::{Asset, Channel, Nanos, TimeRange, saturating_nanos};
+use crate::model::{FilterPlan, Filters};
 
 const FRAME_HEADER: &str = "Avena-Export-Frame";
 pub(super) const CHUNK: &str = "chunk";
@@ -23,6 +24,8 @@ pub(super) const NUMBER_HEADER: &str = "Avdaq-Chunk";
 pub(super) const PERMILLE_HEADER: &str = "Avdaq-Permille";
 pub(super) const CSV: &str = "text/csv";
 pub(super) const PACKED: &str = "application/x-avdaq-blocks-v1";
+/// The same, from a box that has done the [`Processing`]. An older box ignores that field.
+pub(super) const PROCESSED: &str = "application/x-avdaq-processed-blocks-v1";
 
 pub(super) const MAX_UNACKNOWLEDGED: u64 = 8;
 pub(super) const ACK_TIMEOUT: Duration = Duration::from_secs(30);
@@ -39,10 +42,14 @@ pub(super) struct ExportRequest {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub download_name: Option<String>,
     pub ack_subject: Option<String>,
+    /// The web app's settings by channel.
     #[serde(default, skip_serializing)]
     pub filters: Value,
     /// Asks for [`PACKED`] chunks. The version is in the name, so an older box just sends CSV.
     pub avdaq_v1: Option<Packing>,
+    /// Asks for [`PROCESSED`] buckets.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub avdaq_processing_v1: Option<Processing>,
 }
 
 /// What the other fields of an [`ExportRequest`] cannot say.
@@ -79,14 +86,38 @@ impl ExportRequest {
             "that format is not supported; the only one is csv"
         } else if !request.ack_subject.as_ref().is_none_or(is_plain_subject) {
             "ack_subject is not a subject without wildcards"
-        } else if is_switched_on(&request.filters) {
-            "filters are not supported; switch them off to get the unfiltered samples"
+        } else if request.avdaq_v1.is_some() && request.web_app_filters().is_some() {
+            "filters goes with CSV, not with avdaq_v1"
+        } else if request.avdaq_processing_v1.is_some() && every.is_none() {
+            "avdaq_processing_v1 goes with buckets"
         } else if every.is_some_and(|every| every <= 0) {
             "a bucket must be longer than zero"
         } else {
-            return Ok(request);
+            let filters = request.processing().filters;
+            let checked = filters.iter().flat_map(FilterPlan::all).try_for_each(Filters::check);
+            return checked.map(|()| request).map_err(|cause| cause.to_string());
         };
         Err(refusal.to_owned())
+    }
+
+    /// If a channel that is asked for has any on.
+    fn web_app_filters(&self) -> Option<FilterPlan> {
+        let (mut plan, _) = FilterPlan::of_web_app(&self.filters);
+        plan.by_channel.retain(|channel, _| self.channels.contains(channel));
+        (!plan.is_empty()).then_some(plan)
+    }
+
+    pub fn processing(&self) -> Processing {
+        let of_web_app = || Processing { filters: self.web_app_filters(), bucket_zone: None };
+        self.avdaq_processing_v1.clone().unwrap_or_else(of_web_app)
+    }
+
+    pub fn content_type(&self) -> &'static str {
+        match (&self.avdaq_v1, &self.avdaq_processing_v1) {
+            (None, _) => CSV,
+            (Some(_), None) => PACKED,
+            (Some(_), Some(_)) => PROCESSED,
+        }
     }
 
     /// With no asset if the archive's only one is meant.
@@ -118,20 +149,6 @@ fn end_time<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Timestamp, D::
     }
 }
 
-/// Whether there is a switch that is on or a cutoff above zero, under whatever name.
-fn is_switched_on(filters: &Value) -> bool {
-    let is_count =
-        |key: &str, value: &Value| value.is_number() && (key == "channel" || key.contains("order"));
-    match filters {
-        Value::Bool(on) => *on,
-        Value::Number(cutoff) => cutoff.as_f64().is_some_and(|hz| hz > 0.0),
-        Value::String(text) => text.parse().is_ok_and(|spelled| is_switched_on(&spelled)),
-        Value::Array(items) => items.iter().any(is_switched_on),
-        Value::Object(fields) => fields.iter().any(|(k, v)| !is_count(k, v) && is_switched_on(v)),
-        Value::Null => false,
-    }
-}
-
 /// Every message but a chunk and an acknowledgement.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "lowercase", rename_all_fields = "camelCase")]
@@ -155,6 +172,9 @@ pub(super) struct ExportSummary {
     /// Unusable files, relative to the archive. Our addition.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub skipped_files: Vec<String>,
+    /// A sentence on each filter that did not run. Our addition.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub skipped_filters: Vec<String>,
     /// For an export with no samples, where they still are. Our addition.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub waiting: Option<WaitingWindow>,
@@ -221,10 +241,10 @@ mod tests {
     }
 
     #[test]
-    fn filters_that_are_off_are_no_obstacle() {
-        let off =
-            json!({"8": {"despike": false, "lowpass_hz": 0, "highpass_hz": null, "order": 4}});
-        parse(json!({"filters": off})).unwrap();
+    fn only_filters_of_requested_channels_count() {
+        let filters = |filters| parse(json!({"filters": filters})).unwrap().processing().filters;
+        assert_eq!(filters(json!({"8": {"despike": false}, "10": {"despike": true}})), None);
+        assert!(filters(json!({"9": {"lowpass_hz": "0.5"}})).is_some());
     }
 
     #[test]
@@ -236,9 +256,8 @@ mod tests {
             (json!({"format": "xlsx"}), "format"),
             (json!({"ack_subject": "a.>"}), "wildcards"),
             (json!({"ack_subject": "a b"}), "ack_subject"),
-            (json!({"filters": {"8": {"despike": true}}}), "filters are not supported"),
-            (json!({"filters": {"8": {"second_order": true}}}), "filters are not supported"),
-            (json!({"filters": {"9": {"lowpass_hz": 0.5}}}), "filters are not supported"),
+            (json!({"avdaq_processing_v1": {"bucket_zone": "UTC"}}), "goes with buckets"),
+            (json!({"avdaq_processing_v1": {"bucket_zone": null, "new": 1}}), "unknown field"),
         ] {
             assert!(parse(changes.clone()).unwrap_err().contains(cause), "{changes}");
         }

@@ -1,15 +1,16 @@
 //! Count, extremes, mean and RMS for each stretch of time, so that peaks survive downsampling.
 
+use super::bucket_grid::BucketGrid;
 use super::calibrated::Signal;
 use super::extremes::{greater, lesser};
-use crate::model::{Nanos, Values};
+use crate::model::{Nanos, TimeRange, Values};
 
 /// Values are summed in groups that are counted from the start of their bucket. So the last digits
 /// do not depend on how the samples were cut into parts, and rounding errors grow slowly.
 const GROUP: usize = 1024;
 const LANES: usize = 4;
 
-/// The samples of one epoch-aligned stretch that are not NaN. There is at least one.
+/// The samples of one stretch that are not NaN. There is at least one.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Bucket {
     pub start: Nanos,
@@ -81,16 +82,16 @@ impl Totals {
 
 /// Sums up one channel's samples, which must come in order.
 pub struct Bucketer {
-    every: Nanos,
-    start: Nanos,
+    grid: BucketGrid,
+    open: TimeRange,
     totals: Totals,
     group: Vec<f64>,
 }
 
 impl Bucketer {
-    /// `every` must be above zero.
-    pub fn new(every: Nanos) -> Self {
-        Self { every, start: 0, totals: Totals::NONE, group: Vec::with_capacity(GROUP) }
+    pub fn new(grid: BucketGrid) -> Self {
+        let open = TimeRange { start: 0, end: 0 };
+        Self { grid, open, totals: Totals::NONE, group: Vec::with_capacity(GROUP) }
     }
 
     /// Takes rows from the front of `signal` until none is left or they have closed `limit` buckets.
@@ -99,13 +100,12 @@ impl Bucketer {
         while closed.len() < limit
             && let Some(time) = signal.next_time()
         {
-            if time - self.start >= self.every {
+            if time >= self.open.end {
                 closed.extend(self.close());
-                self.start = time - time % self.every;
+                self.open = self.grid.around(time);
             }
-            let end = self.start.saturating_add(self.every);
             let rows_left = signal.len();
-            let values = signal.take_before(end, GROUP - self.group.len()).values;
+            let values = signal.take_before(self.open.end, GROUP - self.group.len()).values;
             let is_whole_group = self.group.is_empty() && values.len() < rows_left;
             match values {
                 Values::Coded { dictionary, codes } if is_whole_group => {
@@ -142,6 +142,6 @@ impl Bucketer {
         let mean = sum / count as f64;
         let mean = if mean.is_nan() { mean } else { lesser(greater(mean, min), max) };
         let rms = (squares / count as f64).sqrt();
-        (count > 0).then_some(Bucket { start: self.start, count, min, max, mean, rms })
+        (count > 0).then_some(Bucket { start: self.open.start, count, min, max, mean, rms })
     }
 }

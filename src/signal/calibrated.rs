@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::model::{Batch, Calibration, Nanos, Samples, Values};
+use crate::model::{Batch, Calibration, Curve, Nanos, Samples, Values};
 
 /// How many values are calibrated one by one before they are used, so that they stay in the cache.
 const BUFFER_ROWS: usize = 1 << 12;
@@ -10,6 +10,15 @@ const BUFFER_ROWS: usize = 1 << 12;
 /// The calibrated value of each of `volts`.
 pub fn calibrate(volts: Values<'_>, calibration: &Calibration) -> impl Iterator<Item = f64> {
     volts.iter().map(|volts| calibration.apply(volts))
+}
+
+pub fn calibrate_in_place(volts: &mut [f64], calibration: &Calibration) {
+    match calibration.curve {
+        Curve::Identity => {}
+        // With the kind of curve known, the compiler makes a vector loop of it.
+        Curve::Linear { a, b } => volts.iter_mut().for_each(|volts| *volts = a * *volts + b),
+        Curve::Polynomial { .. } => volts.iter_mut().for_each(|it| *it = calibration.apply(*it)),
+    }
 }
 
 /// The values of one batch, calibrated or in volts, to be taken from the front.

@@ -28,6 +28,23 @@ pub fn finite_extremes(values: Values<'_>) -> Option<(f64, f64)> {
     (min <= max).then_some((min, max))
 }
 
+/// Much faster than [`finite_extremes`], but `None` if any value is not finite.
+pub fn extremes_if_finite(values: &[f64]) -> Option<(f64, f64)> {
+    const LANES: usize = 8;
+    let (rounds, rest) = values.as_chunks::<LANES>();
+    let any = *values.first()?;
+    let last_round: [f64; LANES] =
+        std::array::from_fn(|lane| rest.get(lane).copied().unwrap_or(any));
+    let (mut min, mut max, mut sum) = (last_round, last_round, last_round);
+    for round in rounds {
+        min = std::array::from_fn(|lane| lesser(min[lane], round[lane]));
+        max = std::array::from_fn(|lane| greater(max[lane], round[lane]));
+        sum = std::array::from_fn(|lane| sum[lane] + round[lane]);
+    }
+    let extremes = (min.into_iter().fold(any, lesser), max.into_iter().fold(any, greater));
+    sum.iter().sum::<f64>().is_finite().then_some(extremes)
+}
+
 // One instruction each, where `f64::min` and `f64::max` spend more on NaN.
 pub(super) fn lesser(a: f64, b: f64) -> f64 {
     if a < b { a } else { b }

@@ -1,13 +1,20 @@
-//! Pure functions of samples, which `export`, `plot` and `gaps` share. Nothing here does I/O.
+//! Pure functions of samples, which all the reading jobs share. Only `filter::FilteredReader` reads.
 //!
 //! A [`Signal`] turns a batch's volts into the values that were asked for. Whatever computes with
 //! values takes them from there, and knows nothing of calibrations.
 
+mod bucket_grid;
 mod buckets;
 pub mod cadence;
 mod calibrated;
 mod extremes;
+pub mod filter;
+mod median;
+mod welch;
 
+pub use bucket_grid::BucketGrid;
 pub use buckets::{Bucket, Bucketer};
-pub use calibrated::{Signal, Stretch, calibrate};
-pub use extremes::finite_extremes;
+pub use calibrated::{Signal, Stretch, calibrate, calibrate_in_place};
+pub use extremes::{extremes_if_finite, finite_extremes};
+pub use median::{median, quantile};
+pub use welch::Welch;

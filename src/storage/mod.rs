@@ -4,10 +4,12 @@ mod local;
 mod memory;
 #[cfg(feature = "s3")]
 pub mod s3;
+mod scratch;
 mod source;
 mod space;
 
 pub use local::LocalStorage;
 pub use memory::MemoryFile;
+pub use scratch::ScratchFiles;
 pub use source::{FileStat, ListedFile, OpenFile, ServerFailure, Storage};
 pub use space::DiskSpace;

@@ -11,10 +11,10 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from conftest import PROJECT
-from lossy_proxy import Loss, lossy_proxy
 from pyarrow import fs
 
+from conftest import PROJECT
+from lossy_proxy import Loss, lossy_proxy
 from traffic import counted
 
 DOUBLED = """'{"id":"doubled","type":"linear","a":2,"b":0.5}'"""

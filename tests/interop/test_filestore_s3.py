@@ -9,10 +9,10 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from lossy_proxy import Loss, lossy_proxy
 from pyarrow import fs
 from testerkit.data.files import FileStore
 
+from lossy_proxy import Loss, lossy_proxy
 from seaweedfs import KEY, SECRET
 
 MIB = 1 << 20

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
+
 from conftest import PROJECT
 from read_parquet import digests
 from test_parts import CLOCKS, SIGNALS, as_csv

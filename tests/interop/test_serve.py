@@ -112,7 +112,7 @@ def test_a_bad_request_gets_one_error_frame(serve):
     async def work(client):
         for changes, cause in [
             ({"body": b"\xff rubbish"}, "does not parse"),
-            ({"filters": {"8": {"lowpass_hz": 40}}}, "filters are not supported"),
+            ({"channels": []}, "channels is empty"),
         ]:
             [(kind, frame)] = await (await Export(client).ask(**changes)).to_the_end()
             assert kind == frame["type"] == "error"

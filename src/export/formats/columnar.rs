@@ -4,9 +4,11 @@ use std::collections::{BTreeMap, HashMap};
 use std::io::{self, BufWriter, Write};
 use std::sync::Arc;
 
+use arrow_array::builder::{ListBuilder, StringBuilder};
+use arrow_array::types::Float64Type;
 use arrow_array::{
-    ArrayRef, Float64Array, Int64Array, RecordBatch, RecordBatchWriter, StringArray,
-    TimestampNanosecondArray,
+    Array, ArrayRef, Float64Array, Int64Array, ListArray, RecordBatch, RecordBatchWriter,
+    StringArray, TimestampNanosecondArray,
 };
 use arrow_ipc::writer::{FileWriter, StreamWriter};
 use arrow_schema::{ArrowError, DataType, Field, Schema, SchemaRef};
@@ -16,32 +18,33 @@ use parquet::file::metadata::KeyValue;
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
 
 use crate::archive::part::column_order::declare_type_order;
-use crate::export::options::{ExportFormat, ExportOptions, Shape, TimeStyle};
-use crate::export::outline::Outline;
-use crate::export::table::{self, CellType, Cells, Chunk, Heading, Rows, TIME_HEADING};
-use crate::model::Nanos;
+use crate::export::chunk::Chunk;
+use crate::export::options::{ExportFormat, ExportOptions, TimeStyle};
+use crate::export::table::{CellType, Cells, Heading, Rows, TableHead};
+use crate::model::{Channel, Nanos};
 
 /// A row group is held in memory until it is this large.
 const ROW_GROUP_BYTES: usize = 16 << 20;
 
 pub(super) fn write(
     chunks: &mut dyn Iterator<Item = Chunk>,
-    headings: &[Heading],
-    outline: &Outline,
+    head: &TableHead,
     options: &ExportOptions,
     out: &mut (dyn Write + Send),
 ) -> io::Result<()> {
-    let schema = schema(headings, options.shape(), outline, options.time)?;
+    let schema = schema(head, options.time)?;
+    let mut repeated = vec![RepeatedText::default(); head.headings.len()];
     let batches = chunks.map(|chunk| {
-        let Rows { times, columns } = chunk.into_rows();
-        let rows = times.len();
-        let times = time_array(times, options.time, outline.origin);
-        let others = columns.into_iter().map(|cells| array(cells, rows));
-        RecordBatch::try_new(Arc::clone(&schema), [times].into_iter().chain(others).collect())
+        let Rows { count, columns } = chunk.into_rows();
+        let arrays = columns.into_iter().zip(&mut repeated).map(|(cells, repeated)| match cells {
+            Cells::Text(text) => repeated.array(text, count),
+            cells => array(cells, count, options.time, head.origin),
+        });
+        RecordBatch::try_new(Arc::clone(&schema), arrays.collect())
     });
     let mut out = BufWriter::with_capacity(256 << 10, out);
     match options.format {
-        ExportFormat::Parquet => write_parquet(batches, &schema, options.time, &mut out),
+        ExportFormat::Parquet => write_parquet(batches, &schema, head, options.time, &mut out),
         ExportFormat::ArrowFile => {
             FileWriter::try_new(&mut out, &schema).and_then(|w| write_batches(batches, w))
         }
@@ -55,27 +58,28 @@ pub(super) fn write(
     out.flush()
 }
 
-fn schema(
-    headings: &[Heading],
-    shape: Shape,
-    outline: &Outline,
-    time: TimeStyle,
-) -> io::Result<SchemaRef> {
-    let time = Field::new(TIME_HEADING, time_array(Vec::new(), time, 0).data_type().clone(), false);
-    let others = headings.iter().map(|Heading { name, kind, unit }| {
+fn schema(head: &TableHead, time: TimeStyle) -> io::Result<SchemaRef> {
+    let fields = head.headings.iter().map(|Heading { name, kind, unit, may_be_empty, .. }| {
         let data_type = match kind {
+            CellType::Time => time_array(Vec::new(), time, 0).data_type().clone(),
             CellType::Text => DataType::Utf8,
             CellType::Number => DataType::Float64,
             CellType::Count => DataType::Int64,
+            CellType::NumberList => DataType::new_list(DataType::Float64, true),
+            CellType::WordList => DataType::new_list(DataType::Utf8, true),
         };
         let unit = unit.iter().map(|unit| ("unit".to_owned(), unit.clone()));
-        Field::new(name, data_type, shape.wide).with_metadata(unit.collect::<HashMap<_, _>>())
+        Field::new(name, data_type, *may_be_empty).with_metadata(unit.collect::<HashMap<_, _>>())
     });
-    let units = table::units(shape, outline).into_iter();
-    let units: BTreeMap<_, _> = units.map(|(channel, unit)| (channel.to_string(), unit)).collect();
-    let metadata = HashMap::from([("units".to_owned(), serde_json::to_string(&units)?)]);
-    let fields: Vec<_> = [time].into_iter().chain(others).collect();
-    Ok(Arc::new(Schema::new_with_metadata(fields, metadata)))
+    let by_name = |by_channel: &BTreeMap<Channel, String>| {
+        let named = by_channel.iter().map(|(channel, text)| (channel.to_string(), text));
+        serde_json::to_string(&named.collect::<BTreeMap<_, _>>())
+    };
+    let mut metadata = HashMap::from([("units".to_owned(), by_name(&head.units)?)]);
+    if !head.filters.is_empty() {
+        metadata.insert("filters".to_owned(), by_name(&head.filters)?);
+    }
+    Ok(Arc::new(Schema::new_with_metadata(fields.collect::<Vec<_>>(), metadata)))
 }
 
 fn time_array(times: Vec<Nanos>, options: TimeStyle, origin: Nanos) -> ArrayRef {
@@ -90,13 +94,44 @@ fn time_array(times: Vec<Nanos>, options: TimeStyle, origin: Nanos) -> ArrayRef 
     }
 }
 
-fn array(cells: Cells, rows: usize) -> ArrayRef {
+fn array(cells: Cells, rows: usize, time: TimeStyle, origin: Nanos) -> ArrayRef {
     match cells {
+        Cells::Times(times) => time_array(times, time, origin),
         Cells::Text(text) => Arc::new(StringArray::new_repeated(text, rows)),
+        Cells::Texts(texts) => Arc::new(StringArray::from(texts)),
         Cells::Numbers(numbers) => Arc::new(Float64Array::from(numbers)),
+        Cells::FiniteNumbers(numbers) if numbers.iter().all(|number| number.is_finite()) => {
+            Arc::new(Float64Array::from(numbers))
+        }
+        Cells::FiniteNumbers(numbers) => {
+            let numbers = numbers.into_iter().map(|number| number.is_finite().then_some(number));
+            Arc::new(Float64Array::from_iter(numbers))
+        }
+        Cells::OptionalNumbers(numbers) => Arc::new(Float64Array::from(numbers)),
         Cells::Counts(counts) => {
             Arc::new(Int64Array::from_iter(counts.into_iter().map(|c| c.map(u64::cast_signed))))
         }
+        Cells::NumberLists(lists) => {
+            let lists = lists.into_iter().map(|list| Some(list?.into_iter().map(Some)));
+            Arc::new(ListArray::from_iter_primitive::<Float64Type, _, _>(lists))
+        }
+        Cells::WordLists(lists) => {
+            let mut builder = ListBuilder::new(StringBuilder::new());
+            builder.extend(lists.into_iter().map(|words| Some(words.into_iter().map(Some))));
+            Arc::new(builder.finish())
+        }
+    }
+}
+
+/// The latest array of a column that has one text for many chunks.
+#[derive(Clone, Default)]
+struct RepeatedText(Option<(String, StringArray)>);
+
+impl RepeatedText {
+    fn array(&mut self, text: String, rows: usize) -> ArrayRef {
+        self.0.take_if(|(latest, array)| *latest != text || array.len() != rows);
+        let new = || (text.clone(), StringArray::new_repeated(&text, rows));
+        Arc::new(self.0.get_or_insert_with(new).1.clone())
     }
 }
 
@@ -111,6 +146,7 @@ fn write_batches(
 fn write_parquet(
     batches: impl Iterator<Item = Result<RecordBatch, ArrowError>>,
     schema: &SchemaRef,
+    head: &TableHead,
     time: TimeStyle,
     out: &mut (impl Write + Send),
 ) -> Result<(), ArrowError> {
@@ -118,20 +154,26 @@ fn write_parquet(
     let keys = schema.metadata().iter().map(|(key, text)| KeyValue::new(key.clone(), text.clone()));
     let encoding =
         if time == TimeStyle::Elapsed { Encoding::PLAIN } else { Encoding::DELTA_BINARY_PACKED };
-    let properties = WriterProperties::builder()
+    let mut properties = WriterProperties::builder()
         .set_compression(Compression::ZSTD(Default::default()))
-        .set_column_dictionary_enabled(TIME_HEADING.into(), false)
-        .set_column_encoding(TIME_HEADING.into(), encoding)
         // Readers disagree on what the extremes of a column with NaN mean.
         .set_statistics_enabled(EnabledStatistics::None)
-        .set_column_statistics_enabled(TIME_HEADING.into(), EnabledStatistics::Page)
-        .set_column_statistics_enabled("channel".into(), EnabledStatistics::Page)
-        .set_column_statistics_enabled("calibration_id".into(), EnabledStatistics::Page)
         .set_max_row_group_bytes(Some(ROW_GROUP_BYTES))
-        .set_key_value_metadata(Some(keys.collect()))
-        .build();
+        .set_key_value_metadata(Some(keys.collect()));
+    for Heading { name, kind, .. } in &head.headings {
+        let column = || name.as_str().into();
+        if *kind == CellType::Time {
+            properties = properties
+                .set_column_dictionary_enabled(column(), false)
+                .set_column_encoding(column(), encoding);
+        }
+        if matches!(kind, CellType::Time | CellType::Text) {
+            properties =
+                properties.set_column_statistics_enabled(column(), EnabledStatistics::Page);
+        }
+    }
     let file = ParquetFile { out, held_back: None };
-    let mut writer = ArrowWriter::try_new(file, Arc::clone(schema), Some(properties))?;
+    let mut writer = ArrowWriter::try_new(file, Arc::clone(schema), Some(properties.build()))?;
     for batch in batches {
         writer.write(&batch?)?;
     }

@@ -2,29 +2,28 @@
 
 mod columnar;
 mod text;
+mod workbook;
 
 use std::io::{self, Write};
 
 pub use text::CsvRows;
 
+use super::chunk::Chunk;
 use super::options::{ExportFormat, ExportOptions};
-use super::outline::Outline;
-use super::table::{Chunk, Heading};
+use super::table::TableHead;
 
 /// Writes one whole output, from its header to its end.
 pub(super) fn write(
     chunks: &mut (dyn Iterator<Item = Chunk> + Send),
-    headings: &[Heading],
-    outline: &Outline,
+    head: &TableHead,
     options: &ExportOptions,
     out: &mut (dyn Write + Send),
 ) -> io::Result<()> {
     match options.format {
-        ExportFormat::Csv | ExportFormat::JsonLines => {
-            text::write(chunks, headings, outline.origin, options, out)
-        }
+        ExportFormat::Csv | ExportFormat::JsonLines => text::write(chunks, head, options, out),
         ExportFormat::ArrowStream | ExportFormat::ArrowFile | ExportFormat::Parquet => {
-            columnar::write(chunks, headings, outline, options, out)
+            columnar::write(chunks, head, options, out)
         }
+        ExportFormat::Xlsx => workbook::write(chunks, head, options, out),
     }
 }

@@ -2,11 +2,7 @@
 
 use jiff::tz::{Offset, TimeZone};
 
-use crate::model::{Nanos, SECOND, TimeRange, timestamp};
-
-const MINUTE: Nanos = 60 * SECOND;
-const HOUR: Nanos = 60 * MINUTE;
-const DAY: Nanos = 24 * HOUR;
+use crate::model::{DAY, HOUR, MINUTE, Nanos, SECOND, TimeRange, significant, timestamp};
 
 /// Round times in `zone` with their labels, as many as fit side by side in `room` characters.
 pub fn time_ticks(range: TimeRange, zone: &TimeZone, room: usize) -> Vec<(Nanos, String)> {
@@ -104,16 +100,6 @@ impl Scale {
 pub fn digits_to_tell(low: f64, high: f64) -> usize {
     let ratio = low.abs().max(high.abs()) / (high - low);
     if ratio.is_finite() { (ratio.log10().ceil() as usize + 2).min(15) } else { 1 }
-}
-
-/// To so many significant digits, and with an exponent if it would otherwise be mostly zeros.
-pub fn significant(value: f64, digits: usize) -> String {
-    let decimals = digits - 1;
-    let rounded = format!("{value:.decimals$e}").parse().ok().filter(|v: &f64| v.is_finite());
-    match rounded.unwrap_or(value) {
-        value if value == 0.0 || (1e-4..1e9).contains(&value.abs()) => value.to_string(),
-        value => format!("{value:e}"),
-    }
 }
 
 /// With as many digits, up to `digits`, as fit in `room` characters.

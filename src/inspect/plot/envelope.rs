@@ -1,6 +1,8 @@
 //! One channel's samples to the lowest and highest value of each column. No I/O.
 
-use super::figure::{ColumnExtremes, Panel, Quantity, TimeGrid};
+use super::drawing::ColumnExtremes;
+use super::grid::TimeGrid;
+use super::panel::{Panel, Quantity};
 use crate::model::{Batch, ChannelId, Nanos};
 use crate::signal::cadence::Cadence;
 use crate::signal::{Signal, Stretch, finite_extremes};
@@ -75,7 +77,15 @@ impl Envelopes {
                 !self.breaks_line[a.index + 1..b.index].contains(&true)
             };
             let stretches = columns.chunk_by(are_joined).map(<[ColumnExtremes]>::to_vec).collect();
-            Panel { channel, quantity, stretches, lowest, highest }
+            Panel {
+                channel,
+                quantity,
+                stretches,
+                means: Vec::new(),
+                lowest,
+                highest,
+                vehicles: None,
+            }
         })
     }
 }
@@ -99,12 +109,6 @@ impl Envelope {
         if column.max > self.highest.1 {
             self.highest = sample_at(column.max);
         }
-        match self.columns.last_mut().filter(|last| last.index == column.index) {
-            Some(last) => {
-                last.min = last.min.min(column.min);
-                last.max = last.max.max(column.max);
-            }
-            None => self.columns.push(column),
-        }
+        column.add_to(&mut self.columns);
     }
 }

@@ -2,8 +2,12 @@
 
 use jiff::tz::TimeZone;
 
-use super::axes;
-use crate::model::{ChannelId, Nanos, SECOND, TimeRange, timestamp};
+use super::axes::time_ticks;
+use super::drawing::Drawing;
+use super::envelope::Envelopes;
+use super::grid::TimeGrid;
+use super::panel::Panel;
+use crate::model::{Batch, ChannelId, Nanos, SECOND, TimeRange, timestamp, zone_name};
 
 #[derive(Debug)]
 pub struct Figure {
@@ -13,56 +17,84 @@ pub struct Figure {
     pub undrawn: Vec<ChannelId>,
 }
 
-/// What a chart's values are, as far as that is known.
-#[derive(Debug, Clone, PartialEq)]
-pub(super) struct Quantity {
-    pub name: Option<String>,
-    pub unit: Option<String>,
-}
-
-/// One channel under one name, in one unit.
-#[derive(Debug)]
-pub struct Panel {
-    pub channel: ChannelId,
-    pub(super) quantity: Quantity,
-    /// The columns that have values, in stretches that nothing missing interrupts.
-    pub(super) stretches: Vec<Vec<ColumnExtremes>>,
-    pub(super) lowest: (Nanos, f64),
-    pub(super) highest: (Nanos, f64),
-}
-
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) struct ColumnExtremes {
-    pub(super) index: usize,
-    pub(super) min: f64,
-    pub(super) max: f64,
-}
-
-/// A range of time, cut into equal columns.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct TimeGrid {
-    pub(super) range: TimeRange,
-    pub(super) columns: usize,
-}
-
-impl TimeGrid {
-    pub(super) fn column_of(self, time: Nanos) -> usize {
-        let offset = (time - self.range.start) as u128;
-        (offset * self.columns as u128 / self.range.length() as u128) as usize
-    }
-
-    pub(super) fn start_of(self, column: usize) -> Nanos {
-        let offset = (column as u128 * self.range.length() as u128).div_ceil(self.columns as u128);
-        self.range.start + offset as Nanos
-    }
-}
-
 impl Figure {
+    pub fn new(range: TimeRange, columns: usize) -> Self {
+        Self { grid: TimeGrid { range, columns }, panels: Vec::new(), undrawn: Vec::new() }
+    }
+
+    /// Draws the calibrated values of `batches`.
+    pub fn add_channel(&mut self, channel: ChannelId, batches: impl Iterator<Item = Batch>) {
+        let mut envelopes = Envelopes::new(self.grid, false);
+        batches.for_each(|batch| envelopes.push(batch));
+        self.add_envelopes(channel, envelopes);
+    }
+
+    pub(super) fn add_envelopes(&mut self, channel: ChannelId, envelopes: Envelopes) {
+        if envelopes.has_only_undrawable_samples() {
+            self.undrawn.push(channel);
+        }
+        self.panels.extend(envelopes.into_panels(channel));
+    }
+
+    /// Has each panel say how many vehicles it has, even if that is none.
+    pub fn count_vehicles(&mut self) {
+        for panel in &mut self.panels {
+            panel.vehicles.get_or_insert_default();
+        }
+    }
+
+    /// Each of `axles` is a time, and a peak that is measured from `baseline`.
+    pub fn mark_vehicle(
+        &mut self,
+        channel: ChannelId,
+        unit: Option<&str>,
+        span: TimeRange,
+        baseline: f64,
+        axles: impl Iterator<Item = (Nanos, f64)>,
+    ) {
+        let (grid, span) = (self.grid, span.intersect(self.grid.range));
+        if span.is_empty() {
+            return;
+        }
+        let columns = grid.column_of(span.start)..=grid.column_of(span.end - 1);
+        let is_its = |panel: &&mut Panel| {
+            let last = panel.stretches.last().and_then(|stretch| stretch.last());
+            (panel.channel, panel.quantity.unit.as_deref()) == (channel, unit)
+                && last.is_some_and(|last| last.index >= *columns.start())
+        };
+        let Some(panel) = self.panels.iter_mut().find(is_its) else { return };
+        let marks = panel.vehicles.get_or_insert_default();
+        marks.count += 1;
+        marks.columns.extend(columns);
+        for (time, peak) in axles.filter(|&(time, _)| grid.range.contains(time)) {
+            let value = (baseline + peak).clamp(panel.lowest.1, panel.highest.1);
+            let largest = marks.axles.entry(grid.column_of(time)).or_insert((value, 0.0));
+            if peak.abs() > largest.1 {
+                *largest = (value, peak.abs());
+            }
+        }
+    }
+
+    /// With labels for an axis of `label_room` characters, and the times of extremes as `spell` has them.
+    pub(super) fn drawing(
+        &self,
+        zone: &TimeZone,
+        label_room: usize,
+        spell: impl Fn(Nanos) -> String,
+    ) -> Drawing {
+        let ticks = time_ticks(self.grid.range, zone, label_room).into_iter();
+        Drawing {
+            columns: self.grid.columns,
+            ticks: ticks.map(|(time, label)| (self.grid.column_of(time), label)).collect(),
+            charts: self.panels.iter().map(|panel| panel.chart(self.grid, &spell)).collect(),
+            caption: self.caption(zone).into(),
+        }
+    }
+
     /// The range in words, and its zone.
     pub(super) fn caption(&self, zone: &TimeZone) -> [String; 2] {
         let TimeRange { start, end } = self.grid.range;
-        let offset = || format!("UTC{}", zone.to_offset(timestamp(start)));
-        let name = zone.iana_name().map_or_else(offset, str::to_owned);
+        let name = zone_name(zone, start);
         [self.wall_time(start, zone), format!("to {} {name}", self.wall_time(end, zone))]
     }
 
@@ -80,36 +112,4 @@ impl Figure {
             text.to_string()
         }
     }
-}
-
-impl Panel {
-    /// `asset001/ch08 SG-101 (kPa)`
-    pub(super) fn title(&self) -> String {
-        self.shown_unit().map_or(self.heading(), |unit| format!("{} ({unit})", self.heading()))
-    }
-
-    /// `asset001/ch08 SG-101`
-    pub(super) fn heading(&self) -> String {
-        let (channel, name) = (self.channel, self.quantity.name.as_deref());
-        name.map_or(channel.to_string(), |name| format!("{channel} {}", shown(name)))
-    }
-
-    pub(super) fn shown_unit(&self) -> Option<String> {
-        self.quantity.unit.as_deref().map(shown)
-    }
-
-    /// The lowest and the highest value, each with its time.
-    pub(super) fn extremes(&self, spell: impl Fn(Nanos) -> String) -> [String; 2] {
-        let digits = axes::digits_to_tell(self.lowest.1, self.highest.1).max(6);
-        [("min", self.lowest), ("max", self.highest)].map(|(name, (time, value))| {
-            format!("{name} {} at {}", axes::significant(value, digits), spell(time))
-        })
-    }
-}
-
-/// `text`, short and without what would upset a terminal or an XML parser.
-pub(super) fn shown(text: &str) -> String {
-    let is_unfit = |c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}');
-    let chars = text.chars().take(60);
-    chars.map(|c| if is_unfit(c) { char::REPLACEMENT_CHARACTER } else { c }).collect()
 }

@@ -1,13 +1,17 @@
 //! A picture of each channel: the lowest and highest value in every column, so no spike is lost.
 
 mod axes;
+mod drawing;
 mod envelope;
 mod figure;
+mod grid;
+mod panel;
 mod read;
 pub mod svg;
 pub mod terminal;
 #[cfg(test)]
 mod tests;
 
-pub use axes::significant;
-pub use read::read;
+pub use drawing::{Chart, ColumnExtremes, Drawing, shown};
+pub use figure::Figure;
+pub use read::{PlotValues, read};

@@ -1,40 +1,82 @@
 //! From an archive to a figure.
 
 use super::envelope::Envelopes;
-use super::figure::{Figure, TimeGrid};
+use super::figure::Figure;
 use crate::archive::layout::Folder;
 use crate::archive::read::{Reader, Skipped};
 use crate::archive::{Archive, Selection};
 use crate::durable::IoError;
-use crate::model::{Progress, SECOND, TimeRange};
+use crate::model::{FilterPlan, Progress, SECOND, TimeRange};
+use crate::signal::filter::{FilteredReader, Omissions};
 
-/// Reads the selected samples into a figure of so many `columns`. With `raw`, it shows volts.
+/// What a plot shows of each sample.
+#[derive(Debug, Clone, Copy)]
+pub enum PlotValues<'a> {
+    Volts,
+    Calibrated,
+    Filtered(&'a FilterPlan),
+}
+
+/// Reads the selected samples into a figure of so many `columns`.
 pub fn read(
     archive: &Archive,
     selection: &Selection,
     columns: usize,
+    values: PlotValues<'_>,
+    progress: Progress,
+) -> Result<(Figure, Omissions), IoError> {
+    let readers = archive.readers(selection)?;
+    let mut figure = Figure::new(shown_range(&readers, selection.range), columns);
+    let omissions = match values {
+        PlotValues::Volts => add_unfiltered(&mut figure, readers, true, progress),
+        PlotValues::Calibrated => add_unfiltered(&mut figure, readers, false, progress),
+        PlotValues::Filtered(plan) => {
+            add_filtered(&mut figure, FilteredReader::all_of(archive, selection, plan)?, progress)
+        }
+    };
+    Ok((figure, omissions))
+}
+
+fn add_unfiltered(
+    figure: &mut Figure,
+    readers: Vec<Reader>,
     raw: bool,
     progress: Progress,
-) -> Result<(Figure, Skipped), IoError> {
-    let readers = archive.readers(selection)?;
-    let grid = TimeGrid { range: shown_range(&readers, selection.range), columns };
-    let mut figure = Figure { grid, panels: Vec::new(), undrawn: Vec::new() };
-    let mut skipped = Skipped::default();
-    let channels = readers.len() as u64;
+) -> Omissions {
+    let (mut skipped, channels) = (Skipped::default(), readers.len());
     for (done, mut reader) in readers.into_iter().enumerate() {
-        let mut envelopes = Envelopes::new(grid, raw);
+        let mut envelopes = Envelopes::new(figure.grid, raw);
         while let Some(read) = reader.next() {
             if let Some(batch) = skipped.note(read) {
                 envelopes.push(batch);
             }
-            progress(((done as f64 + reader.progress()) * 1e3) as u64, channels * 1000);
+            tell(progress, done as f64 + reader.progress(), channels);
         }
-        if envelopes.has_only_undrawable_samples() {
-            figure.undrawn.push(reader.channel());
-        }
-        figure.panels.extend(envelopes.into_panels(reader.channel()));
+        figure.add_envelopes(reader.channel(), envelopes);
     }
-    Ok((figure, skipped))
+    Omissions { files: skipped.0, filters: Vec::new() }
+}
+
+fn add_filtered(
+    figure: &mut Figure,
+    readers: Vec<FilteredReader>,
+    progress: Progress,
+) -> Omissions {
+    let (mut omissions, channels) = (Omissions::default(), readers.len());
+    for (done, mut reader) in readers.into_iter().enumerate() {
+        let channel = reader.channel();
+        let batches = std::iter::from_fn(|| {
+            tell(progress, done as f64 + reader.progress(), channels);
+            Some(reader.next()?.into_batch())
+        });
+        figure.add_channel(channel, batches);
+        reader.report_to(&mut omissions);
+    }
+    omissions
+}
+
+fn tell(progress: Progress, channels_done: f64, channels: usize) {
+    progress((channels_done * 1e3) as u64, channels as u64 * 1000);
 }
 
 /// The range that was asked for, with the data's own end for each that was not given.

@@ -1,13 +1,13 @@
-//! A figure as SVG: panels one above the other, on one time axis.
+//! A drawing as SVG.
 
 use std::fmt::{self, Display, Formatter};
 use std::ops::RangeInclusive;
 
 use jiff::tz::TimeZone;
 
-use super::axes::{Scale, time_ticks};
-use super::figure::{ColumnExtremes, Figure, Panel};
-use crate::model::Nanos;
+use super::axes::Scale;
+use super::drawing::{Chart, ColumnExtremes, Drawing, VehicleMarks};
+use super::figure::Figure;
 
 /// In pixels.
 pub const WIDTHS: RangeInclusive<usize> = 640..=8000;
@@ -29,81 +29,90 @@ const GREY: &str = "#59636e";
 const GRID: &str = "#e4e7eb";
 const SIGNAL: &str = "#1f66b3";
 const MARK: &str = "#d1490f";
+const MEAN: &str = "#ffb000";
+const VEHICLE: &str = "#fdebd3";
 
 /// How many columns a figure must have to be `width` pixels wide.
 pub fn columns(width: usize) -> usize {
     width - LEFT - RIGHT
 }
 
-pub fn render(figure: &Figure, zone: &TimeZone) -> String {
-    let ticks = time_ticks(figure.grid.range, zone, figure.grid.columns / CHARACTER);
-    Svg { figure, zone, ticks }.to_string()
+/// How many characters fit along the axis of so many `columns`.
+pub fn label_room(columns: usize) -> usize {
+    columns / CHARACTER
 }
 
-struct Svg<'a> {
-    figure: &'a Figure,
-    zone: &'a TimeZone,
-    ticks: Vec<(Nanos, String)>,
+pub fn render(figure: &Figure, zone: &TimeZone) -> String {
+    let label_room = label_room(figure.grid.columns);
+    draw(&figure.drawing(zone, label_room, |time| figure.wall_time(time, zone)))
 }
+
+pub fn draw(drawing: &Drawing) -> String {
+    Svg(drawing).to_string()
+}
+
+struct Svg<'a>(&'a Drawing);
 
 impl Display for Svg<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Figure { grid, panels, .. } = self.figure;
-        let width = LEFT + grid.columns + RIGHT;
-        let height = panels.len() * PANEL + CAPTION;
-        let caption = self.figure.caption(self.zone).join(" ");
+        let Drawing { columns, charts, caption, .. } = self.0;
+        let width = LEFT + columns + RIGHT;
+        let height = charts.len() * PANEL + CAPTION;
+        let caption = caption.join(" ");
         writeln!(
             f,
             r#"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" font-family="Helvetica, Arial, sans-serif" font-size="12" fill="{GREY}">"#
         )?;
         writeln!(f, "<title>{}</title>", XmlText(&caption))?;
         writeln!(f, r#"<rect width="{width}" height="{height}" fill="white"/>"#)?;
-        for (index, panel) in panels.iter().enumerate() {
+        for (index, chart) in charts.iter().enumerate() {
             writeln!(f, r#"<g transform="translate({LEFT} {})">"#, index * PANEL + TITLE)?;
-            let scale = Scale::new(panel.lowest.1, panel.highest.1, 0.06);
-            self.heading(f, panel)?;
+            let scale = Scale::new(chart.lowest, chart.highest, 0.06);
+            self.heading(f, chart)?;
+            chart.vehicles.iter().try_for_each(|marks| vehicles(f, marks))?;
             self.axes(f, scale)?;
-            self.signal(f, panel, scale)?;
+            signal(f, chart, scale)?;
+            means(f, chart, scale)?;
+            points(f, chart, scale)?;
             writeln!(f, "</g>")?;
         }
-        let (x, y) = (LEFT + grid.columns / 2, height - 12);
+        let (x, y) = (LEFT + columns / 2, height - 12);
         writeln!(f, r#"<text x="{x}" y="{y}" text-anchor="middle">{}</text>"#, XmlText(&caption))?;
         writeln!(f, "</svg>")
     }
 }
 
 impl Svg<'_> {
-    fn heading(&self, f: &mut Formatter<'_>, panel: &Panel) -> fmt::Result {
-        let right = self.figure.grid.columns;
-        let heading = panel.heading();
-        let extremes = panel.extremes(|time| self.figure.wall_time(time, self.zone)).join(", ");
+    fn heading(&self, f: &mut Formatter<'_>, chart: &Chart) -> fmt::Result {
+        let (right, heading, notes) =
+            (self.0.columns, &chart.heading, chart.all_notes().join(", "));
         writeln!(
             f,
             r#"<text y="-8" font-size="14" font-weight="bold" fill="{INK}">{}</text>"#,
-            XmlText(&heading)
+            XmlText(heading)
         )?;
         // Characters of this size are about six pixels wide, and those of the heading ten.
-        if 10 * heading.chars().count() + 6 * extremes.len() <= right {
+        if 10 * heading.chars().count() + 6 * notes.len() <= right {
             writeln!(
                 f,
-                r#"<text x="{right}" y="-8" font-size="11" text-anchor="end">{extremes}</text>"#
+                r#"<text x="{right}" y="-8" font-size="11" text-anchor="end">{notes}</text>"#
             )?;
         }
         // It must not reach into the panels above and below.
-        let unit = panel.shown_unit().unwrap_or_else(|| "calibrated".into());
+        let unit = chart.unit.as_deref().unwrap_or("calibrated");
         let size = (2 * CHART / unit.chars().count().max(1)).clamp(6, 13);
         let (x, y) = (LEFT - 16, CHART / 2);
         writeln!(
             f,
             r#"<text transform="translate(-{x} {y}) rotate(-90)" text-anchor="middle" font-size="{size}" fill="{INK}">{}</text>"#,
-            XmlText(&unit)
+            XmlText(unit)
         )
     }
 
     fn axes(&self, f: &mut Formatter<'_>, scale: Scale) -> fmt::Result {
-        let width = self.figure.grid.columns;
-        for (time, label) in &self.ticks {
-            let (x, y) = (self.x_of(*time), CHART + 16);
+        let width = self.0.columns;
+        for (column, label) in &self.0.ticks {
+            let (x, y) = (x_of(*column), CHART + 16);
             writeln!(f, r#"<path d="M{x} 0V{CHART}" stroke="{GRID}"/>"#)?;
             writeln!(f, r#"<text x="{x}" y="{y}" text-anchor="middle">{label}</text>"#)?;
         }
@@ -114,36 +123,74 @@ impl Svg<'_> {
         }
         writeln!(f, r#"<path d="M-1.5 0V{CHART}.5H{width}" fill="none" stroke="{GREY}"/>"#)
     }
+}
 
-    /// Each stretch is outlined along its highest values and back along its lowest. The outline
-    /// is stroked, so that it still shows where it has no height or no width.
-    fn signal(&self, f: &mut Formatter<'_>, panel: &Panel, scale: Scale) -> fmt::Result {
-        write!(
+/// Each stretch is outlined along its highest values and back along its lowest. The outline is
+/// stroked, so that it still shows where it has no height or no width.
+fn signal(f: &mut Formatter<'_>, chart: &Chart, scale: Scale) -> fmt::Result {
+    write!(
+        f,
+        r#"<path fill="{SIGNAL}" stroke="{SIGNAL}" stroke-linejoin="round" stroke-linecap="round" d=""#
+    )?;
+    for stretch in &chart.stretches {
+        let top = stretch.iter().map(|&ColumnExtremes { index, max, .. }| (index, max));
+        let bottom = stretch.iter().rev().map(|&ColumnExtremes { index, min, .. }| (index, min));
+        line(f, top.chain(bottom), scale)?;
+        write!(f, "Z")?;
+    }
+    writeln!(f, r#""/>"#)
+}
+
+fn means(f: &mut Formatter<'_>, chart: &Chart, scale: Scale) -> fmt::Result {
+    if chart.means.is_empty() {
+        return Ok(());
+    }
+    write!(f, r#"<path class="mean" fill="none" stroke="{MEAN}" stroke-linecap="round" d=""#)?;
+    for stretch in &chart.means {
+        line(f, stretch.iter().copied(), scale)?;
+        // Without it, a stretch of one column would not show.
+        write!(f, "h0")?;
+    }
+    writeln!(f, r#""><title>mean</title></path>"#)
+}
+
+fn line(
+    f: &mut Formatter<'_>,
+    mut points: impl Iterator<Item = (usize, f64)>,
+    scale: Scale,
+) -> fmt::Result {
+    write!(f, "M")?;
+    points.try_for_each(|(column, value)| write!(f, "{column}.5,{:.1} ", y_of(value, scale)))
+}
+
+fn vehicles(f: &mut Formatter<'_>, marks: &VehicleMarks) -> fmt::Result {
+    let columns = Vec::from_iter(marks.columns.iter().copied());
+    for side_by_side in columns.chunk_by(|left, right| left + 1 == *right) {
+        let (x, width) = (side_by_side[0], side_by_side.len());
+        writeln!(
             f,
-            r#"<path fill="{SIGNAL}" stroke="{SIGNAL}" stroke-linejoin="round" stroke-linecap="round" d=""#
+            r#"<rect class="vehicle" x="{x}" width="{width}" height="{CHART}" fill="{VEHICLE}"/>"#
         )?;
-        for stretch in &panel.stretches {
-            let top = stretch.iter().map(|&ColumnExtremes { index, max, .. }| (index, max));
-            let bottom =
-                stretch.iter().rev().map(|&ColumnExtremes { index, min, .. }| (index, min));
-            write!(f, "M")?;
-            for (index, value) in top.chain(bottom) {
-                write!(f, "{index}.5,{:.1} ", y_of(value, scale))?;
-            }
-            write!(f, "Z")?;
-        }
-        writeln!(f, r#""/>"#)?;
-        for (time, value) in [panel.lowest, panel.highest] {
-            let (x, y) = (self.x_of(time), y_of(value, scale));
-            writeln!(f, r#"<circle cx="{x}" cy="{y:.1}" r="3" fill="none" stroke="{MARK}"/>"#)?;
-        }
-        Ok(())
     }
+    Ok(())
+}
 
-    /// The middle of its column, where a line of one pixel is sharp.
-    fn x_of(&self, time: Nanos) -> f64 {
-        self.figure.grid.column_of(time) as f64 + 0.5
-    }
+fn points(f: &mut Formatter<'_>, chart: &Chart, scale: Scale) -> fmt::Result {
+    let Some(marks) = &chart.vehicles else {
+        return chart.rings.iter().try_for_each(|&(column, value)| {
+            let (x, y) = (x_of(column), y_of(value, scale));
+            writeln!(f, r#"<circle cx="{x}" cy="{y:.1}" r="3" fill="none" stroke="{MARK}"/>"#)
+        });
+    };
+    marks.axles.iter().try_for_each(|(&column, &(value, _))| {
+        let (x, y) = (x_of(column), y_of(value, scale));
+        writeln!(f, r#"<circle class="axle" cx="{x}" cy="{y:.1}" r="3" fill="{MARK}"/>"#)
+    })
+}
+
+/// The middle of a column, where a line of one pixel is sharp.
+fn x_of(column: usize) -> f64 {
+    column as f64 + 0.5
 }
 
 fn y_of(value: f64, scale: Scale) -> f64 {

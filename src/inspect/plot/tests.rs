@@ -4,9 +4,7 @@ use jiff::tz::TimeZone;
 use proptest::prelude::*;
 use unicode_width::UnicodeWidthStr;
 
-use super::envelope::Envelopes;
-use super::figure::{ColumnExtremes, Figure, Panel, TimeGrid};
-use super::{axes, svg, terminal};
+use super::{ColumnExtremes, Figure, axes, svg, terminal};
 use crate::archive::testing::CHANNEL;
 use crate::model::{Batch, Calibration, Nanos, TimeRange, TypedTime, parse_zone};
 
@@ -16,12 +14,9 @@ fn batch(rows: impl IntoIterator<Item = (Nanos, f64)>, calibration: &str) -> Bat
 }
 
 fn figure(batches: impl IntoIterator<Item = Batch>, end: Nanos, columns: usize) -> Figure {
-    let grid = TimeGrid { range: TimeRange { start: 0, end }, columns };
-    let mut envelopes = Envelopes::new(grid, false);
-    for batch in batches {
-        envelopes.push(batch);
-    }
-    Figure { grid, panels: envelopes.into_panels(CHANNEL).collect(), undrawn: Vec::new() }
+    let mut figure = Figure::new(TimeRange { start: 0, end }, columns);
+    figure.add_channel(CHANNEL, batches.into_iter());
+    figure
 }
 
 const VOLTS: &str = r#"{"type":"identity"}"#;
@@ -50,7 +45,8 @@ fn sparse_samples_are_joined_except_across_a_gap_or_a_skipped_sample() {
 fn each_unit_gets_a_panel_and_stays_text() {
     let odd = r#"{"type":"linear","a":2,"b":0,"unit":"<b>&\u001b"}"#;
     let figure = figure([batch([(1, 1.0)], VOLTS), batch([(2, 1.0)], odd)], 10, 600);
-    let titles: Vec<_> = figure.panels.iter().map(Panel::title).collect();
+    let titles: Vec<_> =
+        figure.panels.iter().map(|it| it.chart(figure.grid, |_| String::new()).title()).collect();
     assert_eq!(titles, ["asset001/ch08 (V)", "asset001/ch08 (<b>&\u{fffd})"]);
     assert!(svg::render(&figure, &TimeZone::UTC).contains(">&lt;b&gt;&amp;\u{fffd}<"));
 }
@@ -76,10 +72,8 @@ fn time_labels_stay_round_across_a_clock_change() {
 fn a_time_in_the_hour_that_occurs_twice_has_its_offset() {
     let [start, end] = ["2026-10-25T00:55Z", "2026-10-25T02:05Z"]
         .map(|time| time.parse::<TypedTime>().unwrap().first(&TimeZone::UTC).unwrap());
-    let grid = TimeGrid { range: TimeRange { start, end }, columns: 100 };
     assert_eq!(
-        Figure { grid, panels: Vec::new(), undrawn: Vec::new() }
-            .caption(&parse_zone("Europe/Berlin").unwrap()),
+        Figure::new(TimeRange { start, end }, 100).caption(&parse_zone("Europe/Berlin").unwrap()),
         ["2026-10-25 02:55:00+02", "to 2026-10-25 03:05:00 Europe/Berlin"]
     );
 }

@@ -116,6 +116,8 @@ struct SensorSettings {
     channels: Option<Inputs>,
     resolution_index: Option<u8>,
     settling_us: Option<f64>,
+    #[serde(default, skip_serializing_if = "Value::is_null")]
+    filters: Value,
 }
 
 #[derive(PartialEq, Serialize, Deserialize)]
@@ -149,6 +151,7 @@ impl ConfigDocument {
                 channels: Some(Inputs::ByChannel(by_number(&config.inputs))),
                 resolution_index: Some(config.resolution_index),
                 settling_us: Some(config.settling_us),
+                filters: config.filters.clone(),
                 ..SensorSettings::default()
             }),
         }
@@ -193,6 +196,7 @@ impl ConfigDocument {
             }
         }
         config.resolution_index = sensor.resolution_index.unwrap_or(0);
+        config.filters = sensor.filters;
         config.settling_us = sensor.settling_us.unwrap_or(0.0);
         if config.settling_us < 0.0 {
             return Err(ParseError("sensor_settings.settling_us must not be below 0".into()));

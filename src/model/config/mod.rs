@@ -40,6 +40,8 @@ pub struct Config {
     /// 0 leaves it to the device, as it does for the settling time.
     pub resolution_index: u8,
     pub settling_us: f64,
+    /// The web app's settings as they are written. They have no bearing on what is recorded.
+    pub filters: serde_json::Value,
 }
 
 /// A source's names on NATS, as its owner wrote them. None is blank.
@@ -81,6 +83,7 @@ impl Default for Config {
             default_range: None,
             resolution_index: 0,
             settling_us: 0.0,
+            filters: serde_json::Value::Null,
         }
     }
 }
@@ -105,7 +108,7 @@ impl Config {
         self.channels.iter().map(|&channel| self.label(channel)).collect()
     }
 
-    /// Whether the two differ in calibrations and channel names at most, so that sampling can go on.
+    /// Whether the two differ in calibrations, names and filters at most, so that sampling can go on.
     pub fn samples_like(&self, other: &Self) -> bool {
         self.without_labels() == other.without_labels()
     }
@@ -113,6 +116,7 @@ impl Config {
     fn without_labels(&self) -> Self {
         let mut config =
             Self { calibrations: BTreeMap::new(), lists_channels: true, ..self.clone() };
+        config.filters.take();
         config.inputs.retain(|_, input| {
             input.name = None;
             *input != Input::default()

@@ -99,6 +99,12 @@ impl Samples {
         self.runs().flat_map(Run::times)
     }
 
+    /// Several times faster than extending from [`Self::times`].
+    pub fn append_times_to(&self, out: &mut Vec<Nanos>) {
+        out.reserve(self.len());
+        self.runs().for_each(|run| out.extend(run.times()));
+    }
+
     /// The differences between neighbouring times, each with how often it repeats.
     pub fn steps(&self) -> impl Iterator<Item = (Nanos, usize)> + '_ {
         let mut previous = None;
@@ -107,6 +113,18 @@ impl Samples {
             let inside = (run.count > 1).then_some((run.step, run.count - 1));
             between.into_iter().chain(inside)
         })
+    }
+
+    /// The median step above zero. For a few rows it is `earlier`, if that is known.
+    pub fn usual_step(&self, earlier: Option<Nanos>) -> Option<Nanos> {
+        let mut steps: Vec<_> = self.steps().filter(|&(step, _)| step > 0).collect();
+        steps.sort_unstable();
+        let (all, mut passed) = (steps.iter().map(|(_, count)| count).sum::<usize>(), 0);
+        let median = steps.into_iter().find_map(|(step, count)| {
+            passed += count;
+            (2 * passed >= all).then_some(step)
+        });
+        if all < 16 { earlier.or(median) } else { median }
     }
 
     pub fn values(&self) -> Values<'_> {
@@ -136,6 +154,25 @@ impl Samples {
         let mut copy = SamplesBuilder::default();
         copy.append(self);
         copy.finish()
+    }
+
+    /// The same times with other `values`, one for each row. Rows that share a time must keep
+    /// their order.
+    pub fn with_values(&self, values: Vec<f64>) -> Self {
+        assert_eq!(values.len(), self.len(), "columns of different lengths");
+        let mut times = TimesBuilder::default();
+        self.runs().for_each(|run| times.push_run(run));
+        let columns = SampleColumns { times: times.finish(), values: StoredValues::Plain(values) };
+        Self { columns: Arc::new(columns), rows: 0..self.len() }
+    }
+
+    /// Grows by `next`, if that is the slice which follows it. Returns whether it did.
+    pub fn rejoin(&mut self, next: &Self) -> bool {
+        let follows = Arc::ptr_eq(&self.columns, &next.columns) && self.rows.end == next.rows.start;
+        if follows {
+            self.rows.end = next.rows.end;
+        }
+        follows
     }
 
     /// Removes and returns the first `count` rows.

@@ -39,6 +39,15 @@ impl<'a> Values<'a> {
         (0..self.len()).map(move |row| self.get(row))
     }
 
+    pub fn append_to(self, out: &mut Vec<f64>) {
+        match self {
+            Self::Coded { dictionary, codes } => {
+                out.extend(codes.iter().map(|&code| dictionary[usize::from(code)]));
+            }
+            Self::Plain(values) => out.extend_from_slice(values),
+        }
+    }
+
     pub fn count_nan(self) -> usize {
         match self {
             Self::Coded { dictionary, codes } => (0..=u16::MAX)

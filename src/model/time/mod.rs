@@ -4,6 +4,8 @@ mod nanos;
 mod range;
 mod typed;
 
-pub use nanos::{Nanos, Rfc3339, SECOND, now, saturating_nanos, timestamp};
+pub use nanos::{
+    DAY, HOUR, MINUTE, Nanos, Rfc3339, SECOND, now, saturating_nanos, timestamp, zone_name,
+};
 pub use range::{Day, TimeRange, Window};
 pub use typed::{TypedTime, parse_duration, parse_offset, parse_zone};

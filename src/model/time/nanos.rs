@@ -10,6 +10,9 @@ use serde::Serialize;
 pub type Nanos = i64;
 
 pub const SECOND: Nanos = 1_000_000_000;
+pub const MINUTE: Nanos = 60 * SECOND;
+pub const HOUR: Nanos = 60 * MINUTE;
+pub const DAY: Nanos = 24 * HOUR;
 
 /// The system clock.
 pub fn now() -> Nanos {
@@ -22,6 +25,12 @@ pub fn timestamp(time: Nanos) -> Timestamp {
 
 pub fn saturating_nanos(time: Timestamp) -> Nanos {
     time.as_nanosecond().clamp(Nanos::MIN.into(), Nanos::MAX.into()) as Nanos
+}
+
+/// `Europe/Berlin`, or for a zone without a name its offset at `time`, as in `UTC-05`.
+pub fn zone_name(zone: &TimeZone, time: Nanos) -> String {
+    let offset = || format!("UTC{}", zone.to_offset(timestamp(time)));
+    zone.iana_name().map_or_else(offset, str::to_owned)
 }
 
 /// A time for a message or a JSON report, in UTC.

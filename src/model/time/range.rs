@@ -9,10 +9,8 @@ use jiff::civil::Date;
 use jiff::tz::Offset;
 use serde::{Deserialize, Serialize};
 
-use super::nanos::{Nanos, SECOND, timestamp};
+use super::nanos::{DAY, Nanos, SECOND, timestamp};
 use crate::model::ParseError;
-
-const DAY: Nanos = 86_400 * SECOND;
 
 /// The times from `start` up to, but not including, `end`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -65,6 +63,14 @@ impl TimeRange {
         Self { start: self.start.min(other.start), end: self.end.max(other.end) }
     }
 
+    /// Reaching further at each end, as far as samples can lie.
+    pub fn widened(self, before: Nanos, after: Nanos) -> Self {
+        Self {
+            start: self.start.saturating_sub(before).max(0),
+            end: self.end.saturating_add(after),
+        }
+    }
+
     pub fn overlaps(self, other: Self) -> bool {
         !self.intersect(other).is_empty()
     }
@@ -74,7 +80,7 @@ impl TimeRange {
     }
 
     /// The stretch of `length`, counted from the epoch, that holds `time`.
-    fn aligned(time: Nanos, length: Nanos) -> Self {
+    pub fn aligned(time: Nanos, length: Nanos) -> Self {
         let start = time.saturating_sub(time.rem_euclid(length));
         Self { start, end: start.saturating_add(length) }
     }

@@ -12,6 +12,7 @@ const LAYERS: &[&[&str]] = &[
     &["record", "status"],
     &["spool"],
     &["device", "import", "nats"],
+    &["events", "spectrum"],
     &["export", "inspect", "upkeep", "sync", "filestore"],
     &["signal"],
     &["archive"],

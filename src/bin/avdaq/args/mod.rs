@@ -1,11 +1,16 @@
 //! Flags that several commands share.
 
 pub mod bucket;
+pub mod destination;
+mod endings;
+pub mod filters;
 pub mod nats;
 pub mod path;
+pub mod search;
 pub mod select;
 pub mod source;
 pub mod upkeep;
+pub mod width;
 
 use std::env;
 

@@ -58,17 +58,13 @@ impl IdentityArgs {
         with_nats: bool,
         channels: Option<&Channels>,
     ) -> anyhow::Result<ConfigOrigin> {
-        let key = self.config_key.clone().or(variable("CFG_KEY").filter(|_| with_nats));
-        match (&self.config, key) {
-            (Some(path), _) => {
-                let channels = channels.map_or(&[][..], |channels| &channels.0);
-                Ok(ConfigOrigin::Fixed(Box::new(read_config(path, channels)?)))
-            }
-            (None, Some(key)) => ConfigKey::new(self.config_bucket.trim(), key.trim())
-                .map(ConfigOrigin::Key)
-                .map_err(|cause| usage(format!("--config-key: {cause}"))),
-            (None, None) => Ok(ConfigOrigin::Fixed(Box::default())),
-        }
+        let (file, key) = (self.config.as_deref(), self.config_key.as_deref());
+        let channels = channels.map_or(&[][..], |channels| &channels.0);
+        config_origin(file, key, &self.config_bucket, with_nats, channels)
+    }
+
+    pub fn has_config_key(&self) -> bool {
+        self.config_key.is_some()
     }
 
     pub fn has_config_file(&self) -> bool {
@@ -77,9 +73,14 @@ impl IdentityArgs {
 
     /// A flag that names a source and was typed, and not taken from the environment.
     pub fn typed_flag(&self) -> Option<&'static str> {
+        let given =
+            [("--config", self.config.is_some()), ("--config-key", self.config_key.is_some())];
+        given.into_iter().find_map(|(flag, given)| given.then_some(flag)).or(self.typed_name_flag())
+    }
+
+    /// The same without those that name a document.
+    pub fn typed_name_flag(&self) -> Option<&'static str> {
         let given = [
-            ("--config", self.config.is_some()),
-            ("--config-key", self.config_key.is_some()),
             ("--site", self.site != variable("SITE_ID")),
             ("--box", self.box_id.is_some()),
             ("--source", self.source != variable("SOURCE_ID")),
@@ -167,6 +168,24 @@ impl SourceArgs {
             scans_per_read: self.scans_per_read,
             ..self.identity.overrides()
         }
+    }
+}
+
+/// What `--config`, `--config-key` and `--config-bucket` mean. `$CFG_KEY` counts only `with_nats`.
+pub fn config_origin(
+    file: Option<&Path>,
+    key: Option<&str>,
+    bucket: &str,
+    with_nats: bool,
+    channels_in_use: &[Channel],
+) -> anyhow::Result<ConfigOrigin> {
+    let key = key.map(str::to_owned).or(variable("CFG_KEY").filter(|_| with_nats));
+    match (file, key) {
+        (Some(path), _) => Ok(ConfigOrigin::Fixed(Box::new(read_config(path, channels_in_use)?))),
+        (None, Some(key)) => ConfigKey::new(bucket.trim(), key.trim())
+            .map(ConfigOrigin::Key)
+            .map_err(|cause| usage(format!("--config-key: {cause}"))),
+        (None, None) => Ok(ConfigOrigin::Fixed(Box::default())),
     }
 }
 

@@ -4,6 +4,7 @@ mod archive;
 mod checkpoint;
 mod config;
 mod dedupe;
+mod events;
 mod export;
 mod filestore;
 mod gaps;
@@ -16,6 +17,7 @@ mod quarantine_repair;
 mod recalibrate;
 mod recompress;
 mod serve;
+mod spectrum;
 mod status;
 mod stream;
 mod sync;
@@ -38,6 +40,8 @@ pub enum Command {
     Ls(Box<ls::Args>),
     Gaps(Box<gaps::Args>),
     Plot(Box<plot::Args>),
+    Spectrum(Box<spectrum::Args>),
+    Events(Box<events::Args>),
     Serve(Box<serve::Args>),
     Verify(Box<verify::Args>),
     Dedupe(Box<dedupe::Args>),
@@ -65,6 +69,8 @@ impl Command {
             Self::Ls(args) => args.run(),
             Self::Gaps(args) => args.run(),
             Self::Plot(args) => args.run(),
+            Self::Spectrum(args) => args.run(),
+            Self::Events(args) => args.run(),
             Self::Serve(args) => args.run(),
             Self::Verify(args) => args.run(),
             Self::Dedupe(args) => args.run(),

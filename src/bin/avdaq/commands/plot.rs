@@ -3,12 +3,15 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use avdaq::internal::plot::{self, svg, terminal};
+use avdaq::internal::events::VehicleSearch;
+use avdaq::internal::plot::{self, PlotValues, svg, terminal};
 
 use crate::args::bucket::ReadRootArg;
+use crate::args::filters::{LocalFilterArgs, warn_of_skipped};
 use crate::args::path::LocalPath;
+use crate::args::search::SearchArgs;
 use crate::args::select::SelectArgs;
-use crate::args::variable;
+use crate::args::width::WidthArg;
 use crate::console::listing::{tell_of_pruned, tell_of_waiting, warn_of_absent};
 use crate::console::{Bar, Output};
 use crate::outcome::{Outcome, usage};
@@ -21,7 +24,8 @@ minimum and maximum, to give to --start and --end for a closer look or an export
 Examples:
   avdaq plot --last 10m
   avdaq plot --channels 8 --start \"2026-09-23 14:02\" --end \"2026-09-23 14:04\" --tz Europe/Berlin
-  avdaq plot --start 2026-09-23 --end 2026-09-23 -o day.svg";
+  avdaq plot --start 2026-09-23 --end 2026-09-23 -o day.svg
+  avdaq plot --last 30s --despike --periodic 10 --lowpass 100 --events";
 
 /// Draw each channel, in the terminal or as SVG
 #[derive(clap::Args)]
@@ -38,23 +42,46 @@ pub struct Args {
     #[arg(long)]
     raw: bool,
 
-    /// In characters, or for SVG in pixels [default: $COLUMNS or the terminal's, else 80; 1000]
-    #[arg(long, value_name = "N")]
-    width: Option<usize>,
+    /// Mark the vehicles and their axles, as `events` finds them
+    #[arg(long)]
+    events: bool,
+
+    #[command(flatten)]
+    width: WidthArg,
+
+    #[command(flatten)]
+    search: SearchArgs,
 
     #[command(flatten)]
     select: SelectArgs,
+
+    #[command(flatten)]
+    filters: LocalFilterArgs,
 }
 
 impl Args {
     pub fn run(self) -> anyhow::Result<Outcome> {
-        let columns = self.columns()?;
+        self.check()?;
+        let columns = self.width.columns(self.is_svg()?)?;
+        let filters = self.filters.plan()?;
         let (archive, selection) = self.select.open(|| self.root.open())?;
         let mut output = Output::text(self.output.as_deref())?;
 
         let bar = Bar::percent("plotting");
         let progress = |done, total| bar.set(done, total);
-        let (figure, skipped) = plot::read(&archive, &selection, columns, self.raw, &progress)?;
+        let values = match &filters {
+            Some(plan) => PlotValues::Filtered(plan),
+            None if self.raw => PlotValues::Volts,
+            None => PlotValues::Calibrated,
+        };
+        let (mut figure, omissions) = plot::read(&archive, &selection, columns, values, &progress)?;
+        if self.events {
+            figure.count_vehicles();
+            let options = self.search.options(filters);
+            for vehicle in VehicleSearch::new(&archive, &selection, &options, &progress)? {
+                vehicle.mark_in(&mut figure);
+            }
+        }
         drop(bar);
         for channel in &figure.undrawn {
             tracing::warn!("{channel} is not drawn: it has only NaN or infinity in the selection");
@@ -62,6 +89,7 @@ impl Args {
         let drawn = figure.panels.iter().map(|panel| &panel.channel);
         let found = drawn.chain(&figure.undrawn).map(|id| id.channel).collect();
         let is_any_absent = warn_of_absent(&selection, &found);
+        let is_unfiltered = warn_of_skipped(&omissions.filters);
         tell_of_pruned(&archive, &selection);
         if figure.panels.is_empty() {
             tracing::warn!("the selection has no values to draw; `avdaq ls` shows what there is");
@@ -72,33 +100,27 @@ impl Args {
         output.write_all(render(&figure, &self.select.tz).as_bytes())?;
         output.finish()?;
 
-        let is_incomplete = is_any_absent || !figure.undrawn.is_empty() || !skipped.is_empty();
-        Ok(Outcome::attention_if(is_incomplete))
+        let is_incomplete =
+            is_any_absent || !figure.undrawn.is_empty() || !omissions.files.is_empty();
+        Ok(Outcome::attention_if(is_incomplete || is_unfiltered))
     }
 
-    fn columns(&self) -> anyhow::Result<usize> {
-        let (widths, usual, columns): (_, _, fn(_) -> _) = match &self.output {
-            None => (terminal::WIDTHS, terminal_width(), terminal::columns),
+    fn is_svg(&self) -> anyhow::Result<bool> {
+        match &self.output {
             Some(path) if path.extension().is_some_and(|end| !end.eq_ignore_ascii_case("svg")) => {
-                return Err(usage(format!(
-                    "-o {}: a plot is SVG; end the name in .svg",
-                    path.display()
-                )));
+                Err(usage(format!("-o {}: a plot is SVG; end the name in .svg", path.display())))
             }
-            Some(_) => (svg::WIDTHS, 1000, svg::columns),
-        };
-        let (least, most) = widths.clone().into_inner();
-        match self.width {
-            Some(width) if !widths.contains(&width) => {
-                Err(usage(format!("--width {width} is not from {least} to {most}")))
-            }
-            width => Ok(columns(width.unwrap_or(usual).clamp(least, most))),
+            path => Ok(path.is_some()),
         }
     }
-}
 
-fn terminal_width() -> usize {
-    let stated = variable("COLUMNS").and_then(|columns| columns.trim().parse().ok());
-    let measured = || terminal_size::terminal_size().map(|(width, _)| width.0.into());
-    stated.or_else(measured).unwrap_or(80)
+    fn check(&self) -> anyhow::Result<()> {
+        if self.raw && (self.events || self.filters.is_given()) {
+            return Err(usage("filters and --events work on calibrated values; leave --raw out"));
+        }
+        if self.search.is_given() && !self.events {
+            return Err(usage("--threshold, --join and --baseline go with --events"));
+        }
+        Ok(())
+    }
 }

@@ -1,4 +1,4 @@
-//! What `ls`, `gaps` and `plot` share.
+//! What the commands that report on an archive share.
 
 use std::collections::BTreeSet;
 use std::io::{self, BufWriter, Write};
@@ -14,17 +14,23 @@ use crate::console::{Stdout, Table, json_line};
 /// A table is held in memory to be aligned, so a longer one is printed as several.
 const PAGE_ROWS: usize = 20_000;
 
-/// Rows on stdout, as a table or as JSON Lines.
-pub struct Listing<const N: usize> {
+/// Rows as a table or as JSON Lines.
+pub struct Listing<const N: usize, W: Write = Stdout> {
     headings: [&'static str; N],
     json: bool,
     page: Vec<[String; N]>,
-    out: BufWriter<Stdout>,
+    out: BufWriter<W>,
 }
 
 impl<const N: usize> Listing<N> {
     pub fn new(headings: [&'static str; N], json: bool) -> io::Result<Self> {
-        Ok(Self { headings, json, page: Vec::new(), out: BufWriter::new(Stdout::new()?) })
+        Ok(Self::to(Stdout::new()?, headings, json))
+    }
+}
+
+impl<const N: usize, W: Write> Listing<N, W> {
+    pub fn to(out: W, headings: [&'static str; N], json: bool) -> Self {
+        Self { headings, json, page: Vec::new(), out: BufWriter::new(out) }
     }
 
     pub fn push<R: Serialize>(

@@ -7,7 +7,7 @@ pub mod sync_report;
 mod table;
 pub mod upkeep_report;
 
-pub use avdaq::internal::plot::significant;
+pub use avdaq::internal::model::significant;
 pub use log::{Bar, has_warned, init, print_lines, printable};
 pub use output::{Output, Stdout, stdout_was_closed};
 pub use table::{Table, json_line};

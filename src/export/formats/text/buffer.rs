@@ -1,24 +1,21 @@
 //! Where a thread puts the text of its chunks.
 
 use super::clock::TimeEndings;
+use super::number::NumberWriter;
 
 /// Text, then spare bytes from earlier use, which can be written over without being cleared.
 #[derive(Default)]
 pub(super) struct TextBuffer {
     pub bytes: Vec<u8>,
     pub filled: usize,
-    /// Kept here to stay with one thread from chunk to chunk.
+    /// These two are kept here to stay with one thread from chunk to chunk.
     pub endings: TimeEndings,
+    pub numbers: NumberWriter,
 }
 
 impl TextBuffer {
     pub fn text(&self) -> &[u8] {
         &self.bytes[..self.filled]
-    }
-
-    pub fn exact(&mut self) -> &mut Vec<u8> {
-        self.bytes.truncate(self.filled);
-        &mut self.bytes
     }
 
     pub fn make_room(&mut self, bytes: usize) {

@@ -150,7 +150,7 @@ impl TimeWriter {
 
     /// Whether `time` and all later ones have a [`FormattedSecond`]. A count in the epoch's first
     /// second has fewer digits, and a row stored during the export can be earlier than the origin.
-    pub fn is_regular_from(&self, time: Nanos) -> bool {
+    fn is_regular_from(&self, time: Nanos) -> bool {
         time >= if self.options == TimeStyle::UnixNanos { SECOND } else { self.origin }
     }
 

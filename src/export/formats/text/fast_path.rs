@@ -1,40 +1,61 @@
-//! The fast path: all of a row after its time depends only on its value, and a converter yields few
-//! distinct values. So each row end is formatted once, and a row is a handful of fixed-size copies.
+//! The fast path, for a row for each sample.
+//!
+//! All of such a row between its time and its filtered value depends only on its raw value, and a
+//! converter yields few distinct ones. So each of these row ends is formatted once, and a row is a
+//! handful of fixed-size copies. Where all values are distinct, only the numbers are formatted.
 
 use multiversion::multiversion;
 
 use super::buffer::TextBuffer;
-use super::clock::{self, FormattedSecond, TimeEnding, TimeWriter};
+use super::clock::{self, FormattedSecond, TimeEnding};
+use super::number::{self, NumberWriter};
 use super::syntax::{CellWriter, Syntax};
-use crate::export::row_ends::{RowEnd, RowEndTable, RowEnds};
+use crate::export::chunk::SampleChunk;
+use crate::export::row_ends::{RowEnd, RowEndTable};
 use crate::export::table::Rows;
-use crate::model::{Batch, Channel, Run, Samples, Values};
+use crate::model::{Calibration, Run, Samples, Values};
 
-/// Appends the rows of `batch`, or returns `false` if they are for the general path.
-pub(super) fn write(
-    row_ends: &RowEnds,
-    syntax: &Syntax,
-    channel: Channel,
-    batch: &Batch,
-    out: &mut TextBuffer,
-) -> bool {
-    let (Values::Coded { dictionary, codes }, Some((first, _))) =
-        (batch.samples.values(), batch.samples.first())
-    else {
-        return false;
+/// Appends the rows of `chunk`, unless they are for the general path.
+pub(super) fn write(syntax: &Syntax, chunk: &SampleChunk, out: &mut TextBuffer) -> Option<()> {
+    let SampleChunk { channel, batch, row_ends, .. } = chunk;
+    let rows_of = |values: Values<'_>| {
+        Rows::of_samples(*channel, values, &batch.calibration, vec![0; values.len()])
     };
-    let table = row_ends.0.get_or_init(|| {
-        let (values, unused_times) = (Values::Plain(dictionary), vec![0; dictionary.len()]);
-        row_end_table(syntax, &Rows::of_samples(channel, values, &batch.calibration, unused_times))
-    });
-    let (clock, samples) = (syntax.clock.clone(), &batch.samples);
-    match table.as_ref().filter(|_| clock.is_regular_from(first)) {
-        Some(RowEndTable::Short(row_ends)) => write_rows(row_ends, clock, samples, codes, out),
-        Some(RowEndTable::Medium(row_ends)) => write_rows(row_ends, clock, samples, codes, out),
-        Some(RowEndTable::Long(row_ends)) => write_rows(row_ends, clock, samples, codes, out),
-        None => return false,
+    let values = batch.samples.values();
+    if let Values::Coded { dictionary, codes } = values
+        && let Some(table) =
+            row_ends.0.get_or_init(|| row_end_table(syntax, &rows_of(Values::Plain(dictionary))))
+    {
+        return match table {
+            RowEndTable::Short(row_ends) => {
+                write_with(Coded { row_ends, codes }, syntax, chunk, out)
+            }
+            RowEndTable::Medium(row_ends) => {
+                write_with(Coded { row_ends, codes }, syntax, chunk, out)
+            }
+            RowEndTable::Long(row_ends) => {
+                write_with(Coded { row_ends, codes }, syntax, chunk, out)
+            }
+        };
     }
-    true
+    let texts = syntax.texts_around_cells(&rows_of(Values::Plain(&[])), 1);
+    let [before, between, after] =
+        <[String; 3]>::try_from(texts).ok()?.map(|text| RowEnd::new(text.as_bytes()));
+    let texts = [before?, between?, after?];
+    let cells = Distinct { texts, values, calibration: &batch.calibration, json: syntax.json };
+    write_with(cells, syntax, chunk, out)
+}
+
+fn write_with(
+    cells: impl RowCells,
+    syntax: &Syntax,
+    chunk: &SampleChunk,
+    out: &mut TextBuffer,
+) -> Option<()> {
+    let samples = &chunk.batch.samples;
+    let Some(values) = chunk.filtered() else { return write_rows(&cells, syntax, samples, out) };
+    let line_end = RowEnd::new(syntax.line_end().as_bytes())?;
+    write_rows(&WithFiltered { cells, values, line_end, json: syntax.json }, syntax, samples, out)
 }
 
 fn row_end_table(syntax: &Syntax, entries: &Rows) -> Option<RowEndTable> {
@@ -45,56 +66,118 @@ fn row_end_table(syntax: &Syntax, entries: &Rows) -> Option<RowEndTable> {
 
 /// `None` if one does not fit.
 fn row_ends<const N: usize>(syntax: &Syntax, entries: &Rows) -> Option<Vec<RowEnd<N>>> {
-    let (mut cells, mut text) = (CellWriter::new(syntax, entries), Vec::new());
+    let mut numbers = NumberWriter::default();
+    let (mut cells, mut text) = (CellWriter::new(syntax, entries, 1, &mut numbers), Vec::new());
     let row_end = |row| {
         text.clear();
         cells.push(row, &mut text);
-        let mut row_end = [text.len() as u8; N];
-        row_end[..N - 1].get_mut(..text.len())?.copy_from_slice(&text);
-        Some(RowEnd(row_end))
+        RowEnd::new(&text)
     };
-    (0..entries.times.len()).map(row_end).collect()
+    (0..entries.count).map(row_end).collect()
 }
 
-fn write_rows<const N: usize>(
-    row_ends: &[RowEnd<N>],
-    mut clock: TimeWriter,
+/// A way to write what follows the time in a row.
+trait RowCells {
+    /// How many bytes it may touch.
+    const ROOM: usize;
+
+    /// Returns the length, or `None` for a number that is too long.
+    fn write(&self, row: usize, out: &mut [u8]) -> Option<usize>;
+}
+
+struct Coded<'a, const N: usize> {
+    row_ends: &'a [RowEnd<N>],
+    codes: &'a [u16],
+}
+
+impl<const N: usize> RowCells for Coded<'_, N> {
+    const ROOM: usize = N;
+
+    #[inline(always)]
+    fn write(&self, row: usize, out: &mut [u8]) -> Option<usize> {
+        Some(self.row_ends[usize::from(self.codes[row])].write(out))
+    }
+}
+
+struct Distinct<'a> {
+    /// Before, between and after the raw and the calibrated value.
+    texts: [RowEnd<64>; 3],
+    values: Values<'a>,
+    calibration: &'a Calibration,
+    json: bool,
+}
+
+impl RowCells for Distinct<'_> {
+    const ROOM: usize = 3 * 64 + 2 * number::ROOM;
+
+    #[inline(always)]
+    fn write(&self, row: usize, out: &mut [u8]) -> Option<usize> {
+        let ([before, between, after], volts) = (&self.texts, self.values.get(row));
+        let mut length = before.write(out);
+        length += number::write(volts, self.json, &mut out[length..])?;
+        length += between.write(&mut out[length..]);
+        length += number::write(self.calibration.apply(volts), self.json, &mut out[length..])?;
+        Some(length + after.write(&mut out[length..]))
+    }
+}
+
+struct WithFiltered<'a, C> {
+    cells: C,
+    values: &'a [f64],
+    line_end: RowEnd<8>,
+    json: bool,
+}
+
+impl<C: RowCells> RowCells for WithFiltered<'_, C> {
+    const ROOM: usize = C::ROOM + number::ROOM + 8;
+
+    #[inline(always)]
+    fn write(&self, row: usize, out: &mut [u8]) -> Option<usize> {
+        let mut length = self.cells.write(row, out)?;
+        if self.values[row].is_finite() || self.json {
+            length += number::write(self.values[row], self.json, &mut out[length..])?;
+        }
+        Some(length + self.line_end.write(&mut out[length..]))
+    }
+}
+
+fn write_rows<C: RowCells>(
+    cells: &C,
+    syntax: &Syntax,
     samples: &Samples,
-    mut codes: &[u16],
     out: &mut TextBuffer,
-) {
+) -> Option<()> {
+    let (mut clock, mut row) = (syntax.opening_clock.clone(), 0);
     for run in samples.runs() {
         let mut rest = Some(run);
         while let Some(run) = rest {
-            let second = clock.second_of(run.first).expect("the times were seen to be regular");
+            let second = clock.second_of(run.first)?;
             let count = run.rows_before(second.range.end);
-            out.make_room(count * (clock::ROOM + N));
+            out.make_room(count * (clock::ROOM + C::ROOM));
             let endings = out.endings.of(second, Run { count, ..run });
-            let codes = codes.split_off(..count).expect("a code for each time");
-            out.filled +=
-                write_second(second, endings, row_ends, codes, &mut out.bytes[out.filled..]);
+            out.filled += write_second(second, endings, cells, row, &mut out.bytes[out.filled..])?;
+            row += count;
             rest = run.skip(count);
         }
     }
+    Some(())
 }
 
 /// Returns the length of the rows. An export spends most of its time on these stores, and AVX2
 /// nearly halves their number.
 #[multiversion(targets("x86_64+avx2"))]
-fn write_second<const N: usize>(
+fn write_second<C: RowCells>(
     second: &FormattedSecond,
     endings: &[TimeEnding],
-    row_ends: &[RowEnd<N>],
-    codes: &[u16],
+    cells: &C,
+    first_row: usize,
     out: &mut [u8],
-) -> usize {
+) -> Option<usize> {
     let mut filled = 0;
-    for (ending, &code) in endings.iter().zip(codes) {
-        let row = &mut out[filled..][..clock::ROOM + N];
-        let RowEnd(row_end) = &row_ends[usize::from(code)];
-        let time = second.write(ending, row.first_chunk_mut().expect("room for a time"));
-        row[time..][..N].copy_from_slice(row_end);
-        filled += time + usize::from(row_end[N - 1]);
+    for (row, ending) in (first_row..).zip(endings) {
+        let room = &mut out[filled..][..clock::ROOM + C::ROOM];
+        let time = second.write(ending, room.first_chunk_mut().expect("room for a time"));
+        filled += time + cells.write(row, &mut room[time..][..C::ROOM])?;
     }
-    filled
+    Some(filled)
 }

@@ -1,6 +1,6 @@
 //! CSV and JSON Lines, formatted on all cores and written in order.
 //!
-//! `syntax` spells any table. `fast_path` is for five-column rows, and tests hold it to `syntax`.
+//! `syntax` spells any table. `fast_path` is for a row for each sample, and tests hold it to `syntax`.
 
 mod buffer;
 mod clock;
@@ -11,23 +11,24 @@ mod syntax;
 use std::io::{self, Write};
 
 use buffer::TextBuffer;
+use number::NumberWriter;
 use syntax::Syntax;
 
 use crate::export::block::{Block, Content};
-use crate::export::options::{ExportOptions, Shape};
+use crate::export::chunk::{Chunk, ChunkCutter};
+use crate::export::options::ExportOptions;
 use crate::export::outline::Outline;
-use crate::export::table::{self, CHUNK_BYTES, Chunk, Heading};
-use crate::model::{Batch, Channel, Nanos};
+use crate::export::table::{CHUNK_BYTES, TableHead};
+use crate::model::{Batch, Channel};
 use crate::parallel;
 
 pub(super) fn write(
     chunks: &mut (dyn Iterator<Item = Chunk> + Send),
-    headings: &[Heading],
-    origin: Nanos,
+    head: &TableHead,
     options: &ExportOptions,
     out: &mut (dyn Write + Send),
 ) -> io::Result<()> {
-    let syntax = Syntax::new(headings, options, origin);
+    let syntax = Syntax::new(head, options);
     out.write_all(&syntax.header)?;
     let format = |job: Vec<Chunk>, buffer: &mut TextBuffer| {
         buffer.filled = 0;
@@ -38,12 +39,14 @@ pub(super) fn write(
 }
 
 fn write_chunk(syntax: &Syntax, chunk: Chunk, buffer: &mut TextBuffer) {
-    if let Chunk::Samples { channel, batch, row_ends } = &chunk
-        && fast_path::write(row_ends, syntax, *channel, batch, buffer)
+    let start = buffer.filled;
+    if let Chunk::Samples(samples) = &chunk
+        && fast_path::write(syntax, samples, buffer).is_some()
     {
         return;
     }
-    syntax.write_rows(&chunk.into_rows(), buffer.exact());
+    buffer.bytes.truncate(start);
+    syntax.write_rows(&chunk.into_rows(), &mut buffer.numbers, &mut buffer.bytes);
     buffer.filled = buffer.bytes.len();
 }
 
@@ -65,8 +68,8 @@ pub struct CsvRows(Syntax);
 
 impl Default for CsvRows {
     fn default() -> Self {
-        let headings = table::headings(Shape::default(), &Outline::default());
-        Self(Syntax::new(&headings, &ExportOptions::default(), 0))
+        let options = ExportOptions::default();
+        Self(Syntax::new(&TableHead::of_export(&options, &Outline::default()), &options))
     }
 }
 
@@ -77,8 +80,9 @@ impl CsvRows {
 
     /// Appends a row to `out` for each sample.
     pub fn push(&self, channel: Channel, batch: Batch, out: &mut Vec<u8>) {
-        for chunk in Chunk::all_of(Block { channel, content: Content::Samples(batch) }) {
-            self.0.write_rows(&chunk.into_rows(), out);
+        for chunk in ChunkCutter::default().cut(Block { channel, content: Content::Samples(batch) })
+        {
+            self.0.write_rows(&chunk.into_rows(), &mut NumberWriter::default(), out);
         }
     }
 }

@@ -2,6 +2,8 @@
 
 use std::io::Write;
 
+/// How many bytes [`write`] may touch.
+pub(super) const ROOM: usize = 56;
 /// The longest text that is remembered. Any measurement is shorter.
 const SLOT: usize = 23;
 
@@ -13,6 +15,7 @@ struct CachedNumber {
 }
 
 /// Remembers recent numbers, as a channel has few distinct ones.
+#[derive(Default)]
 pub(super) struct NumberWriter {
     json: bool,
     /// As many as a power of two, each for the numbers with one hash.
@@ -20,14 +23,14 @@ pub(super) struct NumberWriter {
 }
 
 impl NumberWriter {
-    /// For about `count` numbers.
-    pub fn new(json: bool, count: usize) -> Self {
-        Self {
-            json,
-            recent: vec![CachedNumber::default(); (count / 16).min(2048).next_power_of_two()],
-        }
+    /// For about `count` more numbers. `json` must be the same each time.
+    pub fn prepare(&mut self, json: bool, count: usize) {
+        let slots = (count / 4).min(4096).next_power_of_two();
+        self.recent.resize(slots.max(self.recent.len()), CachedNumber::default());
+        self.json = json;
     }
 
+    #[inline]
     pub fn push(&mut self, number: f64, out: &mut Vec<u8>) {
         let (bits, start) = (number.to_bits(), out.len());
         let hash = ((bits ^ bits >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 48) as usize;
@@ -37,39 +40,87 @@ impl NumberWriter {
             out.extend_from_slice(&slot.text);
             return out.truncate(start + usize::from(slot.length));
         }
-        if self.json {
-            push_json(number, out);
-        } else {
-            push_display(number, out);
-        }
-        let text = &out[start..];
-        if let Some(room) = slot.text.get_mut(..text.len()) {
-            room.copy_from_slice(text);
-            (slot.bits, slot.length) = (bits, text.len() as u8);
+        let mut text = [0; ROOM];
+        let Some(length) = write(number, self.json, &mut text) else {
+            return write!(out, "{number}").expect("writing to memory does not fail");
+        };
+        out.extend_from_slice(&text);
+        out.truncate(start + length);
+        if length <= SLOT {
+            slot.text.copy_from_slice(&text[..SLOT]);
+            (slot.bits, slot.length) = (bits, length as u8);
         }
     }
 }
 
-/// Always with a point or an exponent, so that a reader never takes a column for integers.
-fn push_json(number: f64, out: &mut Vec<u8>) {
+/// Returns the length, or `None` if that is more than [`ROOM`].
+#[inline(always)]
+pub(super) fn write(number: f64, json: bool, out: &mut [u8]) -> Option<usize> {
+    let out = out.first_chunk_mut()?;
     let mut digits = zmij::Buffer::new();
-    out.extend(if number.is_finite() { digits.format_finite(number) } else { "null" }.as_bytes());
+    if json {
+        // Always with a point or an exponent, so that a reader never takes a column for integers.
+        let text = if number.is_finite() { digits.format_finite(number) } else { "null" };
+        return Some(copy(text.as_bytes(), out));
+    }
+    // zmij and `Display` both print the shortest digits that read back as the number. But zmij
+    // ends a whole number with `.0`, and rounds a final 5 differently.
+    let exact_decimals = exact_decimals(number);
+    if !(1e-30..1e15).contains(&number.abs()) || exact_decimals <= 0 {
+        return write_slowly(number, out);
+    }
+    let (text, exact_decimals) = (digits.format_finite(number).as_bytes(), exact_decimals as usize);
+    if number.abs() < 1e-5 {
+        return write_without_exponent(number, text, exact_decimals, out);
+    }
+    // One digit short of exact, the digit left out is a 5.
+    let is_one_short = exact_decimals <= text.len() && text[text.len() - exact_decimals] == b'.';
+    if is_one_short { write_slowly(number, out) } else { Some(copy(text, out)) }
 }
 
-fn push_display(number: f64, out: &mut Vec<u8>) {
-    // Both print the shortest digits that read back as the number. But outside this range zmij
-    // uses an exponent, and it ends a whole number with `.0`.
-    let exact_decimals = exact_decimals(number);
-    if (1e-4..1e15).contains(&number.abs()) && exact_decimals > 0 {
-        let mut digits = zmij::Buffer::new();
-        let text = digits.format_finite(number).as_bytes();
-        let point = text.iter().position(|&byte| byte == b'.').unwrap_or(0);
-        // One digit short of exact, the digit left out is a 5, and the two round that differently.
-        if (text.len() - point) as i32 != exact_decimals {
-            return out.extend_from_slice(text);
+#[inline(always)]
+fn copy(text: &[u8], out: &mut [u8; ROOM]) -> usize {
+    // Two copies of a size that the compiler knows, which overlap, spare a call.
+    match text.first_chunk::<16>().zip(text.last_chunk::<16>()) {
+        Some((first, last)) => {
+            out[..16].copy_from_slice(first);
+            out[text.len() - 16..text.len()].copy_from_slice(last);
         }
+        None => out[..text.len()].copy_from_slice(text),
     }
-    write!(out, "{number}").expect("writing to memory does not fail");
+    text.len()
+}
+
+/// `text` is such as `-1.25e-7`, which a high-pass filter gives many of.
+fn write_without_exponent(
+    number: f64,
+    text: &[u8],
+    exact_decimals: usize,
+    out: &mut [u8; ROOM],
+) -> Option<usize> {
+    let Some(e) = text.iter().rposition(|&byte| byte == b'e') else {
+        return write_slowly(number, out);
+    };
+    let zeros = text[e + 2..].iter().fold(0, |n, digit| 10 * n + usize::from(digit - b'0')) - 1;
+    let sign = usize::from(number < 0.0);
+    let (first, others) = (text[sign], text[..e].get(sign + 2..).unwrap_or_default());
+    if zeros + others.len() + 2 == exact_decimals {
+        return write_slowly(number, out);
+    }
+    out.fill(b'0');
+    out[0] = if number < 0.0 { b'-' } else { b'0' };
+    out[sign + 1] = b'.';
+    let start = sign + 2 + zeros;
+    out[start] = first;
+    out[start + 1..][..others.len()].copy_from_slice(others);
+    Some(start + 1 + others.len())
+}
+
+#[cold]
+fn write_slowly(number: f64, out: &mut [u8; ROOM]) -> Option<usize> {
+    let mut rest = &mut out[..];
+    write!(rest, "{number}").ok()?;
+    Some(ROOM - rest.len())
 }
 
 /// How many decimals it takes to write a normal number exactly: one for each binary place.
@@ -84,13 +135,14 @@ fn numbers_are_spelled_as_display_spells_them() {
     let mut rng = fastrand::Rng::with_seed(1);
     let awkward = [0.0, -0.0, 3.0, 1e-7, 1e15, 1e21, f64::NAN, f64::INFINITY, f64::MAX, 5e-324];
     let random = (0..100_000).flat_map(|_| {
-        let (fraction, scale) = (rng.f64() - 0.5, 10_f64.powi(rng.i32(-7..18)));
+        let (fraction, scale) = (rng.f64() - 0.5, 10_f64.powi(rng.i32(-33..18)));
         let few_bits = rng.i64(..) as f64 % 2_f64.powi(rng.i32(1..53)) / 2_f64.powi(rng.i32(0..40));
-        let ties = rng.u32(..) as f64 / 2_f64.powi(rng.i32(1..36));
+        let ties = rng.u32(..) as f64 / 2_f64.powi(rng.i32(1..64));
         let from_converter = f64::from(rng.i16(..) as f32 * 0.000_315_805_78);
         [f64::from_bits(rng.u64(..)), fraction * scale, few_bits, ties, from_converter]
     });
-    let (mut numbers, mut text) = (NumberWriter::new(false, 1000), Vec::new());
+    let (mut numbers, mut text) = (NumberWriter::default(), Vec::new());
+    numbers.prepare(false, 1000);
     for number in awkward.into_iter().chain(random).flat_map(|number| [number; 2]) {
         text.clear();
         numbers.push(number, &mut text);

@@ -1,17 +1,18 @@
 //! `avdaq export`
 
-mod destination;
-mod endings;
 mod remote;
 
 use std::time::Duration;
 
-use avdaq::internal::model::parse_duration;
+use avdaq::internal::model::{Nanos, parse_duration};
+use avdaq::internal::signal::BucketGrid;
 use avdaq::{Channel, ErrorKind, ExportOptions, ExportReport};
-use destination::{Destination, OutputArgs};
+use clap::ValueEnum;
 use remote::RemoteArgs;
 
 use crate::args::bucket::ReadRootArg;
+use crate::args::destination::{Destination, OutputArgs};
+use crate::args::filters::{FilterArgs, warn_of_skipped};
 use crate::args::select::{SelectArgs, query};
 use crate::console::Bar;
 use crate::console::listing::{tell_of_pruned, tell_of_waiting};
@@ -23,12 +24,15 @@ Examples:
   avdaq export --wide --tz Europe/Berlin --start '2026-09-23 14:03' --end '2026-09-23 14:04'
   avdaq export --wide --time elapsed --last 10s -o sheet.csv     # times that a spreadsheet can chart
   avdaq export --every 1s --start 2026-09-23 --end 2026-09-23 -o day.parquet
+  avdaq export --every 1d --align tz --tz America/Chicago -o days.xlsx
+  avdaq export --channels 8 --last 1m --despike --lowpass 100 -o clean.csv
   avdaq export --nats --site i69 --box mu1 --source lj2 --channels 8 --last 10m -o ch08.csv
 
-Rows are sorted, and each sample appears once. A spreadsheet holds 1,048,575 rows below its header:
-use --every or --split-rows for more. Memory does not grow with the range.";
+Rows are sorted, and each sample appears once. A spreadsheet holds 1,048,575 rows below its header: \
+use --every or --split-rows for more. Filters add the column filtered_value; with --wide or --every, \
+the filtered value takes the place of the calibrated one. Memory does not grow with the range.";
 
-/// Write samples as CSV, JSON Lines, Arrow or Parquet
+/// Write samples as CSV, JSON Lines, Arrow, Parquet or a workbook
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -43,6 +47,10 @@ pub struct Args {
     #[arg(long, value_name = "D", value_parser = bucket_length)]
     every: Option<Duration>,
 
+    /// Where those stretches are counted from
+    #[arg(long, value_name = "FROM", requires = "every", ignore_case = true)]
+    align: Option<Alignment>,
+
     /// Volts instead of calibrated values, with --wide or --every
     #[arg(long)]
     raw: bool,
@@ -54,27 +62,55 @@ pub struct Args {
     select: SelectArgs,
 
     #[command(flatten)]
+    filters: FilterArgs,
+
+    #[command(flatten)]
     remote: RemoteArgs,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Alignment {
+    /// Midnight UTC on 1 January 1970, which is the default
+    Epoch,
+    /// Each midnight in --tz
+    Tz,
 }
 
 impl Args {
     pub fn run(self) -> anyhow::Result<Outcome> {
+        let mut options = self.options()?;
+        let Some(server) = self.remote.server(&self.filters)? else {
+            options.filters = self.filters.plan(|| self.remote.document_for_filters())?;
+            let report = self.export_local(&options)?;
+            let is_incomplete = warn_of_left_out(&report);
+            return Ok(Outcome::attention_if(is_incomplete || !report.skipped.is_empty()));
+        };
+        let fetched =
+            self.remote.export(&server, &self.select, &self.filters, options, &self.output)?;
+        let is_incomplete = warn_of_left_out(&fetched.report);
+        Ok(Outcome::attention_if(is_incomplete || !fetched.skipped_files.is_empty()))
+    }
+
+    /// All but the filters, which may take a config document.
+    fn options(&self) -> anyhow::Result<ExportOptions> {
         if self.raw && !self.wide && self.every.is_none() {
             return Err(usage("--raw goes with --wide or --every; plain rows have both values"));
         }
+        if self.raw && self.filters.is_given() {
+            return Err(usage("filters give calibrated values; leave --raw out"));
+        }
+        self.filters.check()?;
         let mut options = self.output.options()?;
         options.wide = self.wide;
         options.every = self.every;
         options.raw = self.raw;
         options.zone = self.select.tz.clone();
-        let Some(server) = self.remote.server()? else {
-            let report = self.export_local(&options)?;
-            let is_incomplete = warn_of_left_out(&report);
-            return Ok(Outcome::attention_if(is_incomplete || !report.skipped.is_empty()));
-        };
-        let fetched = self.remote.export(&server, &self.select, &options, &self.output)?;
-        let is_incomplete = warn_of_left_out(&fetched.report);
-        Ok(Outcome::attention_if(is_incomplete || !fetched.skipped_files.is_empty()))
+        options.aligns_to_zone = self.align == Some(Alignment::Tz);
+        if let Some(every) = self.every.filter(|_| options.aligns_to_zone) {
+            let grid = BucketGrid::new(every.as_nanos() as Nanos, Some(options.zone.clone()));
+            grid.map_err(|cause| usage(format!("--every: {cause}")))?;
+        }
+        Ok(options)
     }
 
     fn export_local(&self, options: &ExportOptions) -> anyhow::Result<ExportReport> {
@@ -98,7 +134,7 @@ impl Args {
     }
 }
 
-/// Returns whether a channel was left out, or everything. Skipped files have been named already.
+/// Returns whether a channel or a filter was left out, or everything. Skipped files have been named already.
 fn warn_of_left_out(report: &ExportReport) -> bool {
     let mut is_any_left_out = false;
     let mut left_out = |channel: &Channel, why: &str| {
@@ -117,7 +153,7 @@ fn warn_of_left_out(report: &ExportReport) -> bool {
     if report.rows == 0 && !is_any_left_out {
         tracing::warn!("the selection holds no samples; `avdaq ls` shows what there is");
     }
-    report.rows == 0 || is_any_left_out
+    warn_of_skipped(&report.skipped_filters) || report.rows == 0 || is_any_left_out
 }
 
 fn bucket_length(text: &str) -> anyhow::Result<Duration> {

@@ -4,14 +4,15 @@ use std::time::Duration;
 
 use avdaq::ExportOptions;
 use avdaq::internal::model::{Config, Overrides, parse_duration};
-use avdaq::internal::nats::{ConnectPolicy, NatsError, Server, runtime};
+use avdaq::internal::nats::{ConfigOrigin, ConnectPolicy, NatsError, Server, runtime};
 use avdaq::internal::remote::{BoxClient, Fetched};
 
-use super::destination::{Destination, OutputArgs};
+use crate::args::destination::{Destination, OutputArgs};
+use crate::args::filters::{FilterArgs, NO_DOCUMENT};
 use crate::args::nats::NatsArgs;
 use crate::args::path::folder_variable;
 use crate::args::select::SelectArgs;
-use crate::args::source::IdentityArgs;
+use crate::args::source::{IdentityArgs, read_document};
 use crate::console::listing::{tell_when_stored, tell_where_pruned};
 use crate::console::{Bar, counted};
 use crate::outcome::usage;
@@ -32,8 +33,14 @@ pub struct RemoteArgs {
 
 impl RemoteArgs {
     /// The server if `--nats` was given. A local archive must never pass for a named box's.
-    pub(super) fn server(&self) -> anyhow::Result<Option<Server>> {
-        match (self.nats.selected()?, self.identity.typed_flag()) {
+    pub(super) fn server(&self, filters: &FilterArgs) -> anyhow::Result<Option<Server>> {
+        let reads_only_key = filters.filtered && self.identity.has_config_key() && !self.nats.nats;
+        let server = if reads_only_key { None } else { self.nats.selected()? };
+        let flag = match filters.filtered {
+            true => self.identity.typed_name_flag(),
+            false => self.identity.typed_flag(),
+        };
+        match (server, flag) {
             (None, Some(flag)) => {
                 Err(usage(format!("{flag} names a box to fetch from; add --nats")))
             }
@@ -41,22 +48,39 @@ impl RemoteArgs {
         }
     }
 
+    /// For an export from an archive on this machine.
+    pub(super) fn document_for_filters(&self) -> anyhow::Result<Config> {
+        match self.identity.origin(false, None)? {
+            ConfigOrigin::Fixed(_) if !self.identity.has_config_file() => Err(usage(NO_DOCUMENT)),
+            ConfigOrigin::Fixed(document) => Ok(*document),
+            key => read_document(key, Some(&self.nats.server()?)),
+        }
+    }
+
     pub(super) fn export(
         &self,
         server: &Server,
         select: &SelectArgs,
-        options: &ExportOptions,
+        filters: &FilterArgs,
+        mut options: ExportOptions,
         output: &OutputArgs,
     ) -> anyhow::Result<Fetched> {
         // Bad usage goes before a missing server.
         select.range()?;
         let (origin, runtime) = (self.identity.origin(true, None)?, runtime()?);
-        let mut destination = Destination::new(output, options)?;
+        if filters.filtered
+            && matches!(origin, ConfigOrigin::Fixed(_))
+            && !self.identity.has_config_file()
+        {
+            return Err(usage(NO_DOCUMENT));
+        }
+        let mut destination = Destination::new(output, &options)?;
         let (connection, document) = runtime.block_on(async {
             let connection = server.connect(ConnectPolicy::FailFast).await?;
             let document = origin.read(&connection).await?;
             Ok::<_, NatsError>((connection, document))
         })?;
+        options.filters = filters.plan(|| Ok(document.clone()))?;
         let stated = Some(document.asset).filter(|_| document != Config::default());
         let asset = select.asset.or(stated);
         let overrides = Overrides { asset, ..self.identity.export_overrides() };
@@ -75,7 +99,7 @@ impl RemoteArgs {
             named.map_err(|cause| usage(format!("--channels: {cause}")))
         })?;
         selection.asset = selection.asset.or(asset);
-        let fetched = client.export(&selection, options, &mut destination)?;
+        let fetched = client.export(&selection, &options, &mut destination)?;
         drop(bar);
         tracing::info!(
             "fetched {} in {}",

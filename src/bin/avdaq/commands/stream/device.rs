@@ -41,6 +41,10 @@ pub struct DeviceArgs {
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
 
+    /// Add what a real site has to the simulator: spikes, and square waves at 10 and 11.906 Hz
+    #[arg(long)]
+    noise: bool,
+
     /// Simulate from this time on, as fast as possible, instead of in real time
     #[arg(long, value_name = "T")]
     start: Option<TypedTime>,
@@ -76,11 +80,12 @@ impl DeviceArgs {
             Kind::Sim if self.range.is_some() => Err(usage("--range goes with --device ljm")),
             Kind::Sim => {
                 let (seed, paced) = (self.seed.unwrap_or(0), self.start.is_none());
-                Ok(Box::new(Simulator::new(seed, self.model, paced)))
+                Ok(Box::new(Simulator::new(seed, self.model, paced).with_interference(self.noise)))
             }
             Kind::Ljm if self.seed.is_some() || self.start.is_some() => {
                 Err(usage("--seed and --start go with --device sim"))
             }
+            Kind::Ljm if self.noise => Err(usage("--noise goes with --device sim")),
             Kind::Ljm => self.labjack(),
         }
     }

@@ -1,4 +1,4 @@
-//! Where an export goes, and what the name of that says about its format.
+//! Where a table goes, and what the name of that says about its format.
 
 use std::ffi::{OsStr, OsString};
 use std::io::{self, Write};
@@ -35,11 +35,12 @@ pub struct OutputArgs {
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum FormatName {
+pub enum FormatName {
     Csv,
     Jsonl,
     Arrow,
     Parquet,
+    Xlsx,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -61,6 +62,20 @@ fn uncompressed(path: &Path) -> PathBuf {
 }
 
 impl OutputArgs {
+    /// For a table without times.
+    pub fn new(output: Option<PathBuf>, format: Option<FormatName>) -> Self {
+        Self { output, format, time: TimeName::Rfc3339, split_rows: None }
+    }
+
+    /// Whether a file, a format or a style of times was asked for.
+    pub fn is_given(&self) -> bool {
+        self.output.is_some() || self.format.is_some() || !matches!(self.time, TimeName::Rfc3339)
+    }
+
+    pub fn path(&self) -> Option<&Path> {
+        self.output.as_deref()
+    }
+
     /// The default options, with the format, the style of times and the compression set.
     pub fn options(&self) -> anyhow::Result<ExportOptions> {
         let path = self.output.as_deref().unwrap_or(Path::new("-"));
@@ -72,6 +87,7 @@ impl OutputArgs {
             "jsonl" | "ndjson" | "json" => Some(FormatName::Jsonl),
             "arrow" | "arrows" | "feather" | "ipc" => Some(FormatName::Arrow),
             "parquet" | "parq" | "pq" => Some(FormatName::Parquet),
+            "xlsx" => Some(FormatName::Xlsx),
             _ => None,
         };
         if self.format.zip(implied).is_some_and(|(given, implied)| given != implied) {
@@ -86,13 +102,17 @@ impl OutputArgs {
                 return Err(usage("Parquet is compressed already; leave .zst out of -o"));
             }
             FormatName::Parquet => ExportFormat::Parquet,
+            FormatName::Xlsx if zstd => {
+                return Err(usage("a workbook is compressed already; leave .zst out of -o"));
+            }
+            FormatName::Xlsx => ExportFormat::Xlsx,
         };
         if self.split_rows.is_some() && !is_file {
             return Err(usage("--split-rows needs -o with the name of a file"));
         }
         let time = match self.time {
             TimeName::Rfc3339 => TimeStyle::Rfc3339,
-            TimeName::Local if format.is_text() => TimeStyle::Local,
+            TimeName::Local if format.is_text() || format == ExportFormat::Xlsx => TimeStyle::Local,
             TimeName::Local => {
                 return Err(usage("--time local is for text; Arrow and Parquet hold times in UTC"));
             }

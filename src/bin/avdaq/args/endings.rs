@@ -10,7 +10,7 @@ const OTHER_FORMATS: &[&[&str]] = &[
     &["7z", "br", "bz2", "gz", "gzip", "lz", "lz4", "lzma", "rar", "snappy", "tar", "tgz", "xz"],
     &["z", "zip", "zstd"],
     // Spreadsheets and documents
-    &["doc", "docx", "htm", "html", "numbers", "ods", "odt", "rtf", "xls", "xlsb", "xlsm", "xlsx"],
+    &["doc", "docx", "htm", "html", "numbers", "ods", "odt", "rtf", "xls", "xlsb", "xlsm"],
     // Other text
     &["geojson", "psv", "sql", "tab", "toml", "tsv", "xml", "yaml", "yml"],
     // Arrays and statistics
@@ -28,10 +28,10 @@ const OTHER_FORMATS: &[&[&str]] = &[
 /// `ending` is in lower case, without its dot.
 pub fn refuse_other_format(ending: &str) -> anyhow::Result<()> {
     if PICTURES.contains(&ending) {
-        return Err(usage("for a picture, use `avdaq plot -o x.svg`"));
+        return Err(usage("for a picture, use `avdaq plot -o x.svg` or `avdaq spectrum -o x.svg`"));
     }
     if OTHER_FORMATS.iter().any(|endings| endings.contains(&ending)) {
-        let known = ".csv, .jsonl, .arrow or .parquet, and .zst to compress";
+        let known = ".csv, .jsonl, .arrow, .parquet or .xlsx, and .zst to compress";
         return Err(usage(format!("-o cannot write .{ending}; it takes {known}")));
     }
     Ok(())

@@ -1,0 +1,81 @@
+"""The keywords of each method, for type checkers. `avdaq COMMAND --help` explains them."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from datetime import date, timedelta, tzinfo
+from typing import Literal, TypedDict
+
+# A datetime is a date too. One without a zone is read in `tz`, as a string is.
+Time = str | date | None
+# A number counts seconds.
+Duration = str | timedelta | float | None
+Channel = int | str
+PathName = str | os.PathLike[str] | None
+
+
+class Select(TypedDict, total=False):
+    asset: int | None
+    channels: Channel | Iterable[Channel] | None
+    start: Time
+    end: Time
+    before: Time
+    duration: Duration
+    last: Duration
+    tz: str | tzinfo | None
+    instance_credentials: bool
+
+
+class Filtered(Select, total=False):
+    despike: bool | Literal["both", "up", "down"] | None
+    periodic: float | Iterable[float] | None
+    notch: float | Iterable[float] | None
+    highpass: float | None
+    lowpass: float | None
+    filtered: bool
+    config: PathName
+    config_key: str | None
+    config_bucket: str | None
+    nats: bool
+    server: str | None
+    creds: PathName
+    js_domain: str | None
+    tls_ca: PathName
+    tls_cert: PathName
+    tls_key: PathName
+
+
+class Read(Filtered, total=False):
+    wide: bool
+    every: Duration
+    align: Literal["epoch", "tz"] | None
+    raw: bool
+    time: Literal["rfc3339", "unix-ns", "elapsed"] | None
+    site: str | None
+    box: str | None
+    source: str | None
+    subject_root: str | None
+    timeout: Duration
+
+
+class Ls(Select, total=False):
+    by: Literal["channel", "day", "file", "calibration"] | None
+
+
+class Gaps(Select, total=False):
+    max_gap: Duration
+
+
+class Events(Filtered, total=False):
+    threshold: float | None
+    join: Duration
+    baseline: Duration
+    axles: bool
+    pair: str | Iterable[Channel] | None
+    spacing: float | None
+    clips: PathName
+
+
+class Spectrum(Filtered, total=False):
+    resolution: float | None

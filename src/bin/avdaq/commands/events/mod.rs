@@ -1,0 +1,212 @@
+//! `avdaq events`
+
+mod listing;
+
+use std::io;
+use std::path::PathBuf;
+
+use anyhow::Context;
+use avdaq::internal::archive::{NamedChannels, Selection};
+use avdaq::internal::events::{
+    ChannelTally, ClipWriter, GaugePair, SearchOptions, SearchReport, Vehicle, VehicleSearch,
+    VehicleTable,
+};
+use avdaq::internal::model::Channels;
+use avdaq::{Archive, ChannelId, ExportFormat};
+
+use crate::args::bucket::ReadRootArg;
+use crate::args::destination::{Destination, OutputArgs};
+use crate::args::filters::{LocalFilterArgs, positive, warn_of_skipped};
+use crate::args::path::LocalPath;
+use crate::args::search::SearchArgs;
+use crate::args::select::SelectArgs;
+use crate::console::listing::{tell_of_pruned, tell_of_waiting, warn_of_absent};
+use crate::console::{Bar, Output, counted, significant};
+use crate::outcome::{Outcome, usage};
+
+const AFTER_HELP: &str = "\
+A row is one vehicle on one channel, and rows are in order of time. The peak is signed, and measured \
+from the baseline. A flag says that a gap, skipped samples, clipping or the edge of the range touched \
+the vehicle, or that it was too long and was cut. `avdaq spectrum` suggests the filters.
+
+Examples:
+  avdaq events --last 1h --despike --periodic 10 --periodic 11.906 --lowpass 100
+  avdaq events --pair 8,9 --spacing 2 --despike --lowpass 100 -o vehicles.xlsx
+  avdaq events --start '2026-09-23 14:03' --duration 1m --despike --lowpass 100 --clips trucks";
+
+/// Find the vehicles, with their axles and speeds
+#[derive(clap::Args)]
+#[command(after_help = AFTER_HELP)]
+#[command(mut_arg("format", |arg| arg.help("The format [default: by the ending of -o, else a table]")))]
+pub struct Args {
+    #[command(flatten)]
+    root: ReadRootArg,
+
+    /// A row for each axle instead
+    #[arg(long)]
+    axles: bool,
+
+    /// Two gauges along one wheel path, as in 8,9; the rows of the first gain the speed and the
+    /// axle spacings
+    #[arg(long, value_name = "A,B", requires = "spacing")]
+    pair: Option<String>,
+
+    /// The distance between them
+    #[arg(long, value_name = "METRES", value_parser = metres, requires = "pair")]
+    #[arg(allow_negative_numbers = true)]
+    spacing: Option<f64>,
+
+    /// Write a folder for each vehicle here, with its samples, a picture and a description
+    #[arg(long, value_name = "DIR", value_parser = LocalPath)]
+    clips: Option<PathBuf>,
+
+    /// Print JSON Lines instead of a table
+    #[arg(long, conflicts_with_all = ["format", "time", "split_rows"])]
+    json: bool,
+
+    #[command(flatten)]
+    search: SearchArgs,
+
+    #[command(flatten)]
+    output: OutputArgs,
+
+    #[command(flatten)]
+    select: SelectArgs,
+
+    #[command(flatten)]
+    filters: LocalFilterArgs,
+}
+
+impl Args {
+    pub fn run(self) -> anyhow::Result<Outcome> {
+        let mut options = self.search.options(self.filters.plan()?);
+        let (archive, mut selection) = self.select.open(|| self.root.open())?;
+        options.pair = self.pair(&archive, &mut selection)?;
+
+        let bar = Bar::percent("searching");
+        let progress = |done, total| bar.set(done, total);
+        let mut search = VehicleSearch::new(&archive, &selection, &options, &progress)?;
+        let new_clips =
+            |folder| ClipWriter::new(&archive, &selection, &options, folder, &self.select.tz);
+        let mut clips = self.clips.as_deref().map(new_clips).transpose()?;
+        let mut vehicles = search.by_ref().map(|vehicle| {
+            clips.as_mut().map_or(Ok(()), |clips| clips.add(&vehicle))?;
+            Ok(vehicle)
+        });
+        self.write(&mut vehicles, &options)?;
+        let report = search.into_report();
+        drop(bar);
+        if let Some((clips, folder)) = clips.zip(self.clips.as_ref()) {
+            tracing::info!("wrote {} to {}", counted(clips.finish()?, "clip"), folder.display());
+        }
+
+        tell_of_pruned(&archive, &selection);
+        if report.channels.is_empty() {
+            tracing::warn!("the selection holds no samples; `avdaq ls` shows what there is");
+            tell_of_waiting(&archive, &selection, &self.select.tz);
+            return Ok(Outcome::NeedsAttention);
+        }
+        Ok(Outcome::attention_if(summarise(&report, &selection, &options)))
+    }
+
+    /// Both of its channels count as selected.
+    fn pair(
+        &self,
+        archive: &Archive,
+        selection: &mut Selection,
+    ) -> anyhow::Result<Option<GaugePair>> {
+        let Some((list, metres_apart)) = self.pair.as_deref().zip(self.spacing) else {
+            return Ok(None);
+        };
+        let by_name = |name| {
+            let named = NamedChannels::find(archive, name, selection.asset, selection.range);
+            anyhow::Ok(named.map_err(|cause| usage(format!("--pair: {cause}")))?.channels)
+        };
+        let channels = match list.parse() {
+            Ok(Channels(numbers)) => numbers,
+            Err(_) => list
+                .split(',')
+                .map(by_name)
+                .collect::<Result<Vec<_>, _>>()?
+                .into_iter()
+                .flatten()
+                .collect(),
+        };
+        let (first, second) = match channels[..] {
+            [first, second] if first != second => (first, second),
+            _ => return Err(usage("--pair takes two different channels, as in 8,9")),
+        };
+        if let Some(selected) = &mut selection.channels {
+            selected.extend([first, second]);
+        }
+        Ok(Some(GaugePair { first, second, metres_apart }))
+    }
+
+    fn write(
+        &self,
+        vehicles: &mut (dyn Iterator<Item = io::Result<Vehicle>> + Send),
+        options: &SearchOptions,
+    ) -> anyhow::Result<()> {
+        let mut format = self.output.options()?;
+        format.zone = self.select.tz.clone();
+        if self.json || !self.output.is_given() {
+            let is_json_file = format.format == ExportFormat::JsonLines && !format.zstd;
+            if self.output.path().is_some_and(|path| path.extension().is_some()) && !is_json_file {
+                return Err(usage("--json contradicts the ending of -o"));
+            }
+            let mut output = Output::text(self.output.path())?;
+            match self.axles {
+                true => listing::axles(vehicles, self.json, &self.select.tz, &mut output)?,
+                false => {
+                    listing::vehicles(vehicles, options, self.json, &self.select.tz, &mut output)?
+                }
+            }
+            return output.finish();
+        }
+        let table = match options.pair {
+            _ if self.axles => VehicleTable::Axles,
+            Some(_) => VehicleTable::VehiclesWithSpeeds,
+            None => VehicleTable::Vehicles,
+        };
+        let mut destination = Destination::new(&self.output, &format)?;
+        let rows = table.write(vehicles, &format, &mut destination)?;
+        destination.finish(rows);
+        Ok(())
+    }
+}
+
+/// Returns whether anything needs attention.
+fn summarise(report: &SearchReport, selection: &Selection, options: &SearchOptions) -> bool {
+    let found = report.channels.keys().map(|id| id.channel).collect();
+    let mut expected = selection.clone();
+    expected
+        .channels
+        .get_or_insert_default()
+        .extend(options.pair.iter().flat_map(|it| [it.first, it.second]));
+    let mut needs_attention = warn_of_absent(&expected, &found);
+    needs_attention |= warn_of_skipped(&report.omissions.filters);
+    for (&channel, tally) in &report.channels {
+        needs_attention |= summarise_channel(channel, tally, options);
+    }
+    needs_attention || !report.omissions.files.is_empty()
+}
+
+fn summarise_channel(channel: ChannelId, tally: &ChannelTally, options: &SearchOptions) -> bool {
+    let Some(thresholds) = tally.thresholds else {
+        tracing::warn!("{channel} was not searched: it has too few readings within --baseline");
+        return true;
+    };
+    let [low, high] = [thresholds.0, thresholds.1].map(|threshold| significant(threshold, 3));
+    let thresholds = if low == high { low } else { format!("{low} to {high}") };
+    let unit = tally.unit.as_ref().map(|unit| format!(" {unit}")).unwrap_or_default();
+    let is_first = options.pair.is_some_and(|pair| pair.first == channel.channel);
+    let speeds = is_first.then(|| format!(", {} with a speed", tally.with_speed));
+    let (vehicles, speeds) = (counted(tally.vehicles, "vehicle"), speeds.unwrap_or_default());
+    tracing::info!("{channel}: {vehicles}{speeds}; the threshold was {thresholds}{unit}");
+    false
+}
+
+fn metres(text: &str) -> anyhow::Result<f64> {
+    let metres = positive(text, "m").filter(|&metres| metres <= 1000.0);
+    metres.context("give a number of metres above 0 and up to 1000, such as 2 or 3.66")
+}

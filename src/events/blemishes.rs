@@ -1,0 +1,100 @@
+//! The places where samples are missing or clipped, and which vehicles they touch.
+
+use std::collections::VecDeque;
+
+use super::vehicle::Flag;
+use crate::model::{Batch, Nanos, TimeRange};
+use crate::signal::cadence::keeps_pace;
+
+/// Less than this cannot hide a whole axle.
+const SHORTEST_AXLE: Nanos = 5_000_000;
+
+#[derive(Default)]
+pub(super) struct Blemishes {
+    /// Each from the last good sample to the next, by kind and then in order of time.
+    gaps: VecDeque<TimeRange>,
+    skipped: VecDeque<TimeRange>,
+    clipped: VecDeque<TimeRange>,
+    edges: VecDeque<TimeRange>,
+    last_time: Option<Nanos>,
+    interval: Option<Nanos>,
+}
+
+impl Blemishes {
+    pub fn add_gaps(&mut self, batch: &Batch) {
+        let Some(span) = batch.samples.span() else { return };
+        self.interval = batch.samples.usual_step(self.interval);
+        let before = self.last_time.replace(span.end - 1);
+        if before.is_none() {
+            self.edges.push_back(TimeRange::inclusive(span.start, span.start));
+        }
+        let mut time = before.unwrap_or(span.start);
+        for (step, count) in [(span.start - time, 1)].into_iter().chain(batch.samples.steps()) {
+            let end = time + step * count as Nanos;
+            if self.interval.is_some_and(|usual| !keeps_pace(step, usual)) {
+                add(&mut self.gaps, TimeRange::inclusive(time, end));
+            }
+            time = end;
+        }
+    }
+
+    pub fn add_skipped(&mut self, time: Nanos) {
+        let step = self.interval.unwrap_or(0);
+        add(&mut self.skipped, TimeRange::inclusive(time, time).widened(step, step));
+    }
+
+    pub fn add_clipped(&mut self, time: Nanos) {
+        let step = self.interval.unwrap_or(0);
+        add(&mut self.clipped, TimeRange::inclusive(time, time).widened(0, step));
+    }
+
+    /// No more samples follow.
+    pub fn add_end(&mut self) {
+        self.edges.extend(self.last_time.map(|time| TimeRange::inclusive(time, time)));
+    }
+
+    pub fn interval(&self) -> Nanos {
+        self.interval.unwrap_or(0)
+    }
+
+    /// The flags of a vehicle. An axle that is lost within `join` of it would have been its own.
+    pub fn touching(&self, span: TimeRange, join: Nanos) -> Vec<Flag> {
+        let near = span.widened(join, join);
+        let hides_axle = |hole: &TimeRange| {
+            hole.overlaps(span) || hole.length() - 2 * self.interval() > SHORTEST_AXLE
+        };
+        let kinds = [
+            (Flag::Gap, within(&self.gaps, near).any(hides_axle)),
+            (Flag::Skipped, within(&self.skipped, near).any(hides_axle)),
+            (Flag::Clipping, within(&self.clipped, span).next().is_some()),
+            (Flag::Edge, within(&self.edges, near).next().is_some()),
+        ];
+        kinds.into_iter().filter_map(|(flag, touches)| touches.then_some(flag)).collect()
+    }
+
+    /// Whether the filters may have started afresh, or missed much, within `reach` of `span`.
+    pub fn disturbs_filters(&self, span: TimeRange, reach: Nanos) -> bool {
+        let near = span.widened(reach, reach);
+        let mut holes = within(&self.gaps, near).chain(within(&self.skipped, near));
+        within(&self.edges, near).next().is_some()
+            || holes.any(|it| it.length() > 5 * self.interval())
+    }
+
+    pub fn forget_before(&mut self, time: Nanos) {
+        for kind in [&mut self.gaps, &mut self.skipped, &mut self.clipped] {
+            while kind.pop_front_if(|range| range.end < time).is_some() {}
+        }
+    }
+}
+
+fn add(ranges: &mut VecDeque<TimeRange>, range: TimeRange) {
+    match ranges.back_mut().filter(|last| last.overlaps(range)) {
+        Some(last) => *last = last.union(range),
+        None => ranges.push_back(range),
+    }
+}
+
+fn within(ranges: &VecDeque<TimeRange>, span: TimeRange) -> impl Iterator<Item = &TimeRange> {
+    let first = ranges.partition_point(|range| range.end <= span.start);
+    ranges.range(first..).take_while(move |range| range.start < span.end)
+}

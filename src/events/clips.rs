@@ -1,0 +1,215 @@
+//! A folder for each vehicle, with its samples, a picture and a description.
+
+use std::collections::VecDeque;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use jiff::tz::TimeZone;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::options::SearchOptions;
+use super::search;
+use super::table::{AxleRow, VehicleRow};
+use super::vehicle::Vehicle;
+use crate::archive::{Archive, Error, Selection};
+use crate::durable::{Disk, IoError};
+use crate::export::{self, Block, Content, ExportOptions, Outline};
+use crate::inspect::plot::{Figure, svg};
+use crate::model::{Asset, ChannelId, Nanos, Rfc3339, SECOND, TimeRange, timestamp};
+use crate::signal::filter::{FilteredBatch, FilteredReader, skipped_at};
+
+const DESCRIPTION_VERSION: u32 = 1;
+/// What a clip has before and after its vehicle.
+const MARGIN: Nanos = SECOND / 2;
+const PICTURE_WIDTH: usize = 1000;
+
+/// Reads the channels a second time, behind the search, so that it has the same filtered values.
+pub struct ClipWriter<'a> {
+    folder: PathBuf,
+    options: &'a SearchOptions,
+    zone: &'a TimeZone,
+    signals: VecDeque<RecentSignal>,
+    /// What the channels saw of the vehicle whose clip is next.
+    sightings: Vec<Vehicle>,
+    written: u64,
+}
+
+struct RecentSignal {
+    reader: FilteredReader,
+    recent: VecDeque<FilteredBatch>,
+}
+
+impl RecentSignal {
+    /// No later call may ask for earlier rows.
+    fn rows_in(&mut self, range: TimeRange) -> Vec<FilteredBatch> {
+        let end_of = |batch: &FilteredBatch| batch.raw.samples.span().map_or(0, |span| span.end);
+        loop {
+            while self.recent.pop_front_if(|batch| end_of(batch) <= range.start).is_some() {}
+            if self.recent.back().is_some_and(|batch| end_of(batch) >= range.end) {
+                break;
+            }
+            let Some(batch) = self.reader.next() else { break };
+            self.recent.push_back(batch);
+        }
+        let batches = self.recent.iter().map(|batch| batch.within(range));
+        batches.filter(|batch| !batch.raw.samples.is_empty()).collect()
+    }
+}
+
+impl<'a> ClipWriter<'a> {
+    /// Creates `folder` if it is missing.
+    pub fn new(
+        archive: &Archive,
+        selection: &Selection,
+        options: &'a SearchOptions,
+        folder: &Path,
+        zone: &'a TimeZone,
+    ) -> Result<Self, Error> {
+        Disk::default().create_dirs(folder, folder)?;
+        let readers = search::readers(archive, selection, options)?.into_iter();
+        let signals =
+            readers.map(|reader| RecentSignal { reader, recent: VecDeque::new() }).collect();
+        Ok(Self {
+            folder: folder.to_owned(),
+            options,
+            zone,
+            signals,
+            sightings: Vec::new(),
+            written: 0,
+        })
+    }
+
+    /// Takes vehicles in the order of a search. Those that are close in time share a clip.
+    pub fn add(&mut self, vehicle: &Vehicle) -> io::Result<()> {
+        let is_same = self.span().is_some_and(|span| {
+            self.sightings[0].channel.asset == vehicle.channel.asset
+                && self.sightings.iter().all(|seen| seen.channel != vehicle.channel)
+                && vehicle.start - span.end < self.options.join
+        });
+        if !is_same {
+            self.write_clip()?;
+        }
+        self.sightings.push(vehicle.clone());
+        Ok(())
+    }
+
+    /// Returns how many clips there are.
+    pub fn finish(mut self) -> io::Result<u64> {
+        self.write_clip()?;
+        Ok(self.written)
+    }
+
+    fn span(&self) -> Option<TimeRange> {
+        self.sightings.iter().map(Vehicle::span).reduce(TimeRange::union)
+    }
+
+    fn write_clip(&mut self) -> io::Result<()> {
+        let Some(span) = self.span() else { return Ok(()) };
+        let (asset, range) = (self.sightings[0].channel.asset, span.widened(MARGIN, MARGIN));
+        while self.signals.pop_front_if(|signal| signal.reader.channel().asset < asset).is_some() {}
+        let of_asset = self.signals.iter_mut().take_while(|it| it.reader.channel().asset == asset);
+        let mut channels: Vec<_> =
+            of_asset.map(|it| (it.reader.channel(), it.rows_in(range))).collect();
+        channels.retain(|(_, batches)| !batches.is_empty());
+
+        let description =
+            serde_json::to_string_pretty(&self.description(asset, range, &channels))? + "\n";
+        let files = [
+            ("samples.csv", self.samples(&channels)?),
+            ("plot.svg", self.picture(range, &channels).into_bytes()),
+            // The last, so that a folder which has it is whole.
+            ("vehicle.json", description.into_bytes()),
+        ];
+        let start = timestamp(span.start).strftime("%Y%m%dT%H%M%S%.6fZ");
+        let folder = self.folder.join(format!("{asset}-{start}"));
+        let store = || -> Result<(), IoError> {
+            let disk = Disk::default();
+            disk.create_dirs(&self.folder, &folder)?;
+            files.iter().try_for_each(|(name, content)| disk.replace(&folder.join(name), content))
+        };
+        store().map_err(io::Error::other)?;
+        self.sightings.clear();
+        self.written += 1;
+        Ok(())
+    }
+
+    fn samples(&self, channels: &[(ChannelId, Vec<FilteredBatch>)]) -> io::Result<Vec<u8>> {
+        let mut blocks = channels.iter().flat_map(|(id, batches)| {
+            let contents = batches.iter().cloned().map(Content::Filtered);
+            contents.map(|content| Ok(Block { channel: id.channel, content }))
+        });
+        let filters = Some(self.options.filters.clone());
+        let options =
+            ExportOptions { filters, zone: self.zone.clone(), ..ExportOptions::default() };
+        let mut csv = Vec::new();
+        export::write(&mut blocks, &Outline::default(), &options, &mut csv)?;
+        Ok(csv)
+    }
+
+    fn picture(&self, range: TimeRange, channels: &[(ChannelId, Vec<FilteredBatch>)]) -> String {
+        let mut figure = Figure::new(range, svg::columns(PICTURE_WIDTH));
+        for (channel, batches) in channels {
+            figure.add_channel(*channel, batches.iter().cloned().map(FilteredBatch::into_batch));
+        }
+        self.sightings.iter().for_each(|vehicle| vehicle.mark_in(&mut figure));
+        svg::render(&figure, self.zone)
+    }
+
+    fn description(
+        &self,
+        asset: Asset,
+        range: TimeRange,
+        channels: &[(ChannelId, Vec<FilteredBatch>)],
+    ) -> Value {
+        #[derive(Serialize)]
+        struct Sighting<'a> {
+            #[serde(flatten)]
+            vehicle: VehicleRow<'a>,
+            axle_details: Vec<AxleRow<'a>>,
+        }
+        let sightings = self.sightings.iter().map(|vehicle| Sighting {
+            vehicle: VehicleRow::new(vehicle, self.options, self.zone),
+            axle_details: AxleRow::all_of(vehicle, self.zone),
+        });
+        let time = |time| Rfc3339(time).in_zone(self.zone);
+        json!({
+            "version": DESCRIPTION_VERSION,
+            "asset": asset,
+            "start": time(range.start),
+            "end": time(range.end - 1),
+            "vehicles": Vec::from_iter(sightings),
+            "channels": Vec::from_iter(channels.iter().map(|(id, batches)| self.channel_description(*id, batches))),
+            "settings": {
+                "threshold": self.options.threshold,
+                "join_s": self.options.join as f64 / 1e9,
+                "baseline_s": self.options.baseline as f64 / 1e9,
+                "pair": self.options.pair.map(|pair| [pair.first, pair.second]),
+                "spacing_m": self.options.pair.map(|pair| pair.metres_apart),
+            },
+        })
+    }
+
+    /// `batches` has at least one.
+    fn channel_description(&self, id: ChannelId, batches: &[FilteredBatch]) -> Value {
+        let (first, filters) = (&batches[0].raw, self.options.filters.of(id.channel));
+        let step = batches.iter().fold(None, |step, batch| batch.raw.samples.usual_step(step));
+        let rate_hz = step.map(|step| SECOND as f64 / step as f64);
+        let mut calibrations: Vec<_> = batches.iter().map(|batch| &batch.raw.calibration).collect();
+        calibrations.dedup();
+        let skipped = rate_hz.iter().flat_map(|&rate_hz| skipped_at(filters, rate_hz));
+        json!({
+            "channel": id.channel,
+            "name": first.sensor.name,
+            "site": first.sensor.site,
+            "box": first.sensor.box_id,
+            "unit": first.calibration.known_unit(),
+            "range_v": first.sensor.range,
+            "rate_hz": rate_hz,
+            "calibration": first.calibration,
+            "later_calibrations": calibrations[1..],
+            "filters": filters,
+            "filters_skipped": Vec::from_iter(skipped.map(|it| it.to_string())),
+        })
+    }
+}

@@ -1,0 +1,25 @@
+//! The vehicles in a signal.
+//!
+//! `background` follows a channel's baseline and noise, and the `detector` collects what stands out
+//! from them into bursts. `burst` and `axles` make vehicles of those. A `search` runs all channels
+//! side by side, and gives their vehicles in order of time to `table`, `clips` or a plot.
+
+mod axles;
+mod background;
+mod blemishes;
+mod burst;
+mod clips;
+mod detector;
+mod options;
+mod pair;
+mod search;
+mod table;
+#[cfg(test)]
+mod tests;
+mod vehicle;
+
+pub use clips::ClipWriter;
+pub use options::{GaugePair, SearchOptions};
+pub use search::{ChannelTally, SearchReport, VehicleSearch};
+pub use table::{AxleRow, VehicleRow, VehicleTable};
+pub use vehicle::Vehicle;

@@ -1,0 +1,37 @@
+//! The settings of a search.
+
+use crate::model::{Channel, FilterPlan, MINUTE, Nanos, TimeRange};
+
+#[derive(Debug, Clone)]
+pub struct SearchOptions {
+    pub filters: FilterPlan,
+    /// In the calibrated unit. Without one, it follows each channel's noise.
+    pub threshold: Option<f64>,
+    /// Excursions that are closer than this are one vehicle.
+    pub join: Nanos,
+    /// The baseline is the median over a window this long, and so no vehicle can be longer.
+    pub baseline: Nanos,
+    pub pair: Option<GaugePair>,
+}
+
+impl Default for SearchOptions {
+    fn default() -> Self {
+        let filters = FilterPlan::default();
+        Self { filters, threshold: None, join: 800_000_000, baseline: MINUTE, pair: None }
+    }
+}
+
+impl SearchOptions {
+    /// What is searched, so that a vehicle at an end of `range` is seen whole.
+    pub(super) fn with_margins(&self, range: TimeRange) -> TimeRange {
+        if range.is_empty() { range } else { range.widened(self.baseline, self.baseline) }
+    }
+}
+
+/// Two gauges along one wheel path.
+#[derive(Debug, Clone, Copy)]
+pub struct GaugePair {
+    pub first: Channel,
+    pub second: Channel,
+    pub metres_apart: f64,
+}

@@ -1,0 +1,229 @@
+//! All the selected channels searched side by side, on all cores.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use rayon::prelude::*;
+
+use super::detector::Detector;
+use super::options::SearchOptions;
+use super::pair::Pairing;
+use super::vehicle::{Flag, Vehicle};
+use crate::archive::{Archive, Error, Selection};
+use crate::model::{ChannelId, MINUTE, Nanos, Progress, TimeRange};
+use crate::signal::filter::{FilteredReader, Omissions};
+
+/// How far every channel is searched before their vehicles are merged.
+const ROUND: Nanos = 10 * MINUTE;
+
+#[derive(Debug, Default)]
+pub struct SearchReport {
+    /// Each channel that has samples in the range.
+    pub channels: BTreeMap<ChannelId, ChannelTally>,
+    pub omissions: Omissions,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct ChannelTally {
+    pub vehicles: u64,
+    pub with_speed: u64,
+    /// The lowest and the highest that were used. `None` if it had too few readings to search.
+    pub thresholds: Option<(f64, f64)>,
+    /// That of the thresholds.
+    pub unit: Option<String>,
+}
+
+/// Gives the vehicles that reach into the range, asset by asset and then by their start.
+pub struct VehicleSearch<'a> {
+    range: TimeRange,
+    options: &'a SearchOptions,
+    progress: Progress<'a>,
+    /// The channels of the assets that are still to come.
+    later: VecDeque<FilteredReader>,
+    channel_count: usize,
+    current: Vec<ChannelSearch>,
+    pairing: Option<Pairing>,
+    report: SearchReport,
+}
+
+impl<'a> VehicleSearch<'a> {
+    pub fn new(
+        archive: &Archive,
+        selection: &Selection,
+        options: &'a SearchOptions,
+        progress: Progress<'a>,
+    ) -> Result<Self, Error> {
+        let later = VecDeque::from(readers(archive, selection, options)?);
+        Ok(Self {
+            range: selection.range,
+            options,
+            progress,
+            channel_count: later.len(),
+            later,
+            current: Vec::new(),
+            pairing: None,
+            report: SearchReport::default(),
+        })
+    }
+
+    /// For a search that has given all its vehicles.
+    pub fn into_report(self) -> SearchReport {
+        self.report
+    }
+
+    /// Returns whether there is another asset.
+    fn begin_next_asset(&mut self) -> bool {
+        for ChannelSearch { reader, tally, has_samples, .. } in self.current.drain(..) {
+            self.report.channels.extend(has_samples.then_some((reader.channel(), tally)));
+            reader.report_to(&mut self.report.omissions);
+        }
+        let Some(asset) = self.later.front().map(|reader| reader.channel().asset) else {
+            return false;
+        };
+        while let Some(reader) = self.later.pop_front_if(|it| it.channel().asset == asset) {
+            self.current.push(ChannelSearch::new(reader, self.range));
+        }
+        self.pairing = self.options.pair.map(Pairing::new);
+        true
+    }
+
+    fn settled_before(&self) -> Nanos {
+        self.current.iter().map(ChannelSearch::settled_before).min().unwrap_or(Nanos::MAX)
+    }
+
+    fn search_further(&mut self) {
+        let (goal, options) = (self.settled_before().saturating_add(ROUND), self.options);
+        let searches = self.current.par_iter_mut().with_max_len(1);
+        let found: Vec<_> = searches.map(|search| search.advance(goal, options)).collect();
+        for (search, found) in self.current.iter_mut().zip(found) {
+            let channel = search.reader.channel().channel;
+            if let Some(pairing) = self.pairing.as_mut().filter(|it| it.gauges.second == channel) {
+                found.iter().for_each(|vehicle| pairing.add_at_second(vehicle));
+            }
+            search.ready.extend(found.into_iter().filter(|it| it.span().overlaps(self.range)));
+        }
+        let under_way: f64 = self.current.iter().map(|search| search.reader.progress()).sum();
+        let done = (self.channel_count - self.later.len() - self.current.len()) as f64 + under_way;
+        (self.progress)((1000.0 * done) as u64, 1000 * self.channel_count as u64);
+    }
+
+    /// The earliest vehicle, once nothing that is still to be found can come before it or pair with it.
+    fn take_settled(&mut self) -> Option<Vehicle> {
+        let settled_before = self.settled_before();
+        let look_ahead = self.pairing.as_ref().map_or(0, Pairing::longest_delay);
+        let waiting = self.current.iter_mut().filter(|search| !search.ready.is_empty());
+        let Some(search) = waiting.min_by_key(|search| search.ready[0].start) else {
+            self.pairing.iter_mut().for_each(|pairing| pairing.forget_before(settled_before));
+            return None;
+        };
+        let is_settled = |it: &mut Vehicle| it.end.saturating_add(look_ahead) <= settled_before;
+        let mut vehicle = search.ready.pop_front_if(is_settled)?;
+        if !self.range.covers(vehicle.span()) {
+            vehicle.add_flag(Flag::Edge);
+        }
+        if let Some(pairing) = &mut self.pairing {
+            pairing.forget_before(vehicle.start);
+            if pairing.gauges.first == vehicle.channel.channel {
+                vehicle.speed_m_s = pairing.speed_of(&vehicle);
+            }
+        }
+        search.tally.vehicles += 1;
+        search.tally.with_speed += u64::from(vehicle.speed_m_s.is_some());
+        Some(vehicle)
+    }
+}
+
+impl Iterator for VehicleSearch<'_> {
+    type Item = Vehicle;
+
+    fn next(&mut self) -> Option<Vehicle> {
+        loop {
+            if let Some(vehicle) = self.take_settled() {
+                return Some(vehicle);
+            }
+            if self.settled_before() < Nanos::MAX {
+                self.search_further();
+            } else if !self.begin_next_asset() {
+                return None;
+            }
+        }
+    }
+}
+
+/// The very signals that a search looks at.
+pub(super) fn readers(
+    archive: &Archive,
+    selection: &Selection,
+    options: &SearchOptions,
+) -> Result<Vec<FilteredReader>, Error> {
+    let wider = Selection { range: options.with_margins(selection.range), ..selection.clone() };
+    let readers = FilteredReader::all_of(archive, &wider, &options.filters)?;
+    Ok(readers.into_iter().map(FilteredReader::restarting_with_calibration).collect())
+}
+
+struct ChannelSearch {
+    reader: FilteredReader,
+    range: TimeRange,
+    detector: Option<Detector>,
+    has_ended: bool,
+    has_samples: bool,
+    ready: VecDeque<Vehicle>,
+    tally: ChannelTally,
+}
+
+impl ChannelSearch {
+    fn new(reader: FilteredReader, range: TimeRange) -> Self {
+        Self {
+            reader,
+            range,
+            detector: None,
+            has_ended: false,
+            has_samples: false,
+            ready: VecDeque::new(),
+            tally: ChannelTally::default(),
+        }
+    }
+
+    fn settled_before(&self) -> Nanos {
+        match &self.detector {
+            _ if self.has_ended => Nanos::MAX,
+            Some(detector) => detector.settled_before(),
+            None => 0,
+        }
+    }
+
+    /// Returns the vehicles that it has found on the way to `goal`.
+    fn advance(&mut self, goal: Nanos, options: &SearchOptions) -> Vec<Vehicle> {
+        let (channel, mut found) = (self.reader.channel(), Vec::new());
+        while !self.has_ended && self.settled_before() < goal {
+            let Some(batch) = self.reader.next() else {
+                self.has_ended = true;
+                found.extend(self.finish_detector());
+                break;
+            };
+            self.has_samples |= !batch.raw.samples.within(self.range).is_empty();
+            // Values under two calibrations have no baseline in common.
+            if self
+                .detector
+                .as_ref()
+                .is_some_and(|it| it.setup.calibration != batch.raw.calibration)
+            {
+                found.extend(self.finish_detector());
+            }
+            let new = || Detector::new(channel, batch.raw.setup(), options);
+            let detector = self.detector.get_or_insert_with(new);
+            detector.push(batch);
+            found.append(&mut detector.found);
+        }
+        found
+    }
+
+    fn finish_detector(&mut self) -> Vec<Vehicle> {
+        let Some(mut detector) = self.detector.take() else { return Vec::new() };
+        detector.finish();
+        if detector.thresholds.is_some() {
+            self.tally.thresholds = detector.thresholds;
+            self.tally.unit = detector.setup.calibration.known_unit().map(str::to_owned);
+        }
+        detector.found
+    }
+}

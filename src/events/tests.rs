@@ -1,0 +1,147 @@
+use super::vehicle::Flag;
+use super::{GaugePair, SearchOptions, Vehicle, VehicleSearch};
+use crate::archive::testing::{put, sealed};
+use crate::archive::{Archive, Selection};
+use crate::model::{Calibration, Channel, ChannelId, DAY, Day, Nanos, SECOND, Samples, TimeRange};
+
+/// Each recording begins so that its 40th second is midnight.
+const START: Nanos = 20_000 * DAY - 40 * SECOND;
+const STEP: Nanos = 1_000_000;
+/// Seconds after a truck's first axle.
+const TRUCK: [f64; 5] = [0.0, 0.2, 0.25, 0.6, 0.65];
+
+fn truck(seconds: f64, first_axle: f64) -> f64 {
+    TRUCK.iter().map(|axle| (-0.5 * ((seconds - first_axle - axle) / 0.005).powi(2)).exp()).sum()
+}
+
+/// 80 seconds of `value` with a hundredth of noise. `None` is a missing row.
+fn recording(value: impl Fn(f64) -> Option<f64>) -> Samples {
+    let mut rng = fastrand::Rng::with_seed(1);
+    let row = |index| {
+        let noise = (f64::from(rng.u64(..).count_ones()) - 32.0) / 400.0;
+        Some((START + index * STEP, value(index as f64 / 1e3)? + noise))
+    };
+    (0..80_000).filter_map(row).collect()
+}
+
+fn search(channels: &[Samples], range: TimeRange, options: &SearchOptions) -> Vec<Vehicle> {
+    let folder = tempfile::tempdir().unwrap();
+    let archive = Archive::create(folder.path()).unwrap();
+    for (channel, samples) in (8..).zip(channels) {
+        archive.store(ChannelId::new(1, channel), &Calibration::default(), samples.iter()).unwrap();
+    }
+    let selection = Selection { range, ..Selection::ALL };
+    VehicleSearch::new(&archive, &selection, options, &|_, _| {}).unwrap().collect()
+}
+
+fn vehicles(value: impl Fn(f64) -> Option<f64>) -> Vec<Vehicle> {
+    search(&[recording(value)], TimeRange::ALL, &SearchOptions::default())
+}
+
+fn axle_counts(vehicles: &[Vehicle]) -> Vec<usize> {
+    vehicles.iter().map(|vehicle| vehicle.axles.len()).collect()
+}
+
+#[test]
+fn a_truck_across_midnight_on_a_steep_drift_is_one_row_whichever_way_it_reads() {
+    for sign in [1.0, -1.0] {
+        let found = vehicles(|at| Some(2.0 + 0.05 * at + sign * truck(at, 39.7)));
+        assert_eq!(axle_counts(&found), [5]);
+        assert!((found[0].peak - sign).abs() < 0.05 && (found[0].baseline - 4.0).abs() < 0.03);
+        assert_eq!(found[0].flags, []);
+        for (axle, seconds) in found[0].axles.iter().zip(TRUCK) {
+            assert!(((axle.time - START) as f64 / 1e9 - 39.7 - seconds).abs() < 2e-4);
+        }
+    }
+}
+
+#[test]
+fn noise_spikes_and_a_flickering_converter_are_no_vehicles() {
+    assert_eq!(vehicles(|at| Some(if at == 30.0 { 5.0 } else { 0.0 })).len(), 0);
+    let flicker =
+        |index: Nanos| (START + index * STEP, if index % 9000 < 20 { 1.0003 } else { 1.0 });
+    let flickering = Samples::from_iter((0..80_000).map(flicker));
+    assert_eq!(search(&[flickering], TimeRange::ALL, &SearchOptions::default()).len(), 0);
+}
+
+#[test]
+fn each_flag_is_on_the_vehicle_that_it_touches() {
+    let found = vehicles(|at| match at {
+        10.1..10.15 => None,
+        20.1 | 30.9 => Some(f64::NAN),
+        _ => {
+            let trucks: f64 = [0.2, 10.0, 20.0, 30.0].map(|first| truck(at, first)).iter().sum();
+            Some((trucks + 20.0 * truck(at, 50.0)).min(10.1))
+        }
+    });
+    let flags: Vec<_> = found.iter().map(|vehicle| &vehicle.flags[..]).collect();
+    assert_eq!(flags, [&[Flag::Edge][..], &[Flag::Gap], &[Flag::Skipped], &[], &[Flag::Clipping]]);
+}
+
+#[test]
+fn a_vehicle_at_an_end_of_the_range_is_whole_and_flagged() {
+    let samples = recording(|at| Some(truck(at, 10.0) + truck(at, 20.0) + truck(at, 30.0)));
+    let range = TimeRange { start: START + 10_300_000_000, end: START + 25 * SECOND };
+    let found = search(&[samples], range, &SearchOptions::default());
+    assert_eq!(axle_counts(&found), [5, 5]);
+    assert_eq!([&found[0].flags[..], &found[1].flags], [&[Flag::Edge][..], &[]]);
+}
+
+#[test]
+fn join_and_threshold_decide_what_is_one_vehicle() {
+    let samples = [recording(|at| Some(truck(at, 10.0) + 0.3 * truck(at, 12.0)))];
+    let counts = |options| axle_counts(&search(&samples, TimeRange::ALL, &options));
+    let usual = SearchOptions::default;
+    assert_eq!(counts(usual()), [5, 5]);
+    assert_eq!(counts(SearchOptions { join: 2 * SECOND, ..usual() }), [10]);
+    assert_eq!(counts(SearchOptions { join: SECOND / 4, ..usual() }), [3, 2, 3, 2]);
+    assert_eq!(counts(SearchOptions { threshold: Some(0.5), ..usual() }), [5]);
+}
+
+#[test]
+fn the_next_span_of_a_bridge_is_no_vehicle() {
+    let bell = |at: f64, middle: f64| (-(at - middle).powi(2)).exp();
+    let found = vehicles(|at| Some(bell(at, 30.0) - 0.2 * bell(at, 25.0) - 0.2 * bell(at, 35.0)));
+    assert_eq!(axle_counts(&found), [1]);
+}
+
+#[test]
+fn what_never_ends_is_cut_and_flagged() {
+    let options = SearchOptions { threshold: Some(0.005), baseline: 10 * SECOND, ..<_>::default() };
+    let found = search(&[recording(|_| Some(0.0))], TimeRange::ALL, &options);
+    assert!(found.len() >= 7 && found.iter().all(|vehicle| vehicle.flags.contains(&Flag::Long)));
+}
+
+#[test]
+fn a_pair_gives_the_speed_between_samples_and_its_direction() {
+    let first = recording(|at| Some(truck(at, 10.0) + truck(at, 20.0) + truck(at, 30.0)));
+    let second = recording(|at| Some(0.8 * (truck(at, 10.0204) + truck(at, 19.9796))));
+    let pair = Some(GaugePair { first: Channel(8), second: Channel(9), metres_apart: 0.51 });
+    let found = search(&[first, second], TimeRange::ALL, &SearchOptions { pair, ..<_>::default() });
+    let channels: Vec<_> = found.iter().map(|vehicle| vehicle.channel.channel.0).collect();
+    assert_eq!(channels, [8, 9, 9, 8, 8]);
+    let speeds: Vec<_> = found.iter().map(|it| Some((it.speed_m_s? * 4.0).round() / 4.0)).collect();
+    assert_eq!(speeds, [Some(25.0), None, None, Some(-25.0), None]);
+    let spacings = found[0].spacings_m().unwrap();
+    assert!(spacings.iter().zip([5.0, 1.25, 8.75, 1.25]).all(|(a, b)| (a / b - 1.0).abs() < 0.01));
+}
+
+#[test]
+fn a_new_calibration_is_no_vehicle() {
+    let folder = tempfile::tempdir().unwrap();
+    let archive = Archive::create(folder.path()).unwrap();
+    let mut samples = recording(|at| Some(truck(at, 25.0))).slice(0..40_000);
+    put(
+        &archive,
+        Day::of(START),
+        1,
+        &sealed(&samples.take_front(15_000), &Calibration::linear(1.0, 0.0)),
+    );
+    put(&archive, Day::of(START), 2, &sealed(&samples, &Calibration::linear(2.0, 50.0)));
+    let mut options = SearchOptions::default();
+    options.filters.others.lowpass_hz = Some(100.0);
+    let found = Vec::from_iter(
+        VehicleSearch::new(&archive, &Selection::ALL, &options, &|_, _| {}).unwrap(),
+    );
+    assert_eq!((axle_counts(&found), found[0].baseline.round()), (vec![5], 50.0));
+}

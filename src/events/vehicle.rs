@@ -1,0 +1,93 @@
+//! What a search finds.
+
+use crate::inspect::plot::Figure;
+use crate::model::{ChannelId, Nanos, Setup, TimeRange};
+
+/// One vehicle as one gauge saw it.
+#[derive(Debug, Clone)]
+pub struct Vehicle {
+    pub channel: ChannelId,
+    /// The times of its first sample and its last.
+    pub start: Nanos,
+    pub end: Nanos,
+    /// There is at least one.
+    pub axles: Vec<Axle>,
+    /// Signed, and measured from the baseline.
+    pub peak: f64,
+    /// The time of the sample that has the peak.
+    pub peak_time: Nanos,
+    pub baseline: f64,
+    pub setup: Setup,
+    /// Sorted, each once.
+    pub flags: Vec<Flag>,
+    /// Negative if it reached the second gauge of the pair first.
+    pub speed_m_s: Option<f64>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Axle {
+    /// Interpolated between samples.
+    pub time: Nanos,
+    pub peak: f64,
+}
+
+/// A reason to doubt a vehicle's figures.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Flag {
+    Gap,
+    Skipped,
+    Clipping,
+    /// The range, the recording or a calibration begins or ends there.
+    Edge,
+    /// It went on for too long, and was cut.
+    Long,
+}
+
+impl Flag {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Gap => "gap",
+            Self::Skipped => "skipped",
+            Self::Clipping => "clipping",
+            Self::Edge => "edge",
+            Self::Long => "long",
+        }
+    }
+}
+
+impl Vehicle {
+    pub fn span(&self) -> TimeRange {
+        TimeRange::inclusive(self.start, self.end)
+    }
+
+    pub fn unit(&self) -> Option<&str> {
+        self.setup.calibration.known_unit()
+    }
+
+    /// From each axle to the next.
+    pub fn spacings_m(&self) -> Option<Vec<f64>> {
+        let speed = self.speed_m_s?.abs();
+        let metres = |[front, back]: &[Axle; 2]| (back.time - front.time) as f64 / 1e9 * speed;
+        Some(self.axles.array_windows().map(metres).collect())
+    }
+
+    pub fn mark_in(&self, figure: &mut Figure) {
+        let axles = self.axles.iter().map(|axle| (axle.time, axle.peak));
+        figure.mark_vehicle(self.channel, self.unit(), self.span(), self.baseline, axles);
+    }
+
+    pub(super) fn add_flag(&mut self, flag: Flag) {
+        if let Err(place) = self.flags.binary_search(&flag) {
+            self.flags.insert(place, flag);
+        }
+    }
+
+    /// Whether it is only the road swinging the other way, before or after a much heavier `other`.
+    /// The next span of a bridge does that, and so does a high-pass filter.
+    pub(super) fn is_rebound_of(&self, other: &Self) -> bool {
+        let length = other.span().length();
+        self.peak * other.peak < 0.0
+            && 3.0 * self.peak.abs() < other.peak.abs()
+            && other.span().widened(length, length).overlaps(self.span())
+    }
+}

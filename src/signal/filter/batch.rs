@@ -1,0 +1,47 @@
+//! Rows with their filtered values.
+
+use std::sync::Arc;
+
+use crate::model::{Batch, Calibration, Samples, TimeRange, Values};
+
+#[derive(Debug, Clone)]
+pub struct FilteredBatch {
+    pub raw: Batch,
+    /// At the times of `raw`. A row that gets no value has NaN.
+    filtered: Samples,
+}
+
+impl FilteredBatch {
+    /// `values` has one for each row.
+    pub fn new(raw: Batch, values: Vec<f64>) -> Self {
+        Self { filtered: raw.samples.with_values(values), raw }
+    }
+
+    pub fn values(&self) -> &[f64] {
+        match self.filtered.values() {
+            Values::Plain(values) => values,
+            Values::Coded { .. } => unreachable!("they were given as plain values"),
+        }
+    }
+
+    pub fn within(&self, range: TimeRange) -> Self {
+        let raw = Batch { samples: self.raw.samples.within(range), ..self.raw.clone() };
+        Self { raw, filtered: self.filtered.within(range) }
+    }
+
+    /// Removes and returns the first `count` rows.
+    pub fn take_front(&mut self, count: usize) -> Self {
+        let raw = Batch { samples: self.raw.samples.take_front(count), ..self.raw.clone() };
+        Self { raw, filtered: self.filtered.take_front(count) }
+    }
+
+    /// A batch whose calibrated values are the filtered ones, in the same unit.
+    pub fn into_batch(self) -> Batch {
+        let unchanged = match self.raw.calibration.known_unit() {
+            Some(unit) => Calibration::identity().with_unit(unit),
+            // The identity would claim volts.
+            None => Calibration::linear(1.0, 0.0),
+        };
+        Batch { samples: self.filtered, calibration: Arc::new(unchanged), sensor: self.raw.sensor }
+    }
+}

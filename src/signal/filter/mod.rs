@@ -1,0 +1,26 @@
+//! The filters, in fixed memory however long the signal is.
+//!
+//! `stream` cuts a channel's rows into segments of even timing, and `segment` turns those rows into
+//! samples and back. A `chain` takes the samples through the stages, each of which has a file.
+//! The arithmetic is avena-rs's step by step, so that the two give the same values.
+
+mod batch;
+mod biquad;
+mod chain;
+mod despike;
+mod margins;
+mod periodic;
+mod reader;
+mod segment;
+mod stream;
+#[cfg(test)]
+mod tests;
+mod zero_phase;
+
+pub use batch::FilteredBatch;
+pub use biquad::HIGHEST_SHARE_OF_RATE;
+pub use chain::{SkippedStage, skipped_at};
+pub use despike::SPIKE_MILLIS;
+pub use margins::with_widest_margins;
+pub use reader::{FilteredReader, Omissions};
+pub use stream::FilterStream;

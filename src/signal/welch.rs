@@ -1,0 +1,111 @@
+//! Power spectral density by Welch's method: Hann windows that overlap by half, each less its mean.
+
+use std::collections::VecDeque;
+use std::f64::consts::TAU;
+use std::sync::Arc;
+
+use realfft::num_complex::Complex64;
+use realfft::{RealFftPlanner, RealToComplex};
+
+/// Averages the windows of evenly spaced values that it is given.
+pub struct Welch {
+    fft: Arc<dyn RealToComplex<f64>>,
+    taper: Vec<f64>,
+    /// From the start of the next window on.
+    waiting: Vec<f64>,
+    power: Vec<f64>,
+    /// The transforms of up to two windows before this one, if nothing lies between.
+    recent: VecDeque<Vec<Complex64>>,
+    /// Each bin times its conjugate two windows before. The angle tells a line's exact frequency.
+    turns: Vec<Complex64>,
+    pub windows: u64,
+    /// Those that had a value that is not finite.
+    pub windows_left_out: u64,
+}
+
+impl Welch {
+    /// For windows of `length` samples, which must be at least two.
+    pub fn new(length: usize) -> Self {
+        let hann = |index| 0.5 - 0.5 * (TAU * index as f64 / length as f64).cos();
+        Self {
+            fft: RealFftPlanner::new().plan_fft_forward(length),
+            taper: (0..length).map(hann).collect(),
+            waiting: Vec::new(),
+            power: vec![0.0; length / 2 + 1],
+            recent: VecDeque::new(),
+            turns: vec![Complex64::ZERO; length / 2 + 1],
+            windows: 0,
+            windows_left_out: 0,
+        }
+    }
+
+    pub fn length(&self) -> usize {
+        self.taper.len()
+    }
+
+    fn hop(&self) -> usize {
+        self.length().div_ceil(2)
+    }
+
+    pub fn push(&mut self, values: &[f64]) {
+        self.waiting.extend_from_slice(values);
+        let mut start = 0;
+        while start + self.length() <= self.waiting.len() {
+            self.add_window(start);
+            start += self.hop();
+        }
+        self.waiting.drain(..start);
+    }
+
+    /// The next window begins with the next value.
+    pub fn interrupt(&mut self) {
+        self.waiting.clear();
+        self.recent.clear();
+    }
+
+    fn add_window(&mut self, start: usize) {
+        let window = &self.waiting[start..][..self.length()];
+        let mean = window.iter().sum::<f64>() / window.len() as f64;
+        if !mean.is_finite() {
+            self.windows_left_out += 1;
+            return self.recent.clear();
+        }
+        let tapered = window.iter().zip(&self.taper).map(|(value, taper)| (value - mean) * taper);
+        let mut bins = self.fft.make_output_vec();
+        self.fft
+            .process(&mut Vec::from_iter(tapered), &mut bins)
+            .expect("the lengths are the plan's");
+        for (power, bin) in self.power.iter_mut().zip(&bins) {
+            *power += bin.norm_sqr();
+        }
+        if self.recent.len() == 2
+            && let Some(earlier) = self.recent.pop_front()
+        {
+            for ((turn, bin), earlier) in self.turns.iter_mut().zip(&bins).zip(earlier) {
+                *turn += bin * earlier.conj();
+            }
+        }
+        self.recent.push_back(bins);
+        self.windows += 1;
+    }
+
+    /// One-sided, from zero up to half of `rate_hz`, in the square of the unit per hertz.
+    pub fn density(&self, rate_hz: f64) -> Vec<f64> {
+        let energy: f64 = self.taper.iter().map(|taper| taper * taper).sum();
+        let scale = 1.0 / (rate_hz * energy * self.windows as f64);
+        let sides = |bin: usize| if bin == 0 || 2 * bin == self.length() { 1.0 } else { 2.0 };
+        self.power.iter().enumerate().map(|(bin, power)| power * scale * sides(bin)).collect()
+    }
+
+    /// Where exactly, in bins, the steady line lies that is at about `rough`.
+    pub fn refine(&self, rough: f64) -> f64 {
+        let Some(turn) =
+            self.turns.get(rough.round() as usize).filter(|&&it| it != Complex64::ZERO)
+        else {
+            return rough;
+        };
+        let turns_per_bin = 2.0 * self.hop() as f64 / self.length() as f64;
+        let fraction = turn.arg() / TAU;
+        ((rough * turns_per_bin - fraction).round() + fraction) / turns_per_bin
+    }
+}

@@ -1,0 +1,68 @@
+//! The narrow peaks of a spectrum.
+
+use super::remedies::{self, Remedy};
+use crate::signal::{Welch, median};
+
+const LISTED: usize = 10;
+/// A Hann window spreads a line over so many bins on each side.
+const SPREAD: usize = 2;
+/// The floor beside a line is taken over so many bins on each side.
+const FLOOR_BINS: usize = 8;
+/// Weaker lines, relative to the strongest bin, are rounding errors.
+const LEAST_SHARE: f64 = 1e-12;
+
+/// A disturbance at one frequency.
+#[derive(Debug, Clone, PartialEq)]
+pub struct SpectralLine {
+    pub hz: f64,
+    /// That of a sine wave with its power, in the channel's unit.
+    pub amplitude: f64,
+    pub above_floor_db: f64,
+    pub remedy: Remedy,
+}
+
+/// The strongest first.
+pub(super) fn strongest(welch: &Welch, densities: &[f64], rate_hz: f64) -> Vec<SpectralLine> {
+    let step_hz = rate_hz / welch.length() as f64;
+    // The fewer windows there are, the higher the peaks that are only chance.
+    let windows = welch.windows as f64;
+    let least_ratio = (1.0 + 6.0 / windows.sqrt() + 30.0 / windows).max(1.5);
+    let least_floor = densities.iter().copied().fold(0.0, f64::max) * LEAST_SHARE;
+
+    let mut peaks = Vec::new();
+    for bin in SPREAD + 1..densities.len().saturating_sub(SPREAD + 1) {
+        let line = &densities[bin - SPREAD..=bin + SPREAD];
+        if line[..SPREAD].iter().any(|&it| it >= densities[bin])
+            || line.iter().any(|&it| it > densities[bin])
+        {
+            continue;
+        }
+        let below = median(densities[..bin - SPREAD].iter().rev().take(FLOOR_BINS).copied());
+        let above = median(densities[bin + SPREAD + 1..].iter().take(FLOOR_BINS).copied());
+        let floor = [below, above].into_iter().flatten().fold(least_floor, f64::max);
+        if densities[bin] > least_ratio * floor {
+            let excess = |offset: usize| (line[offset] - floor).max(0.0);
+            let power: f64 = (0..line.len()).map(excess).sum();
+            let centre =
+                (0..line.len()).map(|offset| offset as f64 * excess(offset)).sum::<f64>() / power;
+            let hz = welch.refine((bin - SPREAD) as f64 + centre) * step_hz;
+            peaks.push((
+                hz,
+                (2.0 * power * step_hz).sqrt(),
+                10.0 * (densities[bin] / floor).log10(),
+            ));
+        }
+    }
+    peaks.sort_by(|a, b| b.1.total_cmp(&a.1));
+    peaks.truncate(LISTED);
+
+    let tones: Vec<_> = peaks.iter().map(|&(hz, amplitude, _)| (hz, amplitude)).collect();
+    let lines = peaks.into_iter().zip(remedies::of(&tones, rate_hz));
+    let line = |((hz, amplitude, above_floor_db), remedy)| SpectralLine {
+        hz,
+        amplitude,
+        above_floor_db,
+        remedy,
+    };
+    lines.map(line).collect()
+}

@@ -1,0 +1,93 @@
+//! Spectra as a table, or as charts.
+
+use std::io;
+
+use super::channel::ChannelSpectrum;
+use crate::export::{self, CellType, Cells, ExportOptions, ExportSink, Heading, Rows, TableHead};
+use crate::inspect::plot::{Chart, ColumnExtremes, Drawing, shown};
+use crate::model::significant;
+
+/// How far below its highest point a chart reaches. A low-pass filter falls without end.
+const SHOWN_DB: f64 = 100.0;
+
+fn density_unit(spectrum: &ChannelSpectrum) -> Option<String> {
+    let unit = spectrum.unit.as_deref()?;
+    let is_one_word = unit.chars().all(char::is_alphabetic);
+    Some(if is_one_word { format!("{unit}²/Hz") } else { format!("({unit})²/Hz") })
+}
+
+/// Returns how many rows it wrote.
+pub fn write(
+    spectra: &[ChannelSpectrum],
+    options: &ExportOptions,
+    sink: &mut dyn ExportSink,
+) -> io::Result<u64> {
+    let shared =
+        spectra.iter().map(density_unit).reduce(|a, b| a.filter(|a| Some(a) == b.as_ref()));
+    let headings = vec![
+        Heading::new("channel", CellType::Text, "The input of the device"),
+        Heading::new("frequency_hz", CellType::Number, "The frequency").in_unit(Some("Hz")),
+        Heading::new("psd", CellType::Number, "The power spectral density, by Welch's method")
+            .in_unit(shared.flatten().as_deref()),
+    ];
+    let units = spectra.iter().filter_map(|it| Some((it.channel.channel, density_unit(it)?)));
+    let head = TableHead { headings, units: units.collect(), ..TableHead::default() };
+    let rows = spectra.iter().map(|spectrum| {
+        let count = spectrum.densities.len();
+        let columns = vec![
+            Cells::Text(spectrum.channel.channel.to_string()),
+            Cells::Numbers((0..count).map(|bin| bin as f64 * spectrum.step_hz).collect()),
+            Cells::Numbers(spectrum.densities.clone()),
+        ];
+        Ok(Rows { count, columns })
+    });
+    export::write_table(rows, &head, options, sink)
+}
+
+/// Decibels over a logarithmic axis of frequency, on which 10 Hz and 11.9 Hz lie apart.
+pub fn drawing(spectra: &[ChannelSpectrum], columns: usize, label_room: usize) -> Drawing {
+    let lowest = spectra.iter().map(|it| it.step_hz).fold(f64::MAX, f64::min);
+    let highest = spectra.iter().map(|it| it.rate_hz / 2.0).fold(0.0, f64::max);
+    let column_of = |hz: f64| {
+        let share = (hz / lowest).ln() / (highest / lowest).ln();
+        ((share * (columns - 1) as f64).round() as usize).min(columns - 1)
+    };
+    let decades = lowest.log10().floor() as i32..=highest.log10() as i32;
+    let has_room = label_room >= 18 * decades.clone().count();
+    let digits: &[f64] = if has_room { &[1.0, 2.0, 5.0] } else { &[1.0] };
+    let round =
+        decades.flat_map(|power| digits.iter().map(move |digit| digit * 10_f64.powi(power)));
+    let ticks = round.filter(|hz| (lowest..=highest).contains(hz));
+    Drawing {
+        columns,
+        ticks: ticks.map(|hz| (column_of(hz), significant(hz, 1))).collect(),
+        charts: spectra.iter().map(|spectrum| chart(spectrum, column_of)).collect(),
+        caption: vec!["Frequency in Hz".to_owned()],
+    }
+}
+
+fn chart(spectrum: &ChannelSpectrum, column_of: impl Fn(f64) -> usize) -> Chart {
+    let decibels = |density: f64| 10.0 * density.clamp(f64::MIN_POSITIVE, f64::MAX).log10();
+    let highest = spectrum.densities[1..].iter().copied().map(decibels).fold(f64::MIN, f64::max);
+    let mut columns = Vec::<ColumnExtremes>::new();
+    for (bin, &density) in spectrum.densities.iter().enumerate().skip(1) {
+        let value = decibels(density).max(highest - SHOWN_DB);
+        let index = column_of(bin as f64 * spectrum.step_hz);
+        ColumnExtremes { index, min: value, max: value }.add_to(&mut columns);
+    }
+    let ring = |hz: f64| {
+        let density = spectrum.densities.get((hz / spectrum.step_hz).round() as usize)?;
+        Some((column_of(hz), decibels(*density).max(highest - SHOWN_DB)))
+    };
+    let (rate, unit) = (significant(spectrum.rate_hz, 6), density_unit(spectrum));
+    Chart {
+        heading: Chart::heading_of(spectrum.channel, spectrum.name.as_deref()),
+        unit: Some(unit.map_or("dB".to_owned(), |unit| shown(&format!("dB of 1 {unit}")))),
+        notes: vec![format!("{} windows at {rate} Hz", spectrum.windows)],
+        lowest: columns.iter().map(|column| column.min).fold(highest, f64::min),
+        highest,
+        rings: spectrum.lines.iter().filter_map(|line| ring(line.hz)).collect(),
+        stretches: vec![columns],
+        ..Chart::default()
+    }
+}
