@@ -66,6 +66,7 @@ pub mod internal {
         pub use crate::archive::frames::{FrameEncoder, FrameReader, decode_scan, encode_scan};
         pub use crate::archive::journal::recover_journals;
         pub use crate::archive::part::{Description, Effort, Part, decode, encode};
+        pub use crate::archive::part::{MINUTE, MinuteReadings, MinuteSummary};
         pub use crate::archive::pruned::PrunedNotice;
         pub use crate::archive::read::Skipped;
         pub use crate::archive::stream_note::WaitingWindow;

@@ -54,7 +54,7 @@ pub(super) fn pack(
         let (calibration, effort) = (&Calibration::default(), Effort::Standard);
         let bare = Description { calibration, window: None, other_metadata: &[], effort };
         for samples in Samples::concat(&slices).chunks(PART_ROWS) {
-            write_record(out, SAMPLES, channel, &part::encode(&samples, bare))?;
+            write_record(out, SAMPLES, channel, &part::encode_without_minutes(&samples, bare))?;
         }
     }
     Ok(())

@@ -14,7 +14,8 @@ use crate::model::TimeRange;
 pub struct Recompress {
     /// Take other writers' compressed parts too.
     pub all: bool,
-    /// Our own parts are taken if they were written with less, or if older readers refuse them.
+    /// Our own parts are taken if they were written with less, if older readers refuse them, or
+    /// if they lack minute summaries.
     pub effort: Effort,
 }
 
@@ -29,7 +30,9 @@ pub fn recompress(
                 PartFormat::Legacy => true,
                 PartFormat::Compressed => all,
                 PartFormat::Sealed(summary) => {
-                    summary.effort < effort || filed.part.has_total_order
+                    summary.effort < effort
+                        || filed.part.has_total_order
+                        || filed.part.lacks_minutes()
                 }
             }
     };

@@ -9,6 +9,7 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use super::hybrid::width_of;
+use super::tally::{CodeCount, Tally};
 
 /// Pages are cut only at multiples of this, so only the last one is padded.
 const GRAIN: usize = 16;
@@ -41,9 +42,10 @@ impl DictionaryPlan {
         layout: DictionaryLayout,
         dictionary: &[f64],
         codes: &[C],
+        tally: &Tally,
         page_rows: usize,
     ) -> Self {
-        let order = order(layout, dictionary, codes);
+        let order = order(layout, dictionary, tally);
         let mut index_of = vec![0; dictionary.len()];
         order.iter().zip(0..).for_each(|(&code, index)| index_of[code] = index);
         let pages = match layout {
@@ -76,26 +78,16 @@ impl DictionaryPlan {
 }
 
 /// The codes that occur, in the order that their values are stored.
-fn order<C: Copy + Into<u32>>(
-    layout: DictionaryLayout,
-    dictionary: &[f64],
-    codes: &[C],
-) -> Vec<usize> {
-    let (mut counts, mut order) = (vec![0_u32; dictionary.len()], Vec::new());
-    for code in codes.iter().map(|&code| code.into() as usize) {
-        if counts[code] == 0 {
-            order.push(code);
-        }
-        counts[code] += 1;
-    }
-    let by_value = |a: &usize, b: &usize| dictionary[*a].total_cmp(&dictionary[*b]);
+fn order(layout: DictionaryLayout, dictionary: &[f64], tally: &Tally) -> Vec<usize> {
+    let mut order = tally.0.clone();
+    let by_value = |a: &CodeCount, b: &CodeCount| dictionary[a.code].total_cmp(&dictionary[b.code]);
     match layout {
         DictionaryLayout::FirstSeenTight => {}
         DictionaryLayout::Ascending | DictionaryLayout::AscendingTight => {
             order.sort_unstable_by(by_value);
         }
         DictionaryLayout::Commonest => {
-            order.sort_by_key(|&code| Reverse(counts[code]));
+            order.sort_by_key(|count| Reverse(count.rows));
             // Only the width of an index matters to the pages, and sorted values compress better.
             for class in [0..16, 16..256, 256..usize::MAX] {
                 let class = class.start.min(order.len())..class.end.min(order.len());
@@ -103,7 +95,7 @@ fn order<C: Copy + Into<u32>>(
             }
         }
     }
-    order
+    order.iter().map(|count| count.code).collect()
 }
 
 /// `grains` holds, for each [`GRAIN`] rows, the bits that their indices use.

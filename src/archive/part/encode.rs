@@ -17,7 +17,9 @@ use zstd::zstd_safe::CParameter;
 use super::column_order::declare_type_order;
 use super::dictionary::{DictionaryLayout, DictionaryPlan};
 use super::footer::{CALIBRATION_KEY, MAGIC, SUMMARY_KEY, TIME_COLUMN, VALUE_COLUMN, WRITER};
+use super::minutes::{self, StoredMinutes};
 use super::seal::Seal;
+use super::tally::Tally;
 use super::{Effort, MAX_ROWS, PartSummary, delta, hybrid};
 use crate::model::{Calibration, Samples, Values, Window};
 
@@ -48,15 +50,28 @@ pub struct Description<'a> {
 /// # Panics
 /// If there are no rows, or more than [`MAX_ROWS`].
 pub fn encode(samples: &Samples, description: Description<'_>) -> Vec<u8> {
-    assert!((1..=MAX_ROWS).contains(&samples.len()), "a part of {} rows", samples.len());
-    assemble(samples, description).expect("writing to memory does not fail")
+    let is_worth = |span| minutes::is_worth_summarising(samples.len(), span);
+    let with_minutes = samples.span().is_some_and(is_worth);
+    assemble(samples, description, with_minutes).expect("writing to memory does not fail")
 }
 
-fn assemble(samples: &Samples, description: Description<'_>) -> Result<Vec<u8>> {
+/// Like [`encode`], for a part that will only ever be decoded.
+pub fn encode_without_minutes(samples: &Samples, description: Description<'_>) -> Vec<u8> {
+    assemble(samples, description, false).expect("writing to memory does not fail")
+}
+
+fn assemble(
+    samples: &Samples,
+    description: Description<'_>,
+    with_minutes: bool,
+) -> Result<Vec<u8>> {
+    assert!((1..=MAX_ROWS).contains(&samples.len()), "a part of {} rows", samples.len());
+    let (minutes, tally) = with_minutes.then(|| minutes::summarise(samples)).unzip();
     let levels: &[i32] = if description.effort == Effort::Best { &[1, 19] } else { &[1] };
     let compressors = levels.iter().map(|&level| compressor(level)).collect::<Result<_>>()?;
     let mut encoder = PageEncoder { compressors, body: Vec::new(), effort: description.effort };
-    let (times, values) = (encoder.times(samples)?, encoder.values(samples.values())?);
+    let times = encoder.times(samples)?;
+    let values = encoder.values(samples.values(), tally.flatten())?;
 
     let mut file = MAGIC.to_vec();
     let span = samples.first().zip(samples.last());
@@ -77,7 +92,9 @@ fn assemble(samples: &Samples, description: Description<'_>) -> Result<Vec<u8>> 
         (CALIBRATION_KEY.into(), Some(description.calibration.to_string())),
         (SUMMARY_KEY.into(), serde_json::to_string(&summary).ok()),
     ];
-    let keys = ours.into_iter().chain(description.other_metadata.iter().cloned());
+    let pages_crc = crc32fast::hash(&file);
+    let minutes = minutes.map(|minutes| StoredMinutes::new(&minutes, pages_crc).into_entry());
+    let keys = ours.into_iter().chain(description.other_metadata.iter().cloned()).chain(minutes);
     let keys = keys.map(|(key, value)| KeyValue { key, value }).collect();
     let writer = format!("{WRITER}{}", env!("CARGO_PKG_VERSION"));
     let stated =
@@ -85,7 +102,7 @@ fn assemble(samples: &Samples, description: Description<'_>) -> Result<Vec<u8>> 
     let mut footer = Vec::new();
     ParquetMetaDataWriter::new(&mut footer, &ParquetMetaData::new(stated, vec![group])).finish()?;
     declare_type_order(&mut footer, SCHEMA.num_columns())?;
-    Seal::append(&mut file, &footer);
+    Seal::append(&mut file, pages_crc, &footer);
     Ok(file)
 }
 
@@ -151,11 +168,12 @@ impl PageEncoder {
         pages.collect::<Result<_>>().map(ColumnPages)
     }
 
-    fn values(&mut self, values: Values<'_>) -> Result<ColumnPages> {
+    /// `tally` is that of their codes, if they have been counted already.
+    fn values(&mut self, values: Values<'_>, tally: Option<Tally>) -> Result<ColumnPages> {
         match values {
-            Values::Coded { dictionary, codes } => self.smallest_layout(dictionary, codes),
+            Values::Coded { dictionary, codes } => self.smallest_layout(dictionary, codes, tally),
             Values::Plain(values) => match wide_dictionary(values) {
-                Some((dictionary, codes)) => self.smallest_layout(&dictionary, &codes),
+                Some((dictionary, codes)) => self.smallest_layout(&dictionary, &codes, None),
                 None => {
                     let pages = values.chunks(PAGE_ROWS);
                     let pages = pages.map(|page| self.plain_page(Some(Encoding::PLAIN), page));
@@ -169,10 +187,13 @@ impl PageEncoder {
         &mut self,
         dictionary: &[f64],
         codes: &[C],
+        tally: Option<Tally>,
     ) -> Result<ColumnPages> {
+        let tally = tally.unwrap_or_else(|| Tally::of(codes, dictionary.len()));
         let best = self.effort == Effort::Best;
         let page_rows = if best { PAGE_ROWS } else { SHORT_PAGE_ROWS };
-        let plan = DictionaryPlan::new(DictionaryLayout::Commonest, dictionary, codes, page_rows);
+        let plan_for = |layout| DictionaryPlan::new(layout, dictionary, codes, &tally, page_rows);
+        let plan = plan_for(DictionaryLayout::Commonest);
         let mut smallest = self.indexed(&plan, codes)?;
         if best || plan.wide_rows() > codes.len() / 4 {
             for layout in [
@@ -180,8 +201,7 @@ impl PageEncoder {
                 DictionaryLayout::AscendingTight,
                 DictionaryLayout::FirstSeenTight,
             ] {
-                let other = self
-                    .indexed(&DictionaryPlan::new(layout, dictionary, codes, page_rows), codes)?;
+                let other = self.indexed(&plan_for(layout), codes)?;
                 smallest = std::cmp::min_by_key(smallest, other, ColumnPages::bytes);
             }
         }

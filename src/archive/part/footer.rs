@@ -9,6 +9,7 @@ use parquet::file::statistics::Statistics;
 use parquet::schema::types::{ColumnDescriptor, SchemaDescriptor};
 use serde::de::IgnoredAny;
 
+use super::minutes::{StoredMinutes, is_minutes_key};
 use super::seal::{self, Seal};
 use super::{Fault, PartSummary, SENSOR_KEY};
 use crate::model::{Calibration, ParseError, Sensor, TimeRange};
@@ -152,11 +153,18 @@ impl Footer {
     }
 
     pub fn other_metadata(&self) -> Vec<(String, Option<String>)> {
-        let other =
-            self.keys().filter(|pair| ![CALIBRATION_KEY, SUMMARY_KEY].contains(&&*pair.key));
+        let is_own = |key| [CALIBRATION_KEY, SUMMARY_KEY].contains(&key) || is_minutes_key(key);
+        let other = self.keys().filter(|pair| !is_own(&pair.key));
         let original = self.value_of(CALIBRATION_KEY).filter(|json| has_unknown_fields(json));
         let original = original.map(|json| (ORIGINAL_CALIBRATION_KEY.into(), Some(json.into())));
         other.map(|pair| (pair.key.clone(), pair.value.clone())).chain(original).collect()
+    }
+
+    /// The minute summaries that describe these very pages.
+    pub(super) fn minutes(&self) -> Option<StoredMinutes> {
+        let pages_crc = self.seal.filter(|seal| seal.is_understood())?.body_crc;
+        let mut entries = self.keys().filter(|pair| is_minutes_key(&pair.key));
+        entries.find_map(|pair| StoredMinutes::if_current(pair.value.as_deref()?, pages_crc))
     }
 
     pub fn format(&self) -> PartFormat {

@@ -10,18 +10,21 @@ mod encode;
 mod fault;
 pub(crate) mod footer;
 pub(crate) mod hybrid;
+mod minutes;
 mod opened;
 pub(crate) mod seal;
 mod sensor;
 mod summary;
+mod tally;
 #[cfg(test)]
 mod tests;
 
 pub use corrections::CorrectionRecord;
-pub use encode::{Description, encode};
+pub use encode::{Description, encode, encode_without_minutes};
 pub(crate) use fault::catching_panics;
 pub use fault::{Fault, PartError};
 pub use footer::{ARROW_SCHEMA_KEY, MAX_ROWS, PartFormat, REPLACED_KEY};
+pub use minutes::{MINUTE, MinuteReadings, MinuteSummary};
 pub use opened::{Part, Piece, decode};
 pub use sensor::{SENSOR_KEY, sensor_entry};
 pub use summary::{Effort, PartSummary};

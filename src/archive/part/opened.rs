@@ -12,6 +12,7 @@ use super::blocks::Blocks;
 use super::decode::{self};
 use super::fault::{Fault, PartError, catching_panics};
 use super::footer::{Footer, MAX_ROWS, PartFormat};
+use super::minutes::{MinuteSummary, StoredMinutes, is_worth_summarising};
 use super::summary::PartSummary;
 use crate::model::{Calibration, Digest, Samples, Sensor, Setup, TimeRange};
 use crate::storage::{FileStat, LocalStorage, Storage};
@@ -32,8 +33,9 @@ pub struct Part {
     pub has_total_order: bool,
     /// Whether it is no file yet. Its path is then that of a journal or a preview.
     pub is_open_window: bool,
-    /// Key-value metadata other than the calibration and the summary.
+    /// Key-value metadata other than the calibration and the summaries.
     pub other_metadata: Vec<(String, Option<String>)>,
+    minutes: Option<StoredMinutes>,
     storage: Arc<dyn Storage>,
     stat: FileStat,
 }
@@ -81,6 +83,7 @@ impl Part {
                 has_total_order: footer.seal.is_some() && footer.has_total_order(),
                 is_open_window: false,
                 other_metadata: footer.other_metadata(),
+                minutes: footer.minutes(),
                 storage,
                 stat,
             })
@@ -96,6 +99,20 @@ impl Part {
             PartFormat::Sealed(summary) => Some(summary),
             PartFormat::Compressed | PartFormat::Legacy => None,
         }
+    }
+
+    /// The summary of each minute in which it has rows, in order. Each call parses them.
+    ///
+    /// There are none in other writers' parts, in older, slow or tiny ones, and in those with an
+    /// infinite value.
+    pub fn minutes(&self) -> Option<Vec<MinuteSummary>> {
+        self.minutes.as_ref()?.parse(self.rows, self.span?)
+    }
+
+    /// Whether writing it again would add minute summaries to its footer.
+    pub fn lacks_minutes(&self) -> bool {
+        self.minutes.is_none()
+            && self.span.is_some_and(|span| is_worth_summarising(self.rows, span))
     }
 
     /// The nanoseconds from one sample to the next. Another writer's footer gives only their mean.

@@ -19,8 +19,8 @@ pub(crate) struct Seal {
 
 impl Seal {
     /// Appends a seal and `footer`, which runs through the closing `PAR1`, to `body`.
-    pub fn append(body: &mut Vec<u8>, footer: &[u8]) {
-        let crc = crc32fast::hash(body).to_le_bytes();
+    pub fn append(body: &mut Vec<u8>, body_crc: u32, footer: &[u8]) {
+        let crc = body_crc.to_le_bytes();
         let covered = [&crc[..], &VERSION.to_le_bytes(), MARKER, footer].concat();
         body.extend(crc32fast::hash(&covered).to_le_bytes());
         body.extend(covered);

@@ -79,8 +79,11 @@ impl Reader {
 
     /// For a job that can tell all it needs from some footers. Such a part is visited without
     /// being decoded, provided that it lies wholly in the range and overlaps no other.
-    pub fn leaving_undecoded(mut self, footer_is_enough: fn(&Part) -> bool) -> Self {
-        self.sweep.leave_undecoded(footer_is_enough);
+    pub fn leaving_undecoded(
+        mut self,
+        footer_is_enough: impl Fn(&Part) -> bool + Send + Sync + 'static,
+    ) -> Self {
+        self.sweep.leave_undecoded(Box::new(footer_is_enough));
         self
     }
 

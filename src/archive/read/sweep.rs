@@ -18,6 +18,8 @@ const LOOK_AHEAD_PIECES: usize = 64;
 /// Of all values at one time, the one that sorts last.
 const LAST_VALUE: f64 = f64::from_bits(u64::MAX >> 1);
 
+type PartTest = Box<dyn Fn(&Part) -> bool + Send + Sync>;
+
 pub(super) enum SweepItem {
     Rows(Arc<Part>, Samples),
     Undecoded(Arc<Part>),
@@ -39,7 +41,7 @@ pub struct Sweep {
     waiting: VecDeque<WaitingPiece>,
     added: usize,
     ahead_bytes: usize,
-    footer_is_enough: fn(&Part) -> bool,
+    footer_is_enough: PartTest,
     merge: Merge<Rank, Arc<Part>>,
     last_row: Option<(Nanos, f64)>,
     started_over: bool,
@@ -52,7 +54,7 @@ impl Sweep {
             waiting: VecDeque::new(),
             added: 0,
             ahead_bytes: AHEAD_BYTES,
-            footer_is_enough: |_| false,
+            footer_is_enough: Box::new(|_| false),
             merge: Merge::new(),
             last_row: None,
             started_over: false,
@@ -64,7 +66,7 @@ impl Sweep {
         self.ahead_bytes = AHEAD_BYTES / sweeps.max(1);
     }
 
-    pub(super) fn leave_undecoded(&mut self, footer_is_enough: fn(&Part) -> bool) {
+    pub(super) fn leave_undecoded(&mut self, footer_is_enough: PartTest) {
         self.footer_is_enough = footer_is_enough;
     }
 

@@ -1,6 +1,7 @@
 //! Reading everything, and listing what is wrong with the command that fixes it.
 
 mod footers;
+mod minutes;
 mod rows;
 mod strays;
 

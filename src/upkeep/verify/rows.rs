@@ -1,7 +1,8 @@
 //! What shows only when every row is read: damage, copies and two recordings at once.
 
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
+use super::minutes;
 use crate::archive::layout::Folder;
 use crate::archive::part::Fault;
 use crate::archive::read::FiledPart;
@@ -59,14 +60,20 @@ fn read(
     let (mut count, mut turns, mut equal_times) =
         (RowCount::default(), Interleaving::default(), EqualTimes::default());
     let mut unusable = Vec::new();
+    let mut unchecked: Vec<_> = group.iter().map(|filed| &filed.part).collect();
     for (part, samples) in merging::merged(group, &mut unusable) {
         count.add(&samples);
         turns.add(&part, &samples);
         equal_times.add(&samples);
+        if samples.len() == part.rows {
+            minutes::check(run, folder, &part, &samples);
+            unchecked.retain(|other| !Arc::ptr_eq(other, &part));
+        }
     }
     if unusable.iter().any(|problem| matches!(problem.fault, Fault::Changed)) {
         return Err(JobError::Stale);
     }
+    unchecked.into_iter().for_each(|part| minutes::read_and_check(run, folder, part));
     unusable.into_iter().for_each(|problem| run.report.leave_out(folder, problem));
     let usable =
         || group.iter().map(|filed| &filed.part).filter(|part| !run.report.is_left_out(&part.path));
