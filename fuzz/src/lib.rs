@@ -1,10 +1,12 @@
 //! What the targets share: sound files to start from, and ways to get past their checksums.
 
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
 use avdaq::internal::archive::{self, Description, Effort, FrameEncoder};
 use avdaq::internal::model::{Label, Samples, Scan, Window};
-use avdaq::{Calibration, ChannelId};
+use avdaq::internal::status::StatusJob;
+use avdaq::{Archive, Calibration, ChannelId};
 use parquet::basic::Encoding;
 use parquet::data_type::{DoubleType, Int64Type};
 use parquet::file::properties::{WriterProperties, WriterVersion};
@@ -94,4 +96,30 @@ pub fn tolerate_parquet_panics() {
             abort(panic);
         }
     }));
+}
+
+/// Where `wanted` first is in `bytes`.
+pub fn find(bytes: &[u8], wanted: &[u8]) -> usize {
+    bytes.windows(wanted.len()).position(|window| window == wanted).unwrap()
+}
+
+/// A folder that outlives each input, and is emptied by the next run.
+pub fn scratch_folder(name: &str) -> PathBuf {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("target/scratch").join(name);
+    let _ = std::fs::remove_dir_all(&folder);
+    folder
+}
+
+/// [`ROWS`] in two parts.
+pub fn small_archive(name: &str) -> Archive {
+    let archive = Archive::create(scratch_folder(name)).unwrap();
+    for rows in ROWS.chunks(150) {
+        archive.store(ChannelId::new(1, 8), &Calibration::linear(2.0, 1.0), rows.iter()).unwrap();
+    }
+    archive
+}
+
+pub fn status_job(archive: &Archive) -> StatusJob {
+    let (document, overrides) = Default::default();
+    StatusJob { archive: archive.clone(), document, key: None, overrides, spool_dir: None }
 }

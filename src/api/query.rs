@@ -127,7 +127,7 @@ impl<'a> Query<'a> {
         &self,
         grouping: Grouping,
     ) -> Result<impl Iterator<Item = Result<PartGroup, Error>> + use<'a>, Error> {
-        let folders = self.archive.folders_to_read(&self.selection)?;
+        let folders = self.archive.through_index().folders_to_read(&self.selection)?;
         Ok(ls::list(folders, self.selection.range, grouping, self.progress))
     }
 

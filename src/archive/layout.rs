@@ -11,6 +11,9 @@ use crate::durable::{Disk, IoError};
 use crate::model::{Channel, ChannelId, Day, TimeRange, now};
 use crate::storage::{ListedFile, Storage};
 
+/// The folder of avdaq's own state, in the root.
+pub(super) const STATE_FOLDER: &str = ".avdaq";
+
 /// The files of one channel on one UTC day: `asset1001/2026-09-23/ch08`.
 #[derive(Debug, Clone)]
 pub struct Folder {
@@ -23,6 +26,8 @@ pub struct Folder {
     pub(super) window_files: Vec<PathBuf>,
     /// A part whose name shows that it lies outside this range is not opened.
     pub(super) wanted: TimeRange,
+    /// Whether what its index says of a part will do.
+    pub(super) uses_index: bool,
 }
 
 impl PartialEq for Folder {
@@ -64,20 +69,37 @@ impl Folder {
         day: Day,
         kind: FolderKind,
     ) -> Self {
-        let path =
-            root.join(format!("{}/{day}/{}{}", channel.asset, channel.channel, kind.suffix()));
-        Self { channel, day, kind, path, storage, window_files: Vec::new(), wanted: TimeRange::ALL }
+        let mut path = Self::path_in(root, channel, day);
+        path.as_mut_os_string().push(kind.suffix());
+        Self {
+            channel,
+            day,
+            kind,
+            path,
+            storage,
+            window_files: Vec::new(),
+            wanted: TimeRange::ALL,
+            uses_index: false,
+        }
+    }
+
+    pub(super) fn path_in(root: &Path, channel: ChannelId, day: Day) -> PathBuf {
+        root.join(format!("{}/{day}/{}", channel.asset, channel.channel))
+    }
+
+    pub(super) fn root(&self) -> &Path {
+        self.path.ancestors().nth(3).unwrap_or(&self.path)
     }
 
     pub(super) fn of_next_day(&self) -> Self {
-        let root = self.path.ancestors().nth(3).unwrap_or(&self.path);
-        Self::new(
-            Arc::clone(&self.storage),
-            root,
-            self.channel,
-            Day::of(self.day.range().end),
-            self.kind,
-        )
+        let (storage, day) = (Arc::clone(&self.storage), Day::of(self.day.range().end));
+        let next = Self::new(storage, self.root(), self.channel, day, self.kind);
+        Self { uses_index: self.uses_index, ..next }
+    }
+
+    /// Whether its day has ended.
+    pub fn is_finished(&self) -> bool {
+        self.day.range().end <= now()
     }
 
     pub fn storage(&self) -> &dyn Storage {

@@ -35,6 +35,7 @@ impl NamedChannels {
         asset: Option<Asset>,
         range: TimeRange,
     ) -> Result<NamedChannels, NameError> {
+        let archive = &archive.through_index();
         let mut history = NameHistory::within(archive, asset, range)?;
         if history.resolve(list, asset).is_err() {
             // This lists the whole archive, so it is done only when needed.

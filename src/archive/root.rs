@@ -19,6 +19,7 @@ pub struct Archive {
     root: PathBuf,
     storage: Arc<dyn Storage>,
     disk: Disk,
+    uses_index: bool,
 }
 
 impl fmt::Debug for Archive {
@@ -55,7 +56,12 @@ impl Archive {
 
     /// One that is read through `storage`, and changed through `disk`.
     pub(crate) fn in_storage(storage: Arc<dyn Storage>, root: &Path, disk: Disk) -> Self {
-        Self { root: root.to_owned(), storage, disk }
+        Self { root: root.to_owned(), storage, disk, uses_index: false }
+    }
+
+    /// The same archive, for a job that can do with what the index says of a part.
+    pub(crate) fn through_index(&self) -> Self {
+        Self { uses_index: self.is_local(), ..self.clone() }
     }
 
     /// Only one on this machine has open windows, and state of avdaq's own.
@@ -73,7 +79,7 @@ impl Archive {
     }
 
     pub(crate) fn state_root(&self) -> PathBuf {
-        self.root.join(".avdaq")
+        self.root.join(layout::STATE_FOLDER)
     }
 
     /// Makes sure of a folder for avdaq's own state: journals, locks, unfinished swaps.
@@ -115,7 +121,8 @@ impl Archive {
     }
 
     fn folder_of_kind(&self, channel: ChannelId, day: Day, kind: FolderKind) -> Folder {
-        Folder::new(Arc::clone(&self.storage), &self.root, channel, day, kind)
+        let folder = Folder::new(Arc::clone(&self.storage), &self.root, channel, day, kind);
+        Folder { uses_index: self.uses_index, ..folder }
     }
 
     /// The folders of every kind that `selection` touches, by channel and then by day.

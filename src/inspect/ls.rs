@@ -2,7 +2,6 @@
 
 #![warn(missing_docs)]
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::PathBuf;
 
@@ -10,9 +9,12 @@ use jiff::civil::Date;
 
 use crate::archive::Error;
 use crate::archive::layout::Folder;
-use crate::archive::part::{Part, PartError};
-use crate::model::{Calibration, ChannelId, Day, Progress, SECOND, Setup, TimeRange};
+use crate::archive::part::{FooterTotals, Part, PartError};
+use crate::model::{Calibration, ChannelId, Day, Progress, TimeRange};
 use crate::parallel;
+
+/// So few folders leave time to look at each part, which shows one that was overwritten in place.
+const FEW_FOLDERS: usize = 32;
 
 /// Which parts a listing counts together.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -44,30 +46,28 @@ pub struct PartGroup {
     /// The unit of the latest part, if it is known.
     pub unit: Option<String>,
     grouping: Grouping,
-    /// That of the latest part.
-    setup: Setup,
     day: Option<Day>,
-    span: Option<TimeRange>,
-    /// The rows at each rate. Positive doubles sort as their bits do.
-    rates: BTreeMap<u64, u64>,
+    totals: FooterTotals,
 }
 
 impl PartGroup {
-    fn of(folder: &Folder, part: Part, grouping: Grouping) -> Self {
-        let rate = part.step().map(|step| rounded(SECOND as f64 / step));
+    fn new(folder: &Folder, totals: FooterTotals, grouping: Grouping) -> Self {
         Self {
             channel: folder.channel,
+            path: None,
+            rows: totals.rows,
+            files: totals.files,
+            bytes: totals.bytes,
+            unit: totals.calibration.known_unit().map(str::to_owned),
             grouping,
-            setup: part.setup(),
             day: matches!(grouping, Grouping::Day | Grouping::File).then_some(folder.day),
-            span: part.span,
-            rows: part.rows as u64,
-            files: u64::from(!part.is_open_window),
-            bytes: if part.is_open_window { 0 } else { part.bytes },
-            unit: part.calibration.known_unit().map(str::to_owned),
-            rates: rate.map(|rate| (rate.to_bits(), part.rows as u64)).into_iter().collect(),
-            path: (grouping == Grouping::File).then_some(part.path),
+            totals,
         }
+    }
+
+    fn of(folder: &Folder, part: Part, grouping: Grouping) -> Self {
+        let group = Self::new(folder, FooterTotals::of(&part), grouping);
+        Self { path: (grouping == Grouping::File).then_some(part.path), ..group }
     }
 
     fn belongs_with(&self, other: &Self) -> bool {
@@ -80,32 +80,24 @@ impl PartGroup {
     }
 
     fn add(&mut self, other: Self) {
-        if other.span.map(|span| span.end) > self.span.map(|span| span.end) {
-            self.unit = other.unit;
-            self.setup = other.setup;
-        }
-        self.span = self.span.into_iter().chain(other.span).reduce(TimeRange::union);
-        self.rows += other.rows;
-        self.files += other.files;
-        self.bytes += other.bytes;
-        for (rate, rows) in other.rates {
-            *self.rates.entry(rate).or_default() += rows;
-        }
+        self.totals.add(other.totals);
+        FooterTotals { rows: self.rows, files: self.files, bytes: self.bytes, .. } = self.totals;
+        self.unit = self.totals.calibration.known_unit().map(str::to_owned);
     }
 
     /// The sensor's name in the latest part.
     pub fn name(&self) -> Option<&str> {
-        self.setup.sensor.name.as_deref()
+        self.totals.sensor.name.as_deref()
     }
 
     /// The input range of the latest part in volts, plus and minus, if one was set.
     pub fn range(&self) -> Option<f64> {
-        self.setup.sensor.range
+        self.totals.sensor.range
     }
 
     /// Their calibration, if grouped by that.
     pub fn calibration(&self) -> Option<&Calibration> {
-        (self.grouping == Grouping::Calibration).then_some(&self.setup.calibration)
+        (self.grouping == Grouping::Calibration).then_some(&self.totals.calibration)
     }
 
     /// The UTC day of their folder, if grouped by day or by file.
@@ -115,26 +107,13 @@ impl PartGroup {
 
     /// From the first row to just after the last, unless there are no rows.
     pub fn times(&self) -> Option<Range<i64>> {
-        self.span.map(|span| span.start..span.end)
+        self.totals.span.map(|span| span.start..span.end)
     }
 
     /// The rate of the median row.
     pub fn rate_hz(&self) -> Option<f64> {
-        let all: u64 = self.rates.values().sum();
-        let mut passed = 0;
-        for (&bits, rows) in &self.rates {
-            passed += rows;
-            if 2 * passed > all {
-                return Some(f64::from_bits(bits));
-            }
-        }
-        None
+        self.totals.rate_hz()
     }
-}
-
-/// `value` to six significant digits.
-fn rounded(value: f64) -> f64 {
-    format!("{value:.5e}").parse().unwrap_or(value)
 }
 
 /// The groups of the parts that reach into `range`, in the order of `folders`.
@@ -145,7 +124,8 @@ pub fn list(
     progress: Progress<'_>,
 ) -> impl Iterator<Item = Result<PartGroup, Error>> {
     let total = folders.len() as u64;
-    let jobs = folders.into_iter().map(move |folder| move || each_part(&folder, range, grouping));
+    let groups = if folders.len() <= FEW_FOLDERS { each_part } else { totals_or_each_part };
+    let jobs = folders.into_iter().map(move |folder| move || groups(&folder, range, grouping));
     let listings = parallel::in_order(jobs, 2 * parallel::cores());
     let mut parts = (0..).zip(listings).flat_map(move |(done, parts)| {
         progress(done, total);
@@ -163,6 +143,27 @@ pub fn list(
         }
         open.take().map(Ok)
     })
+}
+
+fn totals_or_each_part(
+    folder: &Folder,
+    range: TimeRange,
+    grouping: Grouping,
+) -> Vec<Result<PartGroup, PartError>> {
+    match whole_folder(folder, range, grouping) {
+        Some(group) => vec![Ok(group)],
+        None => each_part(folder, range, grouping),
+    }
+}
+
+/// All the parts of `folder` as one group, if they are that and the index has their totals.
+fn whole_folder(folder: &Folder, range: TimeRange, grouping: Grouping) -> Option<PartGroup> {
+    if !matches!(grouping, Grouping::Channel | Grouping::Day) || !range.covers(folder.day.range()) {
+        return None;
+    }
+    let totals = folder.indexed_totals()?;
+    let is_selected = totals.span.is_none_or(|span| range.covers(span));
+    is_selected.then(|| PartGroup::new(folder, totals, grouping))
 }
 
 /// A group of one for each selected part of `folder`.

@@ -6,6 +6,7 @@ mod channel;
 mod config;
 mod digest;
 mod location;
+mod pace;
 mod samples;
 mod scan;
 mod sensor;
@@ -17,6 +18,7 @@ pub use channel::{Asset, Channel, ChannelId, Channels};
 pub use config::{Config, Identity, Overrides};
 pub use digest::Digest;
 pub use location::Location;
+pub use pace::{NEIGHBOURS, keeps_pace};
 #[cfg(test)]
 pub(crate) use samples::tests as sample_tests;
 pub use samples::{Batch, Run, Samples, SamplesBuilder, Values};

@@ -6,10 +6,7 @@
 use std::collections::VecDeque;
 use std::iter::repeat_n;
 
-use crate::model::{Nanos, Run, TimeRange};
-
-/// How many steps on each side of a step it is compared with.
-pub const NEIGHBOURS: usize = 12;
+use crate::model::{NEIGHBOURS, Nanos, Run, TimeRange, keeps_pace};
 
 /// So many equal steps in a row are a rate, whatever lies around them.
 const REPEATS_OF_A_RATE: usize = 4;
@@ -53,11 +50,6 @@ pub struct Cadence {
     recent: VecDeque<Steps>,
     judged: usize,
     pub found: Vec<TimeGap>,
-}
-
-/// Whether `step` is no more than a nudged `usual`.
-pub fn keeps_pace(step: Nanos, usual: Nanos) -> bool {
-    step - usual <= usual / 2
 }
 
 impl Cadence {

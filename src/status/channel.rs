@@ -2,17 +2,14 @@
 
 use super::report::{ChannelState, ChannelStatus};
 use crate::archive::part::{Effort, PartSummary};
+use crate::archive::recent::{JUDGED_ROWS, RECENT_SPAN, rows_after};
 use crate::model::{Batch, ChannelId, Nanos, SECOND, Samples, Values};
 use crate::signal::{calibrate, finite_extremes};
 
 const JUDGED_SPAN: Nanos = 5 * SECOND;
-/// A slow channel is judged on this many samples. Fewer can be equal by chance.
-const JUDGED_ROWS: usize = 10;
 
 /// One restart of the device, and the correction of its time, make two interruptions.
 const MAX_INTERRUPTIONS: usize = 2;
-/// Several times the usual pause between two tries of a device.
-const RECENT_SPAN: Nanos = 30 * SECOND;
 const MAX_SKIPPED_PERCENT: usize = 10;
 
 pub(super) struct Verdict {
@@ -27,8 +24,7 @@ pub(super) fn recent_rows(samples: &Samples) -> Samples {
 }
 
 fn last_rows(samples: &Samples, span: Nanos) -> Samples {
-    let recent = samples.last().map_or(0, |(last, _)| samples.rows_before(last - span + 1));
-    samples.slice(recent.min(samples.len().saturating_sub(JUDGED_ROWS))..samples.len())
+    rows_after(samples, samples.last().map_or(0, |(last, _)| last - span))
 }
 
 /// `latest` has only [`recent_rows`].

@@ -6,17 +6,17 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::channel::recent_rows;
+use crate::archive::index::IndexedParts;
 use crate::archive::layout::{FileKind, Folder, FolderKind};
 use crate::archive::open_windows;
 use crate::archive::part::{Fault, Part, PartError};
+use crate::archive::recent::NEWEST_PARTS;
 use crate::archive::{Archive, Selection};
 use crate::durable::IoError;
 use crate::model::{Batch, ChannelId, Day, Nanos, SECOND, SamplesBuilder, Setup};
 
 /// A channel that has stopped is still shown for this many recorded days.
 const RECENT_DAYS: usize = 7;
-/// The newest parts of a channel, which give its last seconds and its growth.
-const NEWEST_PARTS: usize = 4;
 /// Samples that are later than this were stamped by a wrong clock, and must not hide a stop.
 const MAX_LEAD: Nanos = 60 * SECOND;
 
@@ -47,7 +47,7 @@ impl Latest {
         }
 
         let mut newest = BTreeMap::<_, Vec<_>>::new();
-        for folder in recent_folders(archive, now)? {
+        for folder in recent_folders(&archive.through_index(), now)? {
             latest.visit(&folder, now, newest.entry(folder.channel).or_default())?;
         }
         for (channel, parts) in newest {
@@ -74,8 +74,9 @@ impl Latest {
         let sizes = quarantined.flat_map(|file| file.path.metadata()).map(|file| file.len());
         self.quarantined_files += sizes.filter(|&bytes| bytes > 0).count() as u64;
         if newest.len() < NEWEST_PARTS {
-            let files = listing.of_kind(FileKind::Part);
-            newest.extend(files.filter_map(|file| self.unless_unreadable(folder.open(file))));
+            let indexed = IndexedParts::with_recent_rows(folder);
+            let parts = listing.of_kind(FileKind::Part).map(|file| indexed.open(folder, file));
+            newest.extend(parts.filter_map(|part| self.unless_unreadable(part)));
             newest.retain(|part| part.span.is_some_and(|span| span.start < now + MAX_LEAD));
             newest.sort_by_key(|part| std::cmp::Reverse(part.span.map(|span| span.end)));
             newest.truncate(NEWEST_PARTS);
@@ -119,8 +120,8 @@ fn bytes_per_day(parts: &[Part]) -> Option<f64> {
 
 fn last_rows(part: Part) -> Result<Batch, PartError> {
     let Setup { calibration, sensor } = part.setup();
-    let samples = Arc::new(part).pieces()?.last().map(|piece| piece.read()).transpose()?;
-    Ok(Batch { samples: recent_rows(&samples.unwrap_or_default()).detached(), calibration, sensor })
+    let samples = Arc::new(part).read_last_rows()?;
+    Ok(Batch { samples: recent_rows(&samples).detached(), calibration, sensor })
 }
 
 /// Samples of an earlier set-up say nothing about the present one.

@@ -31,12 +31,12 @@ impl Storage for LocalStorage {
 
     fn stat(&self, path: &Path) -> io::Result<Option<FileStat>> {
         let metadata = path.metadata()?;
-        Ok(metadata.is_file().then(|| stat_of(&metadata)))
+        Ok(metadata.is_file().then(|| FileStat::of(&metadata)))
     }
 
     fn open(&self, path: &Path) -> io::Result<Box<dyn OpenFile>> {
         let file = File::open(path)?;
-        let stat = stat_of(&file.metadata()?);
+        let stat = FileStat::of(&file.metadata()?);
         Ok(Box::new(LocalFile { file, stat }))
     }
 
@@ -49,9 +49,12 @@ impl Storage for LocalStorage {
     }
 }
 
-fn stat_of(file: &Metadata) -> FileStat {
-    let modified = i128::from(file.mtime()) * i128::from(SECOND) + i128::from(file.mtime_nsec());
-    FileStat { bytes: file.len(), id: file.ino(), modified }
+impl FileStat {
+    pub fn of(file: &Metadata) -> Self {
+        let modified =
+            i128::from(file.mtime()) * i128::from(SECOND) + i128::from(file.mtime_nsec());
+        Self { bytes: file.len(), id: file.ino(), modified }
+    }
 }
 
 struct LocalFile {

@@ -16,7 +16,7 @@ use super::{ArchiveCopy, SyncError};
 use crate::archive::layout::{FileKind, Folder, FolderKind};
 use crate::archive::pruned::PrunedDay;
 use crate::archive::read::FiledPart;
-use crate::archive::{Archive, Selection};
+use crate::archive::{Archive, Selection, index};
 use crate::durable::{Disk, IoError, Lock, parent};
 use crate::model::{Asset, Day, Nanos, Progress, TimeRange, now};
 use crate::storage::DiskSpace;
@@ -243,6 +243,7 @@ impl ProvenFolder<'_> {
         let listing = self.folder.list()?;
         let leftovers = listing.of_kind(FileKind::RecompressTmp).map(|file| &file.path);
         parts.chain(leftovers).try_for_each(|file| disk.remove(file))?;
+        index::remove(self.folder);
         // Whether these outlive a power cut does not matter: the next run would delete them again.
         remove_if_empty(disk, path)?;
         remove_if_empty(disk, parent(path))

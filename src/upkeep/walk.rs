@@ -1,10 +1,12 @@
 //! Taking a command through its folders, and through one again if it changes meanwhile.
 
+use std::collections::BTreeSet;
 use std::io::{self, ErrorKind};
 
 use super::report::{Finding, FindingKind};
 use super::rewrite::{self, swap_record};
 use super::run::{JobError, UpkeepRun};
+use crate::archive::index;
 use crate::archive::layout::{Folder, FolderKind};
 use crate::archive::part::Fault;
 use crate::durable::{AtPath, IoError, Lock};
@@ -30,7 +32,8 @@ impl WriteAccess {
         Ok(Self { _lock: Some(lock) })
     }
 
-    /// Like [`walk`], for a command that writes. It keeps out of other programs' way.
+    /// Like [`walk`], for a command that writes. It keeps out of other programs' way, and
+    /// leaves each finished day with an index.
     pub fn walk(
         &self,
         run: &UpkeepRun<'_>,
@@ -43,8 +46,30 @@ impl WriteAccess {
                 let removed = rewrite::remove_scratch_files(run.archive.disk(), folder)?;
                 run.report.update(|report| report.leftovers += removed);
             }
-            visit(folder)
-        })
+            visit(folder)?;
+            update_index(run, folder);
+            Ok(())
+        })?;
+        if !run.options.dry_run {
+            update_changed_indexes(run);
+            index::remove_orphans(run.archive.root());
+        }
+        Ok(())
+    }
+}
+
+fn update_index(run: &UpkeepRun<'_>, folder: &Folder) {
+    if !run.options.dry_run && folder.kind == FolderKind::Parts && folder.is_finished() {
+        index::update(folder);
+    }
+}
+
+/// Rows can go to a folder that has had its turn, or that was not there at the start.
+fn update_changed_indexes(run: &UpkeepRun<'_>) {
+    let changed = run.report.update(|report| BTreeSet::from_iter(report.changes.keys().cloned()));
+    let folders = run.archive.folders(run.options.selection).unwrap_or_default();
+    for folder in folders.iter().filter(|folder| changed.contains(&folder.path)) {
+        update_index(run, folder);
     }
 }
 

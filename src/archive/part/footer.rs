@@ -8,6 +8,7 @@ use parquet::file::reader::ChunkReader;
 use parquet::file::statistics::Statistics;
 use parquet::schema::types::{ColumnDescriptor, SchemaDescriptor};
 use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
 
 use super::minutes::{StoredMinutes, is_minutes_key};
 use super::seal::{self, Seal};
@@ -36,7 +37,8 @@ pub(super) const WRITER: &str = "avdaq version ";
 const MAX_FOOTER_BYTES: u64 = 64 << 20;
 
 /// Who wrote a part, as far as that matters.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum PartFormat {
     /// Ours, with a valid seal: sorted, each row once, and true to its summary.
     Sealed(PartSummary),

@@ -7,14 +7,19 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use parquet::file::reader::ChunkReader;
+use serde_json::value::RawValue;
 
 use super::blocks::Blocks;
 use super::decode::{self};
+use super::facts::PartFacts;
 use super::fault::{Fault, PartError, catching_panics};
 use super::footer::{Footer, MAX_ROWS, PartFormat};
 use super::minutes::{MinuteSummary, StoredMinutes, is_worth_summarising};
 use super::summary::PartSummary;
-use crate::model::{Calibration, Digest, Samples, Sensor, Setup, TimeRange};
+use super::timing::PartTiming;
+use crate::model::{
+    Calibration, Digest, NEIGHBOURS, Nanos, Samples, Sensor, Setup, TimeRange, keeps_pace,
+};
 use crate::storage::{FileStat, LocalStorage, Storage};
 
 /// What the footer of a part says. It holds no file open and takes little memory.
@@ -36,6 +41,10 @@ pub struct Part {
     /// Key-value metadata other than the calibration and the summaries.
     pub other_metadata: Vec<(String, Option<String>)>,
     minutes: Option<StoredMinutes>,
+    /// From the index: its [`PartTiming`].
+    timing: Option<Box<RawValue>>,
+    /// From the index: a sealed part with its last rows.
+    recent_rows: Option<Bytes>,
     storage: Arc<dyn Storage>,
     stat: FileStat,
 }
@@ -84,10 +93,39 @@ impl Part {
                 is_open_window: false,
                 other_metadata: footer.other_metadata(),
                 minutes: footer.minutes(),
+                timing: None,
+                recent_rows: None,
                 storage,
                 stat,
             })
         })
+    }
+
+    /// Opens nothing. It lacks the minute summaries and most metadata, so it is not for rewriting.
+    pub(in crate::archive) fn from_index(
+        storage: Arc<dyn Storage>,
+        path: &Path,
+        stat: FileStat,
+        facts: PartFacts,
+        recent_rows: Option<Bytes>,
+    ) -> Self {
+        Self {
+            path: path.to_owned(),
+            bytes: stat.bytes,
+            rows: facts.rows as usize,
+            span: facts.span,
+            calibration: facts.calibration,
+            sensor: facts.sensor,
+            format: facts.format,
+            has_total_order: false,
+            is_open_window: false,
+            other_metadata: facts.metadata,
+            minutes: None,
+            timing: facts.timing,
+            recent_rows,
+            storage,
+            stat,
+        }
     }
 
     pub fn setup(&self) -> Setup {
@@ -121,6 +159,16 @@ impl Part {
         let mean = (span.end - 1 - span.start) as f64 / (self.rows - 1) as f64;
         let step = self.summary().map_or(mean, |summary| summary.median_step_ns as f64);
         (step >= 1.0).then_some(step)
+    }
+
+    /// Its step, if its summary rules out gaps and skipped samples.
+    pub fn even_step(&self) -> Option<Nanos> {
+        let summary = self.summary().filter(|_| self.rows > NEIGHBOURS)?;
+        let steps = summary.min_step_ns..=summary.max_step_ns;
+        let is_even = *steps.start() > 0
+            && steps.contains(&summary.median_step_ns)
+            && keeps_pace(*steps.end(), *steps.start());
+        (is_even && summary.nan_count == 0).then_some(summary.median_step_ns)
     }
 
     /// The value under one of the keys of [`Self::other_metadata`].
@@ -166,6 +214,14 @@ impl Part {
         })
     }
 
+    /// Its last rows: at least those that [`recent`](crate::archive::recent) says are wanted.
+    pub fn read_last_rows(self: &Arc<Self>) -> Result<Samples, PartError> {
+        if let Some(Ok(rows)) = self.recent_rows.clone().map(decode) {
+            return Ok(rows);
+        }
+        self.pieces()?.last().map_or(Ok(Samples::default()), Piece::read)
+    }
+
     /// Roughly the memory that reading one of its pieces takes.
     pub(crate) fn weight(&self) -> usize {
         self.weight_of(self.rows.min(MAX_ROWS))
@@ -202,6 +258,23 @@ impl Piece {
             }
             Ok(samples)
         })
+    }
+
+    /// Like [`Self::read`], for a job that asks of a value only whether it is NaN.
+    ///
+    /// The index can often answer that, with 0 for the other values. Decoded rows get the same, so
+    /// that copies are merged alike with the index and without.
+    pub fn read_timing(&self) -> Result<Samples, PartError> {
+        if let Some(samples) = self.indexed_timing() {
+            return Ok(samples);
+        }
+        let samples = self.read()?;
+        Ok(PartTiming::of(&samples).and_then(|it| it.samples(self.span)).unwrap_or(samples))
+    }
+
+    fn indexed_timing(&self) -> Option<Samples> {
+        let timing: PartTiming = serde_json::from_str(self.part.timing.as_ref()?.get()).ok()?;
+        timing.samples(self.span)
     }
 
     /// Roughly the memory that reading it takes.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::unstored::Unstored;
 use crate::archive::copy_name::CopyName;
+use crate::archive::index::IndexedParts;
 use crate::archive::layout::{File, FileKind, Folder, FolderKind, part_number};
 use crate::archive::open_windows::WindowFile;
 use crate::archive::part::{Fault, Part, PartError};
@@ -82,15 +83,20 @@ impl Folder {
     fn read_footers(&self) -> Result<Vec<Result<Part, PartError>>, IoError> {
         let _no_swaps = self.storage.pause_swaps(&self.path)?;
         let listing = self.list()?;
-        // On all cores, since a legacy footer lists hundreds of row groups.
         let is_wanted = |file: &&File| {
             CopyName::of(&file.path).is_none_or(|name| name.span.overlaps(self.wanted))
         };
-        let opens = listing.of_kind(FileKind::Part).filter(is_wanted).map(|file| {
-            let (storage, path) = (Arc::clone(&self.storage), file.path.clone());
-            move || Part::open_in(storage, &path)
+        let files: Vec<_> = listing.of_kind(FileKind::Part).filter(is_wanted).collect();
+        // On all cores, since a legacy footer lists hundreds of row groups. Ours take less time
+        // than waking a thread does, so each task has several.
+        let task_files = (files.len() / (8 * parallel::cores())).clamp(1, 32);
+        let indexed = Arc::new(IndexedParts::of(self));
+        let tasks = files.chunks(task_files).map(|files| {
+            let (folder, indexed) = (self.clone(), Arc::clone(&indexed));
+            let files: Vec<File> = files.iter().copied().cloned().collect();
+            move || Vec::from_iter(files.iter().map(|file| indexed.open(&folder, file)))
         });
-        Ok(parallel::in_order(opens, 2 * parallel::cores()).collect())
+        Ok(parallel::in_order(tasks, 2 * parallel::cores()).flatten().collect())
     }
 
     /// [`Self::parts`], sorted into those that can be read and those that cannot.

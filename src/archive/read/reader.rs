@@ -87,6 +87,12 @@ impl Reader {
         self
     }
 
+    /// For a job that asks of a value only whether it is NaN. Any other may then be given as 0.
+    pub fn for_timing_only(mut self) -> Self {
+        self.sweep.read_timing_only();
+        self
+    }
+
     /// Roughly the share that has been read, from 0 to 1.
     pub fn progress(&self) -> f64 {
         (self.ends.len() as f64 - self.sweep.share_left()).max(0.0) / self.folders.len() as f64

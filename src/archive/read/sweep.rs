@@ -42,6 +42,7 @@ pub struct Sweep {
     added: usize,
     ahead_bytes: usize,
     footer_is_enough: PartTest,
+    read: fn(&Piece) -> Result<Samples, PartError>,
     merge: Merge<Rank, Arc<Part>>,
     last_row: Option<(Nanos, f64)>,
     started_over: bool,
@@ -55,6 +56,7 @@ impl Sweep {
             added: 0,
             ahead_bytes: AHEAD_BYTES,
             footer_is_enough: Box::new(|_| false),
+            read: Piece::read,
             merge: Merge::new(),
             last_row: None,
             started_over: false,
@@ -68,6 +70,10 @@ impl Sweep {
 
     pub(super) fn leave_undecoded(&mut self, footer_is_enough: PartTest) {
         self.footer_is_enough = footer_is_enough;
+    }
+
+    pub(super) fn read_timing_only(&mut self) {
+        self.read = Piece::read_timing;
     }
 
     /// Returns what is wrong with any parts that it cannot take.
@@ -151,15 +157,15 @@ impl Sweep {
         for next in to_decode.take(parallel::cores() + 1) {
             bytes += next.piece.weight();
             if next.decoding.is_none() && bytes <= self.ahead_bytes {
-                let piece = next.piece.clone();
-                next.decoding = Some(Task::spawn(move || piece.read()));
+                let (read, piece) = (self.read, next.piece.clone());
+                next.decoding = Some(Task::spawn(move || read(&piece)));
             }
         }
     }
 
     fn merge_in(&mut self, next: WaitingPiece) -> Result<(), PartError> {
         let WaitingPiece { rank, piece, decoding, late, .. } = next;
-        let decoded = decoding.map_or_else(|| piece.read(), Task::join)?;
+        let decoded = decoding.map_or_else(|| (self.read)(&piece), Task::join)?;
         let mut samples = decoded.within(self.range);
         let passed = self.last_row.map_or(0, |last| {
             let earlier = samples.rows_before(last.0);

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use super::preview::Preview;
 use super::{FilledWindow, OpenWindow, Stored, unfinished};
 use crate::archive::Archive;
+use crate::archive::index::IndexKeeper;
 use crate::archive::layout::{FileKind, Folder, Listing, part_number, state_name};
 use crate::archive::part::Part;
 use crate::archive::pruned::PrunedDay;
@@ -32,8 +33,10 @@ pub struct ChannelWriter {
     footers: HashMap<(PathBuf, u64), Arc<Part>>,
     preview: Preview,
     skips_pruned: bool,
-    // Last, so that the in-progress file is gone before another writer can come.
+    // This late, so that the in-progress file is gone before another writer can come.
     lock: Lock,
+    // Last, so that it finds the folder as it will stay, and keeps no other writer waiting.
+    index: Option<IndexKeeper>,
 }
 
 impl ChannelWriter {
@@ -89,11 +92,18 @@ impl ChannelWriter {
             preview,
             skips_pruned: false,
             lock,
+            index: None,
         }
     }
 
     pub fn channel(&self) -> ChannelId {
         self.channel
+    }
+
+    /// Has it index each day that it is done with. That suits a writer that lives long.
+    pub fn keeping_index(mut self) -> Self {
+        self.index = Some(IndexKeeper::new(&self.archive));
+        self
     }
 
     /// Whether samples that `prune` has deleted count as stored, as they must in a replay.
@@ -184,6 +194,9 @@ impl ChannelWriter {
             self.archive.disk().create_dirs(self.archive.root(), &folder.path)?;
             self.set_leftovers_aside(&folder, window);
             self.entered = Some(folder.clone());
+            if let Some(index) = &mut self.index {
+                index.enter(&folder);
+            }
         }
         Ok(folder)
     }

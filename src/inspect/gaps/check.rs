@@ -1,7 +1,6 @@
 //! One channel from start to end, decoding only the parts whose footers leave a doubt.
 
 use std::io;
-use std::ops::Range;
 use std::sync::Arc;
 
 use foldhash::HashSet;
@@ -10,11 +9,11 @@ use super::collector::IrregularityCollector;
 use super::expected::ExpectedChannel;
 use super::irregularity::{Coverage, Irregularity, IrregularityKind};
 use super::overlaps;
-use crate::archive::part::Part;
+use crate::archive::part::{Part, nan_rows};
 use crate::archive::read::overlaps::Overlap;
 use crate::archive::read::{FiledPart, Reader, Skipped, Visit};
-use crate::model::{Day, Nanos, Progress, Samples, TimeRange, Values};
-use crate::signal::cadence::{Cadence, NEIGHBOURS, keeps_pace};
+use crate::model::{Day, Nanos, Progress, Samples, TimeRange};
+use crate::signal::cadence::Cadence;
 
 /// The rows between two chances to hand irregularities on.
 const CHUNK_ROWS: usize = 1 << 17;
@@ -28,7 +27,8 @@ pub fn check(
 ) -> io::Result<Coverage> {
     let range = expected.range;
     let mut reader = Reader::new(expected.channel, &expected.folders, range)
-        .leaving_undecoded(|part| even_step(part).is_some());
+        .for_timing_only()
+        .leaving_undecoded(|part| part.even_step().is_some());
     let mut check = ChannelCheck {
         range,
         folder: None,
@@ -119,7 +119,7 @@ impl ChannelCheck<'_> {
     }
 
     fn add_even_part(&mut self, part: &Part) {
-        if let (Some(span), Some(step)) = (part.span, even_step(part)) {
+        if let (Some(span), Some(step)) = (part.span, part.even_step()) {
             self.cadence.push_even(span, step, part.rows);
             self.collector.note_a_reading();
         }
@@ -163,29 +163,4 @@ impl ChannelCheck<'_> {
         self.cadence.found.drain(..).for_each(|gap| self.collector.gap(gap));
         self.collector.flush_if_full()
     }
-}
-
-/// The step of a part whose summary rules out gaps and skipped samples.
-fn even_step(part: &Part) -> Option<Nanos> {
-    let summary = part.summary().filter(|_| part.rows > NEIGHBOURS)?;
-    let is_even = summary.min_step_ns > 0 && keeps_pace(summary.max_step_ns, summary.min_step_ns);
-    (is_even && summary.nan_count == 0).then_some(summary.median_step_ns)
-}
-
-/// Each stretch of rows that are NaN.
-fn nan_rows(values: Values<'_>) -> impl Iterator<Item = Range<usize>> {
-    let mut row = match values {
-        Values::Coded { dictionary, codes }
-            if dictionary.len() < codes.len() && !dictionary.iter().any(|value| value.is_nan()) =>
-        {
-            codes.len()
-        }
-        _ => 0,
-    };
-    std::iter::from_fn(move || {
-        let find = |from, nan| (from..values.len()).find(|&row| values.get(row).is_nan() == nan);
-        let start = find(row, true)?;
-        row = find(start, false).unwrap_or(values.len());
-        Some(start..row)
-    })
 }

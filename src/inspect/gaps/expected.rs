@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::archive::index::IndexedParts;
 use crate::archive::layout::{FileKind, Folder, FolderKind};
 use crate::archive::part::Part;
 use crate::archive::stream_note::WaitingWindow;
@@ -139,7 +140,8 @@ fn channel_and_last_step(folder: &Folder) -> Option<(ChannelId, Option<Nanos>)> 
     let Ok(listing) = folder.list() else { return Some((folder.channel, None)) };
     let files =
         listing.of_kind(FileKind::Part).rev().filter(|_| folder.kind != FolderKind::DedupeTmp);
-    let mut parts = files.map(|file| folder.open(file));
+    let indexed = IndexedParts::of(folder);
+    let mut parts = files.map(|file| indexed.open(folder, file));
     let Some(last) = parts.find(|part| !part.as_ref().is_ok_and(|part| part.rows == 0)) else {
         return folder.has_open_window().then_some((folder.channel, None));
     };

@@ -29,7 +29,7 @@ pub fn find(
     progress: Progress<'_>,
     found: &mut dyn FnMut(ChannelId, Irregularity) -> io::Result<()>,
 ) -> Result<GapReport, Error> {
-    let channels = expected_channels(archive, selection)?;
+    let channels = expected_channels(&archive.through_index(), selection)?;
     let mut skipped = Skipped::default();
     let mut coverage = BTreeMap::new();
     for (index, expected) in (0..).zip(&channels) {

@@ -21,7 +21,7 @@ pub fn find(
         covered.retain(|earlier| part.span.is_some_and(|span| span.start < earlier.end));
         let pieces = part.pieces().unwrap_or_default();
         for piece in pieces.iter().filter(|piece| piece.span.overlaps(range)) {
-            let Ok(samples) = piece.read().map(|all| all.within(range)) else { continue };
+            let Ok(samples) = piece.read_timing().map(|all| all.within(range)) else { continue };
             let (own, step) = stretches(&samples);
             for surplus in covered.iter().map(|&earlier| samples.within(earlier)) {
                 // Where the part has a gap of its own, the overlap has one too.

@@ -314,7 +314,7 @@ fn writer<'a>(
     let kept = writers.remove(&id.channel).filter(|writer| writer.channel() == id);
     let writer = match kept {
         Some(writer) => writer,
-        None => ChannelWriter::open(archive, id)?,
+        None => ChannelWriter::open(archive, id)?.keeping_index(),
     };
     Ok(writers.entry(id.channel).or_insert(writer))
 }

@@ -79,7 +79,7 @@ impl<'a> Journaler<'a> {
     }
 
     fn open(&mut self, channel: ChannelId) -> Result<(), IoError> {
-        let writer = ChannelWriter::try_open(&self.archive, channel)?;
+        let writer = ChannelWriter::try_open(&self.archive, channel)?.keeping_index();
         let mut old_journals = journal::files(&self.archive)?;
         old_journals.retain(|file| file.channel == channel);
         self.opened

@@ -124,7 +124,7 @@ fn snapshot(folder: &Path) -> BTreeMap<PathBuf, (u64, Vec<u8>)> {
     for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
         if path.is_dir() {
             files.extend(snapshot(&path));
-        } else if !path.ends_with("lock") {
+        } else if !path.ends_with("lock") && path.extension().is_none_or(|it| it != "index") {
             files.insert(path.clone(), (path.metadata().unwrap().ino(), fs::read(path).unwrap()));
         }
     }

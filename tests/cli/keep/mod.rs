@@ -4,6 +4,7 @@ mod beside;
 mod damage;
 mod frozen;
 mod interrupted;
+mod minutes;
 mod other_writer;
 mod reports;
 mod true_answers;
@@ -81,7 +82,10 @@ impl Sandbox {
 
     /// Differs if any file but a lock has come, gone or been written to.
     fn files(&self) -> String {
-        self.sh("find parquet -type f ! -name lock -printf '%p %i %s %T@\\n' | sort").ok()
+        self.sh(
+            "find parquet -type f ! -name lock ! -name '*.index' -printf '%p %i %s %T@\\n' | sort",
+        )
+        .ok()
     }
 
     /// Starts a command, and holds it before its first swap for as long as the file is open.

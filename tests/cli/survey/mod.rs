@@ -1,5 +1,7 @@
 //! `ls`, `gaps` and `plot`.
 
+mod index;
+
 use serde_json::json;
 
 use crate::support::{Sandbox, json_lines};

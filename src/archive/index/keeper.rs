@@ -1,0 +1,53 @@
+//! Indexing the days that a recorder leaves behind, without holding it up.
+
+use super::update::update;
+use crate::archive::Archive;
+use crate::archive::layout::Folder;
+use crate::parallel::Task;
+
+/// For one channel. When dropped, it waits until the indexes are written.
+pub struct IndexKeeper {
+    archive: Archive,
+    /// The folder last written to.
+    current: Option<Folder>,
+    updating: Option<Task<()>>,
+}
+
+impl IndexKeeper {
+    pub fn new(archive: &Archive) -> Self {
+        Self { archive: archive.clone(), current: None, updating: None }
+    }
+
+    /// Says that parts go to `folder` from now on.
+    pub fn enter(&mut self, folder: &Folder) {
+        let left = self.current.replace(folder.clone()).or_else(|| self.recorded_before(folder));
+        let Some(left) = left.filter(|left| left.day < folder.day || left.is_finished()) else {
+            return;
+        };
+        let earlier = self.updating.take();
+        self.updating = Some(Task::spawn(move || {
+            if let Some(earlier) = earlier {
+                earlier.join();
+            }
+            update(&left);
+        }));
+    }
+
+    /// An earlier run may have ended before its day did.
+    fn recorded_before(&self, folder: &Folder) -> Option<Folder> {
+        let days = self.archive.days(folder.channel.asset).ok()?;
+        let day = days.into_iter().rfind(|&day| day < folder.day)?;
+        Some(self.archive.folder(folder.channel, day)).filter(Folder::exists)
+    }
+}
+
+impl Drop for IndexKeeper {
+    fn drop(&mut self) {
+        if let Some(updating) = self.updating.take() {
+            updating.join();
+        }
+        if let Some(folder) = self.current.take().filter(Folder::is_finished) {
+            update(&folder);
+        }
+    }
+}

@@ -1,0 +1,19 @@
+//! What `ls`, `gaps` and `status` need of a finished day, so that they open none of its parts.
+//!
+//! Each folder has one index file. Its totals hold while the folder's stamp is the same, and what
+//! it says of a part holds while that file's stamp is. Anything else is read from the parts, so an
+//! index that is missing, damaged or out of date costs only time. Commands that read never write it.
+
+mod file;
+mod keeper;
+mod lookup;
+mod stamp;
+mod store;
+#[cfg(test)]
+mod tests;
+mod update;
+
+pub use keeper::IndexKeeper;
+pub use lookup::IndexedParts;
+pub use store::{remove, remove_orphans};
+pub use update::update;

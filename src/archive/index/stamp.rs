@@ -1,0 +1,43 @@
+//! Telling that a file or a folder has not changed, without reading it.
+
+use std::fs::Metadata;
+use std::os::unix::fs::MetadataExt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::{Nanos, SECOND};
+
+/// The coarsest that a file system keeps times, which is FAT's.
+const LONGEST_TICK: Nanos = 2 * SECOND;
+
+/// No program can set the time of the last change, so a copy or a restored file has another stamp.
+/// A folder's changes when a name in it is added, removed or renamed over.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct FileStamp {
+    inode: u64,
+    bytes: u64,
+    modified: Nanos,
+    changed: Nanos,
+}
+
+impl FileStamp {
+    pub fn of(file: &Metadata) -> Self {
+        let nanos = |secs: i64, nanos| secs.saturating_mul(SECOND).saturating_add(nanos);
+        Self {
+            inode: file.ino(),
+            bytes: file.len(),
+            modified: nanos(file.mtime(), file.mtime_nsec()),
+            changed: nanos(file.ctime(), file.ctime_nsec()),
+        }
+    }
+
+    /// That of `file`, provided that any further change is sure to give it another.
+    ///
+    /// Two changes in one tick of the file system's clock get the same time. `marker` was created
+    /// before `file` was looked at, so a change that is older than it is of a tick that has ended.
+    pub fn if_settled(file: &Metadata, marker: &Metadata) -> Option<Self> {
+        let margin = if file.dev() == marker.dev() { 0 } else { LONGEST_TICK };
+        let stamp = Self::of(file);
+        (stamp.changed.saturating_add(margin) < Self::of(marker).changed).then_some(stamp)
+    }
+}
