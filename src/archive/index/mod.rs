@@ -5,6 +5,7 @@
 //! index that is missing, damaged or out of date costs only time. Commands that read never write it.
 
 mod file;
+mod fresh;
 mod keeper;
 mod lookup;
 mod stamp;

@@ -217,6 +217,27 @@ fn a_recorder_indexes_the_day_before_its_first_and_each_that_it_leaves() {
 }
 
 #[test]
+fn what_a_recorder_has_noted_changes_no_answer_though_parts_are_replaced() {
+    for seed in 0..40 {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let (_root, archive) = new_archive();
+        let folder = archive.folder(CHANNEL, Day::of(MIDNIGHT));
+        let mut keeper = IndexKeeper::new(&archive);
+        keeper.enter(&folder);
+        for number in 1..7 {
+            let rows = random_rows(&mut rng).into_iter();
+            let samples = rows.map(|(time, volts)| (time + 3600 * SECOND, volts)).collect();
+            put(&archive, folder.day, number, &sealed(&samples, &linear(2.0)));
+            keeper.stored(&folder.part(number), &samples);
+        }
+        (0..rng.u8(..4)).for_each(|_| change_at_random(&archive, &mut rng));
+        drop(keeper);
+        assert!(store::path_of(&folder).exists());
+        assert_eq!(answers(&archive, &[]), answers_without_index(&archive, &[]), "seed {seed}");
+    }
+}
+
+#[test]
 fn an_index_of_version_1_is_read() {
     let root = Path::new("tests/fixtures/index-v1");
     let content = fs::read(root.join(".avdaq/index/asset001-ch08/2026-09-23.index")).unwrap();

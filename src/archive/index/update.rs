@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::file::{self, IndexEntries, IndexEntry, IndexHead};
+use super::fresh::FreshParts;
 use super::stamp::FileStamp;
 use super::store::{self, NewIndex};
 use crate::archive::layout::{FileKind, Folder};
@@ -26,12 +27,16 @@ const PAUSE: Duration = Duration::from_millis(1);
 
 /// The index only saves time, so a failure is merely logged.
 pub fn update(folder: &Folder) {
-    if let Err(error) = try_update(folder) {
+    update_knowing(folder, &FreshParts::default());
+}
+
+pub(super) fn update_knowing(folder: &Folder, fresh: &FreshParts) {
+    if let Err(error) = try_update(folder, fresh) {
         tracing::debug!("{}; the day stays without an index", explain(&error));
     }
 }
 
-fn try_update(folder: &Folder) -> Result<(), IoError> {
+fn try_update(folder: &Folder, fresh: &FreshParts) -> Result<(), IoError> {
     let found = FolderState::of(folder)?;
     if found.files.is_empty() {
         store::remove(folder);
@@ -48,8 +53,9 @@ fn try_update(folder: &Folder) -> Result<(), IoError> {
     let known =
         |(path, file): &(PathBuf, _)| KnownPart::of(folder, path, file, &new.created, &old_entries);
     let mut parts: Vec<_> = state.files.iter().filter_map(known).collect();
-    add_timings(&mut parts, folder.day.range());
-    let (recent_names, recent_rows): (_, Vec<_>) = recent_rows(&parts, folder).into_iter().unzip();
+    add_timings(&mut parts, folder.day.range(), fresh);
+    let (recent_names, recent_rows): (_, Vec<_>) =
+        recent_rows(&parts, folder.day.range(), fresh).into_iter().unzip();
     let head = IndexHead {
         folder: FileStamp::if_settled(&state.folder, &new.created),
         totals: totals(&parts).filter(|_| parts.len() == state.files.len()),
@@ -153,7 +159,10 @@ fn totals(parts: &[KnownPart]) -> Option<FooterTotals> {
 }
 
 /// Decodes the parts that `gaps` would, unless that has been done before.
-fn add_timings(parts: &mut [KnownPart], day: TimeRange) {
+fn add_timings(parts: &mut [KnownPart], day: TimeRange, fresh: &FreshParts) {
+    for KnownPart { part, entry, .. } in parts.iter_mut() {
+        entry.facts.timing = entry.facts.timing.take().or_else(|| fresh.timing(part));
+    }
     let spans: Vec<_> = parts.iter().filter_map(|known| known.part.span).collect();
     let is_decoded_by_gaps = |part: &Part| {
         let Some(span) = part.span else { return false };
@@ -166,9 +175,9 @@ fn add_timings(parts: &mut [KnownPart], day: TimeRange) {
     let lacking: Vec<_> = lacking.filter(|known| is_decoded_by_gaps(&known.part)).collect();
 
     let to_decode: Vec<_> = lacking.iter().map(|known| Arc::clone(&known.part)).collect();
-    let jobs = to_decode.into_iter().map(|part| move || PartTiming::of(&all_rows(&part)?));
+    let jobs =
+        to_decode.into_iter().map(|part| move || PartTiming::of(&all_rows(&part)?)?.to_json());
     for (known, timing) in lacking.into_iter().zip(parallel::in_order(jobs, parallel::cores())) {
-        let timing = timing.and_then(|timing| serde_json::value::to_raw_value(&timing).ok());
         bytes += timing.as_ref().map_or(0, |timing| timing.get().len());
         if bytes > TIMING_BYTES {
             break;
@@ -178,23 +187,25 @@ fn add_timings(parts: &mut [KnownPart], day: TimeRange) {
 }
 
 /// For each of the newest parts, its name and a sealed part with the rows that `status` may use.
-fn recent_rows(parts: &[KnownPart], folder: &Folder) -> Vec<(String, Vec<u8>)> {
-    let end = |known: &KnownPart| known.part.span.map(|span| span.end);
-    let mut newest: Vec<_> = parts.iter().filter(|known| known.part.rows > 0).collect();
-    newest.sort_by_key(|known| Reverse(end(known)));
+fn recent_rows(parts: &[KnownPart], day: TimeRange, fresh: &FreshParts) -> Vec<(String, Vec<u8>)> {
+    let with_end = parts.iter().filter_map(|known| Some((known, known.part.span?.end)));
+    let mut newest: Vec<_> = with_end.collect();
+    newest.sort_by_key(|&(_, end)| Reverse(end));
+    newest.truncate(NEWEST_PARTS);
+    // `status` passes over samples that lie in the future, as those of a later day may.
+    newest.retain(|&(_, end)| end <= day.end);
+
     let mut recent = Vec::new();
+    // The time of the last row of the newest part that can be read.
     let mut last = None;
-    for known in newest.into_iter().take(NEWEST_PARTS) {
-        let Some(rows) = all_rows(&known.part) else { continue };
+    for (KnownPart { name, part, .. }, end) in newest {
+        let noted = fresh.rows_after(part, last.unwrap_or(end - 1) - RECENT_SPAN);
+        let Some(rows) = noted.or_else(|| all_rows(part)) else { continue };
         let Some((own_last, _)) = rows.last() else { continue };
-        // `status` passes over samples that lie in the future, and a later day may.
-        if own_last >= folder.day.range().end {
-            continue;
-        }
         let rows = rows_after(&rows, *last.get_or_insert(own_last) - RECENT_SPAN);
         let (calibration, effort) = (&Calibration::default(), Effort::Standard);
         let bare = Description { calibration, window: None, other_metadata: &[], effort };
-        recent.push((known.name.clone(), part::encode_without_minutes(&rows, bare)));
+        recent.push((name.clone(), part::encode_without_minutes(&rows, bare)));
     }
     recent
 }

@@ -1,6 +1,7 @@
 //! When a part has samples and which of them are NaN, without their values.
 
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 
 use super::footer::MAX_ROWS;
 use super::nan_rows::nan_rows;
@@ -46,6 +47,10 @@ impl PartTiming {
             end = rows.end;
         }
         Some(timing)
+    }
+
+    pub fn to_json(&self) -> Option<Box<RawValue>> {
+        serde_json::value::to_raw_value(self).ok()
     }
 
     /// The rows, with 0 for every value but NaN. `None` unless they fit a part with that `span`.

@@ -178,6 +178,9 @@ impl ChannelWriter {
             number = folder.list()?.next_number();
         }
         self.lock.leave_hint(0);
+        if let Some(index) = &mut self.index {
+            index.stored(&folder.part(number), &fresh);
+        }
         Ok(Stored { samples: fresh.len() as u64, copies, parts: 1, bytes: content.len() as u64 })
     }
 
