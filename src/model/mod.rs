@@ -8,6 +8,7 @@ mod digest;
 mod filters;
 mod location;
 mod number;
+mod pace;
 mod samples;
 mod scan;
 mod sensor;
@@ -21,6 +22,7 @@ pub use digest::Digest;
 pub use filters::{FilterPlan, FilterStage, Filters, Spikes};
 pub use location::Location;
 pub use number::significant;
+pub use pace::{NEIGHBOURS, keeps_pace};
 #[cfg(test)]
 pub(crate) use samples::tests as sample_tests;
 pub use samples::{Batch, Run, Samples, SamplesBuilder, Values};
