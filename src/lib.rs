@@ -68,7 +68,7 @@ pub mod internal {
         pub use crate::archive::frames::{FrameEncoder, FrameReader, decode_scan, encode_scan};
         pub use crate::archive::journal::recover_journals;
         pub use crate::archive::part::{Description, Effort, Part, decode, encode};
-        pub use crate::archive::part::{MINUTE, MinuteReadings, MinuteSummary};
+        pub use crate::archive::part::{MinuteReadings, MinuteSummary};
         pub use crate::archive::pruned::PrunedNotice;
         pub use crate::archive::read::Skipped;
         pub use crate::archive::stream_note::WaitingWindow;
@@ -104,8 +104,8 @@ pub mod internal {
     pub mod model {
         pub use crate::model::{
             BucketAccess, Channels, Config, Day, FilterPlan, FilterStage, Filters, Label, Location,
-            Nanos, Overrides, Rfc3339, SECOND, Samples, Scan, Spikes, TimeRange, TypedTime, Window,
-            explain, now, parse_duration, parse_zone, significant, timestamp,
+            MINUTE, Nanos, Overrides, Rfc3339, SECOND, Samples, Scan, Spikes, TimeRange, TypedTime,
+            Window, explain, now, parse_duration, parse_zone, significant, timestamp,
         };
     }
     pub mod nats {

@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
+use parquet::file::properties::WriterProperties;
+
 use super::part::{self, Description, Effort};
 use super::{Archive, Selection};
-use crate::model::{Calibration, ChannelId, Curve, Day, Nanos, Samples, Scan};
+use crate::model::{Calibration, ChannelId, Curve, DAY, Day, MINUTE, Nanos, Samples, Scan};
 
 pub const CHANNEL: ChannelId = ChannelId::new(1, 8);
 
@@ -68,4 +70,39 @@ pub fn foreign(
         ArrowWriter::try_new_with_options(Vec::new(), batch.schema(), options).unwrap();
     writer.write(&batch).unwrap();
     writer.into_inner().unwrap()
+}
+
+/// Two archives with the same random parts, which overlap, repeat each other and leave gaps. Those
+/// of the first have minute summaries where they can, and those of the second are another writer's.
+pub fn with_and_without_summaries(rng: &mut fastrand::Rng) -> [(tempfile::TempDir, Archive); 2] {
+    let archives = [(); 2].map(|()| {
+        let folder = tempfile::tempdir().unwrap();
+        let archive = Archive::create(folder.path()).unwrap();
+        (folder, archive)
+    });
+    let mut start = 20_000 * DAY + rng.i64(0..MINUTE);
+    for number in 1..=6 {
+        let step = 5_000_000;
+        let value = |time: Nanos| match fastrand::Rng::with_seed(time as u64).u32(..20_000) {
+            0 => 9.5,
+            1..10 => f64::NAN,
+            _ if time / MINUTE % 7 == 3 => f64::NAN,
+            other => f64::from(other % 40) * 0.01,
+        };
+        let times = (0..rng.i64(7000..30_000)).map(|index| start + index * step);
+        let rows: Vec<_> = times.map(|time| (time, value(time))).collect();
+        let calibration = match rng.u8(..6) {
+            0 => Calibration::polynomial([1.0, 3.0, -9.0]),
+            1 => Calibration::identity(),
+            2 => Calibration::linear(-2.5, 0.4875),
+            _ => Calibration::linear(70.25, -9.0),
+        };
+        let samples = Samples::from_iter(rows.iter().copied());
+        let other = foreign(&rows, &calibration, WriterProperties::builder(), false);
+        put(&archives[0].1, Day::of(start), number, &sealed(&samples, &calibration));
+        put(&archives[1].1, Day::of(start), number, &other);
+        let pause = rng.choice([0, 0, 0, -3000 * step, -step / 2 * 5, 7 * MINUTE]).unwrap();
+        start += rows.len() as Nanos * step + pause;
+    }
+    archives
 }

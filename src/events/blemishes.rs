@@ -3,8 +3,7 @@
 use std::collections::VecDeque;
 
 use super::vehicle::Flag;
-use crate::model::{Batch, Nanos, TimeRange};
-use crate::signal::cadence::keeps_pace;
+use crate::model::{Batch, Nanos, TimeRange, keeps_pace};
 
 /// Less than this cannot hide a whole axle.
 const SHORTEST_AXLE: Nanos = 5_000_000;

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use super::block::Content;
 use super::options::{Processing, Shape};
-use crate::archive::part::PartError;
-use crate::archive::read::Reader;
+use crate::archive::part::{Part, PartError};
+use crate::archive::read::{Reader, Visit};
 use crate::archive::{Archive, Error, Selection};
-use crate::model::{Batch, Calibration, Channel, Rfc3339};
+use crate::model::{Batch, Calibration, Channel, MINUTE, Rfc3339, TimeRange};
 use crate::signal::filter::{FilterStream, FilteredBatch, SkippedStage, with_widest_margins};
-use crate::signal::{BucketGrid, Bucketer, Signal};
+use crate::signal::{Bucket, BucketGrid, Bucketer, CalibratedMinute, Signal};
 
 /// How far one channel runs ahead of the others in a wide export.
 const BLOCK_ROWS: usize = 1 << 15;
@@ -17,6 +17,13 @@ const BLOCK_BUCKETS: usize = 1 << 12;
 
 pub(super) fn unit_name(calibration: &Calibration) -> &str {
     calibration.known_unit().unwrap_or("unknown")
+}
+
+/// Whether the minute summaries of `part` are all that its buckets need.
+fn fits(part: &Part, grid: &BucketGrid, raw: bool) -> bool {
+    let is_in_one_bucket =
+        |minute: &CalibratedMinute| grid.around(minute.span.start).covers(minute.span);
+    CalibratedMinute::all_of(part, raw).is_some_and(|minutes| minutes.iter().all(is_in_one_bucket))
 }
 
 pub(super) struct ChannelContent {
@@ -50,6 +57,13 @@ impl ChannelContent {
         let readers = archive.readers(&Selection { range: read, ..selection.clone() })?;
         let side_by_side = if shape.wide { readers.len() } else { 1 };
         let content = |reader: Reader| {
+            let reader = match grid
+                .clone()
+                .filter(|grid| plan.is_none() && grid.every() % MINUTE == 0)
+            {
+                Some(grid) => reader.leaving_undecoded(move |part| fits(part, &grid, shape.raw)),
+                None => reader,
+            };
             let filters = plan.map(|plan| plan.of(reader.channel().channel).clone());
             let filter = filters.map(|filters| FilterStream::new(filters, range));
             Self::new(reader.sharing_memory(side_by_side), shape, filter, grid.clone())
@@ -97,7 +111,7 @@ impl ChannelContent {
     fn next_filtered(&mut self) -> Result<Option<FilteredBatch>, PartError> {
         let Some(filter) = &mut self.filter else { return Ok(None) };
         let batch = filter.next_from(&mut self.reader)?;
-        Ok(batch.inspect(|batch| self.note(&batch.raw)))
+        Ok(batch.inspect(|batch| self.note(&batch.raw.calibration, batch.raw.samples.span())))
     }
 
     /// With the filtered values in place of the samples, if there are filters.
@@ -105,13 +119,17 @@ impl ChannelContent {
         if self.filter.is_some() {
             return Ok(self.next_filtered()?.map(FilteredBatch::into_batch));
         }
-        Ok(self.reader.next().transpose()?.inspect(|batch| self.note(batch)))
+        Ok(self
+            .reader
+            .next()
+            .transpose()?
+            .inspect(|batch| self.note(&batch.calibration, batch.samples.span())))
     }
 
-    fn note(&mut self, batch: &Batch) {
-        let unit = unit_name(&batch.calibration);
-        if let Some(before) = self.latest.replace(Arc::clone(&batch.calibration))
-            && let Some((time, _)) = batch.samples.first()
+    fn note(&mut self, calibration: &Arc<Calibration>, span: Option<TimeRange>) {
+        let unit = unit_name(calibration);
+        if let Some(before) = self.latest.replace(Arc::clone(calibration))
+            && let Some(TimeRange { start: time, .. }) = span
             && self.warns_of_new_units
             && unit_name(&before) != unit
         {
@@ -135,27 +153,52 @@ impl ChannelContent {
         Ok(Some(slice))
     }
 
-    fn next_buckets(&mut self) -> Result<Option<Content>, PartError> {
-        loop {
-            if self.unbucketed.is_none() {
-                let batch = self.next_batch()?;
-                self.unbucketed = batch.map(|batch| Signal::new(batch, self.shape.raw));
+    /// Reads more to sum up. Returns the buckets that summaries closed, or `None` at the end.
+    fn read_for_buckets(&mut self) -> Result<Option<Vec<Bucket>>, PartError> {
+        let raw = self.shape.raw;
+        if self.filter.is_some() {
+            self.unbucketed = self.next_batch()?.map(|batch| Signal::new(batch, raw));
+            return Ok(self.unbucketed.is_some().then(Vec::new));
+        }
+        let Some(visit) = self.reader.next_visit().transpose()? else { return Ok(None) };
+        let mut closed = Vec::new();
+        match visit {
+            Visit::Listed(..) => {}
+            Visit::Rows(part, samples) => {
+                self.note(&part.calibration, samples.span());
+                let batch = Batch::new(samples, Arc::clone(&part.calibration));
+                self.unbucketed = Some(Signal::new(batch, raw));
             }
-            let (Some(signal), Some(bucketer)) = (&mut self.unbucketed, &mut self.bucketer) else {
-                let last = self.bucketer.take().and_then(Bucketer::finish);
-                return Ok(last.map(|bucket| Content::Buckets(vec![bucket])));
+            Visit::Undecoded(part) => {
+                self.note(&part.calibration, part.span);
+                for minute in CalibratedMinute::all_of(&part, raw).unwrap_or_default() {
+                    closed.extend(self.bucketer.as_mut().and_then(|it| it.add_minute(&minute)));
+                }
+            }
+        }
+        Ok(Some(closed))
+    }
+
+    fn next_buckets(&mut self) -> Result<Option<Vec<Bucket>>, PartError> {
+        loop {
+            let closed = match (&mut self.unbucketed, &mut self.bucketer) {
+                (Some(signal), Some(bucketer)) => Some(bucketer.take_from(signal, BLOCK_BUCKETS)),
+                _ => self.read_for_buckets()?,
             };
-            let buckets = bucketer.take_from(signal, BLOCK_BUCKETS);
             self.unbucketed.take_if(|signal| signal.next_time().is_none());
-            if !buckets.is_empty() {
-                return Ok(Some(Content::Buckets(buckets)));
+            match closed {
+                Some(buckets) if buckets.is_empty() => {}
+                Some(buckets) => return Ok(Some(buckets)),
+                None => {
+                    return Ok(self.bucketer.take().and_then(Bucketer::finish).map(|it| vec![it]));
+                }
             }
         }
     }
 
     fn next_content(&mut self) -> Result<Option<Content>, PartError> {
         match self.shape {
-            Shape { every: Some(_), .. } => self.next_buckets(),
+            Shape { every: Some(_), .. } => Ok(self.next_buckets()?.map(Content::Buckets)),
             Shape { wide: true, .. } if self.filter.is_none() => {
                 Ok(self.next_slice()?.map(Content::Samples))
             }

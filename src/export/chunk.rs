@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::block::{Block, Content};
 use super::head::STATISTICS;
 use super::row_ends::RowEnds;
-use super::table::{CHUNK_BYTES, Cells, Rows};
+use super::table::{Cells, Rows, rows_in_chunk};
 use crate::model::{Batch, Calibration, Channel, Nanos, Values};
 use crate::signal::filter::FilteredBatch;
 use crate::signal::{Bucket, calibrate_in_place};
@@ -42,14 +42,18 @@ impl SampleChunk {
 }
 
 /// Cuts the blocks of an export that is not wide.
-#[derive(Default)]
 pub(super) struct ChunkCutter {
+    is_text: bool,
     /// The rows of the latest filtered block. The next may be of the same part, and so have the
     /// same row ends.
     latest: Option<(Batch, Arc<RowEnds>)>,
 }
 
 impl ChunkCutter {
+    pub fn new(is_text: bool) -> Self {
+        Self { is_text, latest: None }
+    }
+
     pub fn cut(&mut self, Block { channel, content }: Block) -> Vec<Chunk> {
         let mut rest = match content {
             Content::Samples(batch) => {
@@ -64,7 +68,7 @@ impl ChunkCutter {
                 return vec![Chunk::Rows(Rows::of_buckets(channel, &buckets))];
             }
         };
-        let rows = CHUNK_BYTES.div_ceil(90 + rest.batch.calibration.name().len());
+        let rows = rows_in_chunk(90 + rest.batch.calibration.name().len(), self.is_text);
         let next = || {
             let count = rest.batch.samples.len().min(rows);
             (count > 0).then(|| Chunk::Samples(rest.take_front(count)))

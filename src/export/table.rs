@@ -7,6 +7,12 @@ use crate::model::{Channel, Nanos};
 /// What a chunk takes as text, roughly: it should stay in a core's cache while it is formatted.
 pub(super) const CHUNK_BYTES: usize = 384 << 10;
 
+/// How many rows go into a chunk, if each takes `text_bytes` as text.
+pub(super) fn rows_in_chunk(text_bytes: usize, is_text: bool) -> usize {
+    // Binary rows are smaller, and each record batch costs its reader some work.
+    CHUNK_BYTES.div_ceil(text_bytes) * if is_text { 1 } else { 4 }
+}
+
 /// All that is known of a table before its first row.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct TableHead {

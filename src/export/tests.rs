@@ -2,10 +2,12 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::*;
-use crate::archive::testing::{linear, put, sealed};
+use crate::archive::testing::{linear, put, sealed, with_and_without_summaries};
 use crate::archive::{Archive, Selection};
-use crate::model::FilterPlan;
-use crate::model::{Batch, Calibration, Channel, Day, Nanos, SECOND, Samples, parse_zone};
+use crate::model::{
+    Batch, Calibration, Channel, DAY, Day, FilterPlan, MINUTE, Nanos, SECOND, Samples, TimeRange,
+    parse_zone,
+};
 use crate::signal::filter::FilteredBatch;
 use crate::signal::{Bucket, BucketGrid, Bucketer, Signal};
 
@@ -86,7 +88,7 @@ fn the_fast_path_prints_what_the_general_one_prints() {
         let block = Block { channel: Channel(8), content };
 
         let outline = Outline { origin: start, ..Outline::default() };
-        let chunks = chunk::ChunkCutter::default().cut(block.clone());
+        let chunks = chunk::ChunkCutter::new(true).cut(block.clone());
         let rows = chunks.into_iter().map(|chunk| Ok(chunk.into_rows()));
         let mut general = Vec::new();
         write_table(rows, &TableHead::of_export(&options, &outline), &options, &mut general)
@@ -235,4 +237,41 @@ fn a_channel_that_began_after_the_header_is_reported() {
     let (csv, written) = wide_export_of_a_part_that_was(None);
     assert_eq!(csv, "timestamp\n");
     assert_eq!(written, Written { rows: 0, channels_without_column: [Channel(8)].into() });
+}
+
+#[test]
+fn buckets_from_summaries_are_those_from_the_samples() {
+    for seed in 0..12 {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let archives = with_and_without_summaries(&mut rng);
+        let start = 20_000 * DAY + rng.i64(-MINUTE..2 * MINUTE);
+        let range = TimeRange { start, end: start + rng.i64(5 * MINUTE..40 * MINUTE) };
+        let shape =
+            Shape { wide: false, every: Some(rng.i64(1..5) * MINUTE), raw: rng.u8(..4) == 0 };
+        let [fast, general] = archives.each_ref().map(|(_, archive)| {
+            let selection = Selection { range, ..Selection::ALL };
+            let all = channel_content::ChannelContent::all_of(
+                archive,
+                &selection,
+                shape,
+                &<_>::default(),
+            );
+            let contents = all.unwrap().into_iter().flatten().map(Result::unwrap);
+            Vec::from_iter(contents.flat_map(|content| match content {
+                Content::Buckets(buckets) => buckets,
+                other => panic!("{other:?}"),
+            }))
+        });
+        assert!(fast.len() == general.len() && !fast.is_empty(), "seed {seed}");
+        for (fast, general) in fast.into_iter().zip(general) {
+            assert_eq!(
+                Bucket { mean: general.mean, rms: general.rms, ..fast },
+                general,
+                "seed {seed}"
+            );
+            for (ours, theirs) in [(fast.mean, general.mean), (fast.rms, general.rms)] {
+                assert!((ours / theirs - 1.0).abs() < 1e-9, "seed {seed}: {ours} and {theirs}");
+            }
+        }
+    }
 }

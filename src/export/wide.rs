@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use super::block::{Block, Content};
 use super::head::STATISTICS;
-use super::options::Shape;
+use super::options::{ExportOptions, Shape};
 use super::outline::Outline;
-use super::table::{CHUNK_BYTES, Cells, Rows};
+use super::table::{Cells, Rows, rows_in_chunk};
 use crate::model::{Batch, Channel, Nanos};
 use crate::signal::{Bucket, calibrate_in_place};
 
@@ -55,6 +55,7 @@ impl Column {
 pub(super) struct WideRows<I> {
     blocks: I,
     shape: Shape,
+    rows_in_chunk: usize,
     columns: BTreeMap<Channel, Column>,
     /// Blocks come by their first time, so every row before this one is complete.
     complete_before: Nanos,
@@ -62,9 +63,11 @@ pub(super) struct WideRows<I> {
 
 impl<I> WideRows<I> {
     /// `blocks` must be only of the channels in `outline`.
-    pub fn new(blocks: I, shape: Shape, outline: &Outline) -> Self {
+    pub fn new(blocks: I, options: &ExportOptions, outline: &Outline) -> Self {
+        let cells = outline.units.len() * if options.every.is_some() { 5 } else { 1 };
+        let rows_in_chunk = rows_in_chunk(32 + 20 * cells, options.format.is_text());
         let columns = outline.units.keys().map(|&channel| (channel, Column::default())).collect();
-        Self { blocks, shape, columns, complete_before: 0 }
+        Self { blocks, shape: options.shape(), rows_in_chunk, columns, complete_before: 0 }
     }
 
     fn add(&mut self, Block { channel, content }: Block) {
@@ -73,8 +76,7 @@ impl<I> WideRows<I> {
     }
 
     fn complete_rows(&mut self) -> Option<Rows> {
-        let cells = self.columns.len() * if self.shape.every.is_some() { 5 } else { 1 };
-        let limit = CHUNK_BYTES.div_ceil(32 + 20 * cells);
+        let limit = self.rows_in_chunk;
         let due = self.columns.values().map(|column| column.due(self.complete_before, limit));
         let due: Vec<_> = due.collect();
         let first = due.iter().find(|times| !times.is_empty())?;

@@ -39,9 +39,9 @@ pub fn write(
         _ => true,
     });
     let chunks: Box<dyn Iterator<Item = _> + Send> = if options.wide {
-        Box::new(WideRows::new(blocks, options.shape(), outline).map(|rows| rows.map(Chunk::Rows)))
+        Box::new(WideRows::new(blocks, options, outline).map(|rows| rows.map(Chunk::Rows)))
     } else {
-        let mut cutter = ChunkCutter::default();
+        let mut cutter = ChunkCutter::new(options.format.is_text());
         Box::new(blocks.flat_map(move |block| match block {
             Ok(block) => cutter.cut(block).into_iter().map(Ok).collect(),
             Err(error) => vec![Err(error)],

@@ -10,9 +10,8 @@ use super::heading::ColumnHeading;
 use super::numbers::{Decimal, NumberReader};
 use super::options::{ImportOptions, TimeUnit};
 use super::problems::{CellProblem, quoted};
-use crate::model::{Nanos, Rfc3339, SECOND, now, timestamp};
+use crate::model::{DAY, Nanos, Rfc3339, SECOND, now, timestamp};
 
-const DAY: Nanos = 86_400 * SECOND;
 const YEAR: Nanos = 31_556_952 * SECOND;
 
 /// From 1980 to 2080. Other counts fall outside: elapsed seconds, a spreadsheet's days since

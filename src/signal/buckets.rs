@@ -2,13 +2,9 @@
 
 use super::bucket_grid::BucketGrid;
 use super::calibrated::Signal;
-use super::extremes::{greater, lesser};
+use super::minutes::CalibratedMinute;
+use super::totals::{GROUP, Totals};
 use crate::model::{Nanos, TimeRange, Values};
-
-/// Values are summed in groups that are counted from the start of their bucket. So the last digits
-/// do not depend on how the samples were cut into parts, and rounding errors grow slowly.
-const GROUP: usize = 1024;
-const LANES: usize = 4;
 
 /// The samples of one stretch that are not NaN. There is at least one.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -21,70 +17,13 @@ pub struct Bucket {
     pub rms: f64,
 }
 
-#[derive(Clone, Copy)]
-struct Totals {
-    count: u64,
-    min: f64,
-    max: f64,
-    sum: f64,
-    squares: f64,
-}
-
-impl Totals {
-    const NONE: Self =
-        Self { count: 0, min: f64::INFINITY, max: f64::NEG_INFINITY, sum: 0.0, squares: 0.0 };
-
-    fn of_one(value: f64) -> Self {
-        Self { count: 1, min: value, max: value, sum: value, squares: value * value }
-    }
-
-    fn and(self, other: Self) -> Self {
-        Self {
-            count: self.count + other.count,
-            min: lesser(self.min, other.min),
-            max: greater(self.max, other.max),
-            sum: self.sum + other.sum,
-            squares: self.squares + other.squares,
-        }
-    }
-
-    fn one_by_one<T: Copy>(items: &[T], value: impl Fn(T) -> f64) -> Self {
-        let numbers = items.iter().map(|&item| value(item)).filter(|value| !value.is_nan());
-        numbers.map(Self::of_one).fold(Self::NONE, Self::and)
-    }
-
-    /// Independent lanes, which the compiler turns into vector instructions.
-    #[inline(never)]
-    fn of<T: Copy>(items: &[T], value: impl Fn(T) -> f64 + Copy) -> Self {
-        let (rounds, rest) = items.as_chunks::<LANES>();
-        let (mut min, mut max) = ([Self::NONE.min; LANES], [Self::NONE.max; LANES]);
-        let (mut sum, mut squares) = ([0.0; LANES], [0.0; LANES]);
-        for round in rounds.iter().map(|round| round.map(value)) {
-            min = std::array::from_fn(|lane| lesser(min[lane], round[lane]));
-            max = std::array::from_fn(|lane| greater(max[lane], round[lane]));
-            sum = std::array::from_fn(|lane| sum[lane] + round[lane]);
-            squares = std::array::from_fn(|lane| squares[lane] + round[lane] * round[lane]);
-        }
-        let totals = Self {
-            count: (rounds.len() * LANES) as u64,
-            min: min.into_iter().fold(Self::NONE.min, lesser),
-            max: max.into_iter().fold(Self::NONE.max, greater),
-            sum: sum.iter().sum(),
-            squares: squares.iter().sum(),
-        };
-        if totals.sum.is_nan() {
-            Self::one_by_one(items, value)
-        } else {
-            totals.and(Self::one_by_one(rest, value))
-        }
-    }
-}
-
 /// Sums up one channel's samples, which must come in order.
 pub struct Bucketer {
     grid: BucketGrid,
     open: TimeRange,
     totals: Totals,
+    /// Groups are counted from the start of their bucket. So the last digits do not depend on how
+    /// the samples were cut into parts.
     group: Vec<f64>,
 }
 
@@ -100,10 +39,7 @@ impl Bucketer {
         while closed.len() < limit
             && let Some(time) = signal.next_time()
         {
-            if time >= self.open.end {
-                closed.extend(self.close());
-                self.open = self.grid.around(time);
-            }
+            closed.extend(self.move_to(time));
             let rows_left = signal.len();
             let values = signal.take_before(self.open.end, GROUP - self.group.len()).values;
             let is_whole_group = self.group.is_empty() && values.len() < rows_left;
@@ -124,9 +60,26 @@ impl Bucketer {
         closed
     }
 
+    /// Takes a minute that lies in one bucket, and returns the bucket that it closes.
+    pub fn add_minute(&mut self, minute: &CalibratedMinute) -> Option<Bucket> {
+        let closed = self.move_to(minute.span.start);
+        self.totals = self.totals.and(minute.totals);
+        closed
+    }
+
     /// The bucket that is still open.
     pub fn finish(mut self) -> Option<Bucket> {
         self.close()
+    }
+
+    /// Opens the bucket of `time`, and returns the one that this closes.
+    fn move_to(&mut self, time: Nanos) -> Option<Bucket> {
+        if time < self.open.end {
+            return None;
+        }
+        let closed = self.close();
+        self.open = self.grid.around(time);
+        closed
     }
 
     fn add_group(&mut self) {
@@ -136,11 +89,8 @@ impl Bucketer {
 
     fn close(&mut self) -> Option<Bucket> {
         self.add_group();
-        let Totals { count, min, max, sum, squares } =
-            std::mem::replace(&mut self.totals, Totals::NONE);
-        // Rounding must not put the mean of equal values beside them.
-        let mean = sum / count as f64;
-        let mean = if mean.is_nan() { mean } else { lesser(greater(mean, min), max) };
+        let totals = std::mem::replace(&mut self.totals, Totals::NONE);
+        let (Totals { count, min, max, squares, .. }, mean) = (totals, totals.mean());
         let rms = (squares / count as f64).sqrt();
         (count > 0).then_some(Bucket { start: self.open.start, count, min, max, mean, rms })
     }

@@ -21,6 +21,12 @@ pub fn calibrate_in_place(volts: &mut [f64], calibration: &Calibration) {
     }
 }
 
+/// The unit of a [`Signal`]'s values, if it is known.
+pub fn signal_unit(calibration: &Calibration, raw: bool) -> Option<&str> {
+    // Values that were imported in another unit have no volts to show.
+    if raw && !calibration.is_identity() { Some("V") } else { calibration.known_unit() }
+}
+
 /// The values of one batch, calibrated or in volts, to be taken from the front.
 ///
 /// Coded values stay coded: only their dictionary is calibrated, once.
@@ -46,8 +52,7 @@ pub struct Stretch<'a> {
 impl Signal {
     /// With `raw`, the values stay volts.
     pub fn new(Batch { samples, calibration, .. }: Batch, raw: bool) -> Self {
-        // Values that were imported in another unit have no volts to show.
-        let calibration = (!raw || calibration.is_identity()).then_some(calibration);
+        let calibration = (!raw).then_some(calibration);
         let dictionary = match (samples.values(), &calibration) {
             (Values::Coded { dictionary, codes }, Some(calibration))
                 if dictionary.len() <= codes.len() =>
@@ -57,11 +62,6 @@ impl Signal {
             _ => None,
         };
         Self { taken: samples.slice(0..0), rest: samples, calibration, dictionary, buffer: vec![] }
-    }
-
-    /// The unit of the values, if it is known.
-    pub fn unit(&self) -> Option<&str> {
-        self.calibration.as_ref().map_or(Some("V"), |calibration| calibration.known_unit())
     }
 
     /// How many rows have not been taken.

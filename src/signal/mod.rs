@@ -10,11 +10,15 @@ mod calibrated;
 mod extremes;
 pub mod filter;
 mod median;
+mod minutes;
+mod totals;
 mod welch;
 
 pub use bucket_grid::BucketGrid;
 pub use buckets::{Bucket, Bucketer};
-pub use calibrated::{Signal, Stretch, calibrate, calibrate_in_place};
+pub use calibrated::{Signal, calibrate, calibrate_in_place, signal_unit};
 pub use extremes::{extremes_if_finite, finite_extremes};
 pub use median::{median, quantile};
+pub use minutes::CalibratedMinute;
+pub use totals::Totals;
 pub use welch::Welch;

@@ -73,7 +73,10 @@ fn chart(spectrum: &ChannelSpectrum, column_of: impl Fn(f64) -> usize) -> Chart 
     for (bin, &density) in spectrum.densities.iter().enumerate().skip(1) {
         let value = decibels(density).max(highest - SHOWN_DB);
         let index = column_of(bin as f64 * spectrum.step_hz);
-        ColumnExtremes { index, min: value, max: value }.add_to(&mut columns);
+        match columns.last_mut().filter(|last| last.index == index) {
+            Some(last) => (last.min, last.max) = (last.min.min(value), last.max.max(value)),
+            None => columns.push(ColumnExtremes { index, min: value, max: value }),
+        }
     }
     let ring = |hz: f64| {
         let density = spectrum.densities.get((hz / spectrum.step_hz).round() as usize)?;

@@ -29,7 +29,7 @@ pub use facts::PartFacts;
 pub(crate) use fault::catching_panics;
 pub use fault::{Fault, PartError};
 pub use footer::{ARROW_SCHEMA_KEY, MAX_ROWS, PartFormat, REPLACED_KEY};
-pub use minutes::{MINUTE, MinuteReadings, MinuteSummary};
+pub use minutes::{MinuteReadings, MinuteSummary};
 pub use nan_rows::nan_rows;
 pub use opened::{Part, Piece, decode};
 pub use sensor::{SENSOR_KEY, sensor_entry};

@@ -59,19 +59,6 @@ pub struct ColumnExtremes {
     pub max: f64,
 }
 
-impl ColumnExtremes {
-    /// `columns` must not have a later one.
-    pub fn add_to(self, columns: &mut Vec<Self>) {
-        match columns.last_mut().filter(|last| last.index == self.index) {
-            Some(last) => {
-                last.min = last.min.min(self.min);
-                last.max = last.max.max(self.max);
-            }
-            None => columns.push(self),
-        }
-    }
-}
-
 #[derive(Debug, Clone, Default)]
 pub struct VehicleMarks {
     pub count: u64,

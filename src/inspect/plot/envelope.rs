@@ -3,9 +3,9 @@
 use super::drawing::ColumnExtremes;
 use super::grid::TimeGrid;
 use super::panel::{Panel, Quantity};
-use crate::model::{Batch, ChannelId, Nanos};
+use crate::model::{Batch, ChannelId, Nanos, Setup};
 use crate::signal::cadence::Cadence;
-use crate::signal::{Signal, Stretch, finite_extremes};
+use crate::signal::{CalibratedMinute, Signal, Totals, finite_extremes, signal_unit};
 
 /// Has an envelope for each name and unit, because values in two units cannot share an axis.
 pub struct Envelopes {
@@ -20,7 +20,7 @@ pub struct Envelopes {
 
 struct Envelope {
     quantity: Quantity,
-    columns: Vec<ColumnExtremes>,
+    columns: Vec<(usize, Totals)>,
     lowest: (Nanos, f64),
     highest: (Nanos, f64),
 }
@@ -37,16 +37,59 @@ impl Envelopes {
             self.cadence.push(run);
         }
         self.mark_gaps();
-        let name = batch.sensor.name.clone();
+        let quantity = self.quantity(&batch.setup());
         let mut signal = Signal::new(batch, self.raw);
-        let quantity = Quantity { name, unit: signal.unit().map(str::to_owned) };
         while let Some(time) = signal.next_time() {
-            let index = self.grid.column_of(time);
-            let stretch = signal.take_before(self.grid.start_of(index + 1), usize::MAX);
-            self.breaks_line[index] = true;
-            if let Some((min, max)) = finite_extremes(stretch.values) {
-                self.envelope(&quantity).add(ColumnExtremes { index, min, max }, stretch);
-            }
+            let column = self.grid.column_of(time);
+            let stretch = signal.take_before(self.grid.end_of(column), usize::MAX);
+            let totals = if self.grid.shows_mean() {
+                Totals::of_finite(stretch.values)
+            } else {
+                let without_sums = |(min, max)| Totals { count: 1, min, max, ..Totals::NONE };
+                finite_extremes(stretch.values).map_or(Totals::NONE, without_sums)
+            };
+            self.add(&quantity, column, totals, |value| stretch.time_of(value).unwrap_or(0));
+        }
+    }
+
+    /// For a grid of whole minutes.
+    pub fn push_minutes(&mut self, setup: &Setup, minutes: &[CalibratedMinute]) {
+        let quantity = self.quantity(setup);
+        for &CalibratedMinute { span, rows, totals, extreme_times } in minutes {
+            self.cadence.push_even(span, (span.length() - 1) / (rows as Nanos - 1).max(1), rows);
+            let time_of = |value| extreme_times[usize::from(value != totals.min)];
+            self.add(&quantity, self.grid.column_of(span.start), totals, time_of);
+        }
+        self.mark_gaps();
+    }
+
+    fn quantity(&self, setup: &Setup) -> Quantity {
+        let unit = signal_unit(&setup.calibration, self.raw).map(str::to_owned);
+        Quantity { name: setup.sensor.name.clone(), unit }
+    }
+
+    /// `time_of` tells when one of the extremes of `totals` first occurs.
+    fn add(
+        &mut self,
+        quantity: &Quantity,
+        column: usize,
+        totals: Totals,
+        time_of: impl Fn(f64) -> Nanos,
+    ) {
+        self.breaks_line[column] = true;
+        if totals.count == 0 {
+            return;
+        }
+        let envelope = self.envelope(quantity);
+        if totals.min < envelope.lowest.1 {
+            envelope.lowest = (time_of(totals.min), totals.min);
+        }
+        if totals.max > envelope.highest.1 {
+            envelope.highest = (time_of(totals.max), totals.max);
+        }
+        match envelope.columns.last_mut().filter(|(index, _)| *index == column) {
+            Some((_, earlier)) => *earlier = earlier.and(totals),
+            None => envelope.columns.push((column, totals)),
         }
     }
 
@@ -73,19 +116,17 @@ impl Envelopes {
         self.cadence.finish();
         self.mark_gaps();
         self.envelopes.into_iter().map(move |Envelope { quantity, columns, lowest, highest }| {
-            let are_joined = |a: &ColumnExtremes, b: &ColumnExtremes| {
-                !self.breaks_line[a.index + 1..b.index].contains(&true)
-            };
-            let stretches = columns.chunk_by(are_joined).map(<[ColumnExtremes]>::to_vec).collect();
-            Panel {
-                channel,
-                quantity,
-                stretches,
-                means: Vec::new(),
-                lowest,
-                highest,
-                vehicles: None,
-            }
+            let are_joined =
+                |a: &(usize, _), b: &(usize, _)| !self.breaks_line[a.0 + 1..b.0].contains(&true);
+            let extremes = |&(index, Totals { min, max, .. })| ColumnExtremes { index, min, max };
+            // `max` replaces the NaN that an overflow leaves.
+            let mean = |&(index, totals): &(usize, Totals)| (index, totals.mean().max(totals.min));
+            let joined = || columns.chunk_by(are_joined);
+            let stretches =
+                joined().map(|stretch| stretch.iter().map(extremes).collect()).collect();
+            let with_means = joined().filter(|_| self.grid.shows_mean());
+            let means = with_means.map(|stretch| stretch.iter().map(mean).collect()).collect();
+            Panel { channel, quantity, stretches, means, lowest, highest, vehicles: None }
         })
     }
 }
@@ -98,17 +139,5 @@ impl Envelope {
             lowest: (0, f64::INFINITY),
             highest: (0, f64::NEG_INFINITY),
         }
-    }
-
-    /// `column` has the extremes of `stretch`.
-    fn add(&mut self, column: ColumnExtremes, stretch: Stretch<'_>) {
-        let sample_at = |value| (stretch.time_of(value).unwrap_or(0), value);
-        if column.min < self.lowest.1 {
-            self.lowest = sample_at(column.min);
-        }
-        if column.max > self.highest.1 {
-            self.highest = sample_at(column.max);
-        }
-        column.add_to(&mut self.columns);
     }
 }

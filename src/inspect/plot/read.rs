@@ -3,10 +3,11 @@
 use super::envelope::Envelopes;
 use super::figure::Figure;
 use crate::archive::layout::Folder;
-use crate::archive::read::{Reader, Skipped};
+use crate::archive::read::{Reader, Skipped, Visit};
 use crate::archive::{Archive, Selection};
 use crate::durable::IoError;
-use crate::model::{FilterPlan, Progress, SECOND, TimeRange};
+use crate::model::{Batch, FilterPlan, Progress, SECOND, Setup, TimeRange};
+use crate::signal::CalibratedMinute;
 use crate::signal::filter::{FilteredReader, Omissions};
 
 /// What a plot shows of each sample.
@@ -46,9 +47,21 @@ fn add_unfiltered(
     let (mut skipped, channels) = (Skipped::default(), readers.len());
     for (done, mut reader) in readers.into_iter().enumerate() {
         let mut envelopes = Envelopes::new(figure.grid, raw);
-        while let Some(read) = reader.next() {
-            if let Some(batch) = skipped.note(read) {
-                envelopes.push(batch);
+        if figure.grid.has_whole_minutes() {
+            reader =
+                reader.leaving_undecoded(move |part| CalibratedMinute::all_of(part, raw).is_some());
+        }
+        while let Some(visit) = reader.next_visit() {
+            match skipped.note(visit) {
+                Some(Visit::Rows(part, samples)) => {
+                    let Setup { calibration, sensor } = part.setup();
+                    envelopes.push(Batch { samples, calibration, sensor });
+                }
+                Some(Visit::Undecoded(part)) => {
+                    let minutes = CalibratedMinute::all_of(&part, raw).unwrap_or_default();
+                    envelopes.push_minutes(&part.setup(), &minutes);
+                }
+                Some(Visit::Listed(..)) | None => {}
             }
             tell(progress, done as f64 + reader.progress(), channels);
         }

@@ -4,9 +4,12 @@ use jiff::tz::TimeZone;
 use proptest::prelude::*;
 use unicode_width::UnicodeWidthStr;
 
-use super::{ColumnExtremes, Figure, axes, svg, terminal};
-use crate::archive::testing::CHANNEL;
-use crate::model::{Batch, Calibration, Nanos, TimeRange, TypedTime, parse_zone};
+use super::{ColumnExtremes, Figure, PlotValues, axes, svg, terminal};
+use crate::archive::Selection;
+use crate::archive::testing::{CHANNEL, with_and_without_summaries};
+use crate::model::{
+    Batch, Calibration, DAY, HOUR, MINUTE, Nanos, SECOND, TimeRange, TypedTime, parse_zone,
+};
 
 fn batch(rows: impl IntoIterator<Item = (Nanos, f64)>, calibration: &str) -> Batch {
     let calibration = Arc::new(calibration.parse::<Calibration>().unwrap());
@@ -85,6 +88,47 @@ fn a_small_swing_on_a_large_value_has_labels_that_differ() {
     for text in ["min 2.500001 ", "max 2.500003 ", "2.500003 ┤", "2.500002 ┤", "2.500001 ┤"] {
         assert!(picture.contains(text), "no {text} in\n{picture}");
     }
+}
+
+#[test]
+fn a_plot_from_summaries_is_that_from_the_samples() {
+    for seed in 0..12 {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let archives = with_and_without_summaries(&mut rng);
+        let start = 20_000 * DAY + rng.i64(-MINUTE..2 * MINUTE);
+        let selection =
+            Selection { range: TimeRange { start, end: start + HOUR }, ..Selection::ALL };
+        let values = rng.choice([PlotValues::Volts, PlotValues::Calibrated]).unwrap();
+        let columns = rng.usize(20..=60);
+        let [fast, general] = archives.each_ref().map(|(_, archive)| {
+            super::read(archive, &selection, columns, values, &|_, _| {}).unwrap().0.panels
+        });
+        assert!(fast.len() == general.len() && !fast.is_empty(), "seed {seed}");
+        for (fast, general) in fast.iter().zip(&general) {
+            assert_eq!(fast.stretches, general.stretches, "seed {seed}");
+            assert_eq!(
+                (fast.lowest, fast.highest),
+                (general.lowest, general.highest),
+                "seed {seed}"
+            );
+            let means = fast.means.concat().into_iter().zip(general.means.concat());
+            assert!(means.len() > 0 && means.into_iter().all(|(a, b)| (a.1 - b.1).abs() < 1e-9));
+        }
+    }
+}
+
+#[test]
+fn a_long_plot_shows_the_drift_that_traffic_would_hide() {
+    let value = |second: Nanos| if second % 30 == 0 { 1000.0 } else { second as f64 / 7200.0 };
+    let rows = || (0..7200).map(|second| (second * SECOND, value(second)));
+    let long = figure([batch(rows(), VOLTS)], 2 * HOUR, 120);
+    let means = long.panels[0].means.concat();
+    assert!(
+        means.is_sorted_by(|a, b| a.1 < b.1) && (means[119].1 - means[0].1 - 0.96).abs() < 0.01
+    );
+    assert!(terminal::render(&long, &TimeZone::UTC).contains("mean │\n     34.3 ┤"));
+    assert!(svg::render(&long, &TimeZone::UTC).contains(r#"class="mean""#));
+    assert!(figure([batch(rows(), VOLTS)], HOUR / 2, 120).panels[0].means.is_empty());
 }
 
 proptest! {

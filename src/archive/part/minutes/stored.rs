@@ -5,8 +5,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::summary::{MINUTE, MinuteReadings, MinuteSummary};
-use crate::model::{Nanos, TimeRange};
+use super::summary::{MinuteReadings, MinuteSummary};
+use crate::model::{MINUTE, Nanos, TimeRange};
 
 const KEY: &str = "avdaq.minutes";
 const VERSION: u32 = 1;

@@ -1,9 +1,7 @@
 //! What is known of one minute, and how it follows from the rows.
 
 use crate::archive::part::tally::Tally;
-use crate::model::{Nanos, SECOND, Samples, TimeRange, Values};
-
-pub const MINUTE: Nanos = 60 * SECOND;
+use crate::model::{MINUTE, Nanos, Samples, TimeRange, Values};
 
 /// The squares of smaller differences would be rounded to nothing.
 const SMALLEST_SPREAD: f64 = 1e-140;

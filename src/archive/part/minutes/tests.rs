@@ -4,7 +4,7 @@ use std::sync::Arc;
 use super::*;
 use crate::archive::part::{Description, Effort, Part, encode, encode_without_minutes};
 use crate::archive::testing::sealed;
-use crate::model::{Calibration, Nanos, SECOND, Samples};
+use crate::model::{Calibration, MINUTE, Nanos, SECOND, Samples};
 use crate::storage::MemoryFile;
 
 const NOON: Nanos = 1_790_164_800 * SECOND;

@@ -80,7 +80,7 @@ impl CsvRows {
 
     /// Appends a row to `out` for each sample.
     pub fn push(&self, channel: Channel, batch: Batch, out: &mut Vec<u8>) {
-        for chunk in ChunkCutter::default().cut(Block { channel, content: Content::Samples(batch) })
+        for chunk in ChunkCutter::new(true).cut(Block { channel, content: Content::Samples(batch) })
         {
             self.0.write_rows(&chunk.into_rows(), &mut NumberWriter::default(), out);
         }
