@@ -12,6 +12,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
+from measure import fresh
+
 SECOND = 10**9
 START = int(datetime(2026, 9, 23, 12, tzinfo=UTC).timestamp()) * SECOND
 WINDOW_SECS = 300
@@ -105,3 +107,15 @@ def write_archive(root: Path, kind: Kind, recording: Recording) -> None:
         write_windows(folder, stretches, WINDOW_SECS, kind == "legacy")
         if kind == "replayed":
             write_windows(folder, recording.stretches(channel), 217, legacy=False)
+
+
+USUAL = Recording()
+
+
+def archive(kind: Kind, recording: Recording = USUAL) -> Path:
+    """Made once in the working folder, and kept for later runs."""
+    root = Path(f"{kind}-{len(recording.channels)}x{recording.rate}x{recording.minutes}")
+    if not root.exists():
+        write_archive(fresh("unfinished"), kind, recording)
+        Path("unfinished").rename(root)
+    return root

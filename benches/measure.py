@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROUNDS = 3
+DISCARD = Path(os.devnull)
 
 
 @dataclass(frozen=True)

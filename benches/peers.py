@@ -5,13 +5,16 @@ They do less than avdaq: no export sorts or drops copies, and no rewrite syncs o
 
 import json
 import socket
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import duckdb
+import numpy as np
 import polars as pl
 import pyarrow.parquet as pq
+from scipy import ndimage, signal
 
-from archives import GAIN, OFFSET, SECOND, STOCK, TIME, VALUE
+from archives import GAIN, OFFSET, SECOND, STOCK, TIME, VALUE, Volts
 
 
 def folders(root: Path) -> list[Path]:
@@ -25,14 +28,64 @@ def scan(root: Path) -> pl.LazyFrame:
     )
 
 
+def export_columns(rows: pl.LazyFrame, *more: str) -> pl.LazyFrame:
+    return rows.select(
+        pl.col(TIME).cast(pl.Datetime("ns")).alias("timestamp"),
+        "channel",
+        pl.col(VALUE).alias("raw_value"),
+        (pl.col(VALUE) * GAIN + OFFSET).alias("calibrated_value"),
+        pl.lit("linear").alias("calibration_id"),
+        *more,
+    )
+
+
 def polars_export(root: Path, out: Path) -> None:
-    scan(root).select(
-        timestamp=pl.col(TIME).cast(pl.Datetime("ns")),
-        channel="channel",
-        raw_value=VALUE,
-        calibrated_value=pl.col(VALUE) * GAIN + OFFSET,
-        calibration_id=pl.lit("linear"),
-    ).sink_csv(out)
+    export_columns(scan(root)).sink_csv(out)
+
+
+def polars_calibrated(root: Path) -> pl.DataFrame:
+    calibrated = pl.col(VALUE) * GAIN + OFFSET
+    return scan(root).select(TIME, "channel", calibrated_value=calibrated).collect()
+
+
+def without_nan(rows: pl.DataFrame) -> Volts:
+    return rows[VALUE].fill_nan(None).forward_fill().backward_fill().to_numpy()
+
+
+def scipy_filtered(folder: Path) -> pl.DataFrame:
+    """Despike, and 1 to 100 Hz at 2 kHz."""
+    rows = pl.read_parquet(folder / "*.parquet")
+    volts = ndimage.maximum_filter1d(ndimage.minimum_filter1d(without_nan(rows), 5), 5)
+    band = [signal.butter(2, *edge, fs=2000, output="sos") for edge in ((1, "high"), (100, "low"))]
+    filtered = signal.sosfiltfilt(np.vstack(band), volts * GAIN + OFFSET, padtype=None)
+    return rows.with_columns(channel=pl.lit(folder.name), filtered_value=filtered)
+
+
+def scipy_export(root: Path, out: Path) -> None:
+    with ThreadPoolExecutor() as pool:
+        channels = [rows.lazy() for rows in pool.map(scipy_filtered, folders(root))]
+    export_columns(pl.concat(channels), "filtered_value").sink_csv(out)
+
+
+def scipy_peaks(root: Path, out: Path) -> None:
+    def peaks(folder: Path) -> pl.DataFrame:
+        rows = scipy_filtered(folder)
+        values = rows["filtered_value"].to_numpy()
+        height = 10 * np.median(np.abs(values[::50]))
+        found: pl.DataFrame = rows[signal.find_peaks(values, height=height, distance=40)[0]]
+        return found
+
+    with ThreadPoolExecutor() as pool:
+        pl.concat(pool.map(peaks, folders(root))).write_csv(out)
+
+
+def scipy_spectra(root: Path) -> None:
+    def spectrum(folder: Path) -> None:
+        volts = without_nan(pl.read_parquet(folder / "*.parquet"))
+        signal.welch(volts * GAIN + OFFSET, 2000, nperseg=8000)
+
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(spectrum, folders(root)))
 
 
 def polars_buckets(root: Path, out: Path) -> None:

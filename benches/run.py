@@ -1,7 +1,6 @@
 """Runs each job beside its fastest peer, checks that the results agree, and prints Markdown."""
 
 import argparse
-import os
 import subprocess
 from collections.abc import Callable
 from functools import partial
@@ -10,25 +9,27 @@ from pathlib import Path
 import polars as pl
 from polars.testing import assert_frame_equal
 
+import analysis
 import box
 import copies
 import peers
-from archives import SECOND, Kind, Recording, write_archive
-from measure import ROUNDS, avdaq, beside, best_of_avdaq, best_of_peer, fresh, row, table, timed
+import year
+from archives import SECOND, USUAL, Kind, Recording, archive
+from measure import (
+    DISCARD,
+    ROUNDS,
+    avdaq,
+    beside,
+    best_of_avdaq,
+    best_of_peer,
+    fresh,
+    row,
+    table,
+    timed,
+)
 from services import nats_server
 
-USUAL = Recording()
-DISCARD = Path(os.devnull)
 SIMULATOR = ["stream", "--device", "sim", "--start", "2026-09-23", "--duration", "30m"]
-
-
-def archive(kind: Kind, recording: Recording = USUAL) -> Path:
-    """Made once, and kept for later runs."""
-    root = Path(f"{kind}-{len(recording.channels)}x{recording.rate}x{recording.minutes}")
-    if not root.exists():
-        write_archive(fresh("unfinished"), kind, recording)
-        Path("unfinished").rename(root)
-    return root
 
 
 def fingerprint(rows: pl.LazyFrame) -> object:
@@ -161,6 +162,10 @@ def sizes() -> None:
 def main() -> None:
     suites: dict[str, Callable[[], None]] = {
         "peers": beside_peers,
+        "analysis": analysis.beside_scipy,
+        "vehicles": analysis.on_a_road,
+        "long": analysis.over_a_day,
+        "year": year.a_year_of_parts,
         "scale": at_scale,
         "recording": recording,
         "live": box.in_real_time,

@@ -28,6 +28,9 @@ _avdaq() {
             avdaq,dedupe)
                 cmd="avdaq__subcmd__dedupe"
                 ;;
+            avdaq,events)
+                cmd="avdaq__subcmd__events"
+                ;;
             avdaq,export)
                 cmd="avdaq__subcmd__export"
                 ;;
@@ -66,6 +69,9 @@ _avdaq() {
                 ;;
             avdaq,serve)
                 cmd="avdaq__subcmd__serve"
+                ;;
+            avdaq,spectrum)
+                cmd="avdaq__subcmd__spectrum"
                 ;;
             avdaq,status)
                 cmd="avdaq__subcmd__status"
@@ -142,6 +148,9 @@ _avdaq() {
             avdaq__subcmd__help,dedupe)
                 cmd="avdaq__subcmd__help__subcmd__dedupe"
                 ;;
+            avdaq__subcmd__help,events)
+                cmd="avdaq__subcmd__help__subcmd__events"
+                ;;
             avdaq__subcmd__help,export)
                 cmd="avdaq__subcmd__help__subcmd__export"
                 ;;
@@ -181,6 +190,9 @@ _avdaq() {
             avdaq__subcmd__help,serve)
                 cmd="avdaq__subcmd__help__subcmd__serve"
                 ;;
+            avdaq__subcmd__help,spectrum)
+                cmd="avdaq__subcmd__help__subcmd__spectrum"
+                ;;
             avdaq__subcmd__help,status)
                 cmd="avdaq__subcmd__help__subcmd__status"
                 ;;
@@ -218,7 +230,7 @@ _avdaq() {
 
     case "${cmd}" in
         avdaq)
-            opts="-q -h -V --quiet --help --version config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help"
+            opts="-q -h -V --quiet --help --version config stream import archive tail checkpoint status export ls gaps plot spectrum events serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -643,14 +655,34 @@ _avdaq() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        avdaq__subcmd__export)
-            opts="-o -q -h --instance-credentials --wide --every --raw --output --format --time --split-rows --asset --channels --start --end --before --duration --last --tz --config --config-key --config-bucket --site --box --source --subject-root --stream --nats --server --creds --js-domain --tls-ca --tls-cert --tls-key --timeout --quiet --help"
+        avdaq__subcmd__events)
+            opts="-o -q -h --instance-credentials --axles --pair --spacing --clips --json --threshold --join --baseline --output --time --split-rows --asset --channels --start --end --before --duration --last --tz --despike --periodic --notch --highpass --lowpass --filtered --config --config-key --config-bucket --nats --server --creds --js-domain --tls-ca --tls-cert --tls-key --format --quiet --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
-                --every)
+                --pair)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --spacing)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --clips)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --threshold)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --join)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --baseline)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -660,10 +692,6 @@ _avdaq() {
                     ;;
                 -o)
                     COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --format)
-                    COMPREPLY=($(compgen -W "csv jsonl arrow parquet" -- "${cur}"))
                     return 0
                     ;;
                 --time)
@@ -703,6 +731,160 @@ _avdaq() {
                     return 0
                     ;;
                 --tz)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --despike)
+                    COMPREPLY=($(compgen -W "both up down" -- "${cur}"))
+                    return 0
+                    ;;
+                --periodic)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --notch)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --highpass)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --lowpass)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --config)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --config-key)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --config-bucket)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --server)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --creds)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --js-domain)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --tls-ca)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --tls-cert)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --tls-key)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --format)
+                    COMPREPLY=($(compgen -W "csv jsonl arrow parquet xlsx" -- "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        avdaq__subcmd__export)
+            opts="-o -q -h --instance-credentials --wide --every --align --raw --output --format --time --split-rows --asset --channels --start --end --before --duration --last --tz --despike --periodic --notch --highpass --lowpass --filtered --config --config-key --config-bucket --site --box --source --subject-root --stream --nats --server --creds --js-domain --tls-ca --tls-cert --tls-key --timeout --quiet --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --every)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --align)
+                    COMPREPLY=($(compgen -W "epoch tz" -- "${cur}"))
+                    return 0
+                    ;;
+                --output)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -o)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --format)
+                    COMPREPLY=($(compgen -W "csv jsonl arrow parquet xlsx" -- "${cur}"))
+                    return 0
+                    ;;
+                --time)
+                    COMPREPLY=($(compgen -W "rfc3339 local unix-ns elapsed" -- "${cur}"))
+                    return 0
+                    ;;
+                --split-rows)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --asset)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --channels)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --start)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --end)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --before)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --duration)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --last)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --tz)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --despike)
+                    COMPREPLY=($(compgen -W "both up down" -- "${cur}"))
+                    return 0
+                    ;;
+                --periodic)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --notch)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --highpass)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --lowpass)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1076,7 +1258,7 @@ _avdaq() {
             return 0
             ;;
         avdaq__subcmd__help)
-            opts="config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help"
+            opts="config stream import archive tail checkpoint status export ls gaps plot spectrum events serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1160,6 +1342,20 @@ _avdaq() {
             return 0
             ;;
         avdaq__subcmd__help__subcmd__dedupe)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        avdaq__subcmd__help__subcmd__events)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -1397,6 +1593,20 @@ _avdaq() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        avdaq__subcmd__help__subcmd__spectrum)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         avdaq__subcmd__help__subcmd__status)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
@@ -1584,7 +1794,7 @@ _avdaq() {
             return 0
             ;;
         avdaq__subcmd__plot)
-            opts="-o -q -h --instance-credentials --output --raw --width --asset --channels --start --end --before --duration --last --tz --quiet --help"
+            opts="-o -q -h --instance-credentials --output --raw --events --width --threshold --join --baseline --asset --channels --start --end --before --duration --last --tz --despike --periodic --notch --highpass --lowpass --filtered --config --config-key --config-bucket --nats --server --creds --js-domain --tls-ca --tls-cert --tls-key --quiet --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1599,6 +1809,18 @@ _avdaq() {
                     return 0
                     ;;
                 --width)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --threshold)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --join)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --baseline)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1631,6 +1853,62 @@ _avdaq() {
                     return 0
                     ;;
                 --tz)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --despike)
+                    COMPREPLY=($(compgen -W "both up down" -- "${cur}"))
+                    return 0
+                    ;;
+                --periodic)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --notch)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --highpass)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --lowpass)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --config)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --config-key)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --config-bucket)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --server)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --creds)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --js-domain)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --tls-ca)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --tls-cert)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --tls-key)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1943,6 +2221,128 @@ _avdaq() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        avdaq__subcmd__spectrum)
+            opts="-o -q -h --instance-credentials --resolution --output --format --json --width --asset --channels --start --end --before --duration --last --tz --despike --periodic --notch --highpass --lowpass --filtered --config --config-key --config-bucket --nats --server --creds --js-domain --tls-ca --tls-cert --tls-key --quiet --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --resolution)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --output)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -o)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --format)
+                    COMPREPLY=($(compgen -W "csv jsonl arrow parquet xlsx" -- "${cur}"))
+                    return 0
+                    ;;
+                --width)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --asset)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --channels)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --start)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --end)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --before)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --duration)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --last)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --tz)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --despike)
+                    COMPREPLY=($(compgen -W "both up down" -- "${cur}"))
+                    return 0
+                    ;;
+                --periodic)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --notch)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --highpass)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --lowpass)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --config)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --config-key)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --config-bucket)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --server)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --creds)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --js-domain)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --tls-ca)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --tls-cert)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --tls-key)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         avdaq__subcmd__status)
             opts="-o -q -h --max-age --watch --json --prometheus --output --spool-dir --config --config-key --config-bucket --site --box --source --subject-root --stream --nats --server --creds --js-domain --tls-ca --tls-cert --tls-key --quiet --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
@@ -2030,7 +2430,7 @@ _avdaq() {
             return 0
             ;;
         avdaq__subcmd__stream)
-            opts="-q -h --duration --wait --retry-delay --max-failures --device --address --serial --model --range --ljm-path --seed --start --tz --config --config-key --config-bucket --site --box --source --subject-root --stream --asset --channels --rate --scans-per-read --rotate-secs --nats --server --creds --js-domain --tls-ca --tls-cert --tls-key --spool-dir --spool-max --replicas --stream-max-bytes --quiet --help"
+            opts="-q -h --duration --wait --retry-delay --max-failures --device --address --serial --model --range --ljm-path --seed --noise --start --tz --config --config-key --config-bucket --site --box --source --subject-root --stream --asset --channels --rate --scans-per-read --rotate-secs --nats --server --creds --js-domain --tls-ca --tls-cert --tls-key --spool-dir --spool-max --replicas --stream-max-bytes --quiet --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0

@@ -34,10 +34,12 @@ complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "archive" -d 'Store samp
 complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "tail" -d 'Print live samples as CSV, from a pipe or from NATS'
 complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "checkpoint" -d 'Look at the checkpoints that say how far JetStream has been archived'
 complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "status" -d 'Show whether this box, or every box, is well'
-complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "export" -d 'Write samples as CSV, JSON Lines, Arrow or Parquet'
+complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "export" -d 'Write samples as CSV, JSON Lines, Arrow, Parquet or a workbook'
 complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "ls" -d 'Show what the archive holds'
 complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "gaps" -d 'Show what is missing, skipped or stored twice'
 complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "plot" -d 'Draw each channel, in the terminal or as SVG'
+complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "spectrum" -d 'Show what the noise is made of, and which filters remove it'
+complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "events" -d 'Find the vehicles, with their axles and speeds'
 complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "serve" -d 'Answer export and status requests over NATS'
 complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "verify" -d 'Read every part whole, and list what is wrong with the command that fixes it'
 complete -c avdaq -n "__fish_avdaq_needs_command" -f -a "dedupe" -d 'Store each sample once, in one part for each window and calibration'
@@ -117,6 +119,7 @@ complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -l spool-max -d 'The
 complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -l replicas -d 'Keep the stream on this many servers of a cluster [default: as it is, or 1]' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -l stream-max-bytes -d 'The most that the stream holds, or -1 for no limit [default: as it is, or no limit]' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -l wait -d 'At start, keep trying a device, server or config key that cannot be reached'
+complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -l noise -d 'Add what a real site has to the simulator: spikes, and square waves at 10 and 11.906 Hz'
 complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -l nats -d 'Use NATS JetStream; the environment alone never selects it'
 complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -s q -l quiet -d 'Print nothing on stderr unless something needs attention'
 complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -s h -l help -d 'Print help (see more with \'--help\')'
@@ -226,11 +229,14 @@ complete -c avdaq -n "__fish_avdaq_using_subcommand status" -l nats -d 'Use NATS
 complete -c avdaq -n "__fish_avdaq_using_subcommand status" -s q -l quiet -d 'Print nothing on stderr unless something needs attention'
 complete -c avdaq -n "__fish_avdaq_using_subcommand status" -s h -l help -d 'Print help'
 complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l every -d 'Count, min, max, mean and RMS for each stretch of this length, as in 100ms, 1s or 10m' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l align -d 'Where those stretches are counted from' -r -f -a "epoch\t'Midnight UTC on 1 January 1970, which is the default'
+tz\t'Each midnight in --tz'"
 complete -c avdaq -n "__fish_avdaq_using_subcommand export" -s o -l output -d 'Write this file; its ending chooses the format, and .zst compresses it' -r -F
 complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l format -d 'The format [default: by the ending of -o, else csv]' -r -f -a "csv\t''
 jsonl\t''
 arrow\t''
-parquet\t''"
+parquet\t''
+xlsx\t''"
 complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l time -d 'How times are written: local has no offset, for spreadsheets; elapsed is seconds from the earliest row' -r -f -a "rfc3339\t''
 local\t''
 unix-ns\t''
@@ -244,6 +250,13 @@ complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l before -d 'Up to,
 complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l duration -d 'The stretch that begins at --start, as in 10s or 2h' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l last -d 'The stretch that ends now, as in 90s, 2h or 7d' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l tz -d 'The zone of the times typed and printed, as in Europe/Berlin, UTC-5 or local' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l despike -d 'Remove spikes that are shorter than 2.5 ms' -r -f -a "both\t''
+up\t''
+down\t''"
+complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l periodic -d 'Learn the shape of a disturbance with this frequency, and subtract it; can be repeated' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l notch -d 'Remove a narrow band, such as mains hum at 60; can be repeated' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l highpass -d 'Remove what is slower than this, such as drift' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l lowpass -d 'Remove what is faster than this' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l config -d 'The source\'s config document, in JSON' -r -F
 complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l config-key -d 'The key of that document in the key-value bucket [env, with --nats: CFG_KEY]' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l config-bucket -d 'The key-value bucket' -r
@@ -262,9 +275,10 @@ complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l timeout -d 'Give 
 complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l instance-credentials -d 'With no S3 keys set, ask the cloud for those of this machine\'s or container\'s role'
 complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l wide -d 'One row for each time, and one column for each channel'
 complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l raw -d 'Volts instead of calibrated values, with --wide or --every'
+complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l filtered -d 'Use each channel\'s sensor_settings.filters in --config or --config-key; a flag above replaces its own kind of stage'
 complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l nats -d 'Use NATS JetStream; the environment alone never selects it'
 complete -c avdaq -n "__fish_avdaq_using_subcommand export" -s q -l quiet -d 'Print nothing on stderr unless something needs attention'
-complete -c avdaq -n "__fish_avdaq_using_subcommand export" -s h -l help -d 'Print help'
+complete -c avdaq -n "__fish_avdaq_using_subcommand export" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c avdaq -n "__fish_avdaq_using_subcommand ls" -l by -d 'What gets a row' -r -f -a "channel\t''
 day\t''
 file\t''
@@ -296,6 +310,9 @@ complete -c avdaq -n "__fish_avdaq_using_subcommand gaps" -s q -l quiet -d 'Prin
 complete -c avdaq -n "__fish_avdaq_using_subcommand gaps" -s h -l help -d 'Print help'
 complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -s o -l output -d 'Write SVG to this file, or with - to stdout' -r -F
 complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l width -d 'In characters, or for SVG in pixels [default: $COLUMNS or the terminal\'s, else 80; 1000]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l threshold -d 'How far from the baseline a vehicle must reach, up or down, in the calibrated unit [default: above the channel\'s own noise]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l join -d 'Excursions that are closer than this are one vehicle [default: 0.8s]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l baseline -d 'The baseline follows drift that is slower than this [default: 1m]' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l asset -d 'Only this asset' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l channels -d 'Only these channels, as in 8,10-12 or ch08, or by name as in SG-101' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l start -d 'From this time on: RFC 3339, "2026-09-23 12:00[:00]" or a date' -r
@@ -304,10 +321,115 @@ complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l before -d 'Up to, b
 complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l duration -d 'The stretch that begins at --start, as in 10s or 2h' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l last -d 'The stretch that ends now, as in 90s, 2h or 7d' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l tz -d 'The zone of the times typed and printed, as in Europe/Berlin, UTC-5 or local' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l despike -d 'Remove spikes that are shorter than 2.5 ms' -r -f -a "both\t''
+up\t''
+down\t''"
+complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l periodic -d 'Learn the shape of a disturbance with this frequency, and subtract it; can be repeated' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l notch -d 'Remove a narrow band, such as mains hum at 60; can be repeated' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l highpass -d 'Remove what is slower than this, such as drift' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l lowpass -d 'Remove what is faster than this' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l config -d 'The config document for --filtered' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l config-key -d 'The key of that document in the key-value bucket [env, with --nats: CFG_KEY]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l config-bucket -d 'The key-value bucket' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l server -d 'The server, or several with commas between [env: NATS_SERVERS] [default: nats://127.0.0.1:4222]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l creds -d 'Log in with this credentials file [env: NATS_CREDS_FILE]' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l js-domain -d 'The JetStream domain [env: JS_DOMAIN]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l tls-ca -d 'Use TLS, and trust these authorities instead of the system\'s [env: NATS_CA]' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l tls-cert -d 'Show this certificate to a server that asks for one [env: NATS_CERT]' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l tls-key -d 'The key of that certificate, if it is in another file [env: NATS_KEY]' -r -F
 complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l instance-credentials -d 'With no S3 keys set, ask the cloud for those of this machine\'s or container\'s role'
 complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l raw -d 'Draw volts instead of calibrated values'
+complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l events -d 'Mark the vehicles and their axles, as `events` finds them'
+complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l filtered -d 'Use each channel\'s sensor_settings.filters in --config or --config-key; a flag above replaces its own kind of stage'
+complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l nats -d 'Use NATS JetStream; the environment alone never selects it'
 complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -s q -l quiet -d 'Print nothing on stderr unless something needs attention'
 complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -s h -l help -d 'Print help'
+complete -c avdaq -n "__fish_avdaq_using_subcommand spectrum" -l resolution -d 'The distance between frequencies; a window lasts one over this' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand spectrum" -s o -l output -d 'Write a chart to FILE.svg, or the densities to FILE.csv or another format of `export`' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand spectrum" -l format -d 'Write the densities in this format [default: by the ending of -o]' -r -f -a "csv\t''
+jsonl\t''
+arrow\t''
+parquet\t''
+xlsx\t''"
+complete -c avdaq -n "__fish_avdaq_using_subcommand spectrum" -l width -d 'In characters, or for SVG in pixels [default: $COLUMNS or the terminal\'s, else 80; 1000]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand spectrum" -l asset -d 'Only this asset' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand spectrum" -l channels -d 'Only these channels, as in 8,10-12 or ch08, or by name as in SG-101' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand spectrum" -l start -d 'From this time on: RFC 3339, "2026-09-23 12:00[:00]" or a date' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand spectrum" -l end -d 'Up to and including this time; a date means that whole day' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand spectrum" -l before -d 'Up to, but not including, this time' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand spectrum" -l duration -d 'The stretch that begins at --start, as in 10s or 2h' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand spectrum" -l last -d 'The stretch that ends now, as in 90s, 2h or 7d' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand spectrum" -l tz -d 'The zone of the times typed and printed, as in Europe/Berlin, UTC-5 or local' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand spectrum" -l despike -d 'Remove spikes that are shorter than 2.5 ms' -r -f -a "both\t''
+up\t''
+down\t''"
+complete -c avdaq -n "__fish_avdaq_using_subcommand spectrum" -l periodic -d 'Learn the shape of a disturbance with this frequency, and subtract it; can be repeated' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand spectrum" -l notch -d 'Remove a narrow band, such as mains hum at 60; can be repeated' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand spectrum" -l highpass -d 'Remove what is slower than this, such as drift' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand spectrum" -l lowpass -d 'Remove what is faster than this' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand spectrum" -l config -d 'The config document for --filtered' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand spectrum" -l config-key -d 'The key of that document in the key-value bucket [env, with --nats: CFG_KEY]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand spectrum" -l config-bucket -d 'The key-value bucket' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand spectrum" -l server -d 'The server, or several with commas between [env: NATS_SERVERS] [default: nats://127.0.0.1:4222]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand spectrum" -l creds -d 'Log in with this credentials file [env: NATS_CREDS_FILE]' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand spectrum" -l js-domain -d 'The JetStream domain [env: JS_DOMAIN]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand spectrum" -l tls-ca -d 'Use TLS, and trust these authorities instead of the system\'s [env: NATS_CA]' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand spectrum" -l tls-cert -d 'Show this certificate to a server that asks for one [env: NATS_CERT]' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand spectrum" -l tls-key -d 'The key of that certificate, if it is in another file [env: NATS_KEY]' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand spectrum" -l instance-credentials -d 'With no S3 keys set, ask the cloud for those of this machine\'s or container\'s role'
+complete -c avdaq -n "__fish_avdaq_using_subcommand spectrum" -l json -d 'Print only the strongest lines, as JSON Lines'
+complete -c avdaq -n "__fish_avdaq_using_subcommand spectrum" -l filtered -d 'Use each channel\'s sensor_settings.filters in --config or --config-key; a flag above replaces its own kind of stage'
+complete -c avdaq -n "__fish_avdaq_using_subcommand spectrum" -l nats -d 'Use NATS JetStream; the environment alone never selects it'
+complete -c avdaq -n "__fish_avdaq_using_subcommand spectrum" -s q -l quiet -d 'Print nothing on stderr unless something needs attention'
+complete -c avdaq -n "__fish_avdaq_using_subcommand spectrum" -s h -l help -d 'Print help'
+complete -c avdaq -n "__fish_avdaq_using_subcommand events" -l pair -d 'Two gauges along one wheel path, as in 8,9; the rows of the first gain the speed and the axle spacings' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand events" -l spacing -d 'The distance between them' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand events" -l clips -d 'Write a folder for each vehicle here, with its samples, a picture and a description' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand events" -l threshold -d 'How far from the baseline a vehicle must reach, up or down, in the calibrated unit [default: above the channel\'s own noise]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand events" -l join -d 'Excursions that are closer than this are one vehicle [default: 0.8s]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand events" -l baseline -d 'The baseline follows drift that is slower than this [default: 1m]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand events" -s o -l output -d 'Write this file; its ending chooses the format, and .zst compresses it' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand events" -l time -d 'How times are written: local has no offset, for spreadsheets; elapsed is seconds from the earliest row' -r -f -a "rfc3339\t''
+local\t''
+unix-ns\t''
+elapsed\t''"
+complete -c avdaq -n "__fish_avdaq_using_subcommand events" -l split-rows -d 'Start a new file after this many rows: -o x.csv gives x-0001.csv, x-0002.csv and so on' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand events" -l asset -d 'Only this asset' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand events" -l channels -d 'Only these channels, as in 8,10-12 or ch08, or by name as in SG-101' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand events" -l start -d 'From this time on: RFC 3339, "2026-09-23 12:00[:00]" or a date' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand events" -l end -d 'Up to and including this time; a date means that whole day' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand events" -l before -d 'Up to, but not including, this time' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand events" -l duration -d 'The stretch that begins at --start, as in 10s or 2h' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand events" -l last -d 'The stretch that ends now, as in 90s, 2h or 7d' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand events" -l tz -d 'The zone of the times typed and printed, as in Europe/Berlin, UTC-5 or local' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand events" -l despike -d 'Remove spikes that are shorter than 2.5 ms' -r -f -a "both\t''
+up\t''
+down\t''"
+complete -c avdaq -n "__fish_avdaq_using_subcommand events" -l periodic -d 'Learn the shape of a disturbance with this frequency, and subtract it; can be repeated' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand events" -l notch -d 'Remove a narrow band, such as mains hum at 60; can be repeated' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand events" -l highpass -d 'Remove what is slower than this, such as drift' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand events" -l lowpass -d 'Remove what is faster than this' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand events" -l config -d 'The config document for --filtered' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand events" -l config-key -d 'The key of that document in the key-value bucket [env, with --nats: CFG_KEY]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand events" -l config-bucket -d 'The key-value bucket' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand events" -l server -d 'The server, or several with commas between [env: NATS_SERVERS] [default: nats://127.0.0.1:4222]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand events" -l creds -d 'Log in with this credentials file [env: NATS_CREDS_FILE]' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand events" -l js-domain -d 'The JetStream domain [env: JS_DOMAIN]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand events" -l tls-ca -d 'Use TLS, and trust these authorities instead of the system\'s [env: NATS_CA]' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand events" -l tls-cert -d 'Show this certificate to a server that asks for one [env: NATS_CERT]' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand events" -l tls-key -d 'The key of that certificate, if it is in another file [env: NATS_KEY]' -r -F
+complete -c avdaq -n "__fish_avdaq_using_subcommand events" -l format -d 'The format [default: by the ending of -o, else a table]' -r -f -a "csv\t''
+jsonl\t''
+arrow\t''
+parquet\t''
+xlsx\t''"
+complete -c avdaq -n "__fish_avdaq_using_subcommand events" -l instance-credentials -d 'With no S3 keys set, ask the cloud for those of this machine\'s or container\'s role'
+complete -c avdaq -n "__fish_avdaq_using_subcommand events" -l axles -d 'A row for each axle instead'
+complete -c avdaq -n "__fish_avdaq_using_subcommand events" -l json -d 'Print JSON Lines instead of a table'
+complete -c avdaq -n "__fish_avdaq_using_subcommand events" -l filtered -d 'Use each channel\'s sensor_settings.filters in --config or --config-key; a flag above replaces its own kind of stage'
+complete -c avdaq -n "__fish_avdaq_using_subcommand events" -l nats -d 'Use NATS JetStream; the environment alone never selects it'
+complete -c avdaq -n "__fish_avdaq_using_subcommand events" -s q -l quiet -d 'Print nothing on stderr unless something needs attention'
+complete -c avdaq -n "__fish_avdaq_using_subcommand events" -s h -l help -d 'Print help'
 complete -c avdaq -n "__fish_avdaq_using_subcommand serve" -l max-exports -d 'How many exports may run at once; a further request is refused' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand serve" -l spool-dir -d 'The spool to report on [default: all in ~/.local/state/avdaq/spool]' -r -F
 complete -c avdaq -n "__fish_avdaq_using_subcommand serve" -l config -d 'The source\'s config document, in JSON' -r -F
@@ -494,28 +616,30 @@ powershell\t''
 zsh\t''"
 complete -c avdaq -n "__fish_avdaq_using_subcommand generate" -s q -l quiet -d 'Print nothing on stderr unless something needs attention'
 complete -c avdaq -n "__fish_avdaq_using_subcommand generate" -s h -l help -d 'Print help (see more with \'--help\')'
-complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "config" -d 'Check a config document before it is used'
-complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "stream" -d 'Sample a LabJack or the simulator, into a pipe or NATS JetStream'
-complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "import" -d 'Turn a CSV recording into frames for `avdaq archive`'
-complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "archive" -d 'Store samples in the Parquet archive, from a pipe or from NATS JetStream'
-complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "tail" -d 'Print live samples as CSV, from a pipe or from NATS'
-complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "checkpoint" -d 'Look at the checkpoints that say how far JetStream has been archived'
-complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "status" -d 'Show whether this box, or every box, is well'
-complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "export" -d 'Write samples as CSV, JSON Lines, Arrow or Parquet'
-complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "ls" -d 'Show what the archive holds'
-complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "gaps" -d 'Show what is missing, skipped or stored twice'
-complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "plot" -d 'Draw each channel, in the terminal or as SVG'
-complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "serve" -d 'Answer export and status requests over NATS'
-complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "verify" -d 'Read every part whole, and list what is wrong with the command that fixes it'
-complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "dedupe" -d 'Store each sample once, in one part for each window and calibration'
-complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "recompress" -d 'Rewrite parts of old formats as small ones that check themselves and open everywhere'
-complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "quarantine-repair" -d 'Put back what can be saved from quarantined files and damaged parts'
-complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "recalibrate" -d 'Correct the calibration that is stored with some samples'
-complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "sync" -d 'Send to a copy, in a folder or on S3, the parts that it lacks'
-complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "prune" -d 'Free the disk of days that a copy is shown to hold'
-complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "filestore" -d 'Keep photos, logs and other files in a store shared with TesterKit, on disk or in S3'
-complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "generate" -d 'Write the man pages or the shell completions'
-complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot spectrum events serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "config" -d 'Check a config document before it is used'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot spectrum events serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "stream" -d 'Sample a LabJack or the simulator, into a pipe or NATS JetStream'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot spectrum events serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "import" -d 'Turn a CSV recording into frames for `avdaq archive`'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot spectrum events serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "archive" -d 'Store samples in the Parquet archive, from a pipe or from NATS JetStream'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot spectrum events serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "tail" -d 'Print live samples as CSV, from a pipe or from NATS'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot spectrum events serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "checkpoint" -d 'Look at the checkpoints that say how far JetStream has been archived'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot spectrum events serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "status" -d 'Show whether this box, or every box, is well'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot spectrum events serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "export" -d 'Write samples as CSV, JSON Lines, Arrow, Parquet or a workbook'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot spectrum events serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "ls" -d 'Show what the archive holds'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot spectrum events serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "gaps" -d 'Show what is missing, skipped or stored twice'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot spectrum events serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "plot" -d 'Draw each channel, in the terminal or as SVG'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot spectrum events serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "spectrum" -d 'Show what the noise is made of, and which filters remove it'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot spectrum events serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "events" -d 'Find the vehicles, with their axles and speeds'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot spectrum events serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "serve" -d 'Answer export and status requests over NATS'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot spectrum events serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "verify" -d 'Read every part whole, and list what is wrong with the command that fixes it'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot spectrum events serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "dedupe" -d 'Store each sample once, in one part for each window and calibration'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot spectrum events serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "recompress" -d 'Rewrite parts of old formats as small ones that check themselves and open everywhere'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot spectrum events serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "quarantine-repair" -d 'Put back what can be saved from quarantined files and damaged parts'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot spectrum events serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "recalibrate" -d 'Correct the calibration that is stored with some samples'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot spectrum events serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "sync" -d 'Send to a copy, in a folder or on S3, the parts that it lacks'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot spectrum events serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "prune" -d 'Free the disk of days that a copy is shown to hold'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot spectrum events serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "filestore" -d 'Keep photos, logs and other files in a store shared with TesterKit, on disk or in S3'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot spectrum events serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "generate" -d 'Write the man pages or the shell completions'
+complete -c avdaq -n "__fish_avdaq_using_subcommand help; and not __fish_seen_subcommand_from config stream import archive tail checkpoint status export ls gaps plot spectrum events serve verify dedupe recompress quarantine-repair recalibrate sync prune filestore generate help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
 complete -c avdaq -n "__fish_avdaq_using_subcommand help; and __fish_seen_subcommand_from config" -f -a "check" -d 'Show what would be recorded, and how much disk that takes a day'
 complete -c avdaq -n "__fish_avdaq_using_subcommand help; and __fish_seen_subcommand_from checkpoint" -f -a "inspect" -d 'List each checkpoint; with --nats, whether it is trusted and how many messages wait'
 complete -c avdaq -n "__fish_avdaq_using_subcommand help; and __fish_seen_subcommand_from filestore" -f -a "put" -d 'Store files, and print the URI of each'

@@ -1,5 +1,6 @@
 //! Tests of the built binary, linked as one program.
 
+mod analysis;
 mod commissioning;
 mod copies;
 mod export;

@@ -64,6 +64,15 @@ def test_a_bucket_reads_like_a_folder(sh, copy):
         assert sh(f"avdaq {command} $AVDAQ_COPY") == sh(f"avdaq {command}") != b"", command
 
 
+def test_a_bucket_is_filtered_searched_and_summarised_like_a_folder(sh, copy):
+    record(sh, "2020-01-01 23:58", "4m", "--rate 1000 --noise")
+    sh("avdaq sync")
+    clean = "--despike --periodic 10 --lowpass 100 --start '2020-01-01 23:59:50' --duration 20s"
+    commands = [f"{name} {clean}" for name in ("export", "plot --events", "spectrum", "events")]
+    for command in [*commands, "export --every 1m"]:
+        assert sh(f"avdaq {command} $AVDAQ_COPY") == sh(f"avdaq {command}") != b"", command
+
+
 def test_commands_that_write_refuse_a_bucket(sh, copy):
     for command in ["archive", "dedupe", "recompress", "quarantine-repair", "sync", "prune"]:
         assert b"s3://" in sh(f"avdaq {command} $AVDAQ_COPY 2>&1", code=2)

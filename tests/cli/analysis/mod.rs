@@ -1,0 +1,83 @@
+//! Filters, `events` and `spectrum` as a user meets them. Their numbers are checked in the interop tests.
+
+use crate::support::{Sandbox, json_lines};
+
+const CLEAN: &str = "--despike --periodic 10 --periodic 11.906 --lowpass 100";
+
+fn noisy_road() -> Sandbox {
+    let sandbox = Sandbox::new();
+    let source = "--device sim --noise --channels 8,9 --start 2026-09-23 --duration 40s";
+    sandbox.sh(&format!("avdaq stream -q {source} | avdaq archive -q")).ok();
+    sandbox
+}
+
+#[test]
+fn flags_that_cannot_be_meant_are_bad_usage() {
+    let sandbox = noisy_road();
+    for (command, cause) in [
+        ("export --lowpass 0", "above 0"),
+        ("export --periodic 0.01", "the lowest is 0.1 Hz"),
+        ("export --highpass 100 --lowpass 1", "leave nothing"),
+        ("export --wide --raw --despike", "leave --raw out"),
+        ("export --filtered", "--config"),
+        ("export --every 36h --align tz", "whole days"),
+        ("export -o x.xlsx.zst", "compressed already"),
+        ("plot --threshold 5", "--events"),
+        ("spectrum --nats", "avdaq sync"),
+        ("events --pair 8,8 --spacing 2", "two different channels"),
+        ("events --pair 8,9", "--spacing"),
+        ("events --threshold -5", "upwards and downwards"),
+        ("events --baseline 2h", "1s to 1h"),
+        ("events --json -o x.csv", "contradicts"),
+    ] {
+        assert_eq!(sandbox.sh(&format!("avdaq {command}")).exits(2, &[cause]), "");
+    }
+}
+
+#[test]
+fn every_command_names_a_stage_that_cannot_run_and_a_file_that_it_cannot_use() {
+    let sandbox = noisy_road();
+    let commands = ["export --duration 1s --start 2026-09-23", "plot", "spectrum", "events"];
+    for command in commands {
+        let cause = "ch09: --notch 950 did not run at 2000 Hz";
+        assert_ne!(sandbox.sh(&format!("avdaq {command} --notch 950")).exits(3, &[cause]), "");
+    }
+    sandbox.write("parquet/asset001/2026-09-23/ch08/part-0002.parquet", "rubbish");
+    for command in commands {
+        sandbox.sh(&format!("avdaq {command} --lowpass 100")).exits(3, &["part-0002.parquet"]);
+    }
+}
+
+#[test]
+fn noise_only_adds_to_a_seeds_samples_and_the_filters_take_it_out_again() {
+    let sandbox = noisy_road();
+    let source = "--device sim --channels 8,9 --start 2026-09-23 --duration 40s";
+    sandbox.sh(&format!("avdaq stream -q {source} | avdaq archive -q quiet")).ok();
+    let axles = |root: &str| {
+        let rows = json_lines(&sandbox.sh(&format!("avdaq events {root} {CLEAN} --json")).ok());
+        Vec::from_iter(rows.iter().map(|row| row["axles"].as_u64().unwrap()))
+    };
+    assert!(axles("quiet").len() > 10);
+    assert_eq!(axles("parquet"), axles("quiet"));
+}
+
+#[test]
+fn a_selection_without_samples_or_without_a_whole_window_needs_attention() {
+    let sandbox = noisy_road();
+    for command in ["events", "spectrum"] {
+        sandbox.sh(&format!("avdaq {command} --start 2026-09-24")).exits(3, &["no samples"]);
+    }
+    let short = "avdaq spectrum --start 2026-09-23 --duration 3s";
+    sandbox.sh(short).exits(3, &["ch08 has no spectrum", "raise --resolution"]);
+    sandbox.sh("avdaq spectrum --resolution 1e-9").exits(3, &["--resolution must be from"]);
+}
+
+#[test]
+fn local_days_have_the_hours_that_the_clocks_give_them() {
+    let sandbox = Sandbox::new();
+    let source = "--device sim --channels 8 --rate 0.01 --rotate-secs 86400";
+    let times = "--start 2026-10-24 --tz Europe/Berlin";
+    sandbox.sh(&format!("avdaq stream -q {source} {times} --duration 49h | avdaq archive -q")).ok();
+    let days = sandbox.sh(&format!("avdaq export {times} --every 1d --align tz | cut -d, -f1,3")).ok();
+    assert_eq!(days, "timestamp,count\n2026-10-24T00:00:00+02:00,864\n2026-10-25T00:00:00+02:00,900\n");
+}
