@@ -85,9 +85,10 @@ pub mod internal {
     }
     pub mod events {
         pub use crate::events::{
-            AxleRow, ChannelTally, ClipWriter, GaugePair, SearchOptions, SearchReport, Vehicle,
-            VehicleRow, VehicleSearch, VehicleTable,
+            AxleRow, ChannelTally, ClipWriter, GaugePair, SearchOptions, SearchReport, Thresholds,
+            Vehicle, VehicleRow, VehicleSearch, VehicleTable,
         };
+        pub use crate::export::TableNotes;
     }
     pub mod filestore {
         pub use crate::filestore::{

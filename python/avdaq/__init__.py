@@ -8,5 +8,6 @@ Each method runs the `avdaq` command of its name, and takes that command's flags
 
 from avdaq._archive import Archive, open
 from avdaq._command import AvdaqError, AvdaqWarning
+from avdaq._keywords import Filters
 
-__all__ = ["Archive", "AvdaqError", "AvdaqWarning", "open"]
+__all__ = ["Archive", "AvdaqError", "AvdaqWarning", "Filters", "open"]

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import atexit
 import fcntl
 import functools
 import inspect
 import io
+import os
 import subprocess
 import tempfile
+import threading
+import time
 import warnings
 import weakref
 from contextlib import suppress
@@ -20,10 +24,14 @@ import pyarrow as pa
 _DONE, _NEEDS_ATTENTION = 0, 3
 # The most that Linux lets any user have. The usual 64 KiB would make the two sides take turns.
 _PIPE_BYTES = 1 << 20
+# How long Arrow's threads get to let go of a reader that has been closed.
+_THREAD_SECONDS = 0.2
 
 
 class AvdaqError(Exception):
     """The command failed. The message is its own."""
+
+    __module__ = "avdaq"
 
     def __init__(self, message: str, exit_code: int = 1) -> None:
         super().__init__(message)
@@ -32,6 +40,8 @@ class AvdaqError(Exception):
 
 class AvdaqWarning(UserWarning):
     """There is a result, but something needs attention, such as a file that was left out."""
+
+    __module__ = "avdaq"
 
 
 @functools.cache
@@ -62,6 +72,7 @@ class CommandOutput:
         )
         self._stdout = cast("io.BufferedReader", self._process.stdout)
         self._stop = weakref.finalize(self, _stop, self._process, self._stdout, self._stderr)
+        self._thread = threading.get_ident()
         self._has_ended = False
         self._failure: AvdaqError | None = None
         with suppress(OSError):
@@ -72,8 +83,12 @@ class CommandOutput:
         return not self._stop.alive
 
     def close(self) -> None:
-        """Ends the command, if it still runs."""
+        """Ends the command if it still runs, and passes on what it has warned of so far."""
+        message = "" if self._has_ended or self.closed else self._message()
+        self._has_ended = True
         self._stop()
+        if message:
+            _warn(message)
 
     def read(self, size: int = -1) -> bytes:
         content = self._stdout.read(size)
@@ -82,6 +97,8 @@ class CommandOutput:
 
     def read_buffer(self, size: int) -> pa.Buffer:
         """pyarrow prefers this to `read`. Its own memory is aligned, and quicker to fill."""
+        if threading.get_ident() != self._thread:
+            _outlast_at_exit(self)
         buffer = pa.allocate_buffer(size)
         length = self._stdout.readinto(buffer)
         self._check_for_end()
@@ -95,13 +112,41 @@ class CommandOutput:
             raise AvdaqError(str(self._failure), self._failure.exit_code)
 
     def _check_exit_code(self, code: int) -> None:
-        self._stderr.seek(0)
-        message = _message(self._stderr.read().decode(errors="replace"))
-        message_or_code = message or f"avdaq ended with exit code {code}"
+        message = self._message()
+        ending = f"was killed by signal {-code}" if code < 0 else f"ended with exit code {code}"
         if code not in (_DONE, _NEEDS_ATTENTION):
-            self._failure = AvdaqError(message_or_code, code)
+            self._failure = AvdaqError(message or f"avdaq {ending}", code)
         elif message or code == _NEEDS_ATTENTION:
-            warnings.warn(message_or_code, AvdaqWarning, stacklevel=_level_of_caller())
+            _warn(message or f"avdaq {ending}")
+
+    def _message(self) -> str:
+        """Its stderr, without what only a terminal needs."""
+        file = self._stderr.fileno()
+        stderr = os.pread(file, os.fstat(file).st_size, 0).decode(errors="replace")
+        lines = []
+        for line in stderr.partition("\nUsage:")[0].splitlines():
+            text = line.removeprefix("avdaq: ").removeprefix("error: ").removeprefix("warning: ")
+            if text and not text.startswith("For more information"):
+                lines.append(text)
+        return "\n".join(lines)
+
+
+@functools.cache
+def _outputs_read_by_threads() -> weakref.WeakSet[CommandOutput]:
+    outputs: weakref.WeakSet[CommandOutput] = weakref.WeakSet()
+
+    @atexit.register
+    def end_reading() -> None:
+        for output in list(outputs):
+            output.close()
+        time.sleep(_THREAD_SECONDS)
+
+    return outputs
+
+
+def _outlast_at_exit(output: CommandOutput) -> None:
+    """Arrow's threads read ahead, and abort Python if they still do so while it shuts down."""
+    _outputs_read_by_threads().add(output)
 
 
 def _stop(process: subprocess.Popen[bytes], *files: IO[bytes]) -> None:
@@ -111,19 +156,9 @@ def _stop(process: subprocess.Popen[bytes], *files: IO[bytes]) -> None:
         file.close()
 
 
-def _message(stderr: str) -> str:
-    """Without what only a terminal needs."""
-    lines = []
-    for line in stderr.partition("\nUsage:")[0].splitlines():
-        text = line.removeprefix("avdaq: ").removeprefix("error: ").removeprefix("warning: ")
-        if text and not text.startswith("For more information"):
-            lines.append(text)
-    return "\n".join(lines)
-
-
-def _level_of_caller() -> int:
-    """The `stacklevel` of the first frame outside this package."""
-    level, frame = 0, inspect.currentframe()
+def _warn(message: str) -> None:
+    """As from the first frame outside this package."""
+    level, frame = 1, inspect.currentframe()
     while frame and frame.f_globals.get("__package__") == __package__:
         level, frame = level + 1, frame.f_back
-    return level
+    warnings.warn(message, AvdaqWarning, stacklevel=level)

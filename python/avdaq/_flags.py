@@ -3,23 +3,23 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import date, timedelta
+from decimal import Decimal
 
+_SWITCHES = {"wide", "raw", "axles", "filtered", "nats", "instance_credentials"}
 # Other lists are one flag with commas.
 _REPEATED = {"periodic", "notch"}
-# These would send the result somewhere else.
-_REFUSED = {"output", "format", "json", "split_rows", "help", "quiet"}
 
 
-def flags(keywords: Mapping[str, object]) -> Iterator[str]:
+def flags(keywords: Mapping[str, object], known: Collection[str]) -> Iterator[str]:
     for keyword, value in keywords.items():
-        if keyword in _REFUSED:
-            raise TypeError(f"{keyword} is no keyword here, since the result is always a table")
+        if keyword not in known:
+            raise TypeError(f"{keyword!r} is no keyword here; they are {', '.join(sorted(known))}")
         flag = "--" + keyword.replace("_", "-")
-        if value is True:
-            yield flag
-        elif value is not None and value is not False:
+        if keyword in _SWITCHES or (keyword == "despike" and not isinstance(value, str)):
+            yield from [flag] if value else []
+        elif value is not None:
             texts = [_text(item) for item in _items(value)]
             for text in texts if keyword in _REPEATED else [",".join(texts)]:
                 # With the equals sign, a value that begins with a dash is no flag.
@@ -35,4 +35,7 @@ def _text(value: object) -> str:
         return value.isoformat()
     if isinstance(value, timedelta):
         return f"{value // timedelta(microseconds=1)}us"
+    if isinstance(value, float):
+        # A duration cannot have an exponent.
+        return format(Decimal(str(value)), "f")
     return os.fspath(value) if isinstance(value, os.PathLike) else str(value)

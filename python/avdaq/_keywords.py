@@ -1,16 +1,18 @@
-"""The keywords of each method, for type checkers. `avdaq COMMAND --help` explains them."""
+"""The keywords of each method. `avdaq COMMAND --help` explains them."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from datetime import date, timedelta, tzinfo
+from datetime import date, timedelta, timezone
 from typing import Literal, TypedDict
+from zoneinfo import ZoneInfo
 
 # A datetime is a date too. One without a zone is read in `tz`, as a string is.
 Time = str | date | None
 # A number counts seconds.
 Duration = str | timedelta | float | None
+TimeStyle = Literal["rfc3339", "unix-ns", "elapsed"] | None
 Channel = int | str
 PathName = str | os.PathLike[str] | None
 
@@ -23,16 +25,21 @@ class Select(TypedDict, total=False):
     before: Time
     duration: Duration
     last: Duration
-    tz: str | tzinfo | None
+    tz: str | ZoneInfo | timezone | None
     instance_credentials: bool
 
 
-class Filtered(Select, total=False):
+class Filters(TypedDict, total=False):
+    """For a dictionary of filters that is given to several calls."""
+
     despike: bool | Literal["both", "up", "down"] | None
     periodic: float | Iterable[float] | None
     notch: float | Iterable[float] | None
     highpass: float | None
     lowpass: float | None
+
+
+class Filtered(Select, Filters, total=False):
     filtered: bool
     config: PathName
     config_key: str | None
@@ -51,11 +58,12 @@ class Read(Filtered, total=False):
     every: Duration
     align: Literal["epoch", "tz"] | None
     raw: bool
-    time: Literal["rfc3339", "unix-ns", "elapsed"] | None
+    time: TimeStyle
     site: str | None
     box: str | None
     source: str | None
     subject_root: str | None
+    stream: str | None
     timeout: Duration
 
 
@@ -75,6 +83,7 @@ class Events(Filtered, total=False):
     pair: str | Iterable[Channel] | None
     spacing: float | None
     clips: PathName
+    time: TimeStyle
 
 
 class Spectrum(Filtered, total=False):

@@ -149,14 +149,14 @@ impl BackgroundWindow {
             .max(THRESHOLD_STEPS * self.converter_step.unwrap_or(0.0))
             // Even a signal without noise has rounding errors.
             .max(1e-9 * trend.level.abs())
-            .max(f64::MIN_POSITIVE);
+            .max(1e-30);
         Some(Background { trend, threshold })
     }
 
     /// How much of the noise can pass filters that have only just started.
     pub fn unfiltered_noise(&self) -> f64 {
         let points = self.probes.iter().map(|probe| (probe.time, probe.unfiltered));
-        Trend::through(&Vec::from_iter(points)).map_or(0.0, |(_, deviation)| 4.0 * deviation)
+        Trend::through(&Vec::from_iter(points)).map_or(0.0, |(_, deviation)| 2.5 * deviation)
     }
 }
 

@@ -1,4 +1,4 @@
-//! The places where samples are missing or clipped, and which vehicles they touch.
+//! The places where samples are missing or cannot be trusted, and which vehicles they touch.
 
 use std::collections::VecDeque;
 
@@ -15,6 +15,9 @@ pub(super) struct Blemishes {
     skipped: VecDeque<TimeRange>,
     clipped: VecDeque<TimeRange>,
     edges: VecDeque<TimeRange>,
+    cuts: VecDeque<TimeRange>,
+    /// Where the baseline changes at once, and by how much.
+    jumps: VecDeque<(Nanos, f64)>,
     last_time: Option<Nanos>,
     interval: Option<Nanos>,
 }
@@ -47,6 +50,22 @@ impl Blemishes {
         add(&mut self.clipped, TimeRange::inclusive(time, time).widened(0, step));
     }
 
+    /// Where a vehicle was cut for being too long.
+    pub fn add_cut(&mut self, time: Nanos) {
+        self.cuts.push_back(TimeRange::inclusive(time, time));
+    }
+
+    pub fn add_jump(&mut self, time: Nanos, size: f64) {
+        self.jumps.push_back((time, size));
+    }
+
+    /// Of those in or right beside `span`, or else zero.
+    pub fn largest_jump(&self, span: TimeRange) -> f64 {
+        let near = span.widened(2 * self.interval(), 2 * self.interval());
+        let jumps = self.jumps.iter().filter(|(time, _)| near.contains(*time));
+        jumps.map(|&(_, size)| size).fold(0.0, f64::max)
+    }
+
     /// No more samples follow.
     pub fn add_end(&mut self) {
         self.edges.extend(self.last_time.map(|time| TimeRange::inclusive(time, time)));
@@ -66,23 +85,27 @@ impl Blemishes {
             (Flag::Gap, within(&self.gaps, near).any(hides_axle)),
             (Flag::Skipped, within(&self.skipped, near).any(hides_axle)),
             (Flag::Clipping, within(&self.clipped, span).next().is_some()),
-            (Flag::Edge, within(&self.edges, near).next().is_some()),
+            (
+                Flag::Edge,
+                within(&self.edges, near).next().is_some() || self.largest_jump(span) > 0.0,
+            ),
+            (Flag::Long, within(&self.cuts, near).next().is_some()),
         ];
         kinds.into_iter().filter_map(|(flag, touches)| touches.then_some(flag)).collect()
     }
 
-    /// Whether the filters may have started afresh, or missed much, within `reach` of `span`.
-    pub fn disturbs_filters(&self, span: TimeRange, reach: Nanos) -> bool {
+    /// Whether the filters may have started afresh within `reach` of `span`.
+    pub fn restarts_filters(&self, span: TimeRange, reach: Nanos) -> bool {
         let near = span.widened(reach, reach);
-        let mut holes = within(&self.gaps, near).chain(within(&self.skipped, near));
         within(&self.edges, near).next().is_some()
-            || holes.any(|it| it.length() > 5 * self.interval())
+            || within(&self.gaps, near).any(|gap| gap.length() > 5 * self.interval())
     }
 
     pub fn forget_before(&mut self, time: Nanos) {
-        for kind in [&mut self.gaps, &mut self.skipped, &mut self.clipped] {
+        for kind in [&mut self.gaps, &mut self.skipped, &mut self.clipped, &mut self.cuts] {
             while kind.pop_front_if(|range| range.end < time).is_some() {}
         }
+        while self.jumps.pop_front_if(|jump| jump.0 < time).is_some() {}
     }
 }
 

@@ -10,13 +10,14 @@ use serde_json::{Value, json};
 
 use super::options::SearchOptions;
 use super::search;
+use super::sightings::Sightings;
 use super::table::{AxleRow, VehicleRow};
 use super::vehicle::Vehicle;
 use crate::archive::{Archive, Error, Selection};
 use crate::durable::{Disk, IoError};
 use crate::export::{self, Block, Content, ExportOptions, Outline};
 use crate::inspect::plot::{Figure, svg};
-use crate::model::{Asset, ChannelId, Nanos, Rfc3339, SECOND, TimeRange, timestamp};
+use crate::model::{ChannelId, Nanos, Rfc3339, SECOND, TimeRange, timestamp};
 use crate::signal::filter::{FilteredBatch, FilteredReader, skipped_at};
 
 const DESCRIPTION_VERSION: u32 = 1;
@@ -30,8 +31,7 @@ pub struct ClipWriter<'a> {
     options: &'a SearchOptions,
     zone: &'a TimeZone,
     signals: VecDeque<RecentSignal>,
-    /// What the channels saw of the vehicle whose clip is next.
-    sightings: Vec<Vehicle>,
+    sightings: Sightings<'a>,
     written: u64,
 }
 
@@ -75,38 +75,34 @@ impl<'a> ClipWriter<'a> {
             options,
             zone,
             signals,
-            sightings: Vec::new(),
+            sightings: Sightings::new(options),
             written: 0,
         })
     }
 
-    /// Takes vehicles in the order of a search. Those that are close in time share a clip.
+    /// Takes vehicles in the order of a search.
     pub fn add(&mut self, vehicle: &Vehicle) -> io::Result<()> {
-        let is_same = self.span().is_some_and(|span| {
-            self.sightings[0].channel.asset == vehicle.channel.asset
-                && self.sightings.iter().all(|seen| seen.channel != vehicle.channel)
-                && vehicle.start - span.end < self.options.join
-        });
-        if !is_same {
-            self.write_clip()?;
+        self.sightings.add(vehicle.clone());
+        while let Some(rows) = self.sightings.take_complete() {
+            self.write_clip(&rows)?;
         }
-        self.sightings.push(vehicle.clone());
         Ok(())
     }
 
     /// Returns how many clips there are.
     pub fn finish(mut self) -> io::Result<u64> {
-        self.write_clip()?;
+        while let Some(rows) = self.sightings.take_earliest() {
+            self.write_clip(&rows)?;
+        }
         Ok(self.written)
     }
 
-    fn span(&self) -> Option<TimeRange> {
-        self.sightings.iter().map(Vehicle::span).reduce(TimeRange::union)
-    }
-
-    fn write_clip(&mut self) -> io::Result<()> {
-        let Some(span) = self.span() else { return Ok(()) };
-        let (asset, range) = (self.sightings[0].channel.asset, span.widened(MARGIN, MARGIN));
+    /// `rows` are what the channels saw of one vehicle.
+    fn write_clip(&mut self, rows: &[Vehicle]) -> io::Result<()> {
+        let Some(span) = rows.iter().map(Vehicle::span).reduce(TimeRange::union) else {
+            return Ok(());
+        };
+        let (asset, range) = (rows[0].channel.asset, span.widened(MARGIN, MARGIN));
         while self.signals.pop_front_if(|signal| signal.reader.channel().asset < asset).is_some() {}
         let of_asset = self.signals.iter_mut().take_while(|it| it.reader.channel().asset == asset);
         let mut channels: Vec<_> =
@@ -114,10 +110,10 @@ impl<'a> ClipWriter<'a> {
         channels.retain(|(_, batches)| !batches.is_empty());
 
         let description =
-            serde_json::to_string_pretty(&self.description(asset, range, &channels))? + "\n";
+            serde_json::to_string_pretty(&self.description(rows, range, &channels))? + "\n";
         let files = [
             ("samples.csv", self.samples(&channels)?),
-            ("plot.svg", self.picture(range, &channels).into_bytes()),
+            ("plot.svg", self.picture(rows, range, &channels).into_bytes()),
             // The last, so that a folder which has it is whole.
             ("vehicle.json", description.into_bytes()),
         ];
@@ -129,7 +125,6 @@ impl<'a> ClipWriter<'a> {
             files.iter().try_for_each(|(name, content)| disk.replace(&folder.join(name), content))
         };
         store().map_err(io::Error::other)?;
-        self.sightings.clear();
         self.written += 1;
         Ok(())
     }
@@ -147,18 +142,23 @@ impl<'a> ClipWriter<'a> {
         Ok(csv)
     }
 
-    fn picture(&self, range: TimeRange, channels: &[(ChannelId, Vec<FilteredBatch>)]) -> String {
+    fn picture(
+        &self,
+        rows: &[Vehicle],
+        range: TimeRange,
+        channels: &[(ChannelId, Vec<FilteredBatch>)],
+    ) -> String {
         let mut figure = Figure::new(range, svg::columns(PICTURE_WIDTH));
         for (channel, batches) in channels {
             figure.add_channel(*channel, batches.iter().cloned().map(FilteredBatch::into_batch));
         }
-        self.sightings.iter().for_each(|vehicle| vehicle.mark_in(&mut figure));
+        rows.iter().for_each(|vehicle| vehicle.mark_in(&mut figure));
         svg::render(&figure, self.zone)
     }
 
     fn description(
         &self,
-        asset: Asset,
+        rows: &[Vehicle],
         range: TimeRange,
         channels: &[(ChannelId, Vec<FilteredBatch>)],
     ) -> Value {
@@ -168,14 +168,14 @@ impl<'a> ClipWriter<'a> {
             vehicle: VehicleRow<'a>,
             axle_details: Vec<AxleRow<'a>>,
         }
-        let sightings = self.sightings.iter().map(|vehicle| Sighting {
+        let sightings = rows.iter().map(|vehicle| Sighting {
             vehicle: VehicleRow::new(vehicle, self.options, self.zone),
             axle_details: AxleRow::all_of(vehicle, self.zone),
         });
         let time = |time| Rfc3339(time).in_zone(self.zone);
         json!({
             "version": DESCRIPTION_VERSION,
-            "asset": asset,
+            "asset": rows[0].channel.asset,
             "start": time(range.start),
             "end": time(range.end - 1),
             "vehicles": Vec::from_iter(sightings),

@@ -1,19 +1,21 @@
 //! One channel's filtered batches to its vehicles, for as long as its calibration lasts. No I/O.
 
+use std::cell::LazyCell;
 use std::collections::VecDeque;
 
 use super::axles::Point;
-use super::background::BackgroundWindow;
+use super::background::{Background, BackgroundWindow};
 use super::blemishes::Blemishes;
-use super::burst::{Burst, Criteria, END_SHARE};
+use super::burst::Burst;
+use super::excursion::{Criteria, END_SHARE};
 use super::options::SearchOptions;
-use super::vehicle::{Flag, Vehicle};
-use crate::model::{ChannelId, Nanos, SECOND, Setup, TimeRange, Values};
+use super::vehicle::Vehicle;
+use crate::model::{Calibration, ChannelId, Nanos, SECOND, Setup, TimeRange, Values};
 use crate::signal::filter::FilteredBatch;
 use crate::signal::{extremes_if_finite, finite_extremes};
 
 /// The background is measured so many times in the length of its window.
-const MEASUREMENTS_IN_WINDOW: Nanos = 16;
+const MEASUREMENTS_IN_WINDOW: Nanos = 8;
 /// Bounds the memory of one vehicle: a minute at 17 kHz.
 const MAX_POINTS: usize = 1 << 20;
 /// How long filters that start afresh let noise through.
@@ -27,26 +29,31 @@ struct CellRows {
     max: f64,
 }
 
+/// The range of the thresholds that a channel was judged by.
+#[derive(Debug, Clone, Copy)]
+pub struct Thresholds {
+    pub lowest: f64,
+    pub highest: f64,
+    pub time_of_highest: Nanos,
+}
+
 pub(super) struct Detector {
     channel: ChannelId,
-    pub setup: Setup,
+    setup: Setup,
     options: SearchOptions,
     window: BackgroundWindow,
     blemishes: Blemishes,
     /// They wait until the window can be put around them.
     unjudged: VecDeque<CellRows>,
     /// The latest measurement, and the times that it is for.
-    criteria: Option<Criteria>,
+    background: Option<Background>,
     measured: TimeRange,
     burst: Burst,
-    /// Whether the burst goes on from one that was cut.
-    is_continued: bool,
     /// The latest vehicle, which the next may yet show to be a rebound.
     held: Option<Vehicle>,
     judged_before: Nanos,
-    pub found: Vec<Vehicle>,
-    /// The lowest and the highest threshold so far.
-    pub thresholds: Option<(f64, f64)>,
+    found: Vec<Vehicle>,
+    thresholds: Option<Thresholds>,
 }
 
 impl Detector {
@@ -58,10 +65,9 @@ impl Detector {
             window: BackgroundWindow::new(options.baseline),
             blemishes: Blemishes::default(),
             unjudged: VecDeque::new(),
-            criteria: None,
+            background: None,
             measured: TimeRange { start: 0, end: 0 },
             burst: Burst::default(),
-            is_continued: false,
             held: None,
             judged_before: 0,
             found: Vec::new(),
@@ -69,16 +75,29 @@ impl Detector {
         }
     }
 
-    /// Every vehicle that starts before this has been put into `found`.
-    pub fn settled_before(&self) -> Nanos {
-        let held = self.held.as_ref().map(|vehicle| vehicle.start);
-        held.or(self.burst.start()).unwrap_or(self.judged_before)
+    pub fn calibration(&self) -> &Calibration {
+        &self.setup.calibration
     }
 
-    pub fn push(&mut self, mut batch: FilteredBatch) {
+    pub fn thresholds(&self) -> Option<Thresholds> {
+        self.thresholds
+    }
+
+    /// Every vehicle that starts before this has been returned.
+    pub fn settled_before(&self) -> Nanos {
+        let held = self.held.as_ref().map(|vehicle| vehicle.start);
+        held.unwrap_or(self.unsettled_from())
+    }
+
+    fn unsettled_from(&self) -> Nanos {
+        self.burst.span().map_or(self.judged_before, |span| span.start)
+    }
+
+    /// Returns the vehicles that are settled with this batch.
+    pub fn push(&mut self, mut batch: FilteredBatch) -> Vec<Vehicle> {
         self.blemishes.add_gaps(&batch.raw);
         self.window.add_probes(&batch);
-        let Some((latest, _)) = batch.raw.samples.last() else { return };
+        let Some((latest, _)) = batch.raw.samples.last() else { return Vec::new() };
         while let Some((time, _)) = batch.raw.samples.first() {
             let cell = self.window.cell_around(time);
             let rows = batch.take_front(batch.raw.samples.rows_before(cell.end).max(1));
@@ -90,13 +109,16 @@ impl Detector {
         }
         let look_ahead = self.options.baseline / 2 + self.options.baseline / MEASUREMENTS_IN_WINDOW;
         self.judge_before(latest - look_ahead);
+        std::mem::take(&mut self.found)
     }
 
-    pub fn finish(&mut self) {
+    /// Returns the vehicles that are left.
+    pub fn finish(&mut self) -> Vec<Vehicle> {
         self.blemishes.add_end();
         self.judge_before(Nanos::MAX);
-        self.close_burst(false);
+        self.close_burst();
         self.found.extend(self.held.take());
+        std::mem::take(&mut self.found)
     }
 
     /// Returns the extremes of the other rows.
@@ -112,60 +134,62 @@ impl Detector {
             if cell.span.start >= self.measured.end {
                 self.measure_around(cell.span.start);
             }
-            if let Some(criteria) = self.criteria {
-                self.judge(&cell, &criteria);
+            if let Some(background) = self.background {
+                self.judge(&cell, &self.criteria(background));
             }
         }
         self.judged_before = self.unjudged.front().map_or(end, |cell| cell.span.start);
-        if self
-            .burst
-            .latest_activity()
-            .is_some_and(|time| self.judged_before - time >= self.options.join)
-        {
-            self.close_burst(false);
-        }
-        let unsettled = self.burst.start().unwrap_or(self.judged_before);
-        let long_ago = unsettled.saturating_sub(self.options.baseline);
+        self.close_burst_if_quiet_at(self.judged_before);
+        let long_ago = self.unsettled_from().saturating_sub(self.options.baseline);
         self.found.extend(self.held.take_if(|held| held.end < long_ago));
         self.blemishes.forget_before(long_ago.saturating_sub(FILTER_START));
     }
 
     fn measure_around(&mut self, time: Nanos) {
         self.measured = TimeRange::aligned(time, self.options.baseline / MEASUREMENTS_IN_WINDOW);
-        let background = self.window.move_to(self.measured.start + self.measured.length() / 2);
-        let stated_threshold = self.options.threshold;
-        self.criteria = background.map(|background| Criteria { background, stated_threshold });
-        if let Some(threshold) = self.criteria.as_ref().map(Criteria::threshold) {
-            let (low, high) = self.thresholds.unwrap_or((threshold, threshold));
-            self.thresholds = Some((low.min(threshold), high.max(threshold)));
+        let earlier = self.background.take();
+        self.background = self.window.move_to(self.measured.start + self.measured.length() / 2);
+        let Some(background) = self.background else { return };
+        if let Some(earlier) = earlier {
+            let jump = (background.baseline_at(time) - earlier.baseline_at(time)).abs();
+            if jump > self.criteria(background).threshold().min(self.criteria(earlier).threshold())
+            {
+                self.blemishes.add_jump(time, jump);
+            }
+        }
+        let threshold = self.criteria(background).threshold();
+        let first = Thresholds { lowest: threshold, highest: threshold, time_of_highest: time };
+        let thresholds = self.thresholds.get_or_insert(first);
+        thresholds.lowest = thresholds.lowest.min(threshold);
+        if threshold > thresholds.highest {
+            (thresholds.highest, thresholds.time_of_highest) = (threshold, time);
         }
     }
 
+    fn criteria(&self, background: Background) -> Criteria {
+        let (stated_threshold, interval) = (self.options.threshold, self.blemishes.interval());
+        Criteria { background, stated_threshold, interval }
+    }
+
     fn judge(&mut self, cell: &CellRows, criteria: &Criteria) {
-        if self.burst.is_empty() && is_quiet(cell, criteria) {
+        if self.burst.span().is_none() && is_quiet(cell, criteria) {
             return;
         }
-        let (join, interval) = (self.options.join, self.blemishes.interval());
         let mut times = Vec::new();
         cell.rows.raw.samples.append_times_to(&mut times);
-        for (&time, &value) in times.iter().zip(cell.rows.values()) {
-            if !value.is_finite() {
-                continue;
-            }
-            if self
-                .burst
-                .latest_activity()
-                .is_some_and(|since| time - since >= join.max(2 * interval))
-            {
-                self.close_burst(false);
-            }
-            let value = value - criteria.background.baseline_at(time);
-            self.burst.push(Point { time, value }, criteria, interval);
-        }
         self.note_clipped(cell, &times);
-        let is_long = |start| cell.span.end - start > self.options.baseline;
-        if self.burst.len() > MAX_POINTS || self.burst.start().is_some_and(is_long) {
-            self.close_burst(true);
+        let readings = times.iter().zip(cell.rows.values()).filter(|(_, value)| value.is_finite());
+        for (&time, &value) in readings {
+            self.close_burst_if_quiet_at(time);
+            let value = value - criteria.background.baseline_at(time);
+            self.burst.push(Point { time, value }, criteria);
+        }
+        let is_long = |span: &TimeRange| {
+            span.length() > self.options.baseline || self.burst.len() > MAX_POINTS
+        };
+        if let Some(span) = self.burst.span().filter(is_long) {
+            self.blemishes.add_cut(span.end - 1);
+            self.close_burst();
         }
     }
 
@@ -178,27 +202,32 @@ impl Detector {
         }
     }
 
-    fn close_burst(&mut self, is_cut: bool) {
-        let (join, interval) = (self.options.join, self.blemishes.interval());
-        let is_long = std::mem::replace(&mut self.is_continued, is_cut) || is_cut;
-        for mut vehicle in self.burst.take_vehicles(self.channel, &self.setup, join, interval) {
-            if self.is_start_of_filters(&vehicle) {
-                continue;
-            }
-            vehicle.flags = self.blemishes.touching(vehicle.span(), join);
-            vehicle.flags.extend(is_long.then_some(Flag::Long));
+    #[inline]
+    fn close_burst_if_quiet_at(&mut self, time: Nanos) {
+        let longest_pause = self.options.join.max(2 * self.blemishes.interval());
+        if self.burst.span().is_some_and(|span| time - (span.end - 1) >= longest_pause) {
+            self.close_burst();
+        }
+    }
+
+    fn close_burst(&mut self) {
+        let Self { blemishes, window, options, .. } = self;
+        let unfiltered_noise = LazyCell::new(|| window.unfiltered_noise());
+        self.burst.end_without(|span, peak| {
+            let is_start_of_filters = options.threshold.is_none()
+                && blemishes.restarts_filters(span, FILTER_START)
+                && peak.abs() < *unfiltered_noise;
+            // Around a step, the baseline is for a moment that of its other side.
+            is_start_of_filters || peak.abs() < 1.5 * blemishes.largest_jump(span)
+        });
+        for mut vehicle in self.burst.take_vehicles(self.channel, &self.setup, self.options.join) {
+            vehicle.flags = self.blemishes.touching(vehicle.span(), self.options.join);
             match &self.held {
                 Some(held) if vehicle.is_rebound_of(held) => {}
                 Some(held) if held.is_rebound_of(&vehicle) => self.held = Some(vehicle),
                 _ => self.found.extend(self.held.replace(vehicle)),
             }
         }
-    }
-
-    fn is_start_of_filters(&self, vehicle: &Vehicle) -> bool {
-        self.options.threshold.is_none()
-            && self.blemishes.disturbs_filters(vehicle.span(), FILTER_START)
-            && vehicle.peak.abs() < self.window.unfiltered_noise()
     }
 }
 

@@ -4,21 +4,25 @@
 //! from them into bursts. `burst` and `axles` make vehicles of those. A `search` runs all channels
 //! side by side, and gives their vehicles in order of time to `table`, `clips` or a plot.
 
+mod alignment;
 mod axles;
 mod background;
 mod blemishes;
 mod burst;
 mod clips;
 mod detector;
+mod excursion;
 mod options;
 mod pair;
 mod search;
+mod sightings;
 mod table;
 #[cfg(test)]
 mod tests;
 mod vehicle;
 
 pub use clips::ClipWriter;
+pub use detector::Thresholds;
 pub use options::{GaugePair, SearchOptions};
 pub use search::{ChannelTally, SearchReport, VehicleSearch};
 pub use table::{AxleRow, VehicleRow, VehicleTable};

@@ -1,6 +1,8 @@
 //! The settings of a search.
 
-use crate::model::{Channel, FilterPlan, MINUTE, Nanos, TimeRange};
+use std::fmt;
+
+use crate::model::{Channel, FilterPlan, MINUTE, Nanos, SECOND, TimeRange};
 
 #[derive(Debug, Clone)]
 pub struct SearchOptions {
@@ -34,4 +36,28 @@ pub struct GaugePair {
     pub first: Channel,
     pub second: Channel,
     pub metres_apart: f64,
+}
+
+impl GaugePair {
+    pub(super) const SLOWEST_M_S: f64 = 0.5;
+
+    /// How long the slowest vehicle takes between the gauges.
+    pub(super) fn longest_delay(self) -> Nanos {
+        (self.metres_apart / Self::SLOWEST_M_S * SECOND as f64) as Nanos
+    }
+}
+
+/// As flags, without the filters.
+impl fmt::Display for SearchOptions {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [join, baseline] = [self.join, self.baseline].map(|nanos| nanos as f64 / 1e9);
+        write!(f, "--join {join}s --baseline {baseline}s")?;
+        if let Some(threshold) = self.threshold {
+            write!(f, " --threshold {threshold}")?;
+        }
+        if let Some(GaugePair { first, second, metres_apart }) = self.pair {
+            write!(f, " --pair {},{} --spacing {metres_apart}", first.0, second.0)?;
+        }
+        Ok(())
+    }
 }

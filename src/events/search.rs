@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, VecDeque};
 
 use rayon::prelude::*;
 
-use super::detector::Detector;
+use super::detector::{Detector, Thresholds};
 use super::options::SearchOptions;
-use super::pair::Pairing;
+use super::pair::PairMatcher;
 use super::vehicle::{Flag, Vehicle};
 use crate::archive::{Archive, Error, Selection};
+use crate::export::TableNotes;
 use crate::model::{ChannelId, MINUTE, Nanos, Progress, TimeRange};
 use crate::signal::filter::{FilteredReader, Omissions};
 
@@ -26,8 +27,8 @@ pub struct SearchReport {
 pub struct ChannelTally {
     pub vehicles: u64,
     pub with_speed: u64,
-    /// The lowest and the highest that were used. `None` if it had too few readings to search.
-    pub thresholds: Option<(f64, f64)>,
+    /// `None` if it had too few readings to search.
+    pub thresholds: Option<Thresholds>,
     /// That of the thresholds.
     pub unit: Option<String>,
 }
@@ -41,7 +42,7 @@ pub struct VehicleSearch<'a> {
     later: VecDeque<FilteredReader>,
     channel_count: usize,
     current: Vec<ChannelSearch>,
-    pairing: Option<Pairing>,
+    matcher: Option<PairMatcher>,
     report: SearchReport,
 }
 
@@ -60,9 +61,16 @@ impl<'a> VehicleSearch<'a> {
             channel_count: later.len(),
             later,
             current: Vec::new(),
-            pairing: None,
+            matcher: None,
             report: SearchReport::default(),
         })
+    }
+
+    /// The filters and the settings, for a search that has not begun.
+    pub fn notes(&self) -> TableNotes {
+        let channels = self.later.iter().map(|reader| reader.channel().channel);
+        let notes = TableNotes::of_filters(&self.options.filters, channels);
+        TableNotes { settings: Some(self.options.to_string()), ..notes }
     }
 
     /// For a search that has given all its vehicles.
@@ -82,7 +90,7 @@ impl<'a> VehicleSearch<'a> {
         while let Some(reader) = self.later.pop_front_if(|it| it.channel().asset == asset) {
             self.current.push(ChannelSearch::new(reader, self.range));
         }
-        self.pairing = self.options.pair.map(Pairing::new);
+        self.matcher = self.options.pair.map(PairMatcher::new);
         true
     }
 
@@ -96,8 +104,8 @@ impl<'a> VehicleSearch<'a> {
         let found: Vec<_> = searches.map(|search| search.advance(goal, options)).collect();
         for (search, found) in self.current.iter_mut().zip(found) {
             let channel = search.reader.channel().channel;
-            if let Some(pairing) = self.pairing.as_mut().filter(|it| it.gauges.second == channel) {
-                found.iter().for_each(|vehicle| pairing.add_at_second(vehicle));
+            if let Some(matcher) = self.matcher.as_mut().filter(|it| it.gauges.second == channel) {
+                found.iter().for_each(|vehicle| matcher.add_at_second(vehicle));
             }
             search.ready.extend(found.into_iter().filter(|it| it.span().overlaps(self.range)));
         }
@@ -109,10 +117,10 @@ impl<'a> VehicleSearch<'a> {
     /// The earliest vehicle, once nothing that is still to be found can come before it or pair with it.
     fn take_settled(&mut self) -> Option<Vehicle> {
         let settled_before = self.settled_before();
-        let look_ahead = self.pairing.as_ref().map_or(0, Pairing::longest_delay);
+        let look_ahead = self.options.pair.map_or(0, |pair| pair.longest_delay());
         let waiting = self.current.iter_mut().filter(|search| !search.ready.is_empty());
         let Some(search) = waiting.min_by_key(|search| search.ready[0].start) else {
-            self.pairing.iter_mut().for_each(|pairing| pairing.forget_before(settled_before));
+            self.matcher.iter_mut().for_each(|matcher| matcher.forget_before(settled_before));
             return None;
         };
         let is_settled = |it: &mut Vehicle| it.end.saturating_add(look_ahead) <= settled_before;
@@ -120,14 +128,14 @@ impl<'a> VehicleSearch<'a> {
         if !self.range.covers(vehicle.span()) {
             vehicle.add_flag(Flag::Edge);
         }
-        if let Some(pairing) = &mut self.pairing {
-            pairing.forget_before(vehicle.start);
-            if pairing.gauges.first == vehicle.channel.channel {
-                vehicle.speed_m_s = pairing.speed_of(&vehicle);
+        if let Some(matcher) = &mut self.matcher {
+            matcher.forget_before(vehicle.start);
+            if matcher.gauges.first == vehicle.channel.channel {
+                vehicle.pairing = matcher.take_match(&vehicle);
             }
         }
         search.tally.vehicles += 1;
-        search.tally.with_speed += u64::from(vehicle.speed_m_s.is_some());
+        search.tally.with_speed += u64::from(vehicle.pairing.is_some());
         Some(vehicle)
     }
 }
@@ -157,7 +165,7 @@ pub(super) fn readers(
 ) -> Result<Vec<FilteredReader>, Error> {
     let wider = Selection { range: options.with_margins(selection.range), ..selection.clone() };
     let readers = FilteredReader::all_of(archive, &wider, &options.filters)?;
-    Ok(readers.into_iter().map(FilteredReader::restarting_with_calibration).collect())
+    Ok(readers.into_iter().map(FilteredReader::for_search).collect())
 }
 
 struct ChannelSearch {
@@ -202,28 +210,24 @@ impl ChannelSearch {
             };
             self.has_samples |= !batch.raw.samples.within(self.range).is_empty();
             // Values under two calibrations have no baseline in common.
-            if self
-                .detector
-                .as_ref()
-                .is_some_and(|it| it.setup.calibration != batch.raw.calibration)
+            if self.detector.as_ref().is_some_and(|it| *it.calibration() != *batch.raw.calibration)
             {
                 found.extend(self.finish_detector());
             }
             let new = || Detector::new(channel, batch.raw.setup(), options);
             let detector = self.detector.get_or_insert_with(new);
-            detector.push(batch);
-            found.append(&mut detector.found);
+            found.extend(detector.push(batch));
         }
         found
     }
 
     fn finish_detector(&mut self) -> Vec<Vehicle> {
         let Some(mut detector) = self.detector.take() else { return Vec::new() };
-        detector.finish();
-        if detector.thresholds.is_some() {
-            self.tally.thresholds = detector.thresholds;
-            self.tally.unit = detector.setup.calibration.known_unit().map(str::to_owned);
+        let found = detector.finish();
+        if let Some(thresholds) = detector.thresholds() {
+            self.tally.thresholds = Some(thresholds);
+            self.tally.unit = detector.calibration().known_unit().map(str::to_owned);
         }
-        detector.found
+        found
     }
 }

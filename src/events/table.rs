@@ -7,7 +7,9 @@ use serde::Serialize;
 
 use super::options::SearchOptions;
 use super::vehicle::{Axle, Vehicle};
-use crate::export::{self, CellType, Cells, ExportOptions, ExportSink, Heading, Rows, TableHead};
+use crate::export::{
+    self, CellType, Cells, ExportOptions, ExportSink, Heading, Rows, TableHead, TableNotes,
+};
 use crate::model::{Asset, Channel, Nanos, Rfc3339};
 
 const VEHICLES_IN_CHUNK: usize = 1024;
@@ -45,7 +47,7 @@ impl<'a> VehicleRow<'a> {
             baseline: vehicle.baseline,
             unit: vehicle.unit(),
             flags: flag_names(vehicle),
-            speed_m_s: has_pair.then_some(vehicle.speed_m_s),
+            speed_m_s: has_pair.then(|| vehicle.speed_m_s()),
             spacings_m: has_pair.then(|| vehicle.spacings_m()),
         }
     }
@@ -134,6 +136,7 @@ impl VehicleTable {
     pub fn write(
         self,
         vehicles: impl Iterator<Item = io::Result<Vehicle>> + Send,
+        notes: TableNotes,
         options: &ExportOptions,
         sink: &mut dyn ExportSink,
     ) -> io::Result<u64> {
@@ -145,7 +148,8 @@ impl VehicleTable {
         };
         let origin = vehicles.peek().and_then(|first| Some(first.as_ref().ok()?.start));
         let headings = columns.iter().map(heading).collect();
-        let head = TableHead { headings, origin: origin.unwrap_or(0), ..TableHead::default() };
+        let head =
+            TableHead { headings, origin: origin.unwrap_or(0), notes, ..TableHead::default() };
         let chunks = std::iter::from_fn(|| {
             vehicles.peek()?;
             let chunk: io::Result<Vec<_>> = vehicles.by_ref().take(VEHICLES_IN_CHUNK).collect();
@@ -195,7 +199,7 @@ impl VehicleTable {
         ]);
         if self == Self::VehiclesWithSpeeds {
             columns.extend([
-                ("speed_m_s", "The speed from the first gauge to the second", Number(|(v, _)| v.speed_m_s)),
+                ("speed_m_s", "The speed from the first gauge to the second", Number(|(v, _)| v.speed_m_s())),
                 ("spacings_m", "The distance from each axle to the next", Spacings),
             ]);
         }

@@ -1,3 +1,4 @@
+use super::sightings::Sightings;
 use super::vehicle::Flag;
 use super::{GaugePair, SearchOptions, Vehicle, VehicleSearch};
 use crate::archive::testing::{put, sealed};
@@ -120,7 +121,8 @@ fn a_pair_gives_the_speed_between_samples_and_its_direction() {
     let found = search(&[first, second], TimeRange::ALL, &SearchOptions { pair, ..<_>::default() });
     let channels: Vec<_> = found.iter().map(|vehicle| vehicle.channel.channel.0).collect();
     assert_eq!(channels, [8, 9, 9, 8, 8]);
-    let speeds: Vec<_> = found.iter().map(|it| Some((it.speed_m_s? * 4.0).round() / 4.0)).collect();
+    let speeds: Vec<_> =
+        found.iter().map(|it| Some((it.speed_m_s()? * 4.0).round() / 4.0)).collect();
     assert_eq!(speeds, [Some(25.0), None, None, Some(-25.0), None]);
     let spacings = found[0].spacings_m().unwrap();
     assert!(spacings.iter().zip([5.0, 1.25, 8.75, 1.25]).all(|(a, b)| (a / b - 1.0).abs() < 0.01));
@@ -144,4 +146,52 @@ fn a_new_calibration_is_no_vehicle() {
         VehicleSearch::new(&archive, &Selection::ALL, &options, &|_, _| {}).unwrap(),
     );
     assert_eq!((axle_counts(&found), found[0].baseline.round()), (vec![5], 50.0));
+}
+
+#[test]
+fn a_learned_shape_brings_back_neither_a_heavy_truck_nor_an_old_baseline() {
+    let samples =
+        recording(|at| Some(0.05 * at + 9.0 * truck(at, 20.0) + 0.3 * truck(at, 50.0) - 4.0));
+    let mut options = SearchOptions::default();
+    options.filters.others.periodic_hz = vec![10.0, 11.906];
+    options.filters.others.lowpass_hz = Some(100.0);
+    assert_eq!(axle_counts(&search(&[samples], TimeRange::ALL, &options)), [5, 5]);
+}
+
+#[test]
+fn a_step_of_the_baseline_is_no_vehicle() {
+    for step_at in [36.0, 38.5, 41.0, 43.0] {
+        let found = vehicles(|at| Some(truck(at, 5.0) + if at < step_at { 0.0 } else { 0.6 }));
+        assert_eq!(axle_counts(&found), [5], "a step at {step_at} s");
+    }
+}
+
+#[test]
+fn noise_on_a_slow_crossing_makes_no_axles() {
+    let found = vehicles(|at| Some(0.5 * (-(at - 30.0).powi(2)).exp()));
+    assert_eq!(axle_counts(&found), [1]);
+}
+
+#[test]
+fn gauges_far_apart_match_each_car_with_itself_in_either_order() {
+    let road = |delay: f64| {
+        let bell = |at: f64| (-0.5 * (at / 0.005).powi(2)).exp();
+        let cars = [(10.0, 0.100), (11.5, 0.104), (13.0, 0.097)];
+        let car = move |at: f64, (first, wheelbase): (f64, f64)| {
+            bell(at - first) + bell(at - first - wheelbase)
+        };
+        recording(move |at| Some(cars.iter().map(|&it| car(at - delay, it)).sum()))
+    };
+    let channels = [road(0.0), road(1.2)];
+    for (first, second, speed) in [(8, 9, 25.0), (9, 8, -25.0)] {
+        let pair = GaugePair { first: Channel(first), second: Channel(second), metres_apart: 30.0 };
+        let options = SearchOptions { pair: Some(pair), ..<_>::default() };
+        let found = search(&channels, TimeRange::ALL, &options);
+        assert!(found.iter().filter_map(|it| it.speed_m_s().map(f64::round)).eq([speed; 3]));
+
+        let mut sightings = Sightings::new(&options);
+        found.into_iter().for_each(|vehicle| sightings.add(vehicle));
+        let delay = |rows: Vec<Vehicle>| (rows[1].start - rows[0].start + 5 * STEP) / (10 * STEP);
+        assert!(std::iter::from_fn(|| sightings.take_earliest()).map(delay).eq([120; 3]));
+    }
 }

@@ -20,8 +20,15 @@ pub struct Vehicle {
     pub setup: Setup,
     /// Sorted, each once.
     pub flags: Vec<Flag>,
-    /// Negative if it reached the second gauge of the pair first.
-    pub speed_m_s: Option<f64>,
+    pub pairing: Option<Pairing>,
+}
+
+/// What the second gauge of a pair adds to a vehicle of the first.
+#[derive(Debug, Clone, Copy)]
+pub struct Pairing {
+    /// Negative if it reached the second gauge first.
+    pub speed_m_s: f64,
+    pub start_at_second: Nanos,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -37,7 +44,7 @@ pub enum Flag {
     Gap,
     Skipped,
     Clipping,
-    /// The range, the recording or a calibration begins or ends there.
+    /// The range, the recording or a calibration or the baseline begins or ends there.
     Edge,
     /// It went on for too long, and was cut.
     Long,
@@ -64,9 +71,13 @@ impl Vehicle {
         self.setup.calibration.known_unit()
     }
 
+    pub fn speed_m_s(&self) -> Option<f64> {
+        self.pairing.map(|pairing| pairing.speed_m_s)
+    }
+
     /// From each axle to the next.
     pub fn spacings_m(&self) -> Option<Vec<f64>> {
-        let speed = self.speed_m_s?.abs();
+        let speed = self.speed_m_s()?.abs();
         let metres = |[front, back]: &[Axle; 2]| (back.time - front.time) as f64 / 1e9 * speed;
         Some(self.axles.array_windows().map(metres).collect())
     }

@@ -2,7 +2,7 @@
 
 use super::options::ExportOptions;
 use super::outline::Outline;
-use super::table::{CellType, Heading, TableHead};
+use super::table::{CellType, Heading, TableHead, TableNotes};
 use crate::model::Channel;
 use crate::signal::Bucket;
 
@@ -29,11 +29,12 @@ impl TableHead {
         for (&channel, units) in &outline.units {
             // Where the unit changes within the export, all are named.
             let units = Vec::from_iter(units.iter().map(String::as_str)).join(" or ");
-            let unit = if options.raw { VOLTS.to_owned() } else { units };
+            let is_volts = options.raw || outline.in_volts.contains(&channel);
+            let unit = if is_volts { VOLTS.to_owned() } else { units };
             head.units.extend((!unit.is_empty()).then_some((channel, unit)));
-            let filters = options.filters.as_ref().map(|plan| plan.of(channel));
-            head.filters
-                .extend(filters.filter(|it| !it.is_empty()).map(|it| (channel, it.to_string())));
+        }
+        if let Some(plan) = &options.filters {
+            head.notes = TableNotes::of_filters(plan, outline.units.keys().copied());
         }
         let channels = outline.units.keys().map(|&channel| (channel, head.unit_of(channel)));
         let time = match options.every {
@@ -42,7 +43,10 @@ impl TableHead {
         };
         let mut headings = vec![Heading::new("timestamp", CellType::Time, time)];
         if options.wide {
-            headings.extend(channels.flat_map(|(channel, unit)| wide(options, channel, unit)));
+            for (channel, unit) in channels {
+                let is_volts = options.raw || outline.in_volts.contains(&channel);
+                headings.extend(wide(options, channel, unit, !is_volts));
+            }
         } else {
             let shared = channels.map(|(_, unit)| unit).reduce(|a, b| a.filter(|_| a == b));
             headings.extend(long(options, shared.flatten()));
@@ -76,7 +80,12 @@ fn long(options: &ExportOptions, unit: Option<&str>) -> Vec<Heading> {
     headings
 }
 
-fn wide(options: &ExportOptions, channel: Channel, unit: Option<&str>) -> Vec<Heading> {
+fn wide(
+    options: &ExportOptions,
+    channel: Channel,
+    unit: Option<&str>,
+    names_unit: bool,
+) -> Vec<Heading> {
     let number = |name: String, meaning: String| {
         Heading::new(name, CellType::Number, meaning).in_unit(unit).optional()
     };
@@ -88,7 +97,7 @@ fn wide(options: &ExportOptions, channel: Channel, unit: Option<&str>) -> Vec<He
         let count = Heading::new(format!("{channel} count"), CellType::Count, meaning).optional();
         return numbers.chain([count]).collect();
     }
-    let name = match unit.filter(|_| !options.raw) {
+    let name = match unit.filter(|_| names_unit) {
         Some(unit) => format!("{channel} ({unit})"),
         None => channel.to_string(),
     };

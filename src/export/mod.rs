@@ -29,6 +29,7 @@ pub use options::{ExportFormat, ExportOptions, TimeStyle};
 pub(crate) use options::{OutlineNeed, Processing, Shape};
 pub use outline::Outline;
 pub use sink::ExportSink;
+pub use table::TableNotes;
 pub(crate) use table::{CellType, Cells, Heading, Rows, TableHead};
 pub(crate) use write::write_table;
 pub use write::{Written, copy_csv, write};

@@ -16,6 +16,9 @@ type Units = BTreeMap<Channel, BTreeSet<String>>;
 pub struct Outline {
     /// Each channel that was asked for or may have data, with the units of its calibrations.
     pub units: Units,
+    /// The channels that state no unit, and are in volts throughout.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub in_volts: BTreeSet<Channel>,
     /// The time of the earliest row.
     pub origin: Nanos,
 }
@@ -37,16 +40,17 @@ impl Outline {
             outline.origin = channels.into_iter().filter_map(first_time).min().unwrap_or(0);
         }
         if need != OutlineNeed::Nothing {
-            outline.units = units(archive, selection)?;
+            (outline.units, outline.in_volts) = units(archive, selection)?;
         }
         Ok(outline)
     }
 }
 
-fn units(archive: &Archive, selection: &Selection) -> Result<Units, IoError> {
+/// Also returns the channels for [`Outline::in_volts`].
+fn units(archive: &Archive, selection: &Selection) -> Result<(Units, BTreeSet<Channel>), IoError> {
     let asked = selection.channels.iter().flatten();
     let mut units: Units = asked.map(|&channel| (channel, BTreeSet::new())).collect();
-    let mut unstated = BTreeSet::new();
+    let mut unstated = Units::new();
     for folder in archive.folders_to_read(selection)? {
         let channel = folder.channel.channel;
         for part in folder.parts() {
@@ -62,15 +66,19 @@ fn units(archive: &Archive, selection: &Selection) -> Result<Units, IoError> {
             let stated = units.entry(channel).or_default();
             match calibration.unit.as_ref().filter(|unit| !unit.trim().is_empty()) {
                 Some(unit) => stated.insert(unit.clone()),
-                None => unstated.insert((channel, unit_name(calibration).to_owned())),
+                None => unstated.entry(channel).or_default().insert(unit_name(calibration).into()),
             };
         }
     }
-    // A unit that holds for only some of the rows must not head them all.
-    for (channel, unit) in unstated {
-        if let Some(stated) = units.get_mut(&channel).filter(|stated| !stated.is_empty()) {
-            stated.insert(unit);
+    let mut in_volts = BTreeSet::new();
+    for (channel, mut implied) in unstated {
+        let stated = units.entry(channel).or_default();
+        if !stated.is_empty() {
+            // A unit that holds for only some of the rows must not head them all.
+            stated.append(&mut implied);
+        } else if implied.iter().eq(["V"]) {
+            in_volts.insert(channel);
         }
     }
-    Ok(units)
+    Ok((units, in_volts))
 }

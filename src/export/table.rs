@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::model::{Channel, Nanos};
+use crate::model::{Channel, FilterPlan, Nanos};
 
 /// What a chunk takes as text, roughly: it should stay in a core's cache while it is formatted.
 pub(super) const CHUNK_BYTES: usize = 384 << 10;
@@ -21,8 +21,23 @@ pub(crate) struct TableHead {
     pub origin: Nanos,
     /// The unit of each channel that has one.
     pub units: BTreeMap<Channel, String>,
-    /// The filters of each channel that has any, as flags.
+    pub notes: TableNotes,
+}
+
+/// How a table's values came about, as flags. Formats that have a place for it keep it.
+#[derive(Debug, Clone, Default)]
+pub struct TableNotes {
+    /// Of each channel that has any.
     pub filters: BTreeMap<Channel, String>,
+    pub settings: Option<String>,
+}
+
+impl TableNotes {
+    pub fn of_filters(plan: &FilterPlan, channels: impl Iterator<Item = Channel>) -> Self {
+        let filtered = channels.filter(|&channel| !plan.of(channel).is_empty());
+        let filters = filtered.map(|channel| (channel, plan.of(channel).to_string())).collect();
+        Self { filters, settings: None }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -23,7 +23,7 @@ fn text(blocks: Vec<Block>, options: &ExportOptions) -> String {
     let units = blocks.iter().map(|block| (block.channel, Default::default())).collect();
     let origin = blocks.iter().filter_map(|block| block.content.first_time()).min().unwrap_or(0);
     let mut out = Vec::new();
-    let outline = Outline { units, origin };
+    let outline = Outline { units, origin, ..Outline::default() };
     write(&mut blocks.into_iter().map(Ok), &outline, options, &mut out).unwrap();
     String::from_utf8(out).unwrap()
 }
@@ -200,7 +200,8 @@ fn a_wide_export_that_fails_ends_at_its_last_complete_row() {
     let units = [8, 9].map(|channel| (Channel(channel), Default::default())).into();
     let options = ExportOptions { wide: true, time: TimeStyle::Elapsed, ..<_>::default() };
     let mut out = Vec::new();
-    let written = write(&mut blocks.into_iter(), &Outline { units, origin: 0 }, &options, &mut out);
+    let written =
+        write(&mut blocks.into_iter(), &Outline { units, ..<_>::default() }, &options, &mut out);
     assert_eq!(written.unwrap_err().to_string(), "the link broke");
     assert_eq!(String::from_utf8(out).unwrap(), "timestamp,ch08,ch09\n1,1,1\n2,1,1\n");
 }

@@ -1,54 +1,57 @@
 //! Channels side by side: a row for each time.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 
 use super::block::{Block, Content};
 use super::head::STATISTICS;
 use super::options::{ExportOptions, Shape};
 use super::outline::Outline;
 use super::table::{Cells, Rows, rows_in_chunk};
-use crate::model::{Batch, Channel, Nanos};
+use crate::model::{Batch, Channel, Nanos, Run};
 use crate::signal::{Bucket, calibrate_in_place};
 
 /// The rows of one channel that wait for the other channels to catch up.
 #[derive(Default)]
 struct Column {
-    times: Vec<Nanos>,
-    values: Vec<f64>,
-    buckets: Vec<Bucket>,
-    /// How many at the front are in rows already.
-    taken: usize,
+    batches: VecDeque<Batch>,
+    buckets: VecDeque<Bucket>,
 }
 
 impl Column {
-    fn add(&mut self, content: Content, raw: bool) {
-        let taken = std::mem::take(&mut self.taken);
-        self.times.drain(..taken);
-        self.values.drain(..taken.min(self.values.len()));
-        self.buckets.drain(..taken.min(self.buckets.len()));
+    fn add(&mut self, content: Content) {
         match content {
-            Content::Samples(batch) => self.add_samples(&batch, raw),
-            Content::Filtered(batch) => self.add_samples(&batch.into_batch(), raw),
-            Content::Buckets(buckets) => {
-                self.times.extend(buckets.iter().map(|bucket| bucket.start));
-                self.buckets.extend(buckets);
-            }
-        }
-    }
-
-    fn add_samples(&mut self, batch: &Batch, raw: bool) {
-        let start = self.values.len();
-        batch.samples.append_times_to(&mut self.times);
-        batch.samples.values().append_to(&mut self.values);
-        if !raw {
-            calibrate_in_place(&mut self.values[start..], &batch.calibration);
+            Content::Samples(batch) => self.batches.push_back(batch),
+            Content::Filtered(batch) => self.batches.push_back(batch.into_batch()),
+            Content::Buckets(buckets) => self.buckets.extend(buckets),
         }
     }
 
     /// The times that wait, as far as they are before `end`, and no more than `limit` of them.
-    fn due(&self, end: Nanos, limit: usize) -> &[Nanos] {
-        let waiting = &self.times[self.taken..];
-        &waiting[..waiting.partition_point(|&time| time < end).min(limit)]
+    fn due(&self, end: Nanos, mut limit: usize) -> Vec<Run> {
+        let of_samples = self.batches.iter().flat_map(|batch| batch.samples.runs());
+        let of_buckets = self.buckets.iter().map(|it| Run { first: it.start, step: 0, count: 1 });
+        let runs = of_samples.chain(of_buckets).map_while(|run| {
+            let count = run.rows_before(end).min(limit);
+            limit -= count;
+            (count > 0).then_some(Run { count, ..run })
+        });
+        runs.collect()
+    }
+
+    fn take_values(&mut self, count: usize, raw: bool) -> Vec<f64> {
+        let mut values = Vec::with_capacity(count);
+        while values.len() < count
+            && let Some(batch) = self.batches.front_mut()
+        {
+            let start = values.len();
+            let samples = batch.samples.take_front(batch.samples.len().min(count - start));
+            samples.values().append_to(&mut values);
+            if !raw {
+                calibrate_in_place(&mut values[start..], &batch.calibration);
+            }
+            self.batches.pop_front_if(|batch| batch.samples.is_empty());
+        }
+        values
     }
 }
 
@@ -72,49 +75,53 @@ impl<I> WideRows<I> {
 
     fn add(&mut self, Block { channel, content }: Block) {
         let column = self.columns.get_mut(&channel).expect("the outline has every channel");
-        column.add(content, self.shape.raw);
+        column.add(content);
     }
 
     fn complete_rows(&mut self) -> Option<Rows> {
         let limit = self.rows_in_chunk;
         let due = self.columns.values().map(|column| column.due(self.complete_before, limit));
         let due: Vec<_> = due.collect();
-        let first = due.iter().find(|times| !times.is_empty())?;
-        if self.shape.every.is_none() && due.iter().all(|times| times == first) {
-            let times = first.to_vec();
-            return Some(self.full_rows(times));
+        let first = due.iter().find(|runs| !runs.is_empty())?;
+        if self.shape.every.is_none() && due.iter().all(|runs| Run::are_same_times(runs, first)) {
+            return Some(self.full_rows(expanded(first)));
         }
-        let (times, present) = align(due, limit);
+        let due: Vec<_> = due.iter().map(|runs| expanded(runs)).collect();
+        let (times, present) = align(due.iter().map(Vec::as_slice).collect(), limit);
         Some(self.rows_with_holes(times, &present))
     }
 
     /// The usual case, since a device reads all its channels in one scan.
     fn full_rows(&mut self, times: Vec<Nanos>) -> Rows {
         let (count, mut columns) = (times.len(), vec![Cells::Times(times)]);
-        for column in self.columns.values_mut() {
-            columns.push(Cells::Numbers(column.values[column.taken..][..count].to_vec()));
-            column.taken += count;
-        }
+        let values = self.columns.values_mut().map(|it| it.take_values(count, self.shape.raw));
+        columns.extend(values.map(Cells::Numbers));
         Rows { count, columns }
     }
 
     fn rows_with_holes(&mut self, times: Vec<Nanos>, present: &[Vec<bool>]) -> Rows {
         let (count, mut columns) = (times.len(), vec![Cells::Times(times)]);
         for (column, present) in self.columns.values_mut().zip(present) {
+            let cells = present.iter().filter(|&&present| present).count();
             if self.shape.every.is_none() {
-                columns
-                    .push(Cells::OptionalNumbers(spread(&column.values[column.taken..], present)));
-            } else {
-                let buckets = spread(&column.buckets[column.taken..], present);
-                let buckets = || buckets.iter().map(Option::as_ref);
-                let numbers = STATISTICS.map(|it| buckets().map(|b| b.map(it.of)).collect());
-                columns.extend(numbers.map(Cells::OptionalNumbers));
-                columns.push(Cells::Counts(buckets().map(|b| Some(b?.count)).collect()));
+                let values = column.take_values(cells, self.shape.raw);
+                columns.push(Cells::OptionalNumbers(spread(values.into_iter(), present)));
+                continue;
             }
-            column.taken += present.iter().filter(|&&present| present).count();
+            let buckets = spread(column.buckets.drain(..cells), present);
+            let buckets = || buckets.iter().map(Option::as_ref);
+            let numbers = STATISTICS.map(|it| buckets().map(|b| b.map(it.of)).collect());
+            columns.extend(numbers.map(Cells::OptionalNumbers));
+            columns.push(Cells::Counts(buckets().map(|b| Some(b?.count)).collect()));
         }
         Rows { count, columns }
     }
+}
+
+fn expanded(runs: &[Run]) -> Vec<Nanos> {
+    let mut times = Vec::with_capacity(runs.iter().map(|run| run.count).sum());
+    runs.iter().for_each(|run| times.extend(run.times()));
+    times
 }
 
 /// The times of up to `limit` rows, and for each column which of them it has a cell in. Several
@@ -134,9 +141,8 @@ fn align(mut due: Vec<&[Nanos]>, limit: usize) -> (Vec<Nanos>, Vec<Vec<bool>>) {
     (times, present)
 }
 
-fn spread<T: Copy>(mut cells: &[T], present: &[bool]) -> Vec<Option<T>> {
-    let mut next = || cells.split_off_first().copied();
-    present.iter().map(|&present| if present { next() } else { None }).collect()
+fn spread<T>(mut cells: impl Iterator<Item = T>, present: &[bool]) -> Vec<Option<T>> {
+    present.iter().map(|&present| if present { cells.next() } else { None }).collect()
 }
 
 /// An error is passed on with the waiting rows held back: their empty cells would pass for gaps.

@@ -96,8 +96,9 @@ impl Calibration {
     }
 
     /// Whether it leaves volts as they are.
+    #[inline]
     pub fn is_identity(&self) -> bool {
-        self.curve == Curve::Identity
+        matches!(self.curve, Curve::Identity)
     }
 
     /// The unit of calibrated values: the one stated or, for the identity, volts.

@@ -20,7 +20,7 @@ impl BucketGrid {
             return Err("a bucket must be longer than zero");
         }
         if zone.is_some() && every > DAY && every % DAY != 0 {
-            return Err("buckets that begin at midnight must be whole days, or shorter than one");
+            return Err("stretches that begin at midnight must be whole days, or shorter than one");
         }
         Ok(Self { every, zone })
     }
@@ -50,7 +50,8 @@ impl BucketGrid {
             zone.to_timestamp(wall).ok().map(saturating_nanos)
         };
         let days = (self.every / DAY).max(1);
-        let day_number = wall.date().duration_since(date(1970, 1, 1)).as_hours() / 24;
+        // A Monday, so that weeks begin as people expect.
+        let day_number = wall.date().duration_since(date(1970, 1, 5)).as_hours() / 24;
         let first_day = wall.date().checked_sub(day_number.rem_euclid(days).days()).ok()?;
         let whole =
             TimeRange { start: instant(first_day, 0)?, end: instant(first_day, days * DAY)? };
@@ -83,7 +84,7 @@ fn buckets_in_a_zone_begin_at_its_midnight_whatever_its_clocks_do() {
         ("Asia/Kolkata", HOUR, "2026-09-23 12:10", "2026-09-23T12:00:00+05:30", 1),
         // Its clocks skip midnight.
         ("America/Havana", DAY, "2026-03-08 12:00", "2026-03-08T01:00:00-04:00", 23),
-        ("America/Chicago", 7 * DAY, "2026-09-23 12:00", "2026-09-17T00:00:00-05:00", 168),
+        ("America/Chicago", 7 * DAY, "2026-09-23 12:00", "2026-09-21T00:00:00-05:00", 168),
     ] {
         let zone = parse_zone(zone).unwrap();
         let time = time.parse::<TypedTime>().unwrap().first(&zone).unwrap();

@@ -3,12 +3,16 @@
 use std::io;
 
 use super::channel::ChannelSpectrum;
-use crate::export::{self, CellType, Cells, ExportOptions, ExportSink, Heading, Rows, TableHead};
+use crate::export::{
+    self, CellType, Cells, ExportOptions, ExportSink, Heading, Rows, TableHead, TableNotes,
+};
 use crate::inspect::plot::{Chart, ColumnExtremes, Drawing, shown};
-use crate::model::significant;
+use crate::model::{FilterPlan, significant};
 
 /// How far below its highest point a chart reaches. A low-pass filter falls without end.
 const SHOWN_DB: f64 = 100.0;
+/// What stands for the density of a constant signal, which is zero.
+const LEAST_DENSITY: f64 = 1e-30;
 
 fn density_unit(spectrum: &ChannelSpectrum) -> Option<String> {
     let unit = spectrum.unit.as_deref()?;
@@ -19,6 +23,7 @@ fn density_unit(spectrum: &ChannelSpectrum) -> Option<String> {
 /// Returns how many rows it wrote.
 pub fn write(
     spectra: &[ChannelSpectrum],
+    filters: &FilterPlan,
     options: &ExportOptions,
     sink: &mut dyn ExportSink,
 ) -> io::Result<u64> {
@@ -31,7 +36,8 @@ pub fn write(
             .in_unit(shared.flatten().as_deref()),
     ];
     let units = spectra.iter().filter_map(|it| Some((it.channel.channel, density_unit(it)?)));
-    let head = TableHead { headings, units: units.collect(), ..TableHead::default() };
+    let notes = TableNotes::of_filters(filters, spectra.iter().map(|it| it.channel.channel));
+    let head = TableHead { headings, units: units.collect(), notes, origin: 0 };
     let rows = spectra.iter().map(|spectrum| {
         let count = spectrum.densities.len();
         let columns = vec![
@@ -67,7 +73,7 @@ pub fn drawing(spectra: &[ChannelSpectrum], columns: usize, label_room: usize) -
 }
 
 fn chart(spectrum: &ChannelSpectrum, column_of: impl Fn(f64) -> usize) -> Chart {
-    let decibels = |density: f64| 10.0 * density.clamp(f64::MIN_POSITIVE, f64::MAX).log10();
+    let decibels = |density: f64| 10.0 * density.clamp(LEAST_DENSITY, f64::MAX).log10();
     let highest = spectrum.densities[1..].iter().copied().map(decibels).fold(f64::MIN, f64::max);
     let mut columns = Vec::<ColumnExtremes>::new();
     for (bin, &density) in spectrum.densities.iter().enumerate().skip(1) {

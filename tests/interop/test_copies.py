@@ -229,7 +229,7 @@ def test_two_boxes_record_sync_and_prune_for_a_week(sh, s3, copy, environment, t
 
 @pytest.mark.parametrize("age", ["newest", "oldest"])
 def test_the_query_of_the_guide_gives_what_export_does(sh, tmp_path, age):
-    guide = (PROJECT / "docs/guide/getting-the-data-home.md").read_text()
+    guide = (PROJECT / "docs/reference/copies.md").read_text()
     [view] = re.findall(r"```sql\n(.*?)```", guide, re.DOTALL)
     expected = []
     for asset, calibration in [(1, DOUBLED), (1002, CURVED)]:

@@ -17,6 +17,7 @@ import pytest
 
 from avdaq import AvdaqError, AvdaqWarning
 from avdaq import open as open_archive
+from avdaq._archive import _KEYWORDS
 from conftest import PROJECT
 
 pytestmark = pytest.mark.filterwarnings("error::avdaq.AvdaqWarning")
@@ -77,6 +78,7 @@ def test_keywords_give_the_tables_of_the_flags(archive, sh):
     assert table.equals(expected, check_metadata=True)
     assert table.schema.field("timestamp").type == NANOS
     assert table.schema.field(1).metadata == {b"unit": b"kPa"}
+    assert archive.read(wide=True).schema.field("ch10").metadata == {b"unit": b"V"}
     assert archive.spectrum(resolution=1, **FILTERS).equals(by_flags("spectrum --resolution 1"))
     vehicles = archive.events(channels=8, axles=False, threshold=None, **FILTERS)
     assert vehicles.equals(by_flags("events --channels 8"))
@@ -108,23 +110,25 @@ def test_reports_have_their_columns_even_without_rows(archive):
 def test_a_failure_raises_and_exit_code_3_warns(archive, tmp_path):
     with pytest.raises(AvdaqError, match="cannot open the archive"):
         open_archive(tmp_path / "nothing")
-    with pytest.raises(AvdaqError, match="--lowpas") as raised:
-        archive.batches(lowpas=100)
+    with pytest.raises(AvdaqError, match="hertz above 0") as raised:
+        archive.batches(lowpass=-1)
     assert raised.value.exit_code == 2
-    with pytest.raises(TypeError, match="output"):
-        archive.read(output="x.csv")
+    with pytest.raises(TypeError, match="'lowpas' is no keyword"):
+        archive.read(lowpas=100)
 
     (tmp_path / "parquet/asset1001/2026-09-23/ch08/part-0002.parquet").write_text("rubbish")
     with pytest.warns(AvdaqWarning, match="part-0002") as caught:
         assert archive.read(channels=8).num_rows == 120_000
     assert [warning.filename for warning in caught] == [__file__]
+    with pytest.warns(AvdaqWarning, match="part-0002"), archive.batches(channels=8) as reader:
+        reader.read_next_batch()
 
 
 def test_a_command_that_dies_midway_is_an_error_for_any_reader(archive):
     for consume in list, lambda rows: duckdb.from_arrow(rows).count("*").fetchall():
         reader = archive.batches()
         os.kill(*commands_running(), signal.SIGKILL)
-        with pytest.raises((AvdaqError, duckdb.Error), match="exit code -9"):
+        with pytest.raises((AvdaqError, duckdb.Error), match="killed by signal 9"):
             consume(reader)
 
 
@@ -141,6 +145,23 @@ def test_stopping_early_leaves_no_process(archive):
         assert not commands_running()
     finally:
         gc.enable()
+
+
+def test_python_exits_cleanly_while_arrow_reads_ahead(archive, sh, tmp_path):
+    script = (
+        "import avdaq, pyarrow.dataset as d; d.Scanner.from_batches(avdaq.open().batches()).head(1)"
+    )
+    for _ in range(4):
+        sh(f"PYTHONPATH={PROJECT}/python {sys.executable} -c '{script}'")
+
+
+def test_every_flag_that_shapes_the_result_is_a_keyword(sh):
+    output = {"output", "format", "json", "split_rows", "width", "help", "quiet"}
+    for command, keywords in _KEYWORDS.items():
+        flags = re.findall(
+            r"^ +(?:-\w, )?--([a-z-]+)", sh(f"avdaq {command} -h").decode(), re.MULTILINE
+        )
+        assert {flag.replace("-", "_") for flag in flags} - output == set(keywords.__annotations__)
 
 
 def test_the_guides_examples_run(sh, tmp_path):

@@ -52,8 +52,8 @@ impl IndexKeeper {
     /// An earlier run may have ended before its day did.
     fn recorded_before(&self, folder: &Folder) -> Option<Folder> {
         let days = self.archive.days(folder.channel.asset).ok()?;
-        let day = days.into_iter().rfind(|&day| day < folder.day)?;
-        Some(self.archive.folder(folder.channel, day)).filter(Folder::exists)
+        let earlier = days.into_iter().rev().filter(|&day| day < folder.day);
+        earlier.map(|day| self.archive.folder(folder.channel, day)).find(Folder::exists)
     }
 }
 

@@ -76,9 +76,10 @@ fn schema(head: &TableHead, time: TimeStyle) -> io::Result<SchemaRef> {
         serde_json::to_string(&named.collect::<BTreeMap<_, _>>())
     };
     let mut metadata = HashMap::from([("units".to_owned(), by_name(&head.units)?)]);
-    if !head.filters.is_empty() {
-        metadata.insert("filters".to_owned(), by_name(&head.filters)?);
+    if !head.notes.filters.is_empty() {
+        metadata.insert("filters".to_owned(), by_name(&head.notes.filters)?);
     }
+    metadata.extend(head.notes.settings.clone().map(|flags| ("settings".to_owned(), flags)));
     Ok(Arc::new(Schema::new_with_metadata(fields.collect::<Vec<_>>(), metadata)))
 }
 

@@ -7,7 +7,7 @@ use rust_xlsxwriter::{ColNum, Format, RowNum, Workbook, Worksheet, XlsxError};
 use crate::export::chunk::Chunk;
 use crate::export::options::{ExportOptions, TimeStyle};
 use crate::export::table::{CellType, Cells, Heading, TableHead};
-use crate::model::{DAY, Nanos, SECOND, timestamp, zone_name};
+use crate::model::{DAY, Nanos, SECOND, significant, timestamp, zone_name};
 use crate::panics;
 
 /// What a sheet holds below its header.
@@ -137,7 +137,7 @@ impl<'a> DataSheet<'a> {
             Cells::OptionalNumbers(numbers) => self.add_number(column, numbers[row]),
             Cells::Counts(counts) => self.add_number(column, counts[row].map(|n| n as f64)),
             Cells::NumberLists(lists) => {
-                let numbers = lists[row].iter().flatten().map(f64::to_string);
+                let numbers = lists[row].iter().flatten().map(|&number| significant(number, 4));
                 self.add_text(column, &Vec::from_iter(numbers).join(" "))
             }
             Cells::WordLists(lists) => self.add_text(column, &lists[row].join(" ")),
@@ -189,16 +189,20 @@ fn describe(
         let unit = if *kind == CellType::Time { &time_unit } else { unit.as_deref().unwrap_or("") };
         sheet.write_row(row, 0, [name, unit, meaning])?;
     }
-    let mut channels = Vec::from_iter(head.units.keys().chain(head.filters.keys()));
+    let mut channels = Vec::from_iter(head.units.keys().chain(head.notes.filters.keys()));
     channels.sort();
     channels.dedup();
-    let first_row = head.headings.len() as RowNum + 2;
+    let mut first_row = head.headings.len() as RowNum + 2;
+    if let Some(flags) = &head.notes.settings {
+        sheet.write_row(first_row, 0, ["settings", "", flags])?;
+        first_row += 2;
+    }
     if !channels.is_empty() {
         sheet.write_row_with_format(first_row, 0, ["channel", "unit", "filters"], &bold)?;
     }
     for (row, channel) in (first_row + 1..).zip(channels) {
         let unit = head.units.get(channel).map_or("", String::as_str);
-        let filters = head.filters.get(channel).map_or("none", String::as_str);
+        let filters = head.notes.filters.get(channel).map_or("none", String::as_str);
         sheet.write_row(row, 0, [&channel.to_string(), unit, filters])?;
     }
     sheet.autofit();

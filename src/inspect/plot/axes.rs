@@ -1,8 +1,11 @@
 //! Round times and round values to label the axes with.
 
+use jiff::civil::Date;
 use jiff::tz::{Offset, TimeZone};
 
-use crate::model::{DAY, HOUR, MINUTE, Nanos, SECOND, TimeRange, significant, timestamp};
+use crate::model::{
+    DAY, HOUR, MINUTE, Nanos, SECOND, TimeRange, saturating_nanos, significant, timestamp,
+};
 
 /// Round times in `zone` with their labels, as many as fit side by side in `room` characters.
 pub fn time_ticks(range: TimeRange, zone: &TimeZone, room: usize) -> Vec<(Nanos, String)> {
@@ -12,12 +15,13 @@ pub fn time_ticks(range: TimeRange, zone: &TimeZone, room: usize) -> Vec<(Nanos,
     let sixtieths =
         [SECOND, MINUTE].into_iter().flat_map(|unit| [1, 2, 5, 10, 15, 30].map(|n| n * unit));
     let hours = [1, 2, 3, 6, 12].map(|count| count * HOUR);
-    let mut steps = decades(0..9, 1).chain(sixtieths).chain(hours).chain(decades(0..5, DAY));
+    let mut steps =
+        decades(0..9, 1).chain(sixtieths).chain(hours).chain([1, 2, 5, 10].map(|days| days * DAY));
     let fits = |&step: &Nanos| {
         let label = time_label(range.start, step, zone).len().max("Sep 23".len());
         step as f64 / range.length() as f64 * room as f64 >= (label + 3) as f64
     };
-    let Some(step) = steps.find(fits) else { return Vec::new() };
+    let Some(step) = steps.find(fits) else { return month_ticks(range, zone, room) };
 
     let offset_at = |time| Nanos::from(zone.to_offset(timestamp(time)).seconds()) * SECOND;
     let offset = offset_at(range.start);
@@ -32,6 +36,23 @@ pub fn time_ticks(range: TimeRange, zone: &TimeZone, room: usize) -> Vec<(Nanos,
     let times = evenly.filter_map(|time| if step > HOUR { on_the_wall(time) } else { Some(time) });
     let times = times.filter(|&time| range.contains(time));
     times.map(|time| (time, time_label(time, step, zone))).collect()
+}
+
+fn month_ticks(range: TimeRange, zone: &TimeZone, room: usize) -> Vec<(Nanos, String)> {
+    let months_shown = range.length() as f64 / (30 * DAY) as f64;
+    let fits = |&step: &i32| f64::from(step) / months_shown * room as f64 >= "2026  ".len() as f64;
+    let Some(step) = [1, 2, 3, 6, 12, 24, 60, 120, 240, 600].into_iter().find(fits) else {
+        return Vec::new();
+    };
+    let [first, last] =
+        [range.start, range.end].map(|time| i32::from(zone.to_datetime(timestamp(time)).year()));
+    let ticks =
+        (12 * first..12 * (last + 1)).filter(|month| month % step == 0).filter_map(|month| {
+            let date = Date::new((month / 12) as i16, (month % 12 + 1) as i8, 1).ok()?;
+            let time = saturating_nanos(zone.to_timestamp(date.into()).ok()?);
+            Some((time, date.strftime(if date.month() == 1 { "%Y" } else { "%b" }).to_string()))
+        });
+    ticks.filter(|(time, _)| range.contains(*time)).collect()
 }
 
 fn time_label(time: Nanos, step: Nanos, zone: &TimeZone) -> String {

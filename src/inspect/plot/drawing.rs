@@ -38,6 +38,12 @@ impl Chart {
         name.map_or(channel.to_string(), |name| format!("{channel} {}", shown(name)))
     }
 
+    /// The lowest and the highest of the means, if there are any.
+    pub(super) fn range_of_means(&self) -> Option<(f64, f64)> {
+        let values = || self.means.iter().flatten().map(|&(_, mean)| mean);
+        values().reduce(f64::min).zip(values().reduce(f64::max))
+    }
+
     pub(super) fn all_notes(&self) -> Vec<String> {
         let count = self.vehicles.as_ref().map(|marks| marks.count);
         let count =

@@ -55,9 +55,9 @@ impl Envelopes {
     /// For a grid of whole minutes.
     pub fn push_minutes(&mut self, setup: &Setup, minutes: &[CalibratedMinute]) {
         let quantity = self.quantity(setup);
-        for &CalibratedMinute { span, rows, totals, extreme_times } in minutes {
+        for &CalibratedMinute { span, rows, totals, min_time, max_time } in minutes {
             self.cadence.push_even(span, (span.length() - 1) / (rows as Nanos - 1).max(1), rows);
-            let time_of = |value| extreme_times[usize::from(value != totals.min)];
+            let time_of = |value| if value == totals.min { min_time } else { max_time };
             self.add(&quantity, self.grid.column_of(span.start), totals, time_of);
         }
         self.mark_gaps();

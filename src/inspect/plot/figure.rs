@@ -95,15 +95,20 @@ impl Figure {
     pub(super) fn caption(&self, zone: &TimeZone) -> [String; 2] {
         let TimeRange { start, end } = self.grid.range;
         let name = zone_name(zone, start);
-        [self.wall_time(start, zone), format!("to {} {name}", self.wall_time(end, zone))]
+        let rounded = |time: Nanos| self.wall_time(time.saturating_add(self.precision() / 2), zone);
+        [rounded(start), format!("to {} {name}", rounded(end))]
     }
 
-    /// `time` to the second, or to a column if those are shorter. It has its offset only in the
-    /// hour that occurs twice.
-    pub(super) fn wall_time(&self, time: Nanos, zone: &TimeZone) -> String {
+    /// A second, or less if the columns are shorter.
+    fn precision(&self) -> Nanos {
         let column = self.grid.range.length() / self.grid.columns as Nanos;
-        let unit = 10_i64.pow(column.clamp(1, SECOND).ilog10());
-        let time = timestamp(time.saturating_add(unit / 2).div_euclid(unit) * unit);
+        10_i64.pow(column.clamp(1, SECOND).ilog10())
+    }
+
+    /// `time` rounded down, so that a range which starts there holds it. It has its offset only in
+    /// the hour that occurs twice.
+    pub(super) fn wall_time(&self, time: Nanos, zone: &TimeZone) -> String {
+        let time = timestamp(time - time.rem_euclid(self.precision()));
         let wall = zone.to_datetime(time);
         let text = wall.strftime("%Y-%m-%d %H:%M:%S%.f");
         if zone.to_ambiguous_timestamp(wall).is_ambiguous() {

@@ -11,7 +11,8 @@ pub(super) struct TimeGrid {
 impl TimeGrid {
     /// Whether drift matters more than the shape of the signal.
     pub fn shows_mean(self) -> bool {
-        self.range.length() >= HOUR
+        // The samples of an hour span a little less.
+        self.range.length() > HOUR - MINUTE
     }
 
     /// Columns of a minute or more begin on whole minutes, so that summaries can fill them.

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use jiff::tz::TimeZone;
 
-use super::axes::Scale;
+use super::axes::{Scale, short_number};
 use super::drawing::{Chart, ColumnExtremes, Drawing, VehicleMarks};
 use super::figure::Figure;
 
@@ -19,6 +19,8 @@ const RIGHT: usize = 40;
 const TITLE: usize = 32;
 const CHART: usize = 160;
 const LABELS: usize = 22;
+/// The height of the strip in which the means have a scale of their own.
+const MEANS: usize = 64;
 const CAPTION: usize = 30;
 const PANEL: usize = TITLE + CHART + LABELS;
 /// About the width that a character of a time label needs, with some space around it.
@@ -29,7 +31,7 @@ const GREY: &str = "#59636e";
 const GRID: &str = "#e4e7eb";
 const SIGNAL: &str = "#1f66b3";
 const MARK: &str = "#d1490f";
-const MEAN: &str = "#ffb000";
+const MEAN: &str = "#b35900";
 const VEHICLE: &str = "#fdebd3";
 
 /// How many columns a figure must have to be `width` pixels wide.
@@ -57,7 +59,8 @@ impl Display for Svg<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let Drawing { columns, charts, caption, .. } = self.0;
         let width = LEFT + columns + RIGHT;
-        let height = charts.len() * PANEL + CAPTION;
+        let panel = PANEL + if charts.iter().any(|it| !it.means.is_empty()) { MEANS } else { 0 };
+        let height = charts.len() * panel + CAPTION;
         let caption = caption.join(" ");
         writeln!(
             f,
@@ -66,13 +69,13 @@ impl Display for Svg<'_> {
         writeln!(f, "<title>{}</title>", XmlText(&caption))?;
         writeln!(f, r#"<rect width="{width}" height="{height}" fill="white"/>"#)?;
         for (index, chart) in charts.iter().enumerate() {
-            writeln!(f, r#"<g transform="translate({LEFT} {})">"#, index * PANEL + TITLE)?;
+            writeln!(f, r#"<g transform="translate({LEFT} {})">"#, index * panel + TITLE)?;
             let scale = Scale::new(chart.lowest, chart.highest, 0.06);
             self.heading(f, chart)?;
             chart.vehicles.iter().try_for_each(|marks| vehicles(f, marks))?;
             self.axes(f, scale)?;
             signal(f, chart, scale)?;
-            means(f, chart, scale)?;
+            self.means(f, chart)?;
             points(f, chart, scale)?;
             writeln!(f, "</g>")?;
         }
@@ -109,6 +112,28 @@ impl Svg<'_> {
         )
     }
 
+    /// Below the chart. On its scale, traffic would flatten any drift.
+    fn means(&self, f: &mut Formatter<'_>, chart: &Chart) -> fmt::Result {
+        let Some((low, high)) = chart.range_of_means() else { return Ok(()) };
+        let (scale, width) = (Scale::new(low, high, 0.0), self.0.columns);
+        let (top, bottom) = (CHART + LABELS + 8, CHART + LABELS + MEANS - 8);
+        for (height, y) in [(1.0, top), (0.0, bottom)] {
+            let label = short_number(scale.value_at(height), scale.digits(), 10);
+            writeln!(f, r#"<path d="M0 {y}H{width}" stroke="{GRID}"/>"#)?;
+            writeln!(f, r#"<text x="-7" y="{}" text-anchor="end">{label}</text>"#, y + 4)?;
+        }
+        let y = (top + bottom) / 2 + 4;
+        writeln!(f, r#"<text x="-7" y="{y}" text-anchor="end" fill="{MEAN}">mean</text>"#)?;
+        write!(f, r#"<path class="mean" fill="none" stroke="{MEAN}" stroke-linecap="round" d=""#)?;
+        let y_of = |mean| bottom as f64 - scale.height_of(mean) * (bottom - top) as f64;
+        for stretch in &chart.means {
+            line(f, stretch.iter().map(|&(column, mean)| (column, y_of(mean))))?;
+            // Without it, a stretch of one column would not show.
+            write!(f, "h0")?;
+        }
+        writeln!(f, r#""/>"#)
+    }
+
     fn axes(&self, f: &mut Formatter<'_>, scale: Scale) -> fmt::Result {
         let width = self.0.columns;
         for (column, label) in &self.0.ticks {
@@ -135,32 +160,16 @@ fn signal(f: &mut Formatter<'_>, chart: &Chart, scale: Scale) -> fmt::Result {
     for stretch in &chart.stretches {
         let top = stretch.iter().map(|&ColumnExtremes { index, max, .. }| (index, max));
         let bottom = stretch.iter().rev().map(|&ColumnExtremes { index, min, .. }| (index, min));
-        line(f, top.chain(bottom), scale)?;
+        line(f, top.chain(bottom).map(|(column, value)| (column, y_of(value, scale))))?;
         write!(f, "Z")?;
     }
     writeln!(f, r#""/>"#)
 }
 
-fn means(f: &mut Formatter<'_>, chart: &Chart, scale: Scale) -> fmt::Result {
-    if chart.means.is_empty() {
-        return Ok(());
-    }
-    write!(f, r#"<path class="mean" fill="none" stroke="{MEAN}" stroke-linecap="round" d=""#)?;
-    for stretch in &chart.means {
-        line(f, stretch.iter().copied(), scale)?;
-        // Without it, a stretch of one column would not show.
-        write!(f, "h0")?;
-    }
-    writeln!(f, r#""><title>mean</title></path>"#)
-}
-
-fn line(
-    f: &mut Formatter<'_>,
-    mut points: impl Iterator<Item = (usize, f64)>,
-    scale: Scale,
-) -> fmt::Result {
+/// Each of `points` is a column and a distance from the top.
+fn line(f: &mut Formatter<'_>, mut points: impl Iterator<Item = (usize, f64)>) -> fmt::Result {
     write!(f, "M")?;
-    points.try_for_each(|(column, value)| write!(f, "{column}.5,{:.1} ", y_of(value, scale)))
+    points.try_for_each(|(column, y)| write!(f, "{column}.5,{y:.1} "))
 }
 
 fn vehicles(f: &mut Formatter<'_>, marks: &VehicleMarks) -> fmt::Result {

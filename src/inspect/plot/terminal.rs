@@ -63,10 +63,7 @@ fn vehicles(marks: &VehicleMarks, columns: usize) -> String {
 
 /// On a scale of their own, since among the dots of the signal they could not be seen.
 fn means(chart: &Chart, columns: usize) -> Vec<String> {
-    let values = || chart.means.iter().flatten().map(|&(_, mean)| mean);
-    let Some((low, high)) = values().reduce(f64::min).zip(values().reduce(f64::max)) else {
-        return Vec::new();
-    };
+    let Some((low, high)) = chart.range_of_means() else { return Vec::new() };
     let column = |&(index, mean): &(usize, f64)| ColumnExtremes { index, min: mean, max: mean };
     let stretches: Vec<_> = chart.means.iter().map(|it| it.iter().map(column).collect()).collect();
     let rows = dots(&stretches, Scale::new(low, high, 0.0), columns, MEAN_ROWS);

@@ -64,6 +64,8 @@ fn time_labels_stay_round_across_a_clock_change() {
         ticks.into_iter().map(|(_, label)| label).collect::<Vec<_>>().join(" ")
     };
     assert_eq!(labels("2026-10-24 17:00", "2026-10-25 13:00"), "18:00 Oct 25 06:00 12:00");
+    assert_eq!(labels("2025-11-20", "2026-11-20"), "2026 Mar May Jul Sep Nov");
+    assert_eq!(labels("2021-06-01", "2026-06-01"), "2022 2023 2024 2025 2026");
     assert_eq!(labels("2026-10-25 00:50", "2026-10-25 03:10"), "01:00 02:00 02:00 03:00");
     assert_eq!(
         labels("2026-09-23 12:00", "2026-09-23 12:00:01"),

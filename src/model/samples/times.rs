@@ -39,6 +39,13 @@ impl Run {
         }
     }
 
+    /// However each side is cut into runs.
+    pub fn are_same_times(ours: &[Self], theirs: &[Self]) -> bool {
+        let count = |runs: &[Self]| runs.iter().map(|run| run.count).sum::<usize>();
+        let same = common_prefix(ours.iter().copied(), theirs.iter().copied());
+        same == count(ours) && same == count(theirs)
+    }
+
     /// What is left after the first `count` times, if anything.
     pub fn skip(self, count: usize) -> Option<Self> {
         (count < self.count).then(|| Self {

@@ -163,6 +163,9 @@ impl ValuesBuilder {
     /// add such codes to, or `None` once there are too many distinct values for codes.
     pub fn adopt(&mut self, entries: &[f64]) -> Option<(Vec<u16>, &mut Vec<u16>)> {
         let StoredValues::Coded { dictionary, codes } = &mut self.stored else { return None };
+        if entries.len() > 1 << u16::BITS {
+            return None;
+        }
         let ours = entries.iter().map(|&value| intern(&mut self.code_of, dictionary, value));
         let ours = ours.collect::<Option<_>>()?;
         Some((ours, codes))

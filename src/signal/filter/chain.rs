@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::biquad::{Biquad, HIGHEST_SHARE_OF_RATE};
 use super::despike::{self, Despiker, SPIKE_MILLIS};
 use super::margins::settling_seconds;
+use super::outliers::OutlierLimiter;
 use super::periodic::{self, PeriodicShape};
 use super::zero_phase::ZeroPhase;
 use crate::model::{Calibration, FilterStage, Filters, Spikes, significant};
@@ -39,6 +40,7 @@ pub fn skipped_at(filters: &Filters, rate_hz: f64) -> Vec<SkippedStage> {
 pub(super) struct Chain {
     despikers: Vec<Despiker>,
     shapes: Vec<PeriodicShape>,
+    limiter: Option<OutlierLimiter>,
     /// Those of the samples that the despikers hold, each with how many samples it is for.
     calibrations: VecDeque<(Arc<Calibration>, usize)>,
     zero_phase: Option<ZeroPhase>,
@@ -70,6 +72,12 @@ impl Chain {
         chain
     }
 
+    /// Departs from avena-rs, so that the shapes learn no vehicles and no drift.
+    pub fn limit_outliers(&mut self, filters: &Filters, rate_hz: f64) {
+        let lowest_hz = filters.periodic_hz.iter().copied().reduce(f64::min);
+        self.limiter = lowest_hz.map(|hz| OutlierLimiter::new(hz, rate_hz));
+    }
+
     fn add_despikers(&mut self, spikes: Spikes, rate_hz: f64) -> Result<(), String> {
         let too_slow = || format!("a rate above {} Hz", 1000.0 / SPIKE_MILLIS);
         let width = despike::width(rate_hz).ok_or_else(too_slow)?;
@@ -97,7 +105,7 @@ impl Chain {
         for despiker in &mut self.despikers {
             despiker.run(samples, is_last);
         }
-        periodic::subtract(&mut self.shapes, samples);
+        periodic::subtract(&mut self.shapes, self.limiter.as_mut(), samples);
         self.calibrate(samples);
         if let Some(zero_phase) = &mut self.zero_phase {
             zero_phase.run(samples, is_last);

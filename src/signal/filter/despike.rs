@@ -2,7 +2,7 @@
 
 use multiversion::multiversion;
 
-use crate::signal::extremes::lesser;
+use crate::signal::extremes::{greater, lesser};
 
 /// Anything shorter is a spike.
 pub const SPIKE_MILLIS: f64 = 2.5;
@@ -53,27 +53,29 @@ fn open(padded: &[f64], width: usize, sign: f64, work: &mut [Vec<f64>; 2], out: 
     for (value, &sample) in values.iter_mut().zip(padded) {
         *value = lesser(sign * sample, f64::INFINITY);
     }
-    window_minima(values, spare, width);
-    // The largest of some values is the least of their negatives.
-    for value in values.iter_mut() {
-        *value = -*value;
-    }
-    window_minima(values, spare, width);
-    out.resize(values.len(), 0.0);
-    for ((out, &value), &sample) in out.iter_mut().zip(&*values).zip(&padded[width - 1..]) {
-        *out = if sample.is_nan() { sample } else { -sign * value };
-    }
+    slide(values, spare, width, lesser);
+    slide(values, spare, width, greater);
+    let samples = values.iter().zip(&padded[width - 1..]);
+    out.extend(
+        samples.map(|(&value, &sample)| if sample.is_nan() { sample } else { sign * value }),
+    );
 }
 
-/// Each pass doubles the windows, and is a plain loop for the vector unit.
+/// Leaves what `pick` picks of each window. Each pass doubles the windows, and is a plain loop for
+/// the vector unit.
 #[inline(always)]
-fn window_minima(values: &mut Vec<f64>, spare: &mut Vec<f64>, width: usize) {
+fn slide(
+    values: &mut Vec<f64>,
+    spare: &mut Vec<f64>,
+    width: usize,
+    pick: impl Fn(f64, f64) -> f64,
+) {
     let mut covered = 1;
     while covered < width {
         let shift = covered.min(width - covered);
         spare.resize(values.len() - shift, 0.0);
-        for ((least, &near), &far) in spare.iter_mut().zip(&*values).zip(&values[shift..]) {
-            *least = lesser(near, far);
+        for ((picked, &near), &far) in spare.iter_mut().zip(&*values).zip(&values[shift..]) {
+            *picked = pick(near, far);
         }
         std::mem::swap(values, spare);
         covered += shift;

@@ -9,6 +9,7 @@ mod biquad;
 mod chain;
 mod despike;
 mod margins;
+mod outliers;
 mod periodic;
 mod reader;
 mod segment;

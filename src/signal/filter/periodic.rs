@@ -1,5 +1,6 @@
 //! Learns the shape of each periodic disturbance, and subtracts it.
 
+use super::outliers::OutlierLimiter;
 use crate::model::Filters;
 
 const MEMORY_SECONDS: f64 = 30.0;
@@ -95,7 +96,7 @@ impl PeriodicShape {
             None if self.bin == last_bin => 0,
             None => self.bin + 1,
             Some(ratio) => {
-                // `fract` would be a call into the C library.
+                // `fract` would call the C library, and 64 bits without a sign convert slowly.
                 let periods = self.samples.cast_signed() as f64 * ratio;
                 let phase = periods - periods as i64 as f64;
                 last_bin.min((phase * self.bins.len() as u32 as f64) as u32 as usize)
@@ -121,7 +122,11 @@ impl PeriodicShape {
 }
 
 /// Each shape learns from the samples less the other shapes.
-pub(super) fn subtract(shapes: &mut [PeriodicShape], samples: &mut [f64]) {
+pub(super) fn subtract(
+    shapes: &mut [PeriodicShape],
+    mut limiter: Option<&mut OutlierLimiter>,
+    samples: &mut [f64],
+) {
     if shapes.is_empty() {
         return;
     }
@@ -129,7 +134,8 @@ pub(super) fn subtract(shapes: &mut [PeriodicShape], samples: &mut [f64]) {
         let disturbance: f64 = shapes.iter_mut().map(PeriodicShape::advance).sum();
         *sample -= disturbance;
         if sample.is_finite() {
-            shapes.iter_mut().for_each(|shape| shape.learn(*sample + shape.estimate));
+            let rest = limiter.as_mut().map_or(*sample, |limiter| limiter.deviation(*sample));
+            shapes.iter_mut().for_each(|shape| shape.learn(rest + shape.estimate));
         }
     }
 }

@@ -41,9 +41,9 @@ impl FilteredReader {
         Ok(readers.into_iter().map(filtered).collect())
     }
 
-    /// See [`FilterStream::restarting_with_calibration`].
-    pub fn restarting_with_calibration(self) -> Self {
-        Self { stream: self.stream.restarting_with_calibration(), ..self }
+    /// See [`FilterStream::for_search`].
+    pub fn for_search(self) -> Self {
+        Self { stream: self.stream.for_search(), ..self }
     }
 
     pub fn channel(&self) -> ChannelId {

@@ -30,8 +30,12 @@ pub(super) struct EvenSegment {
 }
 
 impl EvenSegment {
-    pub fn new(filters: &Filters, interval: Nanos) -> Self {
-        let chain = Chain::new(filters, SECOND as f64 / interval as f64);
+    pub fn new(filters: &Filters, interval: Nanos, limits_outliers: bool) -> Self {
+        let rate_hz = SECOND as f64 / interval as f64;
+        let mut chain = Chain::new(filters, rate_hz);
+        if limits_outliers {
+            chain.limit_outliers(filters, rate_hz);
+        }
         Self { interval, last_time: None, chain, origins: VecDeque::new(), samples: Vec::new() }
     }
 
@@ -88,6 +92,13 @@ impl EvenSegment {
     }
 
     fn hand_out(&mut self, values: &mut Vec<f64>) {
+        if values.is_empty()
+            && let Some((Origin::Row, count)) = self.origins.front_mut()
+            && *count > self.samples.len()
+        {
+            *count -= self.samples.len();
+            return std::mem::swap(values, &mut self.samples);
+        }
         let mut done = &self.samples[..];
         while let Some((origin, count)) = self.origins.front_mut() {
             if *origin == Origin::Repeated {

@@ -20,7 +20,7 @@ const BATCH_ROWS: usize = 1 << 14;
 pub struct FilterStream {
     filters: Filters,
     range: TimeRange,
-    restarts_with_calibration: bool,
+    is_for_search: bool,
     /// The rows that are in no segment yet.
     unfiltered: VecDeque<Batch>,
     segment: Option<EvenSegment>,
@@ -39,7 +39,7 @@ impl FilterStream {
         Self {
             filters,
             range,
-            restarts_with_calibration: false,
+            is_for_search: false,
             unfiltered: VecDeque::new(),
             segment: None,
             waiting: VecDeque::new(),
@@ -51,9 +51,10 @@ impl FilterStream {
         }
     }
 
-    /// Makes each calibration begin a segment, so that the step between two does not ring.
-    pub fn restarting_with_calibration(self) -> Self {
-        Self { restarts_with_calibration: true, ..self }
+    /// Keeps the filters from making anything that could pass for a vehicle. Each calibration begins a
+    /// segment, so that the step between two does not ring, and the shapes learn no outliers.
+    pub fn for_search(self) -> Self {
+        Self { is_for_search: true, ..self }
     }
 
     /// Each stage that could not run somewhere in the range, once.
@@ -122,7 +123,7 @@ impl FilterStream {
         let samples = front.samples.slice(0..front.samples.len().min(CHUNK_ROWS));
         let chunk = Batch { samples, ..front.clone() };
         let before = self.calibration.replace(Arc::clone(&chunk.calibration));
-        if self.restarts_with_calibration && before != self.calibration {
+        if self.is_for_search && before != self.calibration {
             self.end_segment();
         }
         if self.filters.is_empty() {
@@ -156,7 +157,9 @@ impl FilterStream {
             return false;
         }
         match upper_median_step(&times) {
-            Some(interval) => self.segment = Some(EvenSegment::new(&self.filters, interval)),
+            Some(interval) => {
+                self.segment = Some(EvenSegment::new(&self.filters, interval, self.is_for_search));
+            }
             // A row by itself has no rate.
             None => {
                 self.values.push(f64::NAN);

@@ -30,63 +30,80 @@ impl ZeroPhase {
 
     /// Takes `samples`, and puts in their place those that are done.
     pub fn run(&mut self, samples: &mut Vec<f64>, is_last: bool) {
+        let mut spare = [[0.0]; STRIDE];
         for stride in samples.as_chunks_mut().0.chunks_mut(STRIDE) {
-            run_sections(&mut self.forward, stride);
+            let results = run_sections(&mut self.forward, stride, &mut spare);
+            self.waiting.extend_from_slice(results.as_flattened());
         }
-        self.waiting.append(samples);
-        let reach = BLOCK + self.settling_samples;
-        while self.waiting.len() >= (LANES - 1) * BLOCK + reach {
-            self.release::<LANES>(BLOCK, reach, samples);
-        }
-        while is_last && self.waiting.len() >= reach {
-            self.release::<1>(BLOCK, reach, samples);
-        }
-        if is_last {
-            self.release::<1>(self.waiting.len(), self.waiting.len(), samples);
-        }
-    }
+        samples.clear();
 
-    /// Appends to `out` the oldest `N` blocks of `length`, each from a pass over `reach` samples.
-    fn release<const N: usize>(&mut self, length: usize, reach: usize, out: &mut Vec<f64>) {
-        let start = out.len();
-        out.resize(start + N * length, 0.0);
-        let mut sections: Vec<_> = self.biquads.iter().copied().map(Section::<N>::new).collect();
-        let mut stride = [[0.0; N]; STRIDE];
-        for end in (1..=reach).rev().step_by(STRIDE) {
-            let first = end.saturating_sub(STRIDE);
-            let stride = &mut stride[..end - first];
-            let lanes: [&[f64]; N] = from_fn(|lane| &self.waiting[lane * length..][first..end]);
-            for (row, at) in stride.iter_mut().rev().zip(0..end - first) {
-                *row = from_fn(|lane| lanes[lane][at]);
-            }
-            run_sections(&mut sections, stride);
-            for (lane, block) in out[start..].chunks_mut(length).enumerate() {
-                let places = block.iter_mut().skip(first);
-                places.zip(stride.iter().rev()).for_each(|(place, row)| *place = row[lane]);
-            }
+        let (reach, mut done) = (BLOCK + self.settling_samples, 0);
+        while self.waiting.len() - done >= (LANES - 1) * BLOCK + reach {
+            done += run_backwards::<LANES>(&self.biquads, &mut self.waiting[done..], BLOCK, reach);
         }
-        self.waiting.drain(..N * length);
+        while is_last && done < self.waiting.len() {
+            let left = self.waiting.len() - done;
+            let (length, reach) = if left >= reach { (BLOCK, reach) } else { (left, left) };
+            done += run_backwards::<1>(&self.biquads, &mut self.waiting[done..], length, reach);
+        }
+        if done > 0 {
+            // What stays is usually much less than what is done.
+            samples.extend(self.waiting.drain(done..));
+            std::mem::swap(samples, &mut self.waiting);
+        }
     }
 }
 
+/// Finishes the first `N` blocks of `length` in place, each by a pass over `reach` samples, and
+/// returns how many samples that is. A pass has left the next block before that block's own begins
+/// to write.
+fn run_backwards<const N: usize>(
+    biquads: &[Biquad],
+    samples: &mut [f64],
+    length: usize,
+    reach: usize,
+) -> usize {
+    let mut sections: Vec<_> = biquads.iter().copied().map(Section::<N>::new).collect();
+    let (mut stride, mut spare) = ([[0.0; N]; STRIDE], [[0.0; N]; STRIDE]);
+    for end in (1..=reach).rev().step_by(STRIDE) {
+        let first = end.saturating_sub(STRIDE);
+        let stride = &mut stride[..end - first];
+        let lanes: [&[f64]; N] = from_fn(|lane| &samples[lane * length..][first..end]);
+        for (row, at) in stride.iter_mut().rev().zip(0..end - first) {
+            *row = from_fn(|lane| lanes[lane][at]);
+        }
+        let results = run_sections(&mut sections, stride, &mut spare);
+        for (lane, block) in samples.chunks_mut(length).take(N).enumerate() {
+            let places = block.get_mut(first..).unwrap_or_default().iter_mut();
+            places.zip(results.iter().rev()).for_each(|(place, row)| *place = row[lane]);
+        }
+    }
+    N * length
+}
+
+/// Returns the results, which are in one of the two buffers.
+///
 /// Nearly every stride has only finite samples, so each is tried without any check first.
 #[multiversion(targets("x86_64+avx2"))]
-fn run_sections<const N: usize>(sections: &mut [Section<N>], rows: &mut [[f64; N]]) {
-    let mut results = [[0.0; N]; STRIDE];
-    let results = &mut results[..rows.len()];
+fn run_sections<'a, const N: usize>(
+    sections: &mut [Section<N>],
+    mut rows: &'a mut [[f64; N]],
+    spare: &'a mut [[f64; N]; STRIDE],
+) -> &'a [[f64; N]] {
+    let mut results = &mut spare[..rows.len()];
     for group in sections.chunks_mut(2) {
         let is_right = match group {
             [first, second] => try_two(first, second, rows, results),
             _ => try_one(&mut group[0], rows, results),
         };
-        if is_right {
-            rows.copy_from_slice(results);
-            continue;
+        if !is_right {
+            for (result, &row) in results.iter_mut().zip(&*rows) {
+                *result = group.iter_mut().fold(row, |row, section| section.careful_step(row));
+            }
         }
-        for row in rows.iter_mut() {
-            *row = group.iter_mut().fold(*row, |row, section| section.careful_step(row));
-        }
+        std::mem::swap(&mut rows, &mut results);
     }
+    rows
 }
 
 /// Returns whether the results are right. If not, the section is as it was.

@@ -78,6 +78,10 @@ fn local_days_have_the_hours_that_the_clocks_give_them() {
     let source = "--device sim --channels 8 --rate 0.01 --rotate-secs 86400";
     let times = "--start 2026-10-24 --tz Europe/Berlin";
     sandbox.sh(&format!("avdaq stream -q {source} {times} --duration 49h | avdaq archive -q")).ok();
-    let days = sandbox.sh(&format!("avdaq export {times} --every 1d --align tz | cut -d, -f1,3")).ok();
-    assert_eq!(days, "timestamp,count\n2026-10-24T00:00:00+02:00,864\n2026-10-25T00:00:00+02:00,900\n");
+    let days =
+        sandbox.sh(&format!("avdaq export {times} --every 1d --align tz | cut -d, -f1,3")).ok();
+    assert_eq!(
+        days,
+        "timestamp,count\n2026-10-24T00:00:00+02:00,864\n2026-10-25T00:00:00+02:00,900\n"
+    );
 }

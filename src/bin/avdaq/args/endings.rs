@@ -28,7 +28,9 @@ const OTHER_FORMATS: &[&[&str]] = &[
 /// `ending` is in lower case, without its dot.
 pub fn refuse_other_format(ending: &str) -> anyhow::Result<()> {
     if PICTURES.contains(&ending) {
-        return Err(usage("for a picture, use `avdaq plot -o x.svg` or `avdaq spectrum -o x.svg`"));
+        return Err(usage(format!(
+            "-o cannot write .{ending} here; a picture is SVG, from `avdaq plot -o x.svg` or `spectrum`"
+        )));
     }
     if OTHER_FORMATS.iter().any(|endings| endings.contains(&ending)) {
         let known = ".csv, .jsonl, .arrow, .parquet or .xlsx, and .zst to compress";

@@ -11,6 +11,7 @@ Examples:
   avdaq dedupe /data/parquet --dry-run
   avdaq dedupe /data/parquet --last 7d --quiet
 
+It also indexes each finished day, which makes `ls` and `gaps` fast on a copy or a restored archive.
 It needs free disk for one channel's day, and about 100 MiB of memory.";
 
 /// Store each sample once, in one part for each window and calibration

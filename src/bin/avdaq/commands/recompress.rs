@@ -15,8 +15,9 @@ It needs free disk for a few parts, and about 100 MiB of memory.";
 
 /// Rewrite parts of old formats as small ones that check themselves and open everywhere
 ///
-/// It takes uncompressed parts, and those of avdaq 0.1.0, which some readers refuse. Each new part is read back and compared before it takes the place of the old one. It is safe
-/// beside a running archiver.
+/// It takes uncompressed parts, and those of earlier versions of avdaq, which lack the summaries that
+/// make long plots fast. The next `sync` sends each rewritten part again. Each new part is read back
+/// and compared before it takes the place of the old one. It is safe beside a running archiver.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {

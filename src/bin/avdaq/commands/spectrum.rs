@@ -127,7 +127,7 @@ impl Args {
     ) -> anyhow::Result<()> {
         match target {
             Target::Table(mut destination, options) => {
-                let rows = spectrum::write(spectra, &options, &mut destination)?;
+                let rows = spectrum::write(spectra, filters, &options, &mut destination)?;
                 destination.finish(rows);
             }
             _ if spectra.is_empty() => {}
@@ -194,11 +194,13 @@ fn list_lines(spectra: &[ChannelSpectrum], json: bool, out: impl Write) -> io::R
 
 /// The flags for all the lines together, with those that were given.
 fn advice(spectra: &[ChannelSpectrum], filters: &FilterPlan) -> String {
-    const FLOOR: &str =
-        "Spikes make no line: they raise the floor, which --despike and --lowpass lower.\n";
+    let floor = match spectra.iter().any(|spectrum| spectrum.rate_hz > 400.0) {
+        true => "Spikes make no line: they raise the floor, which --despike and --lowpass lower.\n",
+        false => "--lowpass lowers the floor between the lines.\n",
+    };
     let lines = spectra.iter().flat_map(|spectrum| &spectrum.lines);
     if lines.clone().next().is_none() {
-        return format!("No line stands out. {FLOOR}");
+        return format!("No line stands out. {floor}");
     }
     let mut stages: Vec<FilterStage> = Vec::new();
     for stage in filters.others.stages().chain(lines.map(|line| line.remedy.stage)) {
@@ -207,5 +209,5 @@ fn advice(spectra: &[ChannelSpectrum], filters: &FilterPlan) -> String {
         }
     }
     let flags = Vec::from_iter(stages.iter().map(FilterStage::to_string)).join(" ");
-    format!("\nTo remove them, give plot, events or export: {flags}\n{FLOOR}")
+    format!("\nTo remove them, give plot, events or export: {flags}\n{floor}")
 }

@@ -8,7 +8,7 @@ use multiversion::multiversion;
 
 use super::buffer::TextBuffer;
 use super::clock::{self, FormattedSecond, TimeEnding};
-use super::number::{self, NumberWriter};
+use super::number::{self, Digits, NumberWriter};
 use super::syntax::{CellWriter, Syntax};
 use crate::export::chunk::SampleChunk;
 use crate::export::row_ends::{RowEnd, RowEndTable};
@@ -113,10 +113,16 @@ impl RowCells for Distinct<'_> {
     #[inline(always)]
     fn write(&self, row: usize, out: &mut [u8]) -> Option<usize> {
         let ([before, between, after], volts) = (&self.texts, self.values.get(row));
+        let (mut one, mut other) = (zmij::Buffer::new(), zmij::Buffer::new());
+        let raw = Digits::of(volts, &mut one);
+        let calibrated = match self.calibration.is_identity() {
+            true => raw,
+            false => Digits::of(self.calibration.apply(volts), &mut other),
+        };
         let mut length = before.write(out);
-        length += number::write(volts, self.json, &mut out[length..])?;
+        length += raw.write(self.json, &mut out[length..])?;
         length += between.write(&mut out[length..]);
-        length += number::write(self.calibration.apply(volts), self.json, &mut out[length..])?;
+        length += calibrated.write(self.json, &mut out[length..])?;
         Some(length + after.write(&mut out[length..]))
     }
 }

@@ -56,26 +56,46 @@ impl NumberWriter {
 /// Returns the length, or `None` if that is more than [`ROOM`].
 #[inline(always)]
 pub(super) fn write(number: f64, json: bool, out: &mut [u8]) -> Option<usize> {
-    let out = out.first_chunk_mut()?;
-    let mut digits = zmij::Buffer::new();
-    if json {
-        // Always with a point or an exponent, so that a reader never takes a column for integers.
-        let text = if number.is_finite() { digits.format_finite(number) } else { "null" };
-        return Some(copy(text.as_bytes(), out));
+    Digits::of(number, &mut zmij::Buffer::new()).write(json, out)
+}
+
+/// The shortest digits that read back as a number.
+///
+/// Reading them right after they were made stalls the processor, so it pays to make two at once.
+#[derive(Clone, Copy)]
+pub(super) struct Digits<'a> {
+    number: f64,
+    /// Always with a point or an exponent, so that a reader of JSON never takes it for an integer.
+    json: &'a [u8],
+}
+
+impl<'a> Digits<'a> {
+    #[inline(always)]
+    pub fn of(number: f64, buffer: &'a mut zmij::Buffer) -> Self {
+        let json = if number.is_finite() { buffer.format_finite(number) } else { "null" };
+        Self { number, json: json.as_bytes() }
     }
-    // zmij and `Display` both print the shortest digits that read back as the number. But zmij
-    // ends a whole number with `.0`, and rounds a final 5 differently.
-    let exact_decimals = exact_decimals(number);
-    if !(1e-30..1e15).contains(&number.abs()) || exact_decimals <= 0 {
-        return write_slowly(number, out);
+
+    /// See [`write`].
+    #[inline(always)]
+    pub fn write(self, json: bool, out: &mut [u8]) -> Option<usize> {
+        let (Self { number, json: text }, out) = (self, out.first_chunk_mut()?);
+        if json {
+            return Some(copy(text, out));
+        }
+        // `Display` has no `.0` and no exponent, and rounds a final 5 differently.
+        let exact_decimals = usize::try_from(exact_decimals(number)).unwrap_or(0);
+        if !(1e-30..1e15).contains(&number.abs()) || exact_decimals == 0 {
+            return write_slowly(number, out);
+        }
+        if number.abs() < 1e-5 {
+            return write_without_exponent(number, text, exact_decimals, out);
+        }
+        // One digit short of exact, the digit left out is a 5.
+        let is_one_short =
+            exact_decimals <= text.len() && text[text.len() - exact_decimals] == b'.';
+        if is_one_short { write_slowly(number, out) } else { Some(copy(text, out)) }
     }
-    let (text, exact_decimals) = (digits.format_finite(number).as_bytes(), exact_decimals as usize);
-    if number.abs() < 1e-5 {
-        return write_without_exponent(number, text, exact_decimals, out);
-    }
-    // One digit short of exact, the digit left out is a 5.
-    let is_one_short = exact_decimals <= text.len() && text[text.len() - exact_decimals] == b'.';
-    if is_one_short { write_slowly(number, out) } else { Some(copy(text, out)) }
 }
 
 #[inline(always)]

@@ -140,7 +140,7 @@ impl<'a> CellWriter<'a> {
                 Cells::Times(times) => clock.push(times[row], out),
                 Cells::Numbers(cells) => numbers.push(cells[row], out),
                 Cells::FiniteNumbers(cells) if cells[row].is_finite() => {
-                    numbers.push(cells[row], out)
+                    numbers.push(cells[row], out);
                 }
                 Cells::OptionalNumbers(cells) if let Some(number) = cells[row] => {
                     numbers.push(number, out);

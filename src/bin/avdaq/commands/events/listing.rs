@@ -19,6 +19,7 @@ pub fn vehicles(
     let headings = [
         ">asset",
         "channel",
+        "name?",
         "start",
         "end",
         ">axles",
@@ -38,6 +39,7 @@ pub fn vehicles(
             [
                 row.asset.0.to_string(),
                 row.channel.to_string(),
+                or_blank(vehicle.setup.sensor.name.as_ref()),
                 whole_time(vehicle.start, zone),
                 time_of_day(vehicle.end, zone, 3),
                 row.axles.to_string(),

@@ -8,11 +8,12 @@ use std::path::PathBuf;
 use anyhow::Context;
 use avdaq::internal::archive::{NamedChannels, Selection};
 use avdaq::internal::events::{
-    ChannelTally, ClipWriter, GaugePair, SearchOptions, SearchReport, Vehicle, VehicleSearch,
-    VehicleTable,
+    ChannelTally, ClipWriter, GaugePair, SearchOptions, SearchReport, TableNotes, Thresholds,
+    Vehicle, VehicleSearch, VehicleTable,
 };
-use avdaq::internal::model::Channels;
+use avdaq::internal::model::{Channels, Rfc3339};
 use avdaq::{Archive, ChannelId, ExportFormat};
+use jiff::tz::TimeZone;
 
 use crate::args::bucket::ReadRootArg;
 use crate::args::destination::{Destination, OutputArgs};
@@ -42,7 +43,7 @@ pub struct Args {
     #[command(flatten)]
     root: ReadRootArg,
 
-    /// A row for each axle instead
+    /// A row for each axle instead, which has no speed
     #[arg(long)]
     axles: bool,
 
@@ -89,11 +90,12 @@ impl Args {
         let new_clips =
             |folder| ClipWriter::new(&archive, &selection, &options, folder, &self.select.tz);
         let mut clips = self.clips.as_deref().map(new_clips).transpose()?;
+        let notes = search.notes();
         let mut vehicles = search.by_ref().map(|vehicle| {
             clips.as_mut().map_or(Ok(()), |clips| clips.add(&vehicle))?;
             Ok(vehicle)
         });
-        self.write(&mut vehicles, &options)?;
+        self.write(&mut vehicles, &options, notes)?;
         let report = search.into_report();
         drop(bar);
         if let Some((clips, folder)) = clips.zip(self.clips.as_ref()) {
@@ -106,7 +108,7 @@ impl Args {
             tell_of_waiting(&archive, &selection, &self.select.tz);
             return Ok(Outcome::NeedsAttention);
         }
-        Ok(Outcome::attention_if(summarise(&report, &selection, &options)))
+        Ok(Outcome::attention_if(summarise(&report, &selection, &options, &self.select.tz)))
     }
 
     /// Both of its channels count as selected.
@@ -146,6 +148,7 @@ impl Args {
         &self,
         vehicles: &mut (dyn Iterator<Item = io::Result<Vehicle>> + Send),
         options: &SearchOptions,
+        notes: TableNotes,
     ) -> anyhow::Result<()> {
         let mut format = self.output.options()?;
         format.zone = self.select.tz.clone();
@@ -155,11 +158,10 @@ impl Args {
                 return Err(usage("--json contradicts the ending of -o"));
             }
             let mut output = Output::text(self.output.path())?;
+            let zone = &self.select.tz;
             match self.axles {
-                true => listing::axles(vehicles, self.json, &self.select.tz, &mut output)?,
-                false => {
-                    listing::vehicles(vehicles, options, self.json, &self.select.tz, &mut output)?
-                }
+                true => listing::axles(vehicles, self.json, zone, &mut output)?,
+                false => listing::vehicles(vehicles, options, self.json, zone, &mut output)?,
             }
             return output.finish();
         }
@@ -169,14 +171,19 @@ impl Args {
             None => VehicleTable::Vehicles,
         };
         let mut destination = Destination::new(&self.output, &format)?;
-        let rows = table.write(vehicles, &format, &mut destination)?;
+        let rows = table.write(vehicles, notes, &format, &mut destination)?;
         destination.finish(rows);
         Ok(())
     }
 }
 
 /// Returns whether anything needs attention.
-fn summarise(report: &SearchReport, selection: &Selection, options: &SearchOptions) -> bool {
+fn summarise(
+    report: &SearchReport,
+    selection: &Selection,
+    options: &SearchOptions,
+    zone: &TimeZone,
+) -> bool {
     let found = report.channels.keys().map(|id| id.channel).collect();
     let mut expected = selection.clone();
     expected
@@ -186,23 +193,37 @@ fn summarise(report: &SearchReport, selection: &Selection, options: &SearchOptio
     let mut needs_attention = warn_of_absent(&expected, &found);
     needs_attention |= warn_of_skipped(&report.omissions.filters);
     for (&channel, tally) in &report.channels {
-        needs_attention |= summarise_channel(channel, tally, options);
+        needs_attention |= summarise_channel(channel, tally, options, zone);
     }
     needs_attention || !report.omissions.files.is_empty()
 }
 
-fn summarise_channel(channel: ChannelId, tally: &ChannelTally, options: &SearchOptions) -> bool {
-    let Some(thresholds) = tally.thresholds else {
-        tracing::warn!("{channel} was not searched: it has too few readings within --baseline");
+fn summarise_channel(
+    channel: ChannelId,
+    tally: &ChannelTally,
+    options: &SearchOptions,
+    zone: &TimeZone,
+) -> bool {
+    let Some(Thresholds { lowest, highest, time_of_highest }) = tally.thresholds else {
+        tracing::warn!(
+            "{channel} was not searched: it has too few readings within --baseline; try a longer one \
+             for a slow rate, or 1s for a very short recording"
+        );
         return true;
     };
-    let [low, high] = [thresholds.0, thresholds.1].map(|threshold| significant(threshold, 3));
+    let [low, high] = [lowest, highest].map(|threshold| significant(threshold, 3));
     let thresholds = if low == high { low } else { format!("{low} to {high}") };
     let unit = tally.unit.as_ref().map(|unit| format!(" {unit}")).unwrap_or_default();
     let is_first = options.pair.is_some_and(|pair| pair.first == channel.channel);
     let speeds = is_first.then(|| format!(", {} with a speed", tally.with_speed));
     let (vehicles, speeds) = (counted(tally.vehicles, "vehicle"), speeds.unwrap_or_default());
     tracing::info!("{channel}: {vehicles}{speeds}; the threshold was {thresholds}{unit}");
+    if highest > 10.0 * lowest {
+        let time = Rfc3339(time_of_highest).in_zone(zone);
+        tracing::info!(
+            "{channel}: vehicles may be missing near {time}, where the baseline was unclear"
+        );
+    }
     false
 }
 

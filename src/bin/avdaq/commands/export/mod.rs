@@ -8,6 +8,7 @@ use avdaq::internal::model::{Nanos, parse_duration};
 use avdaq::internal::signal::BucketGrid;
 use avdaq::{Channel, ErrorKind, ExportOptions, ExportReport};
 use clap::ValueEnum;
+use jiff::tz::TimeZone;
 use remote::RemoteArgs;
 
 use crate::args::bucket::ReadRootArg;
@@ -93,11 +94,11 @@ impl Args {
 
     /// All but the filters, which may take a config document.
     fn options(&self) -> anyhow::Result<ExportOptions> {
-        if self.raw && !self.wide && self.every.is_none() {
-            return Err(usage("--raw goes with --wide or --every; plain rows have both values"));
-        }
         if self.raw && self.filters.is_given() {
             return Err(usage("filters give calibrated values; leave --raw out"));
+        }
+        if self.raw && !self.wide && self.every.is_none() {
+            return Err(usage("--raw goes with --wide or --every; plain rows have both values"));
         }
         self.filters.check()?;
         let mut options = self.output.options()?;
@@ -109,6 +110,10 @@ impl Args {
         if let Some(every) = self.every.filter(|_| options.aligns_to_zone) {
             let grid = BucketGrid::new(every.as_nanos() as Nanos, Some(options.zone.clone()));
             grid.map_err(|cause| usage(format!("--every: {cause}")))?;
+        }
+        let is_days = self.every.is_some_and(|every| every >= Duration::from_hours(24));
+        if is_days && self.align.is_none() && options.zone != TimeZone::UTC {
+            tracing::info!("these days begin at midnight UTC; for local days, add --align tz");
         }
         Ok(options)
     }

@@ -1,0 +1,65 @@
+//! Which rows of different channels are one vehicle.
+
+use std::collections::VecDeque;
+
+use super::alignment::Alignment;
+use super::options::SearchOptions;
+use super::vehicle::Vehicle;
+use crate::model::Nanos;
+
+/// Rows that begin this close together are one vehicle, even if their axles differ.
+const SAME_MOMENT: Nanos = 100_000_000;
+
+pub(super) struct Sightings<'a> {
+    options: &'a SearchOptions,
+    /// In the order of the search.
+    waiting: VecDeque<Vehicle>,
+}
+
+impl<'a> Sightings<'a> {
+    pub fn new(options: &'a SearchOptions) -> Self {
+        Self { options, waiting: VecDeque::new() }
+    }
+
+    pub fn add(&mut self, vehicle: Vehicle) {
+        self.waiting.push_back(vehicle);
+    }
+
+    /// The rows of the earliest vehicle, once no later row can be its own.
+    pub fn take_complete(&mut self) -> Option<Vec<Vehicle>> {
+        let (first, latest) = (self.waiting.front()?, self.waiting.back()?);
+        let reach = self.options.join + self.options.pair.map_or(0, |pair| pair.longest_delay());
+        let is_complete =
+            first.channel.asset != latest.channel.asset || latest.start - first.end > 2 * reach;
+        if is_complete { self.take_earliest() } else { None }
+    }
+
+    pub fn take_earliest(&mut self) -> Option<Vec<Vehicle>> {
+        let mut rows = vec![self.waiting.pop_front()?];
+        while let Some(index) = self.waiting.iter().position(|row| self.belongs(row, &rows)) {
+            rows.extend(self.waiting.remove(index));
+        }
+        Some(rows)
+    }
+
+    fn belongs(&self, row: &Vehicle, rows: &[Vehicle]) -> bool {
+        let is_other_gauge =
+            |seen: &Vehicle| seen.channel.asset == row.channel.asset && seen.channel != row.channel;
+        let by_pair =
+            rows.iter().find_map(|seen| self.are_paired(seen, row).or(self.are_paired(row, seen)));
+        rows.iter().all(is_other_gauge)
+            && by_pair.unwrap_or_else(|| rows.iter().any(|seen| self.look_alike(seen, row)))
+    }
+
+    /// `None` unless they are of the pair's first and second gauge, and the first has a match.
+    fn are_paired(&self, at_first: &Vehicle, at_second: &Vehicle) -> Option<bool> {
+        let pairing = at_first.pairing?;
+        let is_second = self.options.pair?.second == at_second.channel.channel;
+        is_second.then_some(pairing.start_at_second == at_second.start)
+    }
+
+    fn look_alike(&self, a: &Vehicle, b: &Vehicle) -> bool {
+        let is_near = a.span().widened(self.options.join, self.options.join).overlaps(b.span());
+        (a.start - b.start).abs() < SAME_MOMENT || is_near && Alignment::of(a, b).is_some()
+    }
+}
