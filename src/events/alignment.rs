@@ -7,6 +7,8 @@ use crate::model::Nanos;
 const TOLERANCE: f64 = 0.25;
 /// What noise makes of a perfect fit.
 const LEAST_MISFIT: f64 = 0.002;
+/// The same for a single axle, which has only its length to be compared by.
+const LEAST_MISFIT_OF_ONE: f64 = 0.02;
 /// An axle that only one gauge saw, or a difference in length, counts so much less than one in timing.
 const ROUGH_WEIGHT: f64 = 0.05;
 
@@ -32,7 +34,8 @@ impl Alignment {
         let worst = delays.iter().map(|own| (own - delay).abs()).fold(0.0, f64::max);
         let [length, other_length] = [ours, theirs].map(|it| it.span().length() as f64);
         let rough_misfit = 1.0 - matched_share + (length / other_length).ln().abs();
-        let misfit = LEAST_MISFIT + 2.0 * worst / length + ROUGH_WEIGHT * rough_misfit;
+        let least = if delays.len() == 1 { LEAST_MISFIT_OF_ONE } else { LEAST_MISFIT };
+        let misfit = least + 2.0 * worst / length + ROUGH_WEIGHT * rough_misfit;
         (matched_share > 0.5).then_some(Self { delay_seconds: delay / 1e9, misfit })
     }
 }

@@ -16,6 +16,8 @@ pub(super) struct Burst {
     excursions: Vec<Excursion>,
     /// The one that the latest point is in. It may yet turn out to be noise.
     open: Option<Excursion>,
+    /// The time of the latest point in any of these.
+    last_active: Option<Nanos>,
 }
 
 impl Burst {
@@ -24,7 +26,6 @@ impl Burst {
     }
 
     /// From the first point in an excursion to the latest, unless it has none.
-    #[inline]
     pub fn span(&self) -> Option<TimeRange> {
         let first = self.excursions.first().or(self.open.as_ref())?;
         let last = self.open.as_ref().or(self.excursions.last())?;
@@ -32,6 +33,10 @@ impl Burst {
     }
 
     #[inline]
+    pub fn has_paused(&self, now: Nanos, length: Nanos) -> bool {
+        self.last_active.is_some_and(|time| now - time >= length)
+    }
+
     fn span_of(&self, first: &Excursion, last: &Excursion) -> TimeRange {
         TimeRange::inclusive(
             self.points[first.rows.start].time,
@@ -54,10 +59,14 @@ impl Burst {
             }
         }
         self.points.push(point);
+        if is_out {
+            self.last_active = Some(point.time);
+        }
     }
 
     fn close_excursion(&mut self) {
         self.excursions.extend(self.open.take().filter(|open| open.strength() >= WEAK_SHARE));
+        self.last_active = self.span().map(|span| span.end - 1);
     }
 
     /// Ends it, and forgets the excursions that `is_artifact` picks by their span and their peak.
@@ -89,6 +98,7 @@ impl Burst {
         let groups = excursions.chunk_by(|a, b| time(b.rows.start) - time(a.rows.end - 1) < join);
         let vehicles = groups.filter_map(|group| self.vehicle(group, channel, setup)).collect();
         self.points.clear();
+        self.last_active = None;
         vehicles
     }
 

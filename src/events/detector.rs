@@ -139,7 +139,9 @@ impl Detector {
             }
         }
         self.judged_before = self.unjudged.front().map_or(end, |cell| cell.span.start);
-        self.close_burst_if_quiet_at(self.judged_before);
+        if self.burst.has_paused(self.judged_before, self.longest_pause()) {
+            self.close_burst();
+        }
         let long_ago = self.unsettled_from().saturating_sub(self.options.baseline);
         self.found.extend(self.held.take_if(|held| held.end < long_ago));
         self.blemishes.forget_before(long_ago.saturating_sub(FILTER_START));
@@ -179,8 +181,11 @@ impl Detector {
         cell.rows.raw.samples.append_times_to(&mut times);
         self.note_clipped(cell, &times);
         let readings = times.iter().zip(cell.rows.values()).filter(|(_, value)| value.is_finite());
+        let longest_pause = self.longest_pause();
         for (&time, &value) in readings {
-            self.close_burst_if_quiet_at(time);
+            if self.burst.has_paused(time, longest_pause) {
+                self.close_burst();
+            }
             let value = value - criteria.background.baseline_at(time);
             self.burst.push(Point { time, value }, criteria);
         }
@@ -202,12 +207,9 @@ impl Detector {
         }
     }
 
-    #[inline]
-    fn close_burst_if_quiet_at(&mut self, time: Nanos) {
-        let longest_pause = self.options.join.max(2 * self.blemishes.interval());
-        if self.burst.span().is_some_and(|span| time - (span.end - 1) >= longest_pause) {
-            self.close_burst();
-        }
+    /// At a slow rate, the time between two samples is no pause.
+    fn longest_pause(&self) -> Nanos {
+        self.options.join.max(2 * self.blemishes.interval())
     }
 
     fn close_burst(&mut self) {

@@ -159,7 +159,7 @@ def test_every_flag_that_shapes_the_result_is_a_keyword(sh):
     output = {"output", "format", "json", "split_rows", "width", "help", "quiet"}
     for command, keywords in _KEYWORDS.items():
         flags = re.findall(
-            r"^ +(?:-\w, )?--([a-z-]+)", sh(f"avdaq {command} -h").decode(), re.MULTILINE
+            r"^(?:  -\w, | {6})--([a-z-]+)", sh(f"avdaq {command} -h").decode(), re.MULTILINE
         )
         assert {flag.replace("-", "_") for flag in flags} - output == set(keywords.__annotations__)
 

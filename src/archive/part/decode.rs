@@ -207,13 +207,20 @@ fn indices(
     mut emit: impl FnMut(&[u32]) -> Result<(), Fault>,
 ) -> Result<(), Fault> {
     let (&width, runs) = body.split_first().ok_or_else(hybrid::cut_short)?;
-    hybrid::decode(runs, width.into(), count, |block| {
-        if block.iter().copied().fold(0, u32::max) as usize >= entries {
-            Err(Fault::damaged("a page points outside its dictionary"))
-        } else {
-            emit(block)
-        }
-    })
+    // Inlined, it is covered by the decoder's AVX2 version.
+    hybrid::decode(
+        runs,
+        width.into(),
+        count,
+        #[inline(always)]
+        |block| {
+            if block.iter().copied().fold(0, u32::max) as usize >= entries {
+                Err(Fault::damaged("a page points outside its dictionary"))
+            } else {
+                emit(block)
+            }
+        },
+    )
 }
 
 #[multiversion(targets("x86_64+avx2"))]

@@ -47,10 +47,12 @@ impl Biquad {
     }
 }
 
-/// A biquad at work on `LANES` signals side by side.
+/// Biquads at work side by side, each on a signal of its own.
 #[derive(Clone, Copy)]
 pub(super) struct Section<const LANES: usize> {
-    biquad: Biquad,
+    b: [[f64; LANES]; 3],
+    a: [[f64; LANES]; 2],
+    runs_across_holes: [bool; LANES],
     /// NaN until the lane has had a finite input.
     s1: [f64; LANES],
     s2: [f64; LANES],
@@ -58,17 +60,48 @@ pub(super) struct Section<const LANES: usize> {
 }
 
 impl<const LANES: usize> Section<LANES> {
-    pub fn new(biquad: Biquad) -> Self {
-        Self { biquad, s1: [f64::NAN; LANES], s2: [0.0; LANES], latest: [0.0; LANES] }
+    pub fn new(Biquad { b, a, runs_across_holes }: Biquad) -> Self {
+        Self {
+            b: b.map(|b| [b; LANES]),
+            a: a.map(|a| [a; LANES]),
+            runs_across_holes: [runs_across_holes; LANES],
+            s1: [f64::NAN; LANES],
+            s2: [0.0; LANES],
+            latest: [0.0; LANES],
+        }
+    }
+
+    #[inline(always)]
+    pub fn of_lanes(lanes: [Section<1>; LANES]) -> Self {
+        Self {
+            b: from_fn(|index| from_fn(|lane| lanes[lane].b[index][0])),
+            a: from_fn(|index| from_fn(|lane| lanes[lane].a[index][0])),
+            runs_across_holes: from_fn(|lane| lanes[lane].runs_across_holes[0]),
+            s1: from_fn(|lane| lanes[lane].s1[0]),
+            s2: from_fn(|lane| lanes[lane].s2[0]),
+            latest: from_fn(|lane| lanes[lane].latest[0]),
+        }
+    }
+
+    #[inline(always)]
+    pub fn lanes(&self) -> [Section<1>; LANES] {
+        from_fn(|lane| Section {
+            b: from_fn(|index| [self.b[index][lane]]),
+            a: from_fn(|index| [self.a[index][lane]]),
+            runs_across_holes: [self.runs_across_holes[lane]],
+            s1: [self.s1[lane]],
+            s2: [self.s2[lane]],
+            latest: [self.latest[lane]],
+        })
     }
 
     /// The plain recurrence. It is right only as long as its results are finite.
     #[inline(always)]
     pub fn step(&mut self, x: [f64; LANES]) -> [f64; LANES] {
-        let Biquad { b: [b0, b1, b2], a: [a1, a2], .. } = self.biquad;
-        let y: [f64; LANES] = from_fn(|lane| b0 * x[lane] + self.s1[lane]);
-        self.s1 = from_fn(|lane| b1 * x[lane] - a1 * y[lane] + self.s2[lane]);
-        self.s2 = from_fn(|lane| b2 * x[lane] - a2 * y[lane]);
+        let ([b0, b1, b2], [a1, a2]) = (self.b, self.a);
+        let y: [f64; LANES] = from_fn(|i| b0[i] * x[i] + self.s1[i]);
+        self.s1 = from_fn(|i| b1[i] * x[i] - a1[i] * y[i] + self.s2[i]);
+        self.s2 = from_fn(|i| b2[i] * x[i] - a2[i] * y[i]);
         self.latest = y;
         y
     }
@@ -78,28 +111,21 @@ impl<const LANES: usize> Section<LANES> {
         self.s1.iter().all(|state| state.is_finite())
     }
 
-    /// The same for any input, including a lane's first.
-    pub fn careful_step(&mut self, x: [f64; LANES]) -> [f64; LANES] {
-        from_fn(|lane| {
-            let mut alone = Section {
-                biquad: self.biquad,
-                s1: [self.s1[lane]],
-                s2: [self.s2[lane]],
-                latest: [self.latest[lane]],
-            };
-            let y = alone.step_with_any(x[lane]);
-            [self.s1[lane], self.s2[lane], self.latest[lane]] =
-                [alone.s1[0], alone.s2[0], alone.latest[0]];
-            y
-        })
+    /// Takes any rows, including the first.
+    pub fn run_carefully(&mut self, rows: &mut [[f64; LANES]]) {
+        let mut lanes = self.lanes();
+        for row in rows {
+            *row = from_fn(|lane| lanes[lane].careful_step(row[lane]));
+        }
+        *self = Self::of_lanes(lanes);
     }
 }
 
 impl Section<1> {
-    fn step_with_any(&mut self, x: f64) -> f64 {
-        let Biquad { b: [b0, b1, b2], a: [a1, a2], runs_across_holes } = self.biquad;
+    fn careful_step(&mut self, x: f64) -> f64 {
+        let ([[b0], [b1], [b2]], [[a1], [a2]]) = (self.b, self.a);
         if !x.is_finite() {
-            if runs_across_holes {
+            if self.runs_across_holes[0] {
                 // The input that leaves the output where it is.
                 self.step([(self.latest[0] - self.s1[0]) / b0]);
             }

@@ -45,7 +45,7 @@ impl Despiker {
     }
 }
 
-/// Appends to `out` the largest of the minima of the windows that hold each sample.
+/// Fills the empty `out` with the largest of the minima of the windows that hold each sample.
 #[multiversion(targets("x86_64+avx2"))]
 fn open(padded: &[f64], width: usize, sign: f64, work: &mut [Vec<f64>; 2], out: &mut Vec<f64>) {
     let [values, spare] = work;
@@ -55,10 +55,13 @@ fn open(padded: &[f64], width: usize, sign: f64, work: &mut [Vec<f64>; 2], out: 
     }
     slide(values, spare, width, lesser);
     slide(values, spare, width, greater);
-    let samples = values.iter().zip(&padded[width - 1..]);
-    out.extend(
-        samples.map(|(&value, &sample)| if sample.is_nan() { sample } else { sign * value }),
-    );
+    out.extend(values.iter().map(|value| sign * value));
+    let samples = &padded[width - 1..][..out.len()];
+    if samples.iter().fold(false, |any, sample| any | sample.is_nan()) {
+        for (out, &sample) in out.iter_mut().zip(samples).filter(|(_, it)| it.is_nan()) {
+            *out = sample;
+        }
+    }
 }
 
 /// Leaves what `pick` picks of each window. Each pass doubles the windows, and is a plain loop for

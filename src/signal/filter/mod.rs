@@ -6,6 +6,7 @@
 
 mod batch;
 mod biquad;
+mod cascade;
 mod chain;
 mod despike;
 mod margins;

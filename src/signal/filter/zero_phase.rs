@@ -5,14 +5,11 @@
 
 use std::array::from_fn;
 
-use multiversion::multiversion;
-
 use super::biquad::{Biquad, Section};
+use super::cascade::{STRIDE, run_sections};
 
 const BLOCK: usize = 1 << 16;
 const LANES: usize = 4;
-/// So many samples are tried with the plain recurrence at a time.
-const STRIDE: usize = 256;
 
 pub(super) struct ZeroPhase {
     biquads: Vec<Biquad>,
@@ -79,69 +76,4 @@ fn run_backwards<const N: usize>(
         }
     }
     N * length
-}
-
-/// Returns the results, which are in one of the two buffers.
-///
-/// Nearly every stride has only finite samples, so each is tried without any check first.
-#[multiversion(targets("x86_64+avx2"))]
-fn run_sections<'a, const N: usize>(
-    sections: &mut [Section<N>],
-    mut rows: &'a mut [[f64; N]],
-    spare: &'a mut [[f64; N]; STRIDE],
-) -> &'a [[f64; N]] {
-    let mut results = &mut spare[..rows.len()];
-    for group in sections.chunks_mut(2) {
-        let is_right = match group {
-            [first, second] => try_two(first, second, rows, results),
-            _ => try_one(&mut group[0], rows, results),
-        };
-        if !is_right {
-            for (result, &row) in results.iter_mut().zip(&*rows) {
-                *result = group.iter_mut().fold(row, |row, section| section.careful_step(row));
-            }
-        }
-        std::mem::swap(&mut rows, &mut results);
-    }
-    rows
-}
-
-/// Returns whether the results are right. If not, the section is as it was.
-#[inline(always)]
-fn try_one<const N: usize>(
-    section: &mut Section<N>,
-    rows: &[[f64; N]],
-    results: &mut [[f64; N]],
-) -> bool {
-    let mut tried = *section;
-    for (result, &row) in results.iter_mut().zip(rows) {
-        *result = tried.step(row);
-    }
-    if tried.is_finite() {
-        *section = tried;
-    }
-    tried.is_finite()
-}
-
-/// Each step of a section waits for the one before, so two sections take no longer than one.
-/// For that the second runs a sample behind the first.
-#[inline(always)]
-fn try_two<const N: usize>(
-    first: &mut Section<N>,
-    second: &mut Section<N>,
-    rows: &[[f64; N]],
-    results: &mut [[f64; N]],
-) -> bool {
-    let (mut ahead, mut behind) = (*first, *second);
-    let mut between = ahead.step(rows[0]);
-    for (result, &row) in results.iter_mut().zip(&rows[1..]) {
-        *result = behind.step(between);
-        between = ahead.step(row);
-    }
-    results[rows.len() - 1] = behind.step(between);
-    let is_right = ahead.is_finite() && behind.is_finite();
-    if is_right {
-        (*first, *second) = (ahead, behind);
-    }
-    is_right
 }
