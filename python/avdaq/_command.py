@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import atexit
-import fcntl
 import functools
 import inspect
 import io
 import os
+import socket
 import subprocess
 import tempfile
 import threading
@@ -17,13 +17,12 @@ import weakref
 from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
-from typing import IO, cast
+from typing import IO
 
 import pyarrow as pa
 
 _DONE, _NEEDS_ATTENTION = 0, 3
-# The most that Linux lets any user have. The usual 64 KiB would make the two sides take turns.
-_PIPE_BYTES = 1 << 20
+_BUFFER_BYTES = 4 << 20
 # How long Arrow's threads get to let go of a reader that has been closed.
 _THREAD_SECONDS = 0.2
 
@@ -64,19 +63,24 @@ class CommandOutput:
     def __init__(self, arguments: list[str]) -> None:
         # A file, since a pipe that nobody reads would fill up.
         self._stderr = tempfile.TemporaryFile()  # noqa: SIM115
-        self._process = subprocess.Popen(
-            [_program(), *arguments],
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=self._stderr,
-        )
-        self._stdout = cast("io.BufferedReader", self._process.stdout)
+        # Unlike a pipe, a socket lets its two ends copy at the same time.
+        ours, theirs = socket.socketpair()
+        with ours, theirs:
+            theirs.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _BUFFER_BYTES)
+            # In case the program has set a default time-out for sockets.
+            theirs.setblocking(True)
+            ours.setblocking(True)
+            self._process = subprocess.Popen(
+                [_program(), *arguments],
+                stdin=subprocess.DEVNULL,
+                stdout=theirs.fileno(),
+                stderr=self._stderr,
+            )
+            self._stdout = io.BufferedReader(io.FileIO(ours.detach()))
         self._stop = weakref.finalize(self, _stop, self._process, self._stdout, self._stderr)
         self._thread = threading.get_ident()
         self._has_ended = False
         self._failure: AvdaqError | None = None
-        with suppress(OSError):
-            fcntl.fcntl(self._stdout, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
 
     @property
     def closed(self) -> bool:

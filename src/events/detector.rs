@@ -97,9 +97,9 @@ impl Detector {
     pub fn push(&mut self, mut batch: FilteredBatch) -> Vec<Vehicle> {
         self.blemishes.add_gaps(&batch.raw);
         self.window.add_probes(&batch);
-        let Some((latest, _)) = batch.raw.samples.last() else { return Vec::new() };
-        while let Some((time, _)) = batch.raw.samples.first() {
-            let cell = self.window.cell_around(time);
+        let Some(whole) = batch.raw.samples.span() else { return Vec::new() };
+        while let Some(rest) = batch.raw.samples.span() {
+            let cell = self.window.cell_around(rest.start);
             let rows = batch.take_front(batch.raw.samples.rows_before(cell.end).max(1));
             let extremes = extremes_if_finite(rows.values()).or_else(|| self.note_skipped(&rows));
             if let Some(((min, max), span)) = extremes.zip(rows.raw.samples.span()) {
@@ -108,7 +108,7 @@ impl Detector {
             }
         }
         let look_ahead = self.options.baseline / 2 + self.options.baseline / MEASUREMENTS_IN_WINDOW;
-        self.judge_before(latest - look_ahead);
+        self.judge_before(whole.end - 1 - look_ahead);
         std::mem::take(&mut self.found)
     }
 
@@ -200,10 +200,13 @@ impl Detector {
 
     fn note_clipped(&mut self, cell: &CellRows, times: &[Nanos]) {
         let level = cell.rows.raw.setup().clipping_level();
-        for (&time, volts) in times.iter().zip(cell.rows.raw.samples.values().iter()) {
-            if volts.abs() >= level {
-                self.blemishes.add_clipped(time);
-            }
+        let mut volts = Vec::new();
+        cell.rows.raw.samples.values().append_to(&mut volts);
+        if extremes_if_finite(&volts).is_some_and(|(min, max)| max.max(-min) < level) {
+            return;
+        }
+        for (&time, _) in times.iter().zip(volts).filter(|(_, volts)| volts.abs() >= level) {
+            self.blemishes.add_clipped(time);
         }
     }
 

@@ -247,6 +247,21 @@ mod tests {
         assert!(filters(json!({"9": {"lowpass_hz": "0.5"}})).is_some());
     }
 
+    /// As avdaq 0.3.0 sends it.
+    #[test]
+    fn version_1_of_the_processing_is_understood() {
+        let filters = json!({"despike": "both", "periodic_hz": [10.0], "notch_hz": [60.0],
+            "highpass_hz": 1.0, "lowpass_hz": null, "ten_hz_needs_multiple": true});
+        let processing = json!({"filters": {"by_channel": {"8": filters}, "others": filters},
+            "bucket_zone": "Europe/Berlin"});
+        let packing = json!({"shape": {"wide": false, "every": 1000, "raw": false}, "units": true,
+            "origin": false, "only_asset": true, "all_channels": false, "open_end": false});
+        let request =
+            parse(json!({"avdaq_v1": packing, "avdaq_processing_v1": processing})).unwrap();
+        assert_eq!(request.content_type(), "application/x-avdaq-processed-blocks-v1");
+        assert_eq!(serde_json::to_value(request.processing()).unwrap(), processing);
+    }
+
     #[test]
     fn each_refusal_names_its_cause() {
         for (changes, cause) in [

@@ -244,13 +244,13 @@ def test_a_slow_reader_keeps_avena_rs_going_without_taking_all_at_once(server, e
 CSV = [b"timestamp,channel,raw_value,calibrated_value,calibration_id\n", b"1\n", b"2\n"]
 
 
-def from_avena_rs(url, sh, flags, code, chunks=CSV, sent=CSV, asset=7):
+def from_avena_rs(url, sh, flags, code, chunks=CSV, sent=CSV, asset=7, content="text/csv"):
     async def work(client):
         async def respond(message):
             request = json.loads(message.data)
             assert (request["asset"], request["channels"]) == (asset or 1, [8])
             frames = [
-                ("meta", {"fileName": "x.csv", "contentType": "text/csv"}),
+                ("meta", {"fileName": "x.csv", "contentType": content}),
                 *(("chunk", chunk) for chunk in chunks),
                 ("summary", {"bytesSent": len(b"".join(sent)), "missingChannels": []}),
                 ("complete", {}),
@@ -274,6 +274,15 @@ def test_avena_rs_gives_plain_csv_whole_or_not_at_all(server, sh, tmp_path):
     assert not (tmp_path / "x.csv").exists()
     from_avena_rs(server, sh, "", 0)
     assert (tmp_path / "x.csv").read_bytes() == b"".join(CSV)
+
+
+def test_an_older_box_is_never_taken_to_have_filtered(server, sh, tmp_path):
+    for flags in "--lowpass 100", "--every 1s --lowpass 100":
+        assert b"filters, run `avdaq serve`" in from_avena_rs(server, sh, flags, 1)
+    for flags in "--every 1s --despike", "--every 1d --align tz":
+        said = from_avena_rs(server, sh, flags, 1, content="application/x-avdaq-blocks-v1")
+        assert b"too old" in said
+    assert not (tmp_path / "x.csv").exists()
 
 
 def test_avena_rs_has_to_be_told_the_asset(server, sh):

@@ -3,9 +3,9 @@
 use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
-pub struct Background<T>(Receiver<T>);
+pub struct BackgroundCall<T>(Receiver<T>);
 
-impl<T: Send + 'static> Background<T> {
+impl<T: Send + 'static> BackgroundCall<T> {
     pub fn start(call: impl FnOnce() -> T + Send + 'static) -> Self {
         let (sender, result) = mpsc::channel();
         // The owner may have lost interest by then.

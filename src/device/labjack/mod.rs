@@ -7,7 +7,7 @@ mod registers;
 
 use std::path::PathBuf;
 
-use background::Background;
+use background::BackgroundCall;
 use claim::Claim;
 use ljm::{Handle, Ljm, LjmError, RunningStream};
 
@@ -41,9 +41,9 @@ pub struct LabJack {
     /// That of the last start.
     plan: Option<ScanPlan>,
     /// The slow read that has not come yet.
-    reading: Option<Background<Result<Vec<f64>, LjmError>>>,
+    reading: Option<BackgroundCall<Result<Vec<f64>, LjmError>>>,
     /// A stop that such a read has held up.
-    stopping: Option<Background<()>>,
+    stopping: Option<BackgroundCall<()>>,
 }
 
 impl LabJack {
@@ -112,7 +112,7 @@ impl LabJack {
         if !self.plan.as_ref().is_some_and(ScanPlan::is_slow) {
             return read().map(Some);
         }
-        let reading = self.reading.take().unwrap_or_else(|| Background::start(read));
+        let reading = self.reading.take().unwrap_or_else(|| BackgroundCall::start(read));
         match reading.wait(POLL) {
             Ok(values) => values.map(Some),
             Err(reading) => {
@@ -212,6 +212,6 @@ impl Device for LabJack {
             drop(reading.wait(std::time::Duration::MAX));
             ljm.close(handle);
         };
-        self.stopping = Background::start(stop).wait(LONGEST_READ).err();
+        self.stopping = BackgroundCall::start(stop).wait(LONGEST_READ).err();
     }
 }

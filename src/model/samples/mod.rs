@@ -86,9 +86,8 @@ impl Samples {
 
     /// From the first row's time to the last's.
     pub fn span(&self) -> Option<TimeRange> {
-        let (first, _) = self.first()?;
-        let (last, _) = self.last()?;
-        Some(TimeRange::inclusive(first, last))
+        let [first, last] = [self.rows.clone().next()?, self.rows.end - 1];
+        Some(TimeRange::inclusive(self.columns.times.at(first), self.columns.times.at(last)))
     }
 
     pub fn runs(&self) -> impl Iterator<Item = Run> + '_ {
