@@ -250,7 +250,7 @@ complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l before -d 'Up to,
 complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l duration -d 'The stretch that begins at --start, as in 10s or 2h' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l last -d 'The stretch that ends now, as in 90s, 2h or 7d' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l tz -d 'The zone of the times typed and printed, as in Europe/Berlin, UTC-5 or local' -r
-complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l despike -d 'Remove spikes that are shorter than 2.5 ms' -r -f -a "both\t''
+complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l despike -d 'Remove spikes that are shorter than 2.5 ms; for one sign only, write --despike=up or --despike=down' -r -f -a "both\t''
 up\t''
 down\t''"
 complete -c avdaq -n "__fish_avdaq_using_subcommand export" -l periodic -d 'Learn the shape of a disturbance with this frequency, and subtract it; can be repeated' -r
@@ -321,7 +321,7 @@ complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l before -d 'Up to, b
 complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l duration -d 'The stretch that begins at --start, as in 10s or 2h' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l last -d 'The stretch that ends now, as in 90s, 2h or 7d' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l tz -d 'The zone of the times typed and printed, as in Europe/Berlin, UTC-5 or local' -r
-complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l despike -d 'Remove spikes that are shorter than 2.5 ms' -r -f -a "both\t''
+complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l despike -d 'Remove spikes that are shorter than 2.5 ms; for one sign only, write --despike=up or --despike=down' -r -f -a "both\t''
 up\t''
 down\t''"
 complete -c avdaq -n "__fish_avdaq_using_subcommand plot" -l periodic -d 'Learn the shape of a disturbance with this frequency, and subtract it; can be repeated' -r
@@ -360,7 +360,7 @@ complete -c avdaq -n "__fish_avdaq_using_subcommand spectrum" -l before -d 'Up t
 complete -c avdaq -n "__fish_avdaq_using_subcommand spectrum" -l duration -d 'The stretch that begins at --start, as in 10s or 2h' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand spectrum" -l last -d 'The stretch that ends now, as in 90s, 2h or 7d' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand spectrum" -l tz -d 'The zone of the times typed and printed, as in Europe/Berlin, UTC-5 or local' -r
-complete -c avdaq -n "__fish_avdaq_using_subcommand spectrum" -l despike -d 'Remove spikes that are shorter than 2.5 ms' -r -f -a "both\t''
+complete -c avdaq -n "__fish_avdaq_using_subcommand spectrum" -l despike -d 'Remove spikes that are shorter than 2.5 ms; for one sign only, write --despike=up or --despike=down' -r -f -a "both\t''
 up\t''
 down\t''"
 complete -c avdaq -n "__fish_avdaq_using_subcommand spectrum" -l periodic -d 'Learn the shape of a disturbance with this frequency, and subtract it; can be repeated' -r
@@ -402,7 +402,7 @@ complete -c avdaq -n "__fish_avdaq_using_subcommand events" -l before -d 'Up to,
 complete -c avdaq -n "__fish_avdaq_using_subcommand events" -l duration -d 'The stretch that begins at --start, as in 10s or 2h' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand events" -l last -d 'The stretch that ends now, as in 90s, 2h or 7d' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand events" -l tz -d 'The zone of the times typed and printed, as in Europe/Berlin, UTC-5 or local' -r
-complete -c avdaq -n "__fish_avdaq_using_subcommand events" -l despike -d 'Remove spikes that are shorter than 2.5 ms' -r -f -a "both\t''
+complete -c avdaq -n "__fish_avdaq_using_subcommand events" -l despike -d 'Remove spikes that are shorter than 2.5 ms; for one sign only, write --despike=up or --despike=down' -r -f -a "both\t''
 up\t''
 down\t''"
 complete -c avdaq -n "__fish_avdaq_using_subcommand events" -l periodic -d 'Learn the shape of a disturbance with this frequency, and subtract it; can be repeated' -r
@@ -424,7 +424,7 @@ arrow\t''
 parquet\t''
 xlsx\t''"
 complete -c avdaq -n "__fish_avdaq_using_subcommand events" -l instance-credentials -d 'With no S3 keys set, ask the cloud for those of this machine\'s or container\'s role'
-complete -c avdaq -n "__fish_avdaq_using_subcommand events" -l axles -d 'A row for each axle instead'
+complete -c avdaq -n "__fish_avdaq_using_subcommand events" -l axles -d 'A row for each axle instead, which has no speed'
 complete -c avdaq -n "__fish_avdaq_using_subcommand events" -l json -d 'Print JSON Lines instead of a table'
 complete -c avdaq -n "__fish_avdaq_using_subcommand events" -l filtered -d 'Use each channel\'s sensor_settings.filters in --config or --config-key; a flag above replaces its own kind of stage'
 complete -c avdaq -n "__fish_avdaq_using_subcommand events" -l nats -d 'Use NATS JetStream; the environment alone never selects it'
