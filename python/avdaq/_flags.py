@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import date, timedelta
-from decimal import Decimal
 
 _SWITCHES = {"wide", "raw", "axles", "filtered", "nats", "instance_credentials"}
 # Other lists are one flag with commas.
 _REPEATED = {"periodic", "notch"}
+_DURATIONS = {"duration", "last", "every", "timeout", "max_gap", "join", "baseline"}
 
 
 def flags(keywords: Mapping[str, object], known: Collection[str]) -> Iterator[str]:
@@ -19,6 +19,9 @@ def flags(keywords: Mapping[str, object], known: Collection[str]) -> Iterator[st
         flag = "--" + keyword.replace("_", "-")
         if keyword in _SWITCHES or (keyword == "despike" and not isinstance(value, str)):
             yield from [flag] if value else []
+        elif keyword in _DURATIONS and isinstance(value, float):
+            # A duration has no exponent, and ends at nanoseconds.
+            yield f"{flag}={value:.9f}"
         elif value is not None:
             texts = [_text(item) for item in _items(value)]
             for text in texts if keyword in _REPEATED else [",".join(texts)]:
@@ -35,7 +38,4 @@ def _text(value: object) -> str:
         return value.isoformat()
     if isinstance(value, timedelta):
         return f"{value // timedelta(microseconds=1)}us"
-    if isinstance(value, float):
-        # A duration cannot have an exponent.
-        return format(Decimal(str(value)), "f")
     return os.fspath(value) if isinstance(value, os.PathLike) else str(value)

@@ -20,6 +20,9 @@ const MEASUREMENTS_IN_WINDOW: Nanos = 8;
 const MAX_POINTS: usize = 1 << 20;
 /// How long filters that start afresh let noise through.
 const FILTER_START: Nanos = SECOND;
+/// Around a step, the baseline is for a moment that of its other side. With noise on top, that makes
+/// an excursion of up to so many times the step.
+const STEP_EXCURSION: f64 = 1.5;
 
 /// The rows of one cell of the background window.
 struct CellRows {
@@ -222,8 +225,7 @@ impl Detector {
             let is_start_of_filters = options.threshold.is_none()
                 && blemishes.restarts_filters(span, FILTER_START)
                 && peak.abs() < *unfiltered_noise;
-            // Around a step, the baseline is for a moment that of its other side.
-            is_start_of_filters || peak.abs() < 1.5 * blemishes.largest_jump(span)
+            is_start_of_filters || peak.abs() < STEP_EXCURSION * blemishes.largest_jump(span)
         });
         for mut vehicle in self.burst.take_vehicles(self.channel, &self.setup, self.options.join) {
             vehicle.flags = self.blemishes.touching(vehicle.span(), self.options.join);

@@ -148,14 +148,35 @@ fn a_new_calibration_is_no_vehicle() {
     assert_eq!((axle_counts(&found), found[0].baseline.round()), (vec![5], 50.0));
 }
 
-#[test]
-fn a_learned_shape_brings_back_neither_a_heavy_truck_nor_an_old_baseline() {
-    let samples =
-        recording(|at| Some(0.05 * at + 9.0 * truck(at, 20.0) + 0.3 * truck(at, 50.0) - 4.0));
+fn axles_after_learned_shapes(value: impl Fn(f64) -> Option<f64>) -> Vec<usize> {
     let mut options = SearchOptions::default();
     options.filters.others.periodic_hz = vec![10.0, 11.906];
     options.filters.others.lowpass_hz = Some(100.0);
-    assert_eq!(axle_counts(&search(&[samples], TimeRange::ALL, &options)), [5, 5]);
+    axle_counts(&search(&[recording(value)], TimeRange::ALL, &options))
+}
+
+#[test]
+fn a_learned_shape_brings_back_neither_a_heavy_truck_nor_an_old_baseline() {
+    let road = |at| Some(0.05 * at + 9.0 * truck(at, 20.0) + 0.3 * truck(at, 50.0) - 4.0);
+    assert_eq!(axles_after_learned_shapes(road), [5, 5]);
+}
+
+#[test]
+fn a_truck_right_after_a_gap_is_not_learned() {
+    for first_axle in [20.05, 20.3, 21.0] {
+        let road = |at: f64| {
+            let hum = if (10.0 * at).fract() < 0.5 { 0.03 } else { -0.03 };
+            let trucks = 3.0 * truck(at, first_axle) + 0.3 * truck(at, 24.0);
+            (!(19.0..20.0).contains(&at)).then_some(hum + trucks)
+        };
+        assert_eq!(axles_after_learned_shapes(road), [5, 5], "at {first_axle} s");
+    }
+}
+
+#[test]
+fn a_large_step_of_the_baseline_is_not_learned() {
+    let road = |at| Some(0.3 * truck(at, 65.0) + if at < 40.0 { 0.0 } else { 9.0 });
+    assert_eq!(axles_after_learned_shapes(road), [5]);
 }
 
 #[test]

@@ -192,6 +192,7 @@ fn write_packed(
 
 fn warn_of_mixed_units(outline: &Outline) {
     for (channel, units) in outline.units.iter().filter(|(_, units)| units.len() > 1) {
-        tracing::warn!("the unit of {channel} changes within the range: it has {units:?}");
+        let units = Vec::from_iter(units.iter().map(|unit| format!("{unit:?}"))).join(" and ");
+        tracing::warn!("the unit of {channel} changes within the range: it has {units}");
     }
 }

@@ -1,5 +1,7 @@
 //! Rewriting parts in today's format, each under its own name.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use super::UpkeepReport;
 use super::rewrite::{self, PartLabel, Rewrite};
 use super::run::{UpkeepOptions, UpkeepRun};
@@ -24,11 +26,15 @@ pub fn recompress(
     options: UpkeepOptions<'_>,
     Recompress { all, effort }: Recompress,
 ) -> Result<UpkeepReport, IoError> {
+    let has_left_others = AtomicBool::new(false);
     let chosen = |filed: &FiledPart| {
         filed.is_selected(options.selection.range)
             && match &filed.part.format {
                 PartFormat::Legacy => true,
-                PartFormat::Compressed => all,
+                PartFormat::Compressed => {
+                    has_left_others.fetch_or(!all, Ordering::Relaxed);
+                    all
+                }
                 PartFormat::Sealed(summary) => {
                     summary.effort < effort
                         || filed.part.has_total_order
@@ -46,5 +52,10 @@ pub fn recompress(
     access.walk(&run, &run.folders()?, |folder| {
         rewrite::one_by_one(&run, folder, chosen, |filed| filed.part.rows > MAX_ROWS, copy, |_| ())
     })?;
+    if has_left_others.into_inner() {
+        tracing::info!(
+            "other programs' compressed parts were left as they are; --all takes them too"
+        );
+    }
     Ok(run.report.finish())
 }

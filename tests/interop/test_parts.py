@@ -173,6 +173,12 @@ def test_our_parts_are_no_larger_than_promised(sh, tmp_path, kind, most):
     assert size(tmp_path / "parquet") <= most * stock
 
 
+def test_a_plain_recompress_says_what_it_has_left(sh, tmp_path):
+    write_archive(tmp_path / "parquet", "stock", Recording(channels=[8], rate=10, minutes=1))
+    assert b"--all takes them too" in sh("avdaq recompress 2>&1")
+    assert b"--all" not in sh("avdaq recompress --all 2>&1")
+
+
 def test_a_slow_swell_over_many_values_is_no_larger_than_stock(sh, tmp_path):
     swell = np.convolve(np.random.default_rng(2).normal(0, 40, 12_199), np.hanning(200), "valid")
     volts = (np.rint(swell).astype(np.float32) * T7_STEP).astype(np.float64)

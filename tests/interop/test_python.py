@@ -91,6 +91,7 @@ def test_keywords_give_the_tables_of_the_flags(archive, sh):
         {"start": "2026-09-23 07:00:10", "duration": "1.5s", "tz": "UTC-5"},
         {"start": datetime(2026, 9, 23, 12, 0, 10, tzinfo=UTC), "duration": timedelta(seconds=1.5)},
         {"start": datetime(2026, 9, 23, 14, 0, 10), "duration": 1.5, "tz": ZoneInfo("Europe/Rome")},
+        {"start": "2026-09-23 12:00:10", "duration": 1.4999999999999998},
         {"start": pd.Timestamp("2026-09-23 12:00:09.999500001"), "before": "2026-09-23 12:00:11.5"},
     ],
 )

@@ -5,9 +5,9 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::biquad::{Biquad, HIGHEST_SHARE_OF_RATE};
+use super::careful_shapes::CarefulShapes;
 use super::despike::{self, Despiker, SPIKE_MILLIS};
 use super::margins::settling_seconds;
-use super::outliers::OutlierLimiter;
 use super::periodic::{self, PeriodicShape};
 use super::zero_phase::ZeroPhase;
 use crate::model::{Calibration, FilterStage, Filters, Spikes, significant};
@@ -22,6 +22,15 @@ pub struct SkippedStage {
     pub stage: FilterStage,
     pub rate_hz: f64,
     needs: String,
+}
+
+impl SkippedStage {
+    /// For one that took the samples to be at `assumed_hz`.
+    pub(super) fn at_old_rate(stage: FilterStage, rate_hz: f64, assumed_hz: f64) -> Self {
+        let assumed = significant(assumed_hz, 6);
+        let needs = format!("a gap before a new rate, and went on as if at {assumed} Hz");
+        Self { stage, rate_hz, needs }
+    }
 }
 
 impl fmt::Display for SkippedStage {
@@ -40,8 +49,9 @@ pub fn skipped_at(filters: &Filters, rate_hz: f64) -> Vec<SkippedStage> {
 pub(super) struct Chain {
     despikers: Vec<Despiker>,
     shapes: Vec<PeriodicShape>,
-    limiter: Option<OutlierLimiter>,
-    /// Those of the samples that the despikers hold, each with how many samples it is for.
+    /// In a search, they take the place of `shapes`.
+    careful_shapes: Option<CarefulShapes>,
+    /// Those of the samples that earlier stages hold, each with how many samples it is for.
     calibrations: VecDeque<(Arc<Calibration>, usize)>,
     zero_phase: Option<ZeroPhase>,
     pub skipped: Vec<SkippedStage>,
@@ -72,10 +82,12 @@ impl Chain {
         chain
     }
 
-    /// Departs from avena-rs, so that the shapes learn no vehicles and no drift.
-    pub fn limit_outliers(&mut self, filters: &Filters, rate_hz: f64) {
+    pub fn for_search(filters: &Filters, rate_hz: f64) -> Self {
+        let mut chain = Self::new(filters, rate_hz);
         let lowest_hz = filters.periodic_hz.iter().copied().reduce(f64::min);
-        self.limiter = lowest_hz.map(|hz| OutlierLimiter::new(hz, rate_hz));
+        let shapes = std::mem::take(&mut chain.shapes);
+        chain.careful_shapes = lowest_hz.map(|hz| CarefulShapes::new(shapes, hz, rate_hz));
+        chain
     }
 
     fn add_despikers(&mut self, spikes: Spikes, rate_hz: f64) -> Result<(), String> {
@@ -105,7 +117,10 @@ impl Chain {
         for despiker in &mut self.despikers {
             despiker.run(samples, is_last);
         }
-        periodic::subtract(&mut self.shapes, self.limiter.as_mut(), samples);
+        match &mut self.careful_shapes {
+            Some(shapes) => shapes.run(samples, is_last),
+            None => periodic::subtract(&mut self.shapes, samples, |rest| rest),
+        }
         self.calibrate(samples);
         if let Some(zero_phase) = &mut self.zero_phase {
             zero_phase.run(samples, is_last);

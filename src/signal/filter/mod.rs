@@ -6,6 +6,7 @@
 
 mod batch;
 mod biquad;
+mod careful_shapes;
 mod cascade;
 mod chain;
 mod despike;

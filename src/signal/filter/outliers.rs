@@ -3,50 +3,78 @@
 //! avena-rs's shapes learn every sample as it is. Where a period is no whole number of samples, each
 //! bin has its turn only now and then, so a truck or an older baseline comes back seconds later.
 
-use crate::signal::extremes::{greater, lesser};
+use std::collections::VecDeque;
 
-/// The level follows the signal within this time, or within so many periods if those are longer.
-const LEVEL_SECONDS: f64 = 0.5;
-const LEVEL_PERIODS: f64 = 5.0;
-/// The size of the noise is taken over so many times as long.
-const SIZE_MEMORY: f64 = 4.0;
+use crate::signal::extremes::{greater, lesser};
+use crate::signal::median;
+
+/// The level follows the signal within a block: this time, or so many periods if those are longer.
+const BLOCK_SECONDS: f64 = 0.5;
+const BLOCK_PERIODS: f64 = 5.0;
+/// The noise is that of the quietest among so many blocks, which has no vehicle and no step.
+const RECENT_BLOCKS: usize = 8;
 /// In mean distances from the level. It is about five standard deviations.
 const LIMIT: f64 = 6.0;
+/// The baseline has moved if a block is beyond the limit on one side for this share of the time.
+const STEP_SHARE: f64 = 0.9;
+
+/// Sums over the block that is under way.
+#[derive(Default)]
+struct Block {
+    samples: usize,
+    distance: f64,
+    limited_deviation: f64,
+}
 
 pub(super) struct OutlierLimiter {
     level: f64,
-    mean_distance: f64,
-    count: f64,
-    /// In samples.
-    memory: f64,
+    limit: f64,
+    block_length: usize,
+    block: Block,
+    mean_distances: VecDeque<f64>,
 }
 
 impl OutlierLimiter {
     pub fn new(lowest_hz: f64, rate_hz: f64) -> Self {
-        let memory = LEVEL_SECONDS.max(LEVEL_PERIODS / lowest_hz) * rate_hz;
-        Self { level: 0.0, mean_distance: 0.0, count: 0.0, memory }
+        let block_length = (BLOCK_SECONDS.max(BLOCK_PERIODS / lowest_hz) * rate_hz).ceil() as usize;
+        let (block, mean_distances) = (Block::default(), VecDeque::new());
+        Self { level: 0.0, limit: 0.0, block_length, block, mean_distances }
+    }
+
+    pub fn block_length(&self) -> usize {
+        self.block_length
+    }
+
+    /// Takes the level at which `samples` begin, and keeps what it knows of the noise.
+    pub fn rewind_to(&mut self, samples: &[f64]) {
+        let readings = samples.iter().copied().filter(|sample| sample.is_finite());
+        self.level = median(readings.take(self.block_length)).unwrap_or(self.level);
+        self.block = Block::default();
     }
 
     /// How far a finite `sample` is from the recent level, but no further than noise goes.
     #[inline]
     pub fn deviation(&mut self, sample: f64) -> f64 {
-        if self.count < self.memory {
-            return self.early_deviation(sample);
+        let deviation = sample - self.level;
+        let limited = lesser(greater(deviation, -self.limit), self.limit);
+        self.level += limited * (1.0 / self.block_length as u32 as f64);
+        self.block.samples += 1;
+        self.block.distance += deviation.abs();
+        self.block.limited_deviation += limited;
+        if self.block.samples == self.block_length {
+            self.end_block(sample);
         }
-        let limit = LIMIT * self.mean_distance;
-        let deviation = lesser(greater(sample - self.level, -limit), limit);
-        self.level += deviation * (1.0 / self.memory);
-        self.mean_distance +=
-            (deviation.abs() - self.mean_distance) * (1.0 / SIZE_MEMORY / self.memory);
-        deviation
+        limited
     }
 
-    /// Until the size of the noise is known, nothing is an outlier.
-    fn early_deviation(&mut self, sample: f64) -> f64 {
-        self.count += 1.0;
-        self.level += (sample - self.level) / self.count;
-        let deviation = sample - self.level;
-        self.mean_distance += (deviation.abs() - self.mean_distance) / self.count;
-        deviation
+    #[cold]
+    fn end_block(&mut self, last_sample: f64) {
+        let (block, length) = (std::mem::take(&mut self.block), self.block_length as f64);
+        if block.limited_deviation.abs() >= STEP_SHARE * self.limit * length {
+            self.level = last_sample;
+        }
+        self.mean_distances.push_front(block.distance / length);
+        self.mean_distances.truncate(RECENT_BLOCKS);
+        self.limit = LIMIT * self.mean_distances.iter().copied().fold(f64::INFINITY, f64::min);
     }
 }

@@ -1,6 +1,5 @@
 //! Learns the shape of each periodic disturbance, and subtracts it.
 
-use super::outliers::OutlierLimiter;
 use crate::model::Filters;
 
 const MEMORY_SECONDS: f64 = 30.0;
@@ -88,6 +87,11 @@ impl PeriodicShape {
         })
     }
 
+    /// Goes back to the first sample, with all that it has learned.
+    pub fn rewind(&mut self) {
+        (self.samples, self.bin) = (0, self.bins.len() - 1);
+    }
+
     /// Moves on by one sample, and returns the disturbance there.
     #[inline]
     fn advance(&mut self) -> f64 {
@@ -121,11 +125,11 @@ impl PeriodicShape {
     }
 }
 
-/// Each shape learns from the samples less the other shapes.
+/// Each shape learns its own estimate plus the part of what is left that `to_learn` gives.
 pub(super) fn subtract(
     shapes: &mut [PeriodicShape],
-    mut limiter: Option<&mut OutlierLimiter>,
     samples: &mut [f64],
+    mut to_learn: impl FnMut(f64) -> f64,
 ) {
     if shapes.is_empty() {
         return;
@@ -134,7 +138,7 @@ pub(super) fn subtract(
         let disturbance: f64 = shapes.iter_mut().map(PeriodicShape::advance).sum();
         *sample -= disturbance;
         if sample.is_finite() {
-            let rest = limiter.as_mut().map_or(*sample, |limiter| limiter.deviation(*sample));
+            let rest = to_learn(*sample);
             shapes.iter_mut().for_each(|shape| shape.learn(rest + shape.estimate));
         }
     }

@@ -1,13 +1,17 @@
 //! Rows into evenly spaced samples, and the filtered samples back into a value for each row.
 
+use std::cmp::Ordering;
 use std::collections::VecDeque;
 use std::iter::repeat_n;
 
 use super::chain::{Chain, SkippedStage};
-use crate::model::{Batch, Filters, Nanos, SECOND};
+use crate::model::{Batch, FilterStage, Filters, Nanos, SECOND};
 
 /// Up to so many missing samples in a row count as NaN. More of them end the segment.
 const MOST_FILLED: Nanos = 4;
+/// The rate has changed when so many steps in a row are all longer, or all shorter, by this share.
+const STEPS_OF_NEW_RATE: usize = 32;
+const RATE_TOLERANCE: f64 = 0.05;
 
 /// How some rows or samples relate to the other kind.
 #[derive(Clone, Copy, PartialEq)]
@@ -22,7 +26,12 @@ enum Origin {
 
 pub(super) struct EvenSegment {
     interval: Nanos,
+    is_for_search: bool,
     last_time: Option<Nanos>,
+    /// How the latest steps compare with the interval, and how many in a row do so.
+    latest_steps: (Ordering, usize),
+    /// The stages that have not been named as skipped.
+    running: Vec<FilterStage>,
     chain: Chain,
     /// What has gone into the chain and not come out, each with how many in a row.
     origins: VecDeque<(Origin, usize)>,
@@ -30,13 +39,20 @@ pub(super) struct EvenSegment {
 }
 
 impl EvenSegment {
-    pub fn new(filters: &Filters, interval: Nanos, limits_outliers: bool) -> Self {
-        let rate_hz = SECOND as f64 / interval as f64;
-        let mut chain = Chain::new(filters, rate_hz);
-        if limits_outliers {
-            chain.limit_outliers(filters, rate_hz);
+    pub fn new(filters: &Filters, interval: Nanos, is_for_search: bool) -> Self {
+        let new_chain = if is_for_search { Chain::for_search } else { Chain::new };
+        let chain = new_chain(filters, rate_hz(interval));
+        let runs = |stage: &FilterStage| chain.skipped.iter().all(|it| it.stage != *stage);
+        Self {
+            interval,
+            is_for_search,
+            last_time: None,
+            latest_steps: (Ordering::Equal, 0),
+            running: filters.stages().filter(runs).collect(),
+            chain,
+            origins: VecDeque::new(),
+            samples: Vec::new(),
         }
-        Self { interval, last_time: None, chain, origins: VecDeque::new(), samples: Vec::new() }
     }
 
     pub fn skipped(&self) -> &[SkippedStage] {
@@ -53,20 +69,30 @@ impl EvenSegment {
             .map(|(time, _)| (self.last_time.map_or(self.interval, |last| time - last), 1));
         for (step, count) in first_step.into_iter().chain(batch.samples.steps()) {
             let rows = volts.slice(taken..taken + count);
-            match step.saturating_add(self.interval / 2) / self.interval - 1 {
+            let missing = step.saturating_add(self.interval / 2) / self.interval - 1;
+            if missing > MOST_FILLED {
+                break;
+            }
+            if self.is_new_rate(step, count) {
+                if self.is_for_search {
+                    break;
+                }
+                // avena-rs goes on, and the values must be the same.
+                self.name_stages_at_old_rate(step);
+            }
+            match missing {
                 _ if step == 0 => self.note(Origin::Repeated, count),
                 ..=0 => {
                     self.note(Origin::Row, count);
                     rows.append_to(&mut self.samples);
                 }
-                missing @ 1..=MOST_FILLED => {
+                1.. => {
                     for volts in rows.iter() {
                         self.note(Origin::Filled, missing as usize);
                         self.note(Origin::Row, 1);
                         self.samples.extend(repeat_n(f64::NAN, missing as usize).chain([volts]));
                     }
                 }
-                _ => break,
             }
             taken += count;
         }
@@ -82,6 +108,22 @@ impl EvenSegment {
     pub fn finish(mut self, values: &mut Vec<f64>) {
         self.chain.finish(&mut self.samples);
         self.hand_out(values);
+    }
+
+    /// Takes note of `count` more steps.
+    fn is_new_rate(&mut self, step: Nanos, count: usize) -> bool {
+        let difference = step.abs_diff(self.interval) as f64 / self.interval as f64;
+        let is_odd = step > 0 && difference > RATE_TOLERANCE;
+        let side = if is_odd { step.cmp(&self.interval) } else { Ordering::Equal };
+        let (earlier_side, earlier) = self.latest_steps;
+        let in_a_row = if side == earlier_side { earlier + count } else { count };
+        self.latest_steps = (side, in_a_row);
+        is_odd && in_a_row >= STEPS_OF_NEW_RATE
+    }
+
+    fn name_stages_at_old_rate(&mut self, step: Nanos) {
+        let named = |stage| SkippedStage::at_old_rate(stage, rate_hz(step), rate_hz(self.interval));
+        self.chain.skipped.extend(self.running.drain(..).map(named));
     }
 
     fn note(&mut self, origin: Origin, count: usize) {
@@ -116,4 +158,8 @@ impl EvenSegment {
         }
         self.samples.clear();
     }
+}
+
+fn rate_hz(interval: Nanos) -> f64 {
+    SECOND as f64 / interval as f64
 }

@@ -51,8 +51,9 @@ impl FilterStream {
         }
     }
 
-    /// Keeps the filters from making anything that could pass for a vehicle. Each calibration begins a
-    /// segment, so that the step between two does not ring, and the shapes learn no outliers.
+    /// Keeps the filters from making anything that could pass for a vehicle. A new calibration
+    /// begins a segment, so that its step does not ring, and so does a new rate. The shapes learn no
+    /// outliers.
     pub fn for_search(self) -> Self {
         Self { is_for_search: true, ..self }
     }

@@ -8,7 +8,10 @@ use crate::model::{Batch, Filters, Nanos, SECOND, Samples, Spikes, TimeRange};
 const STEP: Nanos = 500_000;
 
 fn run(filters: &Filters, batches: Vec<Batch>, range: TimeRange) -> (Vec<f64>, Vec<SkippedStage>) {
-    let mut stream = FilterStream::new(filters.clone(), range);
+    drain(FilterStream::new(filters.clone(), range), batches)
+}
+
+fn drain(mut stream: FilterStream, batches: Vec<Batch>) -> (Vec<f64>, Vec<SkippedStage>) {
     let (mut batches, mut values) = (batches.into_iter().map(Ok::<_, Infallible>), Vec::new());
     while let Ok(Some(batch)) = stream.next_from(&mut batches) {
         values.extend(batch.values());
@@ -111,4 +114,21 @@ fn a_stage_that_cannot_run_only_in_the_margin_is_not_named() {
             "--lowpass 45 did not run at 100 Hz: it needs a rate above 100 Hz"
         ]
     );
+}
+
+#[test]
+fn a_new_rate_without_a_gap_is_named_in_an_export_and_followed_in_a_search() {
+    let wave = |seconds: f64| (TAU * 30.0 * seconds).sin();
+    let later = TimeRange { start: 5 * SECOND, end: Nanos::MAX };
+    let (fast, slow) = (signal(STEP, 5, wave), signal(4 * STEP, 10, wave).within(later));
+    let batches = || [fast.clone(), slow.clone()].map(|rows| Batch::new(rows, linear(1.0)));
+    let filters = Filters { lowpass_hz: Some(100.0), ..Filters::default() };
+
+    let (_, skipped) = run(&filters, batches().into(), TimeRange::ALL);
+    let named = "--lowpass 100 did not run at 500 Hz: it needs a gap before a new rate, and went on \
+                 as if at 2000 Hz";
+    assert_eq!(Vec::from_iter(skipped.iter().map(SkippedStage::to_string)), [named]);
+
+    let (values, skipped) = drain(FilterStream::new(filters, later).for_search(), batches().into());
+    assert!(skipped.is_empty() && (largest(&values[500..2000]) - 1.0).abs() < 0.02);
 }

@@ -220,7 +220,7 @@ fn summarise_channel(
     tracing::info!("{channel}: {vehicles}{speeds}; the threshold was {thresholds}{unit}");
     if highest > 10.0 * lowest {
         let time = Rfc3339(time_of_highest).in_zone(zone);
-        tracing::info!(
+        tracing::warn!(
             "{channel}: vehicles may be missing near {time}, where the baseline was unclear"
         );
     }
