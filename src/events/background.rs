@@ -4,17 +4,15 @@
 
 use std::collections::VecDeque;
 
+use super::trend::Trend;
 use crate::model::{Batch, Nanos, TimeRange, Values};
 use crate::signal::filter::FilteredBatch;
-use crate::signal::{median, quantile};
+use crate::signal::quantile;
 
 /// The medians are of so many samples of a window.
 const PROBES_IN_WINDOW: Nanos = 1024;
-const FEWEST_PROBES: usize = 8;
 const CELLS_IN_WINDOW: Nanos = 256;
 
-/// The standard deviation of normal noise over its median distance from the middle.
-const DEVIATIONS_PER_MEDIAN: f64 = 1.4826;
 /// Normal noise passes this about once in two months, at 100 independent values a second.
 const THRESHOLD_DEVIATIONS: f64 = 6.0;
 /// Spikes and square waves are no normal noise. This is times the peak of a cell without traffic.
@@ -38,33 +36,6 @@ impl Background {
     #[inline]
     pub fn baseline_at(&self, time: Nanos) -> f64 {
         self.trend.at(time)
-    }
-}
-
-#[derive(Debug, Clone, Copy)]
-struct Trend {
-    time: Nanos,
-    level: f64,
-    /// For each nanosecond.
-    slope: f64,
-}
-
-impl Trend {
-    /// Also returns the standard deviation of `points` about it.
-    fn through(points: &[(Nanos, f64)]) -> Option<(Self, f64)> {
-        let (time, _) = *points.get(points.len() / 2).filter(|_| points.len() >= FEWEST_PROBES)?;
-        // Few pairs that are this close have a step of the baseline between them.
-        let pairs = points.iter().zip(&points[points.len() / 8..]);
-        let slope = median(pairs.map(|(a, b)| (b.1 - a.1) / (b.0 - a.0) as f64))?;
-        let levelled = || points.iter().map(|&(at, value)| value - slope * (at - time) as f64);
-        let level = median(levelled())?;
-        let spread = median(levelled().map(|value| (value - level).abs()))?;
-        Some((Self { time, level, slope }, DEVIATIONS_PER_MEDIAN * spread))
-    }
-
-    #[inline]
-    fn at(self, time: Nanos) -> f64 {
-        self.level + self.slope * (time - self.time) as f64
     }
 }
 
@@ -137,14 +108,14 @@ impl BackgroundWindow {
 
         let probes = self.probes.iter().take_while(|probe| probe.time < window.end);
         let points: Vec<_> = probes.map(|probe| (probe.time, probe.filtered)).collect();
-        let (trend, deviation) = Trend::through(&points)?;
+        let trend = Trend::through(&points)?;
         let cells = self.cells.iter().take_while(|cell| cell.span.end <= window.end);
         let peaks = cells.map(|&Cell { span, min, max }| {
             let baseline = trend.at(span.start);
             (max - baseline).max(baseline - min)
         });
         let quiet_peak = quantile(&mut Vec::from_iter(peaks), QUIET_SHARE).unwrap_or(0.0);
-        let threshold = (THRESHOLD_DEVIATIONS * deviation)
+        let threshold = (THRESHOLD_DEVIATIONS * trend.deviation)
             .max(THRESHOLD_PEAKS * quiet_peak)
             .max(THRESHOLD_STEPS * self.converter_step.unwrap_or(0.0))
             // Even a signal without noise has rounding errors.
@@ -156,7 +127,7 @@ impl BackgroundWindow {
     /// How much of the noise can pass filters that have only just started.
     pub fn unfiltered_noise(&self) -> f64 {
         let points = self.probes.iter().map(|probe| (probe.time, probe.unfiltered));
-        Trend::through(&Vec::from_iter(points)).map_or(0.0, |(_, deviation)| 2.5 * deviation)
+        Trend::through(&Vec::from_iter(points)).map_or(0.0, |trend| 2.5 * trend.deviation)
     }
 }
 

@@ -19,6 +19,7 @@ mod sightings;
 mod table;
 #[cfg(test)]
 mod tests;
+mod trend;
 mod vehicle;
 
 pub use clips::ClipWriter;

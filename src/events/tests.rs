@@ -57,6 +57,12 @@ fn a_truck_across_midnight_on_a_steep_drift_is_one_row_whichever_way_it_reads() 
 }
 
 #[test]
+fn a_curved_drift_hides_no_light_vehicle() {
+    let found = vehicles(|at| Some(3.0 * (-at / 100.0).exp() + 0.15 * truck(at, 40.0)));
+    assert_eq!(axle_counts(&found), [5]);
+}
+
+#[test]
 fn noise_spikes_and_a_flickering_converter_are_no_vehicles() {
     assert_eq!(vehicles(|at| Some(if at == 30.0 { 5.0 } else { 0.0 })).len(), 0);
     let flicker =
