@@ -168,12 +168,17 @@ fn a_learned_shape_brings_back_neither_a_heavy_truck_nor_an_old_baseline() {
 }
 
 #[test]
-fn a_truck_right_after_a_gap_is_not_learned() {
-    for first_axle in [20.05, 20.3, 21.0] {
+fn a_truck_right_after_a_gap_or_an_opening_of_nan_is_not_learned() {
+    for (first_axle, before) in [(20.05, None), (20.3, None), (21.0, None), (20.1, Some(f64::NAN))]
+    {
         let road = |at: f64| {
             let hum = if (10.0 * at).fract() < 0.5 { 0.03 } else { -0.03 };
             let trucks = 3.0 * truck(at, first_axle) + 0.3 * truck(at, 24.0);
-            (!(19.0..20.0).contains(&at)).then_some(hum + trucks)
+            match at {
+                ..2.0 => before.or(Some(hum)),
+                ..20.0 => before,
+                _ => Some(hum + trucks),
+            }
         };
         assert_eq!(axles_after_learned_shapes(road), [5, 5], "at {first_axle} s");
     }

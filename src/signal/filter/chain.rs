@@ -21,22 +21,36 @@ const MAX_SETTLING_SAMPLES: usize = 1 << 24;
 pub struct SkippedStage {
     pub stage: FilterStage,
     pub rate_hz: f64,
-    needs: String,
+    cause: Cause,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+enum Cause {
+    /// What the rate lacks.
+    Needs(String),
+    /// It went on as for this earlier rate.
+    OldRate(f64),
 }
 
 impl SkippedStage {
-    /// For one that took the samples to be at `assumed_hz`.
-    pub(super) fn at_old_rate(stage: FilterStage, rate_hz: f64, assumed_hz: f64) -> Self {
-        let assumed = significant(assumed_hz, 6);
-        let needs = format!("a gap before a new rate, and went on as if at {assumed} Hz");
-        Self { stage, rate_hz, needs }
+    pub(super) fn at_old_rate(stage: FilterStage, rate_hz: f64, old_hz: f64) -> Self {
+        Self { stage, rate_hz, cause: Cause::OldRate(old_hz) }
     }
 }
 
 impl fmt::Display for SkippedStage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (Self { stage, needs, .. }, rate) = (self, significant(self.rate_hz, 6));
-        write!(f, "{stage} did not run at {rate} Hz: it needs {needs}")
+        let (stage, rate) = (self.stage, significant(self.rate_hz, 6));
+        match &self.cause {
+            Cause::Needs(needs) => write!(f, "{stage} did not run at {rate} Hz: it needs {needs}"),
+            Cause::OldRate(old_hz) => {
+                let old = significant(*old_hz, 6);
+                write!(
+                    f,
+                    "{stage} is wrong after the rate went from {old} to {rate} Hz with no gap"
+                )
+            }
+        }
     }
 }
 
@@ -45,12 +59,14 @@ pub fn skipped_at(filters: &Filters, rate_hz: f64) -> Vec<SkippedStage> {
     Chain::new(filters, rate_hz).skipped
 }
 
-#[derive(Default)]
+enum Shapes {
+    AsInAvena(Vec<PeriodicShape>),
+    Careful(CarefulShapes),
+}
+
 pub(super) struct Chain {
     despikers: Vec<Despiker>,
-    shapes: Vec<PeriodicShape>,
-    /// In a search, they take the place of `shapes`.
-    careful_shapes: Option<CarefulShapes>,
+    shapes: Shapes,
     /// Those of the samples that earlier stages hold, each with how many samples it is for.
     calibrations: VecDeque<(Arc<Calibration>, usize)>,
     zero_phase: Option<ZeroPhase>,
@@ -59,47 +75,44 @@ pub(super) struct Chain {
 
 impl Chain {
     pub fn new(filters: &Filters, rate_hz: f64) -> Self {
-        let (mut chain, mut biquads) = (Self::default(), Vec::new());
+        let (mut despikers, mut shapes, mut biquads) = (Vec::new(), Vec::new(), Vec::new());
+        let mut skipped = Vec::new();
         for stage in filters.stages() {
             let mut add_biquad =
                 |design, hz| checked(design, hz, rate_hz).map(|it| biquads.push(it));
             let added = match stage {
-                FilterStage::Despike(spikes) => chain.add_despikers(spikes, rate_hz),
+                FilterStage::Despike(spikes) => {
+                    despikers_for(spikes, rate_hz).map(|these| despikers.extend(these))
+                }
                 FilterStage::Periodic(hz) => {
                     let shape = PeriodicShape::new(hz, rate_hz, filters.ten_hz_needs_multiple);
-                    shape.map(|shape| chain.shapes.push(shape))
+                    shape.map(|shape| shapes.push(shape))
                 }
                 FilterStage::Notch(hz) => add_biquad(Biquad::notch as Design, hz),
                 FilterStage::Highpass(hz) => add_biquad(Biquad::highpass, hz),
                 FilterStage::Lowpass(hz) => add_biquad(Biquad::lowpass, hz),
             };
-            chain.skipped.extend(added.err().map(|needs| SkippedStage { stage, rate_hz, needs }));
+            if let Err(needs) = added {
+                skipped.push(SkippedStage { stage, rate_hz, cause: Cause::Needs(needs) });
+            }
         }
-        if !biquads.is_empty() {
-            let settling = (settling_seconds(filters) * rate_hz).ceil() as usize;
-            chain.zero_phase = Some(ZeroPhase::new(biquads, settling.min(MAX_SETTLING_SAMPLES)));
-        }
-        chain
+        let settling = (settling_seconds(filters) * rate_hz).ceil() as usize;
+        let settling = settling.min(MAX_SETTLING_SAMPLES);
+        let zero_phase = (!biquads.is_empty()).then(|| ZeroPhase::new(biquads, settling));
+        let shapes = Shapes::AsInAvena(shapes);
+        Self { despikers, shapes, calibrations: VecDeque::new(), zero_phase, skipped }
     }
 
     pub fn for_search(filters: &Filters, rate_hz: f64) -> Self {
-        let mut chain = Self::new(filters, rate_hz);
+        let chain = Self::new(filters, rate_hz);
         let lowest_hz = filters.periodic_hz.iter().copied().reduce(f64::min);
-        let shapes = std::mem::take(&mut chain.shapes);
-        chain.careful_shapes = lowest_hz.map(|hz| CarefulShapes::new(shapes, hz, rate_hz));
-        chain
-    }
-
-    fn add_despikers(&mut self, spikes: Spikes, rate_hz: f64) -> Result<(), String> {
-        let too_slow = || format!("a rate above {} Hz", 1000.0 / SPIKE_MILLIS);
-        let width = despike::width(rate_hz).ok_or_else(too_slow)?;
-        let signs: &[f64] = match spikes {
-            Spikes::Both => &[1.0, -1.0],
-            Spikes::Up => &[1.0],
-            Spikes::Down => &[-1.0],
+        let shapes = match (chain.shapes, lowest_hz) {
+            (Shapes::AsInAvena(shapes), Some(hz)) => {
+                Shapes::Careful(CarefulShapes::new(shapes, hz, rate_hz))
+            }
+            (shapes, _) => shapes,
         };
-        self.despikers.extend(signs.iter().map(|&sign| Despiker::new(width, sign)));
-        Ok(())
+        Self { shapes, ..chain }
     }
 
     /// Takes volts, and puts in their place the filtered values that are done.
@@ -117,9 +130,9 @@ impl Chain {
         for despiker in &mut self.despikers {
             despiker.run(samples, is_last);
         }
-        match &mut self.careful_shapes {
-            Some(shapes) => shapes.run(samples, is_last),
-            None => periodic::subtract(&mut self.shapes, samples, |rest| rest),
+        match &mut self.shapes {
+            Shapes::AsInAvena(shapes) => periodic::subtract(shapes, samples, |rest| rest),
+            Shapes::Careful(shapes) => shapes.run(samples, is_last),
         }
         self.calibrate(samples);
         if let Some(zero_phase) = &mut self.zero_phase {
@@ -138,6 +151,17 @@ impl Chain {
             samples = later;
         }
     }
+}
+
+fn despikers_for(spikes: Spikes, rate_hz: f64) -> Result<Vec<Despiker>, String> {
+    let too_slow = || format!("a rate above {} Hz", 1000.0 / SPIKE_MILLIS);
+    let width = despike::width(rate_hz).ok_or_else(too_slow)?;
+    let signs: &[f64] = match spikes {
+        Spikes::Both => &[1.0, -1.0],
+        Spikes::Up => &[1.0],
+        Spikes::Down => &[-1.0],
+    };
+    Ok(signs.iter().map(|&sign| Despiker::new(width, sign)).collect())
 }
 
 type Design = fn(f64, f64) -> Biquad;

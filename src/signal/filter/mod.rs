@@ -13,6 +13,7 @@ mod despike;
 mod margins;
 mod outliers;
 mod periodic;
+mod rate;
 mod reader;
 mod segment;
 mod stream;

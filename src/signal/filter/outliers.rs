@@ -28,6 +28,7 @@ struct Block {
 
 pub(super) struct OutlierLimiter {
     level: f64,
+    /// Zero until a block has ended, so that nothing is learned from unknown noise.
     limit: f64,
     block_length: usize,
     block: Block,
@@ -45,6 +46,15 @@ impl OutlierLimiter {
         self.block_length
     }
 
+    /// Goes through `samples` to measure their noise, and back to their beginning.
+    pub fn learn_noise(&mut self, samples: &[f64]) {
+        self.rewind_to(samples);
+        for &sample in samples.iter().filter(|sample| sample.is_finite()) {
+            self.deviation(sample);
+        }
+        self.rewind_to(samples);
+    }
+
     /// Takes the level at which `samples` begin, and keeps what it knows of the noise.
     pub fn rewind_to(&mut self, samples: &[f64]) {
         let readings = samples.iter().copied().filter(|sample| sample.is_finite());
@@ -57,7 +67,7 @@ impl OutlierLimiter {
     pub fn deviation(&mut self, sample: f64) -> f64 {
         let deviation = sample - self.level;
         let limited = lesser(greater(deviation, -self.limit), self.limit);
-        self.level += limited * (1.0 / self.block_length as u32 as f64);
+        self.level += limited * (1.0 / self.block_length as f64);
         self.block.samples += 1;
         self.block.distance += deviation.abs();
         self.block.limited_deviation += limited;

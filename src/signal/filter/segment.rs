@@ -1,17 +1,11 @@
 //! Rows into evenly spaced samples, and the filtered samples back into a value for each row.
 
-use std::cmp::Ordering;
 use std::collections::VecDeque;
 use std::iter::repeat_n;
 
 use super::chain::{Chain, SkippedStage};
-use crate::model::{Batch, FilterStage, Filters, Nanos, SECOND};
-
-/// Up to so many missing samples in a row count as NaN. More of them end the segment.
-const MOST_FILLED: Nanos = 4;
-/// The rate has changed when so many steps in a row are all longer, or all shorter, by this share.
-const STEPS_OF_NEW_RATE: usize = 32;
-const RATE_TOLERANCE: f64 = 0.05;
+use super::rate::{RateWatch, missing_before, rate_hz};
+use crate::model::{Batch, FilterStage, Filters, Nanos};
 
 /// How some rows or samples relate to the other kind.
 #[derive(Clone, Copy, PartialEq)]
@@ -28,8 +22,7 @@ pub(super) struct EvenSegment {
     interval: Nanos,
     is_for_search: bool,
     last_time: Option<Nanos>,
-    /// How the latest steps compare with the interval, and how many in a row do so.
-    latest_steps: (Ordering, usize),
+    watch: RateWatch,
     /// The stages that have not been named as skipped.
     running: Vec<FilterStage>,
     chain: Chain,
@@ -47,7 +40,7 @@ impl EvenSegment {
             interval,
             is_for_search,
             last_time: None,
-            latest_steps: (Ordering::Equal, 0),
+            watch: RateWatch::new(interval),
             running: filters.stages().filter(runs).collect(),
             chain,
             origins: VecDeque::new(),
@@ -69,11 +62,9 @@ impl EvenSegment {
             .map(|(time, _)| (self.last_time.map_or(self.interval, |last| time - last), 1));
         for (step, count) in first_step.into_iter().chain(batch.samples.steps()) {
             let rows = volts.slice(taken..taken + count);
-            let missing = step.saturating_add(self.interval / 2) / self.interval - 1;
-            if missing > MOST_FILLED {
-                break;
-            }
-            if self.is_new_rate(step, count) {
+            let Some(missing) = missing_before(step, self.interval) else { break };
+            self.watch.add(step, count);
+            if self.watch.has_new_rate() {
                 if self.is_for_search {
                     break;
                 }
@@ -108,17 +99,6 @@ impl EvenSegment {
     pub fn finish(mut self, values: &mut Vec<f64>) {
         self.chain.finish(&mut self.samples);
         self.hand_out(values);
-    }
-
-    /// Takes note of `count` more steps.
-    fn is_new_rate(&mut self, step: Nanos, count: usize) -> bool {
-        let difference = step.abs_diff(self.interval) as f64 / self.interval as f64;
-        let is_odd = step > 0 && difference > RATE_TOLERANCE;
-        let side = if is_odd { step.cmp(&self.interval) } else { Ordering::Equal };
-        let (earlier_side, earlier) = self.latest_steps;
-        let in_a_row = if side == earlier_side { earlier + count } else { count };
-        self.latest_steps = (side, in_a_row);
-        is_odd && in_a_row >= STEPS_OF_NEW_RATE
     }
 
     fn name_stages_at_old_rate(&mut self, step: Nanos) {
@@ -158,8 +138,4 @@ impl EvenSegment {
         }
         self.samples.clear();
     }
-}
-
-fn rate_hz(interval: Nanos) -> f64 {
-    SECOND as f64 / interval as f64
 }

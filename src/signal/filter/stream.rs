@@ -6,12 +6,11 @@ use std::sync::Arc;
 use super::batch::FilteredBatch;
 use super::chain::SkippedStage;
 use super::margins::with_margins;
+use super::rate::Measurement;
 use super::segment::EvenSegment;
-use crate::model::{Batch, Calibration, Filters, Nanos, TimeRange};
+use crate::model::{Batch, Calibration, Filters, TimeRange};
 use crate::signal::calibrate_in_place;
 
-/// A segment's interval is measured over so many of its first rows.
-const MEASURED_ROWS: usize = 32;
 /// So many rows go through all the stages at once, which keeps them in the cache.
 const CHUNK_ROWS: usize = 1 << 12;
 /// The most rows in a batch that comes out.
@@ -152,16 +151,18 @@ impl FilterStream {
 
     /// Returns whether there were enough rows to decide.
     fn begin_segment(&mut self) -> bool {
-        let times = self.unfiltered.iter().flat_map(|batch| batch.samples.times());
-        let times: Vec<_> = times.take(MEASURED_ROWS).collect();
-        if times.len() < MEASURED_ROWS && !self.has_all_input {
+        let times = || self.unfiltered.iter().flat_map(|batch| batch.samples.times());
+        let mut measurement = Measurement::of_first_rows(times());
+        if self.is_for_search && !self.filters.periodic_hz.is_empty() {
+            measurement = measurement.refined(times());
+        }
+        if !measurement.is_final && !self.has_all_input {
             return false;
         }
-        match upper_median_step(&times) {
+        match measurement.interval {
             Some(interval) => {
                 self.segment = Some(EvenSegment::new(&self.filters, interval, self.is_for_search));
             }
-            // A row by itself has no rate.
             None => {
                 self.values.push(f64::NAN);
                 self.move_to_waiting(1);
@@ -183,11 +184,4 @@ impl FilterStream {
         }
         self.unfiltered.pop_front_if(|front| front.samples.is_empty());
     }
-}
-
-fn upper_median_step(times: &[Nanos]) -> Option<Nanos> {
-    let steps = times.array_windows().map(|[before, after]| after - before);
-    let mut steps: Vec<_> = steps.filter(|&step| step > 0).collect();
-    steps.sort_unstable();
-    steps.get(steps.len() / 2).copied()
 }

@@ -125,10 +125,20 @@ fn a_new_rate_without_a_gap_is_named_in_an_export_and_followed_in_a_search() {
     let filters = Filters { lowpass_hz: Some(100.0), ..Filters::default() };
 
     let (_, skipped) = run(&filters, batches().into(), TimeRange::ALL);
-    let named = "--lowpass 100 did not run at 500 Hz: it needs a gap before a new rate, and went on \
-                 as if at 2000 Hz";
+    let named = "--lowpass 100 is wrong after the rate went from 2000 to 500 Hz with no gap";
     assert_eq!(Vec::from_iter(skipped.iter().map(SkippedStage::to_string)), [named]);
 
     let (values, skipped) = drain(FilterStream::new(filters, later).for_search(), batches().into());
     assert!(skipped.is_empty() && (largest(&values[500..2000]) - 1.0).abs() < 0.02);
+}
+
+#[test]
+fn a_search_removes_a_periodic_disturbance_where_times_are_rounded() {
+    let exact = signal(SECOND / 512, 60, |seconds| (TAU * 10.0 * seconds).sin());
+    let rounded: Samples = exact.iter().map(|(time, it)| (time - time % 1_000_000, it)).collect();
+    let filters = Filters { periodic_hz: vec![10.0], ..Filters::default() };
+    let batches = rounded.chunks(1000).map(|rows| Batch::new(rows, linear(1.0))).collect();
+    let (values, _) = drain(FilterStream::new(filters, TimeRange::ALL).for_search(), batches);
+    assert_eq!(values.len(), rounded.len());
+    assert!(largest(&values) < 0.1, "{}", largest(&values));
 }

@@ -25,6 +25,9 @@ use crate::console::listing::{tell_of_pruned, tell_of_waiting, warn_of_absent};
 use crate::console::{Bar, Output, counted, significant};
 use crate::outcome::{Outcome, usage};
 
+/// Dense traffic alone raises the threshold by less than this factor.
+const UNCLEAR_RISE: f64 = 3.0;
+
 const AFTER_HELP: &str = "\
 A row is one vehicle on one channel, and rows are in order of time. The peak is signed, and measured \
 from the baseline. A flag says that a gap, skipped samples, clipping or the edge of the range touched \
@@ -218,7 +221,7 @@ fn summarise_channel(
     let speeds = is_first.then(|| format!(", {} with a speed", tally.with_speed));
     let (vehicles, speeds) = (counted(tally.vehicles, "vehicle"), speeds.unwrap_or_default());
     tracing::info!("{channel}: {vehicles}{speeds}; the threshold was {thresholds}{unit}");
-    if highest > 10.0 * lowest {
+    if highest > UNCLEAR_RISE * lowest {
         let time = Rfc3339(time_of_highest).in_zone(zone);
         tracing::warn!(
             "{channel}: vehicles may be missing near {time}, where the baseline was unclear"
