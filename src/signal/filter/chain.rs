@@ -21,11 +21,11 @@ const MAX_SETTLING_SAMPLES: usize = 1 << 24;
 pub struct SkippedStage {
     pub stage: FilterStage,
     pub rate_hz: f64,
-    cause: Cause,
+    cause: SkipCause,
 }
 
 #[derive(Debug, Clone, PartialEq)]
-enum Cause {
+enum SkipCause {
     /// What the rate lacks.
     Needs(String),
     /// It went on as for this earlier rate.
@@ -34,7 +34,7 @@ enum Cause {
 
 impl SkippedStage {
     pub(super) fn at_old_rate(stage: FilterStage, rate_hz: f64, old_hz: f64) -> Self {
-        Self { stage, rate_hz, cause: Cause::OldRate(old_hz) }
+        Self { stage, rate_hz, cause: SkipCause::OldRate(old_hz) }
     }
 }
 
@@ -42,8 +42,10 @@ impl fmt::Display for SkippedStage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (stage, rate) = (self.stage, significant(self.rate_hz, 6));
         match &self.cause {
-            Cause::Needs(needs) => write!(f, "{stage} did not run at {rate} Hz: it needs {needs}"),
-            Cause::OldRate(old_hz) => {
+            SkipCause::Needs(needs) => {
+                write!(f, "{stage} did not run at {rate} Hz: it needs {needs}")
+            }
+            SkipCause::OldRate(old_hz) => {
                 let old = significant(*old_hz, 6);
                 write!(
                     f,
@@ -93,7 +95,7 @@ impl Chain {
                 FilterStage::Lowpass(hz) => add_biquad(Biquad::lowpass, hz),
             };
             if let Err(needs) = added {
-                skipped.push(SkippedStage { stage, rate_hz, cause: Cause::Needs(needs) });
+                skipped.push(SkippedStage { stage, rate_hz, cause: SkipCause::Needs(needs) });
             }
         }
         let settling = (settling_seconds(filters) * rate_hz).ceil() as usize;

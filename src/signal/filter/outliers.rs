@@ -20,7 +20,7 @@ const STEP_SHARE: f64 = 0.9;
 
 /// Sums over the block that is under way.
 #[derive(Default)]
-struct Block {
+struct BlockSums {
     samples: usize,
     distance: f64,
     limited_deviation: f64,
@@ -31,14 +31,14 @@ pub(super) struct OutlierLimiter {
     /// Zero until a block has ended, so that nothing is learned from unknown noise.
     limit: f64,
     block_length: usize,
-    block: Block,
+    block: BlockSums,
     mean_distances: VecDeque<f64>,
 }
 
 impl OutlierLimiter {
     pub fn new(lowest_hz: f64, rate_hz: f64) -> Self {
         let block_length = (BLOCK_SECONDS.max(BLOCK_PERIODS / lowest_hz) * rate_hz).ceil() as usize;
-        let (block, mean_distances) = (Block::default(), VecDeque::new());
+        let (block, mean_distances) = (BlockSums::default(), VecDeque::new());
         Self { level: 0.0, limit: 0.0, block_length, block, mean_distances }
     }
 
@@ -59,7 +59,7 @@ impl OutlierLimiter {
     pub fn rewind_to(&mut self, samples: &[f64]) {
         let readings = samples.iter().copied().filter(|sample| sample.is_finite());
         self.level = median(readings.take(self.block_length)).unwrap_or(self.level);
-        self.block = Block::default();
+        self.block = BlockSums::default();
     }
 
     /// How far a finite `sample` is from the recent level, but no further than noise goes.
