@@ -49,12 +49,17 @@ impl StreamNote {
 
     /// Those that can be read, and are not outdated.
     pub fn recent(archive: &Archive) -> Vec<Self> {
+        let notes = Self::all(archive).into_iter();
+        notes.filter(|note| now().abs_diff(note.time) < MAX_AGE as u64).collect()
+    }
+
+    /// Those that can be read, however old.
+    pub fn all(archive: &Archive) -> Vec<Self> {
         if !archive.is_local() {
             return Vec::new();
         }
         let files = LocalStorage.list(&archive.state_path(FOLDER)).unwrap_or_default();
-        let notes = files.iter().filter_map(|file| Self::parse(&fs::read(&file.path).ok()?));
-        notes.filter(|note| now().abs_diff(note.time) < MAX_AGE as u64).collect()
+        files.iter().filter_map(|file| Self::parse(&fs::read(&file.path).ok()?)).collect()
     }
 
     fn parse(json: &[u8]) -> Option<Self> {

@@ -9,11 +9,13 @@ use super::rewrite::{self, INFERRED_KEY, PartLabel, Rewrite};
 use super::run::{UpkeepOptions, UpkeepRun};
 use super::walk::WriteAccess;
 use crate::archive::layout::Folder;
+use crate::archive::open_windows;
 use crate::archive::part::{CorrectionRecord, MAX_ROWS, REPLACED_KEY};
 use crate::archive::read::FiledPart;
+use crate::archive::stream_note::StreamNote;
 use crate::archive::{Archive, Selection};
-use crate::durable::IoError;
-use crate::model::{Calibration, Channel, ChannelId, Day, TimeRange};
+use crate::durable::{AtPath, IoError};
+use crate::model::{Calibration, Channel, ChannelId, Day, Rfc3339, TimeRange, explain};
 
 pub fn recalibrate(
     archive: &Archive,
@@ -49,6 +51,9 @@ pub fn recalibrate(
     };
     let run = UpkeepRun::new(archive, options);
     let access = WriteAccess::acquire(&run)?;
+    // First, so that a window which is stored meanwhile is either named or corrected.
+    let mut unstored = report_open_windows(&run, &calibration);
+    unstored.extend(report_windows_on_server(&run)?);
     let folders = folders_with_rows(archive, options.selection)?;
     access.walk(&run, &folders, |folder| {
         let replaced = |filed: &FiledPart| {
@@ -59,7 +64,7 @@ pub fn recalibrate(
         };
         rewrite::one_by_one(&run, folder, chosen, is_split, copy, replaced)
     })?;
-    report_missed_channels(&run, &folders);
+    report_missed_channels(&run, &folders, &unstored);
 
     let mut report = run.report.finish();
     // No later run makes up for a correction that was left out.
@@ -98,11 +103,75 @@ fn folders_with_rows(archive: &Archive, selection: &Selection) -> Result<Vec<Fol
     Ok(folders)
 }
 
+/// Names the selected samples in journals and previews that have another calibration. Only their
+/// recorder may change those files. Returns the channels that have any selected samples there.
+fn report_open_windows(run: &UpkeepRun<'_>, calibration: &Calibration) -> Vec<Channel> {
+    let selection = run.options.selection;
+    let mut channels = Vec::new();
+    let mut files = open_windows::WindowFile::all(&run.archive.state_root());
+    files.retain(|file| selection.includes(file.channel) && file.window.overlaps(selection.range));
+    for file in files {
+        let windows = open_windows::read(&file.path).at("read", &file.path);
+        let name_unread = |error: &IoError| {
+            run.report.add(Finding::risk(FindingKind::Skipped, &file.path, explain(error)));
+        };
+        for filled in windows.inspect_err(name_unread).unwrap_or_default() {
+            let Some((first, _)) = filled.samples.first() else { continue };
+            // The file lags behind the device, so the rest of the window counts too.
+            let times = TimeRange { start: first, ..filled.label.window.around(first) };
+            if !times.overlaps(selection.range) {
+                continue;
+            }
+            channels.push(file.channel.channel);
+            if *filled.label.calibration != *calibration {
+                let (from, end) = (Rfc3339(first.max(selection.range.start)), Rfc3339(times.end));
+                let detail = format!(
+                    "the samples of {} from {from} are in no part yet, and are not corrected; run \
+                     this again once `avdaq archive` has stored the window that ends at {end}",
+                    file.channel
+                );
+                run.report.add(Finding::risk(FindingKind::InProgress, &file.path, detail));
+            }
+        }
+    }
+    channels
+}
+
+/// Names the selected samples that a run from cron has left on the server, whose calibration is
+/// not known here. Returns their channels.
+fn report_windows_on_server(run: &UpkeepRun<'_>) -> Result<Vec<Channel>, IoError> {
+    let (archive, selection) = (run.archive, run.options.selection);
+    let mut channels = Vec::new();
+    for window in StreamNote::all(archive).into_iter().flat_map(|note| note.waiting) {
+        let id = window.channel;
+        if !selection.includes(id) || selection.range.end <= window.start {
+            continue;
+        }
+        // The note of a source that is no longer archived stays, while others record on.
+        let later = TimeRange { start: window.end, ..TimeRange::ALL };
+        let own =
+            Selection { asset: Some(id.asset), channels: Some([id.channel].into()), range: later };
+        if archive.folders(&own)?.iter().any(|folder| folder.has_rows_in(later)) {
+            continue;
+        }
+        let detail = format!(
+            "the samples of {id} from {} wait on the server, and are not corrected; run this again \
+             after `avdaq archive --nats --flush`",
+            Rfc3339(window.start.max(selection.range.start))
+        );
+        let folder = archive.folder(id, Day::of(window.start));
+        run.report.add(Finding::risk(FindingKind::InProgress, &folder.path, detail));
+        channels.push(id.channel);
+    }
+    Ok(channels)
+}
+
 /// A mistyped channel or date must not pass for a correction.
-fn report_missed_channels(run: &UpkeepRun<'_>, folders: &[Folder]) {
+fn report_missed_channels(run: &UpkeepRun<'_>, folders: &[Folder], unstored: &[Channel]) {
     let Selection { channels, range, .. } = run.options.selection;
     let is_missed = |channel: &&Channel| {
-        !folders.iter().any(|f| f.channel.channel == **channel && f.has_rows_in(*range))
+        !unstored.contains(channel)
+            && !folders.iter().any(|f| f.channel.channel == **channel && f.has_rows_in(*range))
     };
     let missed: Vec<_> =
         channels.iter().flatten().filter(is_missed).map(Channel::to_string).collect();

@@ -108,3 +108,61 @@ fn a_preview_of_version_1_is_read() {
     assert_eq!(rows.len(), 300);
     assert_eq!(rows[0], "2026-12-29T04:00:04.150438301+00:00,ch08,0.1651634,0.1651634,identity");
 }
+
+const RECALIBRATE: &str =
+    r#"avdaq recalibrate --channels 8 --calibration '{"id":"new","type":"linear","a":2,"b":0}'"#;
+
+/// Asserts that `recalibrate` names the open window, and corrects it once `store` has stored it.
+fn assert_named_and_then_corrected(sandbox: &Sandbox, cause: &str, store: impl FnOnce()) {
+    let said = sandbox.sh(&format!("{RECALIBRATE} 2>&1")).exits(3, &[]);
+    assert!(said.contains(cause) && !said.contains("has no rows"), "{said}");
+    for elsewhere in ["--before 2100-01-01", "--asset 2"] {
+        let said = sandbox.sh(&format!("{RECALIBRATE} {elsewhere} 2>&1")).stdout;
+        assert!(!said.contains(cause), "{said}");
+    }
+    store();
+    sandbox.sh(RECALIBRATE).ok();
+    let csv = sandbox.sh("avdaq export").ok();
+    assert_eq!(csv.lines().filter(|row| row.ends_with(",new")).count(), 400);
+}
+
+/// Two seconds, of a window that the clock does not close.
+const FUTURE: &str = "--start 2100-01-01 --duration 2s";
+
+fn wait_for_all_rows(sandbox: &Sandbox) {
+    wait_until("all is seen", || sandbox.sh("avdaq export").stdout.lines().count() == 401);
+}
+
+#[test]
+fn recalibrate_names_the_samples_in_a_journal() {
+    let sandbox = Sandbox::new();
+    sandbox.sh(&format!("{STREAM} {FUTURE} > frames")).ok();
+    let archive = sandbox.spawn("exec avdaq archive < <(cat frames; sleep 600)");
+    wait_for_all_rows(&sandbox);
+    let unchanged = r#"avdaq recalibrate --channels 8 --calibration '{"type":"identity"}'"#;
+    sandbox.sh(unchanged).ok();
+    assert_named_and_then_corrected(&sandbox, "are in no part yet", || {
+        drop(archive);
+        sandbox.sh(RECALIBRATE).exits(3, &[]);
+        sandbox.sh("avdaq archive < /dev/null").ok();
+    });
+}
+
+#[test]
+fn recalibrate_names_the_samples_in_a_preview() {
+    let (sandbox, server) = (Sandbox::new(), NatsServer::start());
+    sandbox.sh(&format!("{STREAM} {FUTURE} {}", server.flags())).ok();
+    let archive = sandbox.spawn(&format!("exec avdaq archive --follow {}", server.flags()));
+    wait_for_all_rows(&sandbox);
+    assert_named_and_then_corrected(&sandbox, "are in no part yet", || drop(archive.interrupt()));
+}
+
+#[test]
+fn recalibrate_names_the_samples_that_wait_on_the_server() {
+    let (sandbox, server) = (Sandbox::new(), NatsServer::start());
+    let nats = server.flags();
+    sandbox.sh(&format!("{STREAM} {FUTURE} {nats} && avdaq archive {nats}")).ok();
+    assert_named_and_then_corrected(&sandbox, "wait on the server", || {
+        sandbox.sh(&format!("avdaq archive --flush {nats}")).ok();
+    });
+}
