@@ -15,7 +15,11 @@ const MAX_TIMING_BYTES: usize = 4 << 10;
 
 /// Those of one folder.
 #[derive(Default)]
-pub(super) struct FreshParts(HashMap<PathBuf, FreshPart>);
+pub(super) struct FreshParts {
+    by_path: HashMap<PathBuf, FreshPart>,
+    /// Those that may still keep more than [`JUDGED_ROWS`] rows.
+    untrimmed: Vec<PathBuf>,
+}
 
 struct FreshPart {
     stat: FileStat,
@@ -30,11 +34,7 @@ impl FreshParts {
     pub fn add(&mut self, path: &Path, samples: &Samples) {
         let (Ok(file), Some((last, _))) = (path.metadata(), samples.last()) else { return };
         let after = last - RECENT_SPAN;
-        let earlier = self.0.values_mut().filter(|part| part.after < after);
-        for part in earlier.filter(|part| part.last_rows.len() > JUDGED_ROWS) {
-            part.last_rows = rows_after(&part.last_rows, after).detached();
-            part.after = after;
-        }
+        self.trim(after);
         let timing = PartTiming::of(samples).and_then(|timing| timing.to_json());
         let part = FreshPart {
             stat: FileStat::of(&file),
@@ -42,7 +42,19 @@ impl FreshParts {
             last_rows: rows_after(samples, after).detached(),
             after,
         };
-        self.0.insert(path.to_owned(), part);
+        self.by_path.insert(path.to_owned(), part);
+        self.untrimmed.push(path.to_owned());
+    }
+
+    fn trim(&mut self, after: Nanos) {
+        self.untrimmed.retain(|path| {
+            let Some(part) = self.by_path.get_mut(path) else { return false };
+            if part.after < after && part.last_rows.len() > JUDGED_ROWS {
+                part.last_rows = rows_after(&part.last_rows, after).detached();
+                part.after = after;
+            }
+            part.last_rows.len() > JUDGED_ROWS
+        });
     }
 
     pub fn timing(&self, part: &Part) -> Option<Box<RawValue>> {
@@ -56,6 +68,6 @@ impl FreshParts {
     }
 
     fn get(&self, part: &Part) -> Option<&FreshPart> {
-        self.0.get(&part.path).filter(|fresh| fresh.stat == part.stat())
+        self.by_path.get(&part.path).filter(|fresh| fresh.stat == part.stat())
     }
 }

@@ -16,5 +16,6 @@ mod update;
 
 pub use keeper::IndexKeeper;
 pub use lookup::IndexedParts;
+pub(super) use stamp::FileStamp;
 pub use store::{remove, remove_orphans};
 pub use update::update;

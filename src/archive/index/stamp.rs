@@ -13,7 +13,7 @@ const LONGEST_TICK: Nanos = 2 * SECOND;
 /// No program can set the time of the last change, so a copy or a restored file has another stamp.
 /// A folder's changes when a name in it is added, removed or renamed over.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct FileStamp {
+pub struct FileStamp {
     inode: u64,
     bytes: u64,
     modified: Nanos,

@@ -3,6 +3,7 @@
 //! Storing is idempotent: rows that the folder holds already are dropped. So any replay is
 //! harmless, and whatever remembers how far a recorder got only saves time.
 
+mod contents;
 mod leftovers;
 mod preview;
 mod totals;

@@ -1,17 +1,15 @@
 //! Storing one channel's windows as parts, each sample once.
 
-use std::collections::HashMap;
 use std::io::ErrorKind;
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::path::Path;
 
+use super::contents::FolderContents;
 use super::preview::Preview;
 use super::{FilledWindow, OpenWindow, Stored, unfinished};
 use crate::archive::Archive;
 use crate::archive::index::IndexKeeper;
-use crate::archive::layout::{FileKind, Folder, Listing, part_number, state_name};
-use crate::archive::part::Part;
+use crate::archive::layout::{Folder, part_number, state_name};
 use crate::archive::pruned::PrunedDay;
 use crate::durable::{Held, IoError, Lock, Staged};
 use crate::model::{ChannelId, Day, Samples, Window};
@@ -29,8 +27,7 @@ pub struct ChannelWriter {
     /// The folder last written to. It exists, and has been synced.
     entered: Option<Folder>,
     in_progress: Option<Staged>,
-    /// By path and inode, so that a day's footers are read once and not for every window.
-    footers: HashMap<(PathBuf, u64), Arc<Part>>,
+    contents: FolderContents,
     preview: Preview,
     skips_pruned: bool,
     // This late, so that the in-progress file is gone before another writer can come.
@@ -82,13 +79,12 @@ impl ChannelWriter {
 
     fn holding(lock: Lock, archive: &Archive, channel: ChannelId) -> Self {
         let preview = Preview::new(archive, channel);
-        let (archive, footers) = (archive.clone(), HashMap::new());
         Self {
-            archive,
+            archive: archive.clone(),
             channel,
             entered: None,
             in_progress: None,
-            footers,
+            contents: FolderContents::default(),
             preview,
             skips_pruned: false,
             lock,
@@ -125,7 +121,9 @@ impl ChannelWriter {
                 Err(error) if error.is_busy() => return Ok(()),
                 locked => locked?,
             };
-            self.in_progress = Some(self.claim(&folder, folder.list()?.next_number())?);
+            self.contents.refresh(&folder)?;
+            self.in_progress = Some(self.claim(&folder)?);
+            self.contents.settle(&folder);
         }
         Ok(())
     }
@@ -144,6 +142,7 @@ impl ChannelWriter {
     /// Like [`Self::store`], but [busy](IoError::is_busy) while the folder is locked.
     pub fn try_store(&mut self, filled: &FilledWindow) -> Result<Stored, IoError> {
         again_if_pruned(|| self.store_by(Lock::try_folder_shared, filled))
+            .inspect(|_| self.preview.clear())
     }
 
     fn store_by(
@@ -154,8 +153,8 @@ impl ChannelWriter {
         let Some((first, _)) = filled.samples.first() else { return Ok(Stored::default()) };
         let folder = self.enter(Day::of(first), filled.label.window)?;
         let _no_swaps = lock_folder(&folder.path)?;
-        let listing = folder.list()?;
-        let mut fresh = self.lacking(&folder, &listing, &filled.samples)?;
+        self.contents.refresh(&folder)?;
+        let mut fresh = self.lacking(&folder, &filled.samples)?;
         if self.skips_pruned
             && let Some(pruned) = PrunedDay::read_or_warn(&self.archive, self.channel, folder.day)
         {
@@ -164,19 +163,24 @@ impl ChannelWriter {
         let copies = (filled.samples.len() - fresh.len()) as u64;
         let announced = self.in_progress.take().filter(|file| file.path().exists());
         if fresh.is_empty() {
+            drop(announced);
+            self.contents.settle(&folder);
             return Ok(Stored { copies, ..Stored::default() });
         }
 
         let content = filled.encode(&fresh);
         let mut file = match announced {
             Some(file) => file,
-            None => self.claim(&folder, listing.next_number())?,
+            None => self.claim(&folder)?,
         };
         file.append(&content)?;
         let mut number = part_number(file.path()).unwrap_or_default();
         while unless_taken(file.publish_new(&folder.part(number)))?.is_none() {
-            number = folder.list()?.next_number();
+            self.contents.list(&folder)?;
+            number = self.contents.next_number();
         }
+        self.contents.note_stored(&folder, number);
+        self.contents.settle(&folder);
         self.lock.leave_hint(0);
         if let Some(index) = &mut self.index {
             index.stored(&folder.part(number), &fresh);
@@ -205,7 +209,8 @@ impl ChannelWriter {
     }
 
     /// Creates the in-progress file. avena-rs takes no lock, so a number can be taken any time.
-    fn claim(&self, folder: &Folder, mut number: u64) -> Result<Staged, IoError> {
+    fn claim(&self, folder: &Folder) -> Result<Staged, IoError> {
+        let mut number = self.contents.next_number();
         loop {
             let staged = self.archive.disk().stage(&folder.in_progress(number));
             if let Some(file) = unless_taken(staged)? {
@@ -218,31 +223,18 @@ impl ChannelWriter {
     }
 
     /// The rows that no undamaged part in the folder holds.
-    fn lacking(
-        &mut self,
-        folder: &Folder,
-        listing: &Listing,
-        samples: &Samples,
-    ) -> Result<Samples, IoError> {
-        let mut known = std::mem::take(&mut self.footers);
+    fn lacking(&mut self, folder: &Folder, samples: &Samples) -> Result<Samples, IoError> {
         let mut lacking = samples.clone();
-        for file in listing.of_kind(FileKind::Part) {
-            let key = (file.path.clone(), file.inode);
-            let open = || Part::open(&file.path).ok().map(Arc::new);
-            let Some(mut part) = known.remove(&key).or_else(open) else { continue };
-            if let Some(span) = lacking.span().filter(|&span| part.overlaps(span)) {
-                if !part.is_unchanged() {
-                    part = open().unwrap_or(part);
-                }
-                let pieces = part.pieces().unwrap_or_default().into_iter();
-                let overlapping = pieces.filter(|piece| piece.span.overlaps(span));
-                for held in overlapping.flat_map(|piece| piece.read()) {
-                    lacking = lacking.without(&held);
-                }
-                // It may have been copied here a moment ago.
-                self.archive.disk().sync_file(&part.path)?;
+        let Some(span) = samples.span() else { return Ok(lacking) };
+        for part in self.contents.overlapping(folder, span)? {
+            let Some(span) = lacking.span().filter(|&span| part.overlaps(span)) else { continue };
+            let pieces = part.pieces().unwrap_or_default().into_iter();
+            let overlapping = pieces.filter(|piece| piece.span.overlaps(span));
+            for held in overlapping.flat_map(|piece| piece.read()) {
+                lacking = lacking.without(&held);
             }
-            self.footers.insert(key, part);
+            // It may have been copied here a moment ago.
+            self.archive.disk().sync_file(&part.path)?;
         }
         if lacking.len() < samples.len() {
             // A killed run may have renamed a part without syncing its folder.
