@@ -9,7 +9,7 @@ use super::layout::{self, Folder, FolderKind, named_entries};
 use super::selection::Selection;
 use crate::durable::{AtPath, Disk, IoError};
 use crate::model::{Asset, ChannelId, Day};
-use crate::storage::{LocalStorage, Storage};
+use crate::storage::{LocalStorage, NeverWaiting, Storage};
 
 /// A folder of Parquet parts. Other programs may record into it and tidy it meanwhile.
 ///
@@ -54,6 +54,11 @@ impl Archive {
         Self::open_on(root, disk)
     }
 
+    /// One whose folder need not exist yet. It is not created.
+    pub(crate) fn expected_at(root: &Path) -> Self {
+        Self::in_storage(Arc::new(LocalStorage), root, Disk::default())
+    }
+
     /// One that is read through `storage`, and changed through `disk`.
     pub(crate) fn in_storage(storage: Arc<dyn Storage>, root: &Path, disk: Disk) -> Self {
         Self { root: root.to_owned(), storage, disk, uses_index: false }
@@ -62,6 +67,12 @@ impl Archive {
     /// The same archive, for a job that can do with what the index says of a part.
     pub(crate) fn through_index(&self) -> Self {
         Self { uses_index: self.is_local(), ..self.clone() }
+    }
+
+    /// The same local archive, for a recorder. To miss rows costs it only time, whereas to wait for
+    /// one folder would hold up every channel.
+    pub(crate) fn without_waiting(&self) -> Self {
+        Self { storage: Arc::new(NeverWaiting), ..self.clone() }
     }
 
     /// Only one on this machine has open windows, and state of avdaq's own.

@@ -18,6 +18,7 @@ use serde::de::DeserializeOwned;
 use tokio::sync::watch;
 
 use super::secrets::{self, Credentials};
+use super::store_dir::JETSTREAM_REPORT;
 use super::{NatsError, Problem, Urls, WarnOnce};
 use crate::retry::Backoff;
 
@@ -225,6 +226,9 @@ impl ConnectionEvents {
                     warnings.warn(format_args!("{server}: {}", tls_problem(text)));
                 }
             }
+            // No user needs this permission.
+            Event::ServerError(async_nats::ServerError::Other(ref notice))
+                if denied_subject(notice) == Some(JETSTREAM_REPORT) => {}
             Event::ServerError(async_nats::ServerError::Other(ref notice))
                 if let Some(subject) = denied_subject(notice) =>
             {

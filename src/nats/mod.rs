@@ -12,6 +12,7 @@ mod runtime;
 mod secrets;
 mod settings;
 mod single_use;
+mod store_dir;
 mod stream;
 mod subjects;
 mod urls;

@@ -49,6 +49,32 @@ impl Storage for LocalStorage {
     }
 }
 
+/// Like [`LocalStorage`], but it reads a locked folder as it is. Its reader may miss rows in a swap.
+#[derive(Debug)]
+pub struct NeverWaiting;
+
+impl Storage for NeverWaiting {
+    fn list(&self, folder: &Path) -> Result<Vec<ListedFile>, IoError> {
+        LocalStorage.list(folder)
+    }
+
+    fn stat(&self, path: &Path) -> io::Result<Option<FileStat>> {
+        LocalStorage.stat(path)
+    }
+
+    fn open(&self, path: &Path) -> io::Result<Box<dyn OpenFile>> {
+        LocalStorage.open(path)
+    }
+
+    fn pause_swaps(&self, folder: &Path) -> Result<Option<Lock>, IoError> {
+        Ok(Lock::try_folder_shared(folder).ok())
+    }
+
+    fn is_local(&self) -> bool {
+        true
+    }
+}
+
 impl FileStat {
     pub fn of(file: &Metadata) -> Self {
         let modified =

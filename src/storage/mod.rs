@@ -8,7 +8,7 @@ mod scratch;
 mod source;
 mod space;
 
-pub use local::LocalStorage;
+pub use local::{LocalStorage, NeverWaiting};
 pub use memory::MemoryFile;
 pub use scratch::ScratchFiles;
 pub use source::{FileStat, ListedFile, OpenFile, ServerFailure, Storage};

@@ -4,6 +4,7 @@ import os
 import shutil
 import socket
 import subprocess
+import tempfile
 import time
 import uuid
 from pathlib import Path
@@ -62,12 +63,21 @@ def nats_program():
 
 
 @pytest.fixture
-def server(nats_program, tmp_path):
+def store_dir():
+    """A folder for a nats-server's streams. pytest's own folders may be in memory."""
+    parent = PROJECT / "target/tmp"
+    parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=parent) as folder:
+        yield folder
+
+
+@pytest.fixture
+def server(nats_program, store_dir, tmp_path):
     """The URL of a nats-server with JetStream."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     log = tmp_path / "nats.log"
-    flags = ["-js", "-a", "127.0.0.1", "-p", str(port), "-sd", tmp_path / "store", "-l", log]
+    flags = ["-js", "-a", "127.0.0.1", "-p", str(port), "-sd", store_dir, "-l", log]
     with subprocess.Popen([nats_program, *flags]) as process:
         while not (log.exists() and "Server is ready" in log.read_text()):
             assert process.poll() is None

@@ -11,6 +11,7 @@ mod incidents;
 mod inspect;
 mod labels;
 mod live;
+mod locked;
 mod recorder;
 mod resume;
 mod run;

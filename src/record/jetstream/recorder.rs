@@ -1,4 +1,7 @@
 //! Turns one source's messages into parts and checkpoints. Any call that fails can be made again.
+//!
+//! It never waits for a folder's lock. The windows that meet one stay in memory, and the subject's
+//! checkpoint stays as it is. Its later messages are left on the server, so memory does not grow.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::ErrorKind;
@@ -10,18 +13,22 @@ use super::ConsumeError;
 use super::checkpoint::{Checkpoint, Checkpoints, StreamPosition, file_name};
 use super::incidents::Incidents;
 use super::labels::Labels;
+use super::locked::LockedFolders;
 use super::resume::{CheckpointChecker, DistrustReason, Resume};
 use super::source::{SourceSubjects, StreamLookup};
 use super::subject::{SourceContext, SubjectState};
 use crate::archive::Archive;
 use crate::archive::stream_note::{StreamNote, WaitingWindow};
-use crate::archive::write::{ChannelWriter, Stored, Windows};
+use crate::archive::write::{ChannelWriter, OpenWindow, Stored, Windows};
 use crate::durable::{IoError, Lock};
 use crate::model::{Asset, Channel, ChannelId, Day, Nanos, SECOND, explain};
 use crate::nats::{Lookup, NatsError, StoredMessage, StreamState};
+use crate::retry::Backoff;
 
 /// How long after its end a window waits for late messages.
 const GRACE: Nanos = 60 * SECOND;
+const RETRY_BRIEF_LOCK: Backoff =
+    Backoff::new(Duration::from_millis(5), Duration::from_millis(100));
 
 pub(super) struct Recorder {
     archive: Archive,
@@ -34,10 +41,11 @@ pub(super) struct Recorder {
     /// As of the last [`Self::attach`].
     pub stream_state: StreamState,
     subject_states: HashMap<String, SubjectState>,
-    /// Every wanted message up to here has been taken.
+    /// Every wanted message up to here has been taken, or left on the server.
     pub read_through: u64,
     windows: Windows,
     writers: BTreeMap<Channel, ChannelWriter>,
+    pub locked: LockedFolders,
     pub stored: Stored,
     pub incidents: Incidents,
     /// A channel's own lock can be taken only once a message has told its asset.
@@ -62,6 +70,7 @@ impl Recorder {
             read_through: 0,
             windows: Windows::default(),
             writers: BTreeMap::new(),
+            locked: LockedFolders::default(),
             stored: Stored::default(),
             incidents: Incidents::default(),
         })
@@ -83,7 +92,7 @@ impl Recorder {
             self.subject_states.clear();
         }
         for state in self.subject_states.values_mut() {
-            state.first_unread = state.first_unread.max(self.read_through + 1);
+            state.first_unread = state.next_unread(self.read_through);
         }
         self.stream_state = stream_state;
         self.read_through = 0;
@@ -183,8 +192,14 @@ impl Recorder {
             let (first, last) = unread.unwrap_or((self.stream_state.last + 1, 0));
             state.first_unread = first;
             state.last_message_at = Instant::now();
-            from = from.min(first);
-            until = until.max(last);
+            if state.is_held_up(&self.locked) {
+                // To read through its backlog in vain would delay the others.
+                state.first_left = Some(first);
+            } else {
+                state.first_left = None;
+                from = from.min(first);
+                until = until.max(last);
+            }
         }
         self.read_through = from - 1;
         Ok(until)
@@ -195,7 +210,7 @@ impl Recorder {
         self.read_through = self.read_through.max(message.sequence);
         let (subject, archive) = (message.subject.as_str(), &self.archive);
         let (windows, incidents) = (&mut self.windows, &mut self.incidents);
-        let context = SourceContext { archive, labels, windows, incidents };
+        let context = SourceContext { archive, labels, windows, incidents, locked: &self.locked };
         if let Some(state) = self.subject_states.get_mut(subject) {
             state.take(message, context);
         } else if self.source.wants(subject) {
@@ -212,9 +227,10 @@ impl Recorder {
     /// Closes the windows whose end is well past, on subjects that have been silent for `quiet`.
     /// For when no message waits.
     pub fn close_overdue(&mut self, now: Nanos, quiet: Duration) {
-        for state in
-            self.subject_states.values().filter(|state| state.last_message_at.elapsed() >= quiet)
-        {
+        let is_silent = |state: &&SubjectState| {
+            state.first_left.is_none() && state.last_message_at.elapsed() >= quiet
+        };
+        for state in self.subject_states.values().filter(is_silent) {
             let overdue =
                 state.open_window(&self.windows).filter(|open| open.range.end <= now - GRACE);
             if let Some(channel) = overdue.map(|open| open.label.channel) {
@@ -227,29 +243,63 @@ impl Recorder {
         self.windows.open_windows().next().is_some()
     }
 
-    /// Stores the closed windows.
+    /// Stores the closed windows, except those of a channel whose folder is locked.
     pub fn store(&mut self) -> Result<(), IoError> {
-        while let Some(filled) = self.windows.closed().front() {
-            let writer = writer(&mut self.writers, &self.archive, filled.label.channel)?;
+        let mut busy = BTreeSet::new();
+        let mut kept = 0;
+        while let Some(filled) = self.windows.closed().get(kept) {
+            let id = filled.label.channel;
+            if busy.contains(&id.channel) {
+                kept += 1;
+                continue;
+            }
+            let writer = writer(&mut self.writers, &self.archive, id)?;
             writer.skip_pruned(!self.restores_pruned);
-            self.stored += writer.store(filled)?;
-            self.windows.closed().pop_front();
+            match writer.try_store(filled) {
+                Err(error) if error.is_busy() => {
+                    self.locked.note_busy(id.channel, &error);
+                    busy.insert(id.channel);
+                }
+                stored => {
+                    self.stored += stored?;
+                    self.locked.note_stored(id.channel);
+                    self.windows.closed().remove(kept);
+                }
+            }
         }
         Ok(())
     }
 
+    /// Like [`Self::store`], but it waits for a lock for as long as a swap of files may take.
+    pub fn store_patiently(&mut self) -> Result<(), IoError> {
+        let mut backoff = RETRY_BRIEF_LOCK;
+        self.store()?;
+        while self.locked.has_brief() {
+            backoff.wait_blocking();
+            self.store()?;
+        }
+        Ok(())
+    }
+
+    /// Whether messages were left on the server for a folder that is free again. They are due
+    /// after the next [`Self::attach`].
+    pub fn can_catch_up(&self) -> bool {
+        let mut states = self.subject_states.values();
+        states.any(|state| state.first_left.is_some() && !state.is_held_up(&self.locked))
+    }
+
     /// Shows each open window as an in-progress file.
     pub fn announce(&mut self) -> Result<(), IoError> {
-        for open in self.windows.open_windows() {
+        for open in next_parts(&self.windows, &self.locked) {
             let writer = writer(&mut self.writers, &self.archive, open.label.channel)?;
             writer.announce(Day::of(open.range.start), open.label.window)?;
         }
         Ok(())
     }
 
-    /// Lets readers see the open windows. The closed ones must have been stored.
+    /// Lets readers see the open windows. Call it after [`Self::store`].
     pub fn show(&mut self) -> Result<(), IoError> {
-        for open in self.windows.open_windows() {
+        for open in next_parts(&self.windows, &self.locked) {
             writer(&mut self.writers, &self.archive, open.label.channel)?.show(open)?;
         }
         Ok(())
@@ -280,6 +330,9 @@ impl Recorder {
     fn save_if(&mut self, matters: fn(&Checkpoint, &Checkpoint) -> bool) -> Result<(), IoError> {
         self.store()?;
         for (subject, state) in &mut self.subject_states {
+            if state.is_held_up(&self.locked) {
+                continue;
+            }
             let (position, next) = state.archived(&self.windows, self.read_through);
             let (stream, created) = (&self.source.stream, self.stream_state.created);
             let current = Checkpoint::new(stream, created, subject, position, next);
@@ -294,6 +347,14 @@ impl Recorder {
         }
         Ok(())
     }
+}
+
+/// The open windows that no closed one waits before.
+fn next_parts<'a>(
+    windows: &'a Windows,
+    locked: &'a LockedFolders,
+) -> impl Iterator<Item = &'a OpenWindow> {
+    windows.open_windows().filter(|open| !locked.holds_up(open.label.channel.channel))
 }
 
 /// Recorders may share a source only if each names its channels, and they name different ones.

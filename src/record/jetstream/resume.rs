@@ -149,8 +149,8 @@ impl<L: StreamLookup> CheckpointChecker<'_, L> {
         let Some(range) = rows.span() else { return Ok(true) };
         let channels = Some(BTreeSet::from([id.channel]));
         // An open window is not archived yet.
-        let folders =
-            self.archive.stored_folders(&Selection { asset: Some(id.asset), channels, range })?;
+        let selection = Selection { asset: Some(id.asset), channels, range };
+        let folders = self.archive.without_waiting().stored_folders(&selection)?;
         for batch in Reader::new(id, &folders, range).flatten() {
             rows = rows.without(&batch.samples);
         }

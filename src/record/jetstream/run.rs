@@ -1,5 +1,6 @@
 //! One run of the archiver: what it waits for, what it tries again, and when it ends.
 
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
@@ -7,6 +8,7 @@ use tokio::runtime::Handle;
 
 use super::feed::{Consumer, Feed};
 use super::labels::Labels;
+use super::locked::is_locked;
 use super::recorder::Recorder;
 use super::schedule::WriteSchedule;
 use super::source::{BlockingConnection, JetStream, SourceSubjects, StreamLookup};
@@ -62,8 +64,15 @@ impl ArchiveJob<'_> {
             warnings: WarnOnce::default(),
             advanced: None,
             recorded: Recorded::default(),
+            unfinished: Vec::new(),
         };
-        match run.all_sources(runtime) {
+        let ended = run.all_sources(runtime);
+        for (_, folder) in &run.unfinished {
+            let folder = folder.display();
+            tracing::warn!("{folder} is still locked; run this again once it is free");
+            run.recorded.skipped += 1;
+        }
+        match ended {
             // Being stopped while waiting for the server is how a service ends, too.
             Err(ConsumeError::Nats(_)) if run.follows() && run.is_stopped() => Ok(run.recorded),
             ended => ended.map(|()| run.recorded),
@@ -77,6 +86,8 @@ struct Archiver<'a> {
     /// When reading last got somewhere, if it has begun.
     advanced: Option<Instant>,
     recorded: Recorded,
+    /// The sources that were left with messages unread, each with the folder that was locked.
+    unfinished: Vec<(SourceSubjects, PathBuf)>,
 }
 
 /// One source that is being read.
@@ -106,21 +117,23 @@ impl Archiver<'_> {
         }
         let connect = || runtime.block_on(request.server.connect(ConnectPolicy::FailFast));
         let connection = self.retry(|_| Ok(connect()?))?;
+        runtime.spawn(connection.clone().warn_of_temporary_store(request.server.js_domain.clone()));
         let link = BlockingConnection { connection, runtime: runtime.clone() };
         let load = || Labels::load(&link, &request.origin, &request.overrides);
         let mut labels = self.retry(|_| Ok(load()?))?;
         let days = if self.follows() { usize::MAX } else { ONE_OFF_LEFTOVER_DAYS };
         Leftovers::find(archive, labels.config().window, days).set_idle_aside(archive);
 
-        for source in labels.former_sources() {
-            let mode = if self.follows() { ArchiveMode::Flush } else { self.job.mode };
-            match self.source(&link, &mut labels, source, mode) {
-                // Another archiver has taken those names over.
-                Err(ConsumeError::Disk(error)) if Held::caused(&error.source) => {}
-                read => read?,
-            }
-        }
+        let mut former_sources = labels.former_sources();
         loop {
+            for source in former_sources {
+                let mode = if self.follows() { ArchiveMode::Flush } else { self.job.mode };
+                match self.source(&link, &mut labels, source, mode) {
+                    // Another archiver has taken those names over.
+                    Err(ConsumeError::Disk(error)) if Held::caused(&error.source) => {}
+                    read => read?,
+                }
+            }
             let source = labels.source();
             if self.follows() {
                 tracing::info!("following {} in the stream {}", source.filter(), source.stream);
@@ -130,7 +143,15 @@ impl Archiver<'_> {
                 return Ok(());
             }
             self.job.since = None;
+            former_sources = self.unfinished.drain(..).map(|(source, _)| source).collect();
+            former_sources.dedup();
+            former_sources.retain(|source| *source != labels.source());
         }
+    }
+
+    /// Whether a folder has come free that messages wait for under the source's former names.
+    fn can_finish_former(&self) -> bool {
+        self.unfinished.iter().any(|(_, folder)| !is_locked(folder))
     }
 
     /// Makes `attempt` until it works, or fails in a way that is not to be retried.
@@ -189,7 +210,11 @@ impl Archiver<'_> {
             ArchiveMode::ClosedWindows => recorder.close_overdue(now(), Duration::ZERO),
             ArchiveMode::Flush | ArchiveMode::Follow => recorder.close_all(),
         }
-        let saved = self.retry(|_| Ok(recorder.save()?));
+        let saved = self.retry(|_| {
+            recorder.store_patiently()?;
+            Ok(recorder.save()?)
+        });
+        self.unfinished.extend(recorder.locked.paths().map(|path| (source.clone(), path.into())));
         self.recorded.stored += recorder.stored;
         self.recorded.skipped += recorder.incidents.count;
         saved.and(read)?;
@@ -209,19 +234,23 @@ impl Archiver<'_> {
         loop {
             reading.recorder.save()?;
             reading.labels.refresh(reading.link)?;
-            let (feed, until) = match reading.attach() {
+            let is_done = match reading.attach() {
                 Err(ConsumeError::Nats(error)) if error.is_absence() && reading.is_former() => {
                     return Ok(());
                 }
-                Ok(None) => return Ok(()),
-                Ok(Some(attached)) => attached,
+                Ok(None) => true,
+                Ok(Some((feed, until))) => {
+                    self.advanced.get_or_insert_with(Instant::now);
+                    self.drain(reading, feed, until)?
+                }
                 Err(error) => return Err(error),
             };
-            self.advanced.get_or_insert_with(Instant::now);
-            if self.drain(reading, feed, until)? {
-                return Ok(());
-            }
-            if !self.follows() && !self.has_advanced_lately() {
+            if is_done {
+                reading.recorder.store_patiently()?;
+                if !reading.recorder.can_catch_up() {
+                    return Ok(());
+                }
+            } else if !self.follows() && !self.has_advanced_lately() {
                 return Err(reading.link.connection.error(Problem::TimedOut).into());
             }
         }
@@ -238,7 +267,10 @@ impl Archiver<'_> {
         let mut last_message_at = Instant::now();
         let mut writes = WriteSchedule::new();
         loop {
-            let is_last = self.is_stopped() || reading.is_handed_over();
+            let may_move_on = reading.mode == ArchiveMode::Follow
+                && reading.recorder.read_through >= until
+                && (reading.is_handed_over() || self.can_finish_former());
+            let is_last = self.is_stopped() || may_move_on;
             let batch = if is_last { feed.last()? } else { feed.next()? };
             reading.labels.refresh(reading.link)?;
             let recorder = &mut reading.recorder;
@@ -267,7 +299,7 @@ impl Archiver<'_> {
                 tracing::info!("archiving again");
             }
             let longest_silence = if is_behind { OVERDUE } else { MINUTE };
-            if last_message_at.elapsed() > longest_silence {
+            if last_message_at.elapsed() > longest_silence || recorder.can_catch_up() {
                 return Ok(false);
             }
         }
@@ -280,8 +312,7 @@ impl SourceReading<'_> {
     }
 
     fn is_handed_over(&mut self) -> bool {
-        let is_renamed = self.mode == ArchiveMode::Follow && self.is_former();
-        self.renamed = is_renamed.then(|| self.renamed.unwrap_or_else(Instant::now));
+        self.renamed = self.is_former().then(|| self.renamed.unwrap_or_else(Instant::now));
         self.renamed.is_some_and(|renamed| renamed.elapsed() > HANDOVER)
     }
 

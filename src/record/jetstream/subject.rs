@@ -8,6 +8,7 @@ use super::checkpoint::{Checkpoint, LastSample, StreamPosition};
 use super::continuity::{Continuity, CounterStep};
 use super::incidents::Incidents;
 use super::labels::Labels;
+use super::locked::LockedFolders;
 use super::resume::Resume;
 use crate::archive::Archive;
 use crate::archive::frames::decode_scan;
@@ -26,6 +27,9 @@ pub(super) struct SubjectState {
     continuity: Continuity,
     /// No message after the head has a lower sequence.
     pub first_unread: u64,
+    /// The first message that was left on the server, since the channel's folder was locked.
+    /// None is taken after it, until the stream is read again from there.
+    pub first_left: Option<u64>,
     /// Sequences that were removed unread. The next scan may show that none was on this subject.
     pub removed: Option<Range<u64>>,
     pub saved: Option<Checkpoint>,
@@ -38,6 +42,7 @@ pub(super) struct SourceContext<'a> {
     pub labels: &'a mut Labels,
     pub windows: &'a mut Windows,
     pub incidents: &'a mut Incidents,
+    pub locked: &'a LockedFolders,
 }
 
 impl SubjectState {
@@ -50,6 +55,7 @@ impl SubjectState {
             filling: None,
             continuity: Continuity::new(front, position.last.map(|last| last.sequence)),
             first_unread: 1,
+            first_left: None,
             removed: None,
             saved: None,
             last_message_at: Instant::now(),
@@ -60,16 +66,29 @@ impl SubjectState {
         windows.open_window(self.filling?)
     }
 
+    pub fn is_held_up(&self, locked: &LockedFolders) -> bool {
+        self.channel.is_some_and(|channel| locked.holds_up(channel))
+    }
+
+    /// The lowest sequence that a message which has not been taken can have.
+    pub fn next_unread(&self, read_through: u64) -> u64 {
+        self.first_left.unwrap_or(self.first_unread.max(read_through + 1))
+    }
+
     /// What is archived once the closed windows are stored, and the first sequence that may not be.
     pub fn archived(&self, windows: &Windows, read_through: u64) -> (StreamPosition, u64) {
         match self.open_window(windows) {
             Some(open) => (self.before_open, open.mark),
-            None => (self.head, self.first_unread.max(read_through + 1)),
+            None => (self.head, self.next_unread(read_through)),
         }
     }
 
     pub fn take(&mut self, message: &StoredMessage, mut context: SourceContext<'_>) {
         if message.sequence <= self.head.through {
+            return;
+        }
+        if self.first_left.is_some() || self.is_held_up(context.locked) {
+            self.first_left.get_or_insert(message.sequence);
             return;
         }
         match (self.channel, decode_scan(&message.payload)) {
@@ -151,6 +170,6 @@ impl SourceContext<'_> {
 fn leads_up_to(archive: &Archive, channel: ChannelId, scan: &Scan) -> bool {
     let just_before = scan.first.saturating_sub(scan.interval.saturating_mul(2)).max(0);
     let range = TimeRange::inclusive(just_before, scan.first);
-    let parts = archive.folder(channel, Day::of(just_before)).parts();
+    let parts = archive.without_waiting().folder(channel, Day::of(just_before)).parts();
     parts.iter().flatten().any(|part| part.overlaps(range))
 }

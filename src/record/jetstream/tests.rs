@@ -14,8 +14,9 @@ use super::*;
 use crate::archive::Archive;
 use crate::archive::frames::encode_scan;
 use crate::archive::testing::{linear, scan, stored_rows};
+use crate::durable::Lock;
 use crate::durable::faulty::{FaultyDisk, SyncKind, seeds};
-use crate::model::{ChannelId, Config, Label, Nanos, Overrides, SECOND, Scan, Window};
+use crate::model::{ChannelId, Config, Day, Label, Nanos, Overrides, SECOND, Scan, Window};
 use crate::nats::{LABEL_HEADER, Lookup, StoredMessage, StreamState, Subjects, encode_label};
 
 type SampleSet = BTreeSet<(ChannelId, Nanos, u64)>;
@@ -159,7 +160,13 @@ fn inject_fault(
     }
 }
 
-/// Archives through kills, full disks, power cuts and a server that loses its tail. Returns how
+/// Locks a folder, if it exists.
+fn lock(archive: &Archive, channel: u8, read_number: u64) -> Option<Lock> {
+    let folder = archive.folder(ChannelId::new(1, channel), Day::of(read(read_number).first));
+    Lock::acquire_folder(&folder.path).ok()
+}
+
+/// Archives through kills, full disks, locks, power cuts and a server that loses its tail. Returns how
 /// many rows are then missing.
 fn lost_in_crashes(seed: u64, without: Option<SyncKind>) -> usize {
     let (faulty, mut rng) = (FaultyDisk::new(seed), fastrand::Rng::with_seed(seed));
@@ -170,7 +177,11 @@ fn lost_in_crashes(seed: u64, without: Option<SyncKind>) -> usize {
         faulty.stop_after(rng.u64(..200));
         faulty.fill_after(rng.u64(..300), rng.u64(..20));
         let mut archiver = TestArchiver::start(&archive).ok();
+        let mut locked = None;
         while let Some(archiver) = archiver.as_mut().filter(|_| !faulty.is_stopped()) {
+            if rng.u8(..4) == 0 && locked.take().is_none() {
+                locked = lock(&archive, rng.choice(CHANNELS).unwrap(), stream.reads);
+            }
             stream.sample(rng.u64(..4));
             let _ = archiver.read(&stream, rng.usize(..20));
             if rng.u8(..8) == 0 {
@@ -178,7 +189,7 @@ fn lost_in_crashes(seed: u64, without: Option<SyncKind>) -> usize {
             }
             inject_fault(&mut stream, &archive, &faulty, &mut rng);
         }
-        drop(archiver);
+        drop((archiver, locked));
         if rng.bool() { faulty.cut_power() } else { faulty.restart() }
     }
     TestArchiver::flush(&archive, &stream);
@@ -234,6 +245,30 @@ fn a_void_checkpoint_costs_little_time() {
     stream.messages.truncate(190);
     stream.sample(5);
     assert!((10..30).contains(&rereads(&stream)));
+}
+
+#[test]
+fn a_locked_channel_is_not_kept_in_memory_nor_read_again_in_vain() {
+    let (_disk, archive, mut stream) = archived(10);
+    let locked = lock(&archive, 8, 10).unwrap();
+    let mut archiver = TestArchiver::start(&archive).unwrap();
+    stream.sample(6);
+    archiver.read(&stream, usize::MAX).unwrap();
+    for _ in 0..10 {
+        stream.sample(10);
+        assert!(archiver.read(&stream, usize::MAX).unwrap() <= 20);
+    }
+    drop(locked);
+    let before = archiver.recorder.stored.samples;
+    archiver.recorder.save().unwrap();
+    assert!((1..=30).contains(&(archiver.recorder.stored.samples - before)));
+    assert!(archiver.recorder.can_catch_up());
+
+    archiver.read(&stream, usize::MAX).unwrap();
+    archiver.recorder.close_all();
+    archiver.recorder.save().unwrap();
+    assert_eq!(SampleSet::from_iter(stored_rows(&archive)), stream.sent);
+    assert_eq!(archiver.recorder.incidents.count, 0);
 }
 
 #[test]

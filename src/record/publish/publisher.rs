@@ -62,6 +62,7 @@ impl QueueRetry {
 pub struct Publisher {
     spool: Arc<Spool>,
     setup: StreamSetup,
+    js_domain: Option<String>,
     /// `None` while the server cannot be reached.
     statuses: Mutex<Option<PerQueue<QueueStatus>>>,
 }
@@ -74,7 +75,9 @@ impl Publisher {
         options: PublisherOptions,
     ) -> Result<Arc<Self>, NatsError> {
         let setup = StreamSetup::new(Arc::clone(&spool), options.clone());
-        let publisher = Arc::new(Self { spool, setup, statuses: Mutex::new(Some(HashMap::new())) });
+        let js_domain = options.server.js_domain.clone();
+        let statuses = Mutex::new(Some(HashMap::new()));
+        let publisher = Arc::new(Self { spool, setup, js_domain, statuses });
         let connector = Connector::new(options.server.clone());
         let single_use = match options.policy {
             ConnectPolicy::FailFast => Some(publisher.prepare(connector.connect()?, config)?),
@@ -181,6 +184,7 @@ impl Publisher {
         retries: &mut PerQueue<QueueRetry>,
         outages: &mut WarnOnce,
     ) -> Infallible {
+        tokio::spawn(connection.clone().warn_of_temporary_store(self.js_domain.clone()));
         let mut sessions = PerQueue::<Session<'_>>::new();
         'oldest: loop {
             let queues = self.spool.queues();

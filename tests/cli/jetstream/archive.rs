@@ -156,20 +156,6 @@ fn housekeeping_that_fails_stops_no_mode() {
 }
 
 #[test]
-fn a_wait_for_a_locked_folder_is_logged() {
-    let rig = Rig::new(PAST);
-    let folder = rig.sandbox.path("parquet/asset001/2020-01-01/ch08");
-    std::fs::create_dir_all(&folder).unwrap();
-    let lock = avdaq::internal::durable::Lock::folder_exclusive(&folder).unwrap();
-    rig.publish(0..3);
-    let archiver = rig.sandbox.spawn(&rig.command(""));
-    archiver.wait_for_stderr("ch08: another program has locked it");
-    drop(lock);
-    archiver.wait().ok();
-    rig.assert_holds(0..3);
-}
-
-#[test]
 fn flags_that_need_nats_are_refused_on_a_pipe() {
     for flag in ["--flush", "--follow", "--server nats://127.0.0.1:1", "--asset 7", "--channels 8"]
     {

@@ -54,3 +54,41 @@ fn a_refused_login_is_said_plainly_and_no_secret_is() {
         run.exits(code, &[cause]);
     }
 }
+
+/// Logs a client without a login in to an account that may ask the server about JetStream.
+const IMPORTS_THE_REPORT: &str = r#"
+    system_account: SYS
+    no_auth_user: box
+    accounts {
+        SYS { exports: [{service: "$SYS.REQ.SERVER.PING.JSZ"}] }
+        BOX {
+            jetstream: enabled
+            users: [{user: box, password: box}]
+            imports: [{service: {account: SYS, subject: "$SYS.REQ.SERVER.PING.JSZ"}}]
+        }
+    }"#;
+
+#[test]
+fn a_stream_in_a_temporary_folder_is_warned_of() {
+    let (sandbox, mut server) =
+        (Sandbox::new(), NatsServer::stopped_in("/tmp", IMPORTS_THE_REPORT));
+    server.resume();
+    for command in ["stream --device sim", "archive --follow"] {
+        let running = sandbox.spawn(&format!("exec avdaq {command} {}", server.flags()));
+        running.wait_for_stderr(&format!("in the temporary folder {}", server.store().display()));
+    }
+}
+
+#[test]
+fn a_server_that_does_not_tell_its_folder_is_used_without_a_word() {
+    let forbids = r#"no_auth_user: box
+        authorization { users: [{user: box, password: box, permissions: {publish: {deny: "$SYS.>"}}}] }"#;
+    for config in ["", forbids] {
+        let (sandbox, server) = (Sandbox::new(), NatsServer::with_config(config));
+        for command in ["stream --device sim --start 2026-09-23 --duration 1s", "archive"] {
+            let finished = sandbox.sh(&format!("avdaq {command} {}", server.flags()));
+            assert!(!finished.stderr.contains("warning"), "{}", finished.stderr);
+            finished.ok();
+        }
+    }
+}

@@ -5,6 +5,7 @@ mod config;
 mod connect;
 mod faults;
 mod inspect;
+mod locked;
 mod tail;
 
 use std::ops::Range;

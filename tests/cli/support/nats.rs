@@ -43,7 +43,12 @@ impl NatsServer {
 
     /// A server that has its port, and is not running yet.
     pub fn stopped(config: &str) -> Self {
-        let folder = tempfile::tempdir().unwrap();
+        Self::stopped_in(env!("CARGO_TARGET_TMPDIR"), config)
+    }
+
+    /// The same, with its files in a new folder below `parent`.
+    pub fn stopped_in(parent: &str, config: &str) -> Self {
+        let folder = tempfile::tempdir_in(parent).unwrap();
         let mut runtime = tokio::runtime::Builder::new_multi_thread();
         let runtime = runtime.worker_threads(1).enable_all().build().unwrap();
         let server =

@@ -1,0 +1,56 @@
+//! Warning of a server that keeps its streams in a folder that a restart may empty.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use super::Connection;
+
+/// No reply of the JetStream API names the folder. This request does, but it belongs to the system
+/// account, which can have no streams. It is answered only where our account imports it.
+pub(super) const JETSTREAM_REPORT: &str = "$SYS.REQ.SERVER.PING.JSZ";
+
+/// A reboot empties these, or else systemd does when it restarts a service with `PrivateTmp`.
+const TEMPORARY_FOLDERS: [&str; 4] = ["/tmp", "/var/tmp", "/dev/shm", "/run/user"];
+
+impl Connection {
+    /// Says nothing if the server does not tell. An answer may never come, so spawn it.
+    pub async fn warn_of_temporary_store(self, js_domain: Option<String>) {
+        if let Some(folder) = self.store_dir(js_domain).await.filter(|folder| is_temporary(folder))
+        {
+            tracing::warn!(
+                "{}: the server keeps its streams in the temporary folder {}, which a restart may \
+                 empty. Stop the server, move that folder to a disk, set store_dir to the folder \
+                 above it, and start the server again",
+                self.server(),
+                folder.display()
+            );
+        }
+    }
+
+    async fn store_dir(&self, js_domain: Option<String>) -> Option<PathBuf> {
+        let connected = self.client.server_info();
+        // Every server that shares the system account gets the request, unless it is narrowed.
+        let filter = match js_domain.filter(|domain| Some(domain) != connected.domain.as_ref()) {
+            Some(domain) => json!({"domain": domain}),
+            None => json!({"server_name": connected.server_name}),
+        };
+        let reply = self.client.request(JETSTREAM_REPORT, filter.to_string().into()).await.ok()?;
+        let report: Value = serde_json::from_slice(&reply.payload).ok()?;
+        report["data"]["config"]["store_dir"].as_str().map(PathBuf::from)
+    }
+}
+
+fn is_temporary(folder: &Path) -> bool {
+    TEMPORARY_FOLDERS.iter().any(|temporary| folder.starts_with(temporary))
+}
+
+#[test]
+fn only_a_folder_below_a_temporary_one_is_temporary() {
+    for folder in ["/tmp/nats/jetstream", "/var/tmp/jetstream", "/dev/shm/jetstream"] {
+        assert!(is_temporary(Path::new(folder)), "{folder}");
+    }
+    for folder in ["/var/lib/nats/jetstream", "/tmpdisk/jetstream", "/run/media/usb/tmp"] {
+        assert!(!is_temporary(Path::new(folder)), "{folder}");
+    }
+}
