@@ -110,8 +110,9 @@ impl Connection {
             };
         if created.state.messages > 0 {
             tracing::warn!(
-                "{}: the new stream {name} has messages already. If the server's log says that it \
-                 failed to load the stream, check max_file_store and the stream's settings",
+                "{}: the new stream {name} has messages already, so the server had failed to load \
+                 it, and has discarded any beyond its new limit; check max_file_store and the \
+                 stream's settings",
                 self.server()
             );
         }

@@ -43,13 +43,15 @@ pub enum Problem {
     #[error(
         "the stream {0} is gone, and the server has no room to create it with its old limit \
          (error code 10047). If the server's log says that it failed to load, raise \
-         max_file_store and restart it. If it was deleted on purpose, delete the file `streams` \
-         in the spool and restart avdaq"
+         max_file_store and restart it. Only if it was deleted on purpose, delete the file \
+         `streams` in the spool and restart avdaq: a lower limit discards the messages of a stream \
+         that was not loaded"
     )]
     NotLoaded(String),
     #[error(
-        "there is no stream {0}; `avdaq stream --nats` creates it, and --stream names another. \
-         If it was there before, see in the server's log whether it failed to load"
+        "there is no stream {0}. If it was there before, see in the server's log whether it failed \
+         to load, and mend that first. Otherwise `avdaq stream --nats` creates it, and --stream \
+         names another"
     )]
     NoStream(String),
     #[error(
@@ -72,11 +74,14 @@ fn advice(cause: &jetstream::Error) -> &'static str {
     match cause.error_code() {
         ErrorCode::INSUFFICIENT_RESOURCES => {
             "; the server has reached its storage limit, so raise max_file_store in its config \
-             and restart it, or give the stream a lower limit with --stream-max-bytes"
+             and restart it. A lower --stream-max-bytes discards the oldest messages, so store \
+             them first with `avdaq archive --nats --flush`"
         }
         ErrorCode::STORAGE_RESOURCES_EXCEEDED => {
             "; the stream's limit is more than the server may store, so raise max_file_store in \
-             its config and restart it, or lower --stream-max-bytes ($STREAM_MAX_BYTES)"
+             its config and restart it. Lower --stream-max-bytes ($STREAM_MAX_BYTES) only if the \
+             stream has never held messages that are not archived: it discards the oldest, even of \
+             a stream that looks absent because the server did not load it"
         }
         _ => "",
     }

@@ -11,6 +11,7 @@ fn a_server_at_its_limit_is_named_with_the_remedy_and_nothing_is_lost() {
     let (sandbox, mut server) = (Sandbox::new(), NatsServer::with_config(&storing("200KB")));
     let running = record(&sandbox, &server, TEN_SECONDS);
     running.wait_for_stderr("10023); the server has reached its storage limit, so raise max_file");
+    running.wait_for_stderr("discards the oldest messages, so store them first");
     server.restart_with("");
     let finished = running.wait();
     assert_all_arrived(&server, 2, &finished.stderr);
@@ -21,7 +22,7 @@ fn a_server_at_its_limit_is_named_with_the_remedy_and_nothing_is_lost() {
 fn a_limit_that_the_server_cannot_give_stops_no_service_whose_stream_is_there() {
     let (sandbox, server) = (Sandbox::new(), NatsServer::with_config(&storing("10MB")));
     let flags = format!("--stream-max-bytes 1GB {TEN_SECONDS}");
-    let advice = ["10047", "raise max_file_store", "lower --stream-max-bytes"];
+    let advice = ["10047", "raise max_file_store", "only if the stream has never held", "discards"];
     record(&sandbox, &server, &flags).wait().exits(1, &advice);
     create_forgetful_stream(&server);
     record(&sandbox, &server, &format!("--wait {flags}")).wait().exits(0, &advice);
@@ -42,7 +43,7 @@ fn a_stream_that_was_not_loaded_is_not_created_with_other_settings() {
     server.api("STREAM.DELETE.labjacks", Value::Null);
     deliver(&sandbox, &server).wait().exits(1, &["10047", "max_file_store"]);
     let lower = record(&sandbox, &server, "--stream-max-bytes 1MB --duration 0");
-    lower.wait().exits(1, &["10047", "with its old limit"]);
+    lower.wait().exits(1, &["10047", "with its old limit", "a lower limit discards"]);
     let running = record(&sandbox, &server, "--wait --start 2026-09-24 --duration 1s");
     running.wait_for_stderr("10047");
     assert_eq!(stream_info(&server)["config"], Value::Null);
