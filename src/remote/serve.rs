@@ -13,7 +13,8 @@ use crate::status::StatusJob;
 use crate::watchdog;
 
 pub struct ServeJob {
-    pub archive: Archive,
+    /// The archive's folder. Until it exists, each answer says that it does not.
+    pub root: PathBuf,
     pub server: Server,
     pub origin: ConfigOrigin,
     pub overrides: Overrides,
@@ -40,7 +41,8 @@ impl ServeJob {
 
     /// Moves to another subject whenever the config names the box differently.
     async fn serve(self, responder: &mut Option<Responder>) -> Result<(), NatsError> {
-        let Self { archive, server, origin, overrides, spool_dir, max_exports } = self;
+        let Self { root, server, origin, overrides, spool_dir, max_exports } = self;
+        let archive = Archive::expected_at(&root);
         let connection = server.connect(ConnectPolicy::KeepTrying).await?;
         let document = ConnectPolicy::KeepTrying.attempt(|| origin.read(&connection)).await?;
         let (mut changes, key) = match origin {

@@ -103,3 +103,20 @@ fn serve_outlives_its_server() {
     let fetch = fetch(&server) + " --every 1h";
     wait_until("it answers again", || sandbox.sh(&fetch).status.success());
 }
+
+#[test]
+fn serve_answers_before_there_is_an_archive_and_does_not_create_it() {
+    let (sandbox, server) = (Sandbox::new(), NatsServer::start());
+    let serve =
+        sandbox.spawn(&format!("exec avdaq serve disk/box --source lj2 {}", server.flags()));
+    serve.wait_for_stderr("no archive at disk/box yet");
+    serve.wait_for_stderr("serving");
+    sandbox.sh(&fetch(&server)).exits(1, &["no archive"]);
+    let status = sandbox.sh(&format!("avdaq status --source lj2 {}", server.flags())).exits(3, &[]);
+    assert!(status.contains("nothing has been recorded"), "{status}");
+    assert!(!sandbox.path("disk").exists());
+
+    sandbox.sh(&format!("{} | avdaq archive disk/box", simulate("2026-09-23", "1s"))).ok();
+    assert_eq!(sandbox.sh(&fetch(&server)).ok(), sandbox.sh("avdaq export disk/box").ok());
+    serve.interrupt();
+}

@@ -1,5 +1,7 @@
 //! `avdaq serve`
 
+use std::path::PathBuf;
+
 use avdaq::internal::model::Overrides;
 use avdaq::internal::nats::runtime;
 use avdaq::internal::remote::ServeJob;
@@ -46,7 +48,7 @@ impl Args {
         let job = ServeJob {
             server: self.nats.server()?,
             origin: self.source.origin(true)?,
-            archive: self.root.open()?,
+            root: self.root()?,
             overrides: Overrides {
                 asset: self.source.asset,
                 ..self.source.identity.export_overrides()
@@ -61,5 +63,19 @@ impl Args {
         runtime.shutdown_background();
         served?;
         Ok(Outcome::Done)
+    }
+
+    /// A missing folder is not created, since it may belong on a disk that is not mounted yet.
+    fn root(&self) -> anyhow::Result<PathBuf> {
+        let root = &self.root.root;
+        if matches!(root.try_exists(), Ok(false)) {
+            tracing::warn!(
+                "there is no archive at {} yet; exports are refused until there is",
+                root.display()
+            );
+        } else {
+            self.root.open()?;
+        }
+        Ok(root.clone())
     }
 }
