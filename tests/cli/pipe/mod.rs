@@ -6,6 +6,7 @@ use std::fs::File;
 use std::io::Write;
 use std::time::{Duration, SystemTime};
 
+use avdaq::internal::archive::FrameReader;
 use rustix::process::Signal;
 
 use crate::support::{Running, Sandbox, simulate, wait_until};
@@ -23,6 +24,13 @@ fn rows(sandbox: &Sandbox) -> usize {
     sandbox.sh("avdaq export out").ok().lines().count() - 1
 }
 
+fn journaled(sandbox: &Sandbox, channel: &str) -> usize {
+    let files = sandbox.glob(&format!("out/.avdaq/journal/*{channel}*.frames"));
+    let files = files.iter().flat_map(|path| File::open(sandbox.path(path)));
+    let frames = files.flat_map(FrameReader::new).flatten();
+    frames.flat_map(|frame| frame.scans).map(|scan| scan.values.len()).sum()
+}
+
 /// An archiver that has been given `a.frames`, and the input that it still waits on.
 fn waiting_archiver(sandbox: &Sandbox) -> (Running, File) {
     sandbox.sh("mkfifo pipe").ok();
@@ -30,8 +38,7 @@ fn waiting_archiver(sandbox: &Sandbox) -> (Running, File) {
     let mut pipe = File::options().write(true).open(sandbox.path("pipe")).unwrap();
     pipe.write_all(&sandbox.read("a.frames")).unwrap();
     wait_until("both channels are journaled", || {
-        let sizes = sandbox.glob(JOURNAL).into_iter().map(|path| sandbox.read(&path).len());
-        sizes.filter(|&size| size > 8000).count() == 2
+        ["ch08", "ch09"].iter().all(|channel| journaled(sandbox, channel) == 1000)
     });
     wait_until("both are announced", || sandbox.glob("out/*/*/*/*.inprogress").len() == 2);
     (archiver, pipe)
@@ -89,7 +96,13 @@ fn a_killed_run_is_recovered_by_the_next_even_with_no_input() {
 fn a_channel_has_one_archiver_at_a_time() {
     let sandbox = with_frames();
     let (first, pipe) = waiting_archiver(&sandbox);
-    sandbox.sh("avdaq archive out < a.frames").exits(4, &["asset001-ch08", "another avdaq"]);
+    // Each is tried alone, since a run that finds several taken may name any of them.
+    for channel in ["ch08", "ch09"] {
+        let stream = "avdaq stream -q --device sim --start 2026-09-23 --duration 1s";
+        sandbox.sh(&format!("{stream} --channels {channel} > b.frames")).ok();
+        let lock = format!("asset001-{channel}");
+        sandbox.sh("avdaq archive out < b.frames").exits(4, &[&lock, "another avdaq"]);
+    }
     let other_asset = simulate("2026-09-23", "1s");
     sandbox.sh(&format!("{other_asset} --asset 2 | avdaq archive out")).ok();
     drop(pipe);

@@ -1,11 +1,10 @@
 //! Locked folders, files of other users and slow rates, none of which may cost a recording.
 
-use avdaq::internal::archive::FrameReader;
 use avdaq::internal::durable::Lock;
 use avdaq::internal::model::{Day, SECOND, now};
 use rustix::process::Signal;
 
-use super::{JOURNAL, rows, with_frames};
+use super::{JOURNAL, journaled, rows, with_frames};
 use crate::support::{
     Running, Sandbox, assert_archive_has_all, obstruct_housekeeping, unprivileged, wait_until,
 };
@@ -22,13 +21,6 @@ fn lock_channel_8(sandbox: &Sandbox) -> Vec<Lock> {
         Lock::folder_exclusive(&folder).unwrap()
     };
     days.into_iter().map(lock).collect()
-}
-
-fn journaled(sandbox: &Sandbox, channel: &str) -> usize {
-    let files = sandbox.glob(&format!("out/.avdaq/journal/*{channel}*.frames"));
-    let files = files.iter().flat_map(|path| std::fs::File::open(sandbox.path(path)));
-    let frames = files.flat_map(FrameReader::new).flatten();
-    frames.flat_map(|frame| frame.scans).map(|scan| scan.values.len()).sum()
 }
 
 fn kill(running: Running) {
