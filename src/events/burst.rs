@@ -137,7 +137,8 @@ fn joint_strength(group: &[Excursion]) -> f64 {
     let mut strengths: Vec<_> = group.iter().map(Excursion::strength).collect();
     strengths.sort_by(|a, b| b.total_cmp(a));
     match strengths[..] {
-        [strongest, next, ..] if strongest >= 1.0 => strongest.hypot(next),
+        // Not `hypot`, which needs glibc 2.35.
+        [strongest, next, ..] if strongest >= 1.0 => (strongest.powi(2) + next.powi(2)).sqrt(),
         _ => strengths.first().copied().unwrap_or(0.0),
     }
 }
