@@ -15,7 +15,13 @@ use crate::upkeep::{self, Finding, UpkeepOptions};
 impl Archive {
     /// Selects everything. Narrow the [`Query`], and then run a job on it.
     pub fn select(&self) -> Query<'_> {
-        Query { archive: self, selection: Selection::ALL, progress: &|_, _| {}, threads: None }
+        Query {
+            archive: self,
+            selection: Selection::ALL,
+            progress: &|_, _| {},
+            threads: None,
+            since_first_sample: false,
+        }
     }
 }
 
@@ -44,6 +50,7 @@ pub struct Query<'a> {
     selection: Selection,
     progress: Progress<'a>,
     threads: Option<NonZeroUsize>,
+    since_first_sample: bool,
 }
 
 impl<'a> Query<'a> {
@@ -68,6 +75,12 @@ impl<'a> Query<'a> {
     /// Has a job tell `progress` how much it has done, and how much there is in all.
     pub fn on_progress(mut self, progress: &'a (dyn Fn(u64, u64) + Sync)) -> Self {
         self.progress = progress;
+        self
+    }
+
+    /// Has [`Self::gaps`] pass over the time before a channel was first recorded.
+    pub fn since_first_sample(mut self) -> Self {
+        self.since_first_sample = true;
         self
     }
 
@@ -157,7 +170,13 @@ impl<'a> Query<'a> {
         &self,
         mut found: impl FnMut(ChannelId, Irregularity) -> io::Result<()>,
     ) -> Result<GapReport, Error> {
-        gaps::find(self.archive, &self.selection, self.progress, &mut found)
+        gaps::find(
+            self.archive,
+            &self.selection,
+            self.since_first_sample,
+            self.progress,
+            &mut found,
+        )
     }
 
     /// Reads every selected part whole, and reports what is wrong. It changes nothing.
@@ -177,7 +196,7 @@ impl<'a> Query<'a> {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn verify(&self) -> Result<VerifyReport, Error> {
-        let Self { archive, ref selection, progress, threads } = *self;
+        let Self { archive, ref selection, progress, threads, .. } = *self;
         let options = UpkeepOptions { selection, dry_run: true, jobs: threads, progress };
         let report = upkeep::verify(archive, options)?;
         Ok(VerifyReport {

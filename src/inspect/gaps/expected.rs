@@ -27,6 +27,29 @@ pub struct ExpectedChannel {
     pub(super) pruned: Vec<TimeRange>,
 }
 
+impl ExpectedChannel {
+    /// Leaves the start of the range open, if the channel was first recorded after it.
+    pub(super) fn start_at_first_sample(&mut self, archive: &Archive) -> Result<(), IoError> {
+        let ChannelId { asset, channel } = self.channel;
+        let range = TimeRange { end: self.range.start, ..TimeRange::ALL };
+        let earlier = Selection { asset: Some(asset), channels: Some([channel].into()), range };
+        let has_earlier_samples = |day| {
+            let folder = archive.folder(self.channel, day);
+            // A part that cannot be read may hold some.
+            let is_earlier =
+                |part: &Result<Part, _>| !part.as_ref().is_ok_and(|part| !part.overlaps(range));
+            folder.exists() && folder.parts().iter().any(is_earlier)
+        };
+        let days = archive.days(asset)?.into_iter().rev();
+        let is_old = days.filter(|day| day.range().overlaps(range)).any(has_earlier_samples)
+            || !archive.pruned_days(&earlier)?.is_empty();
+        if !is_old && !self.folders.is_empty() {
+            self.range.start = TimeRange::ALL.start;
+        }
+        Ok(())
+    }
+}
+
 /// The channels that `selection` names; or else those with data on its days or on the archive's
 /// last seven recorded days.
 pub fn expected_channels(

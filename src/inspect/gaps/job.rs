@@ -26,10 +26,15 @@ pub struct GapReport {
 pub fn find(
     archive: &Archive,
     selection: &Selection,
+    since_first_sample: bool,
     progress: Progress<'_>,
     found: &mut dyn FnMut(ChannelId, Irregularity) -> io::Result<()>,
 ) -> Result<GapReport, Error> {
-    let channels = expected_channels(&archive.through_index(), selection)?;
+    let archive = &archive.through_index();
+    let mut channels = expected_channels(archive, selection)?;
+    if since_first_sample {
+        channels.iter_mut().try_for_each(|expected| expected.start_at_first_sample(archive))?;
+    }
     let mut skipped = Skipped::default();
     let mut coverage = BTreeMap::new();
     for (index, expected) in (0..).zip(&channels) {

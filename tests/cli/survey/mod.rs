@@ -71,6 +71,27 @@ fn the_alarm_is_silent_until_a_gap_is_too_long_or_a_channel_is_dead() {
 }
 
 #[test]
+fn the_alarm_passes_over_the_time_before_a_channel_was_first_recorded() {
+    let sandbox = Sandbox::new();
+    let record = |channel: u8, minutes_ago: i64| {
+        let start = jiff::Timestamp::now() - jiff::SignedDuration::from_mins(minutes_ago);
+        let stream = format!("avdaq stream --device sim --rate 1 --channels {channel}");
+        sandbox.sh(&format!("{stream} --start {start} --duration 2m | avdaq archive")).ok();
+    };
+    let alarm = || sandbox.sh("avdaq gaps --quiet --last 90m --max-gap 15m 2>&1");
+    record(8, 3);
+    assert_eq!(alarm().ok(), "");
+
+    // The same time is a gap once the channel is known to be older, by minutes or by days.
+    for (channel, minutes_ago) in [(9, 100), (10, 3000)] {
+        record(channel, 3);
+        assert!(!alarm().stdout.contains(&format!("ch{channel:02}")));
+        record(channel, minutes_ago);
+        assert!(alarm().exits(3, &[]).contains(&format!("ch{channel:02}: 2.")));
+    }
+}
+
+#[test]
 fn plot_fits_the_width_and_says_where_the_spike_is() {
     let sandbox = recorded();
     let picture = sandbox.sh("COLUMNS=72 avdaq plot").ok();

@@ -61,13 +61,16 @@ impl Args {
 
         let bar = Bar::percent("checking");
         let progress = |done, total| bar.set(done, total);
-        let report =
-            query(&archive, &selection).on_progress(&progress).gaps(|channel, finding| {
-                if !self.shows(finding) {
-                    return Ok(());
-                }
-                listing.push(self.row(channel, finding), |row| row.cells(finding))
-            })?;
+        let mut query = query(&archive, &selection).on_progress(&progress);
+        if self.select.last.is_some() {
+            query = query.since_first_sample();
+        }
+        let report = query.gaps(|channel, finding| {
+            if !self.shows(finding) {
+                return Ok(());
+            }
+            listing.push(self.row(channel, finding), |row| row.cells(finding))
+        })?;
         drop(bar);
         listing.flush()?;
 
