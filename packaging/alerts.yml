@@ -46,11 +46,13 @@ groups:
         annotations:
           summary: "{{ $labels.site }}/{{ $labels.box }} needs attention; run avdaq status"
       # The first half is for `status --nats` in the office. The second is for a box that sends its
-      # own metrics, and lasts for a day after they stop.
+      # own metrics, and lasts for a day after they stop. A box that has left the office's list of
+      # keys was taken away on purpose.
       - alert: AvdaqBoxSilent
         expr: >-
           avdaq_box_state{state="silent"} == 1
-          or (present_over_time(avdaq_box_state{state="ok"}[1d]) unless avdaq_box_state)
+          or (present_over_time(avdaq_box_state{state="ok"}[1d]) unless avdaq_box_state
+          unless ignoring (site, box, source, state) avdaq_keys_listed)
         for: 5m
         labels: { severity: critical }
         annotations:

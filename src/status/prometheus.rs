@@ -5,10 +5,13 @@ use std::collections::BTreeMap;
 use super::report::{BoxState, BoxStatus, ChannelState, ChannelStatus};
 use crate::model::{Nanos, SECOND};
 
-pub fn render(boxes: &[BoxStatus], now: Nanos) -> String {
+/// With `lists_every_key`, a box that is not among `boxes` has no key in the config bucket.
+pub fn render(boxes: &[BoxStatus], lists_every_key: bool, now: Nanos) -> String {
     let mut metrics = Metrics::default();
     let seconds = (now / SECOND) as f64;
     metrics.add("status_timestamp_seconds", "When this was written.", &[], Some(seconds));
+    let listed = lists_every_key.then_some(1.0);
+    metrics.add("keys_listed", "1 if every box that has a key is listed.", &[], listed);
     for status in boxes {
         metrics.add_box(status);
     }

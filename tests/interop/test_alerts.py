@@ -1,11 +1,13 @@
 """The shipped alert rules, on the metrics of `avdaq status`, as Prometheus evaluates them."""
 
+import asyncio
 import json
 import shutil
 import subprocess
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+import nats
 import pytest
 
 RULES = Path(__file__).parents[2] / "packaging/alerts.yml"
@@ -37,10 +39,17 @@ def metrics(sh, tmp_path):
     return (tmp_path / "avdaq.prom").read_text()
 
 
-def assert_firing(tmp_path, metrics, minutes, expression, expected):
-    """The metrics stay as they are for some `minutes`, and then stop. It looks at minute 20."""
-    lines = [line.rsplit(" ", 1) for line in metrics.splitlines() if not line.startswith("#")]
-    series = [{"series": name, "values": f"{value}+0x{minutes}"} for name, value in lines]
+def values_of(metrics):
+    return dict(line.rsplit(" ", 1) for line in metrics.splitlines() if not line.startswith("#"))
+
+
+def assert_firing(tmp_path, metrics, minutes, expression, expected, afterwards=""):
+    """The metrics last some `minutes`, and those of `afterwards` follow. It looks at minute 20."""
+    first, then = values_of(metrics), values_of(afterwards)
+    series = [
+        {"series": name, "values": f"{value}+0x{minutes}" + f" {then.get(name, '_')}" * 20}
+        for name, value in first.items()
+    ]
     samples = [{"labels": labels, "value": 1} for labels in expected]
     check = {"expr": expression, "eval_time": "20m", "exp_samples": samples}
     test = {"interval": "1m", "input_series": series, "promql_expr_test": [check]}
@@ -62,3 +71,20 @@ def test_each_fault_of_a_channel_raises_its_own_alert(metrics, tmp_path):
 def test_a_box_whose_metrics_stop_is_silent(metrics, tmp_path, minutes, expected):
     firing = 'sum by (box) (ALERTS{alertstate="firing", alertname="AvdaqBoxSilent"})'
     assert_firing(tmp_path, metrics, minutes, firing, expected)
+
+
+@pytest.mark.parametrize(("has_key", "expected"), [(True, ['{box="b1"}']), (False, [])])
+def test_the_silence_of_a_box_ends_with_its_key(sh, server, tmp_path, has_key, expected):
+    async def change_bucket():
+        async with await nats.connect(server) as client:
+            bucket = await client.jetstream().create_key_value(bucket="avenabox")
+            await bucket.put("a7.b1.t7.config", b'{"site_id":"a7","box_id":"b1","source_id":"t7"}')
+            before = sh(f"avdaq status --nats --server {server} --prometheus", code=3)
+            if not has_key:
+                await bucket.delete("a7.b1.t7.config")
+            return before.decode()
+
+    before = asyncio.run(change_bucket())
+    after = sh(f"avdaq status --nats --server {server} --prometheus", code=3).decode()
+    firing = 'sum by (box) (ALERTS{alertstate="firing", alertname="AvdaqBoxSilent"})'
+    assert_firing(tmp_path, before, 3, firing, expected, afterwards=after)

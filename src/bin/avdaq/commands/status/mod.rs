@@ -83,11 +83,12 @@ pub struct Args {
 struct Survey {
     boxes: Vec<BoxStatus>,
     is_incomplete: bool,
+    lists_every_key: bool,
 }
 
 impl Survey {
     fn of_one(status: BoxStatus) -> Self {
-        Self { boxes: vec![status], is_incomplete: false }
+        Self { boxes: vec![status], is_incomplete: false, lists_every_key: false }
     }
 }
 
@@ -148,7 +149,8 @@ impl Args {
             } else if boxes.is_empty() {
                 tracing::warn!("no box has answered under those names, and none has them in the bucket {bucket}");
             }
-            Survey { is_incomplete: failure.is_some() || boxes.is_empty(), boxes }
+            let lists_every_key = failure.is_none();
+            Survey { is_incomplete: !lists_every_key || boxes.is_empty(), lists_every_key, boxes }
         })
     }
 
@@ -167,11 +169,12 @@ impl Args {
         }
     }
 
-    fn write(&self, Survey { boxes, is_incomplete }: &Survey) -> anyhow::Result<Outcome> {
+    fn write(&self, survey: &Survey) -> anyhow::Result<Outcome> {
+        let Survey { boxes, is_incomplete, lists_every_key } = survey;
         let is_ok = |status: &&BoxStatus| status.state == BoxState::Ok;
         let mut text = Vec::new();
         if self.prometheus {
-            text = prometheus::render(boxes, now()).into_bytes();
+            text = prometheus::render(boxes, *lists_every_key, now()).into_bytes();
         } else if self.json {
             boxes.iter().try_for_each(|status| render::json(status, &mut text))?;
         } else {
