@@ -34,6 +34,7 @@ put() {
 lay_out() {
     local share=$1/usr/share folder
     install -D --strip "$binary" "$1/usr/bin/avdaq"
+    install -D --target-directory "$1/usr/libexec/avdaq" packaging/mount-disks
     put "$1/$2" packaging/systemd/*.service packaging/systemd/*.timer
     put "$1/$2/avdaq-.service.d" packaging/systemd/avdaq-.service.d/*
     put "$1/etc/avdaq" packaging/avdaq.env packaging/config.json

@@ -24,6 +24,7 @@ if [ "$1" = 0 ]; then set -- remove; fi
 
 %files
 /usr/bin/avdaq
+/usr/libexec/avdaq
 /usr/lib/systemd/system/avdaq-*
 %dir /etc/avdaq
 %config(noreplace) /etc/avdaq/config.json

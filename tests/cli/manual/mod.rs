@@ -62,6 +62,27 @@ fn the_examples_print_what_the_pages_say() {
     assert!(count > 20, "only {count} examples were found");
 }
 
+/// Without `store_dir`, a server keeps its streams in a temporary folder, which a restart empties.
+#[test]
+fn every_server_config_keeps_the_stream_on_a_real_disk() {
+    let mut count = 0;
+    for page in pages() {
+        let text = fs::read_to_string(&page).unwrap();
+        let is_setting = |rest: &&str| rest.trim_start().starts_with(['{', ':', '=']);
+        for rest in text.split("jetstream").skip(1).filter(is_setting) {
+            let settings = rest.split(['}', '`']).next().unwrap();
+            assert!(settings.contains("store_dir: /var/lib/"), "{}: {settings}", page.display());
+            count += 1;
+        }
+        let has_flag =
+            |line: &str, flags: [&str; 2]| line.split([' ', '`']).any(|word| flags.contains(&word));
+        for line in text.lines().filter(|line| has_flag(line, ["-js", "--jetstream"])) {
+            assert!(has_flag(line, ["-sd", "--store_dir"]), "{}: {line}", page.display());
+        }
+    }
+    assert!(count >= 3, "only {count} configs were found");
+}
+
 /// The name under which a link finds a heading.
 fn anchor(heading: &str) -> String {
     let words = heading.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");

@@ -13,7 +13,7 @@ fn run_jobs(sandbox: &Sandbox) -> Vec<Finished> {
     let variables = variables.join(" ").replace("PATH=", "PATH=$PATH:");
     let run = |job: &&str| {
         let [.., user, command] = job.splitn(7, ' ').collect::<Vec<_>>()[..] else { panic!() };
-        assert_eq!(user, "avdaq");
+        assert_eq!(user, if command.contains("avdaq ") { "avdaq" } else { "root" });
         assert!(!command.contains('%'), "cron takes % for a line break");
         sandbox.sh(&format!("{variables} sh -c '{command}'"))
     };
@@ -35,7 +35,7 @@ fn the_jobs_archive_and_tidy_up_without_a_word() {
     record(&sandbox, 7);
     let assert_silent = || {
         let jobs = run_jobs(&sandbox);
-        assert_eq!(jobs.len(), 4);
+        assert_eq!(jobs.len(), 5);
         for job in jobs {
             assert_eq!((job.stderr.clone(), job.ok()), Default::default());
         }

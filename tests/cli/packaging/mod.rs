@@ -7,8 +7,8 @@ mod units;
 
 use std::fs;
 
-use crate::support::Sandbox;
 use crate::support::nats::NatsServer;
+use crate::support::{AVDAQ, Sandbox};
 
 const PROJECT: &str = env!("CARGO_MANIFEST_DIR");
 const SETTINGS: &str = "etc/avdaq/avdaq.env";
@@ -17,7 +17,9 @@ const SETTINGS: &str = "etc/avdaq/avdaq.env";
 fn relocated(sandbox: &Sandbox, file: &str) -> String {
     let text = fs::read_to_string(format!("{PROJECT}/packaging/{file}")).unwrap();
     let root = sandbox.path("").display().to_string();
-    text.replace("/etc/", &format!("{root}etc/")).replace("/var/", &format!("{root}var/"))
+    text.replace("/etc/", &format!("{root}etc/"))
+        .replace("/var/", &format!("{root}var/"))
+        .replace("/usr/libexec/avdaq/", &format!("{PROJECT}/packaging/"))
 }
 
 /// A box with the settings as shipped, but for the simulator and the server's port.
@@ -43,4 +45,16 @@ fn assert_an_old_day_moves_to_the_copy(sandbox: &Sandbox, run_job: impl Fn()) {
     sandbox.sh(&format!("sed -i 's/--keep-free 20%/--older-than 9d/' {SETTINGS}")).ok();
     run_job();
     assert_eq!((old_parts("var"), old_parts("copy")), (0, 1));
+}
+
+#[test]
+fn the_binary_runs_on_the_c_library_of_rhel_9() {
+    let symbols = Sandbox::new().sh(&format!("objdump --dynamic-syms '{AVDAQ}'")).ok();
+    let minor_version = |symbol: &str| {
+        let (_, version) = symbol.split_once("GLIBC_2.")?;
+        version.split(|c: char| !c.is_ascii_digit()).next()?.parse::<u32>().ok()
+    };
+    let versioned = symbols.lines().filter_map(|symbol| Some((minor_version(symbol)?, symbol)));
+    let (version, newest) = versioned.max().unwrap();
+    assert!(version <= 34, "this needs more than glibc 2.34: {newest}");
 }

@@ -1,7 +1,6 @@
 //! `scripts/rpm`
 
 use super::*;
-use crate::support::AVDAQ;
 
 #[test]
 fn the_package_is_complete_keeps_settings_and_enables_nothing() {
@@ -16,6 +15,7 @@ fn the_package_is_complete_keeps_settings_and_enables_nothing() {
     let files = query("--queryformat '[%{FILEMODES:perms} %{FILEFLAGS:fflags} %{FILENAMES}\\n]'");
     for file in [
         "-rwxr-xr-x  /usr/bin/avdaq",
+        "-rwxr-xr-x  /usr/libexec/avdaq/mount-disks",
         "-rw-r----- cn /etc/avdaq/avdaq.env",
         "-rw-r--r-- cn /etc/avdaq/config.json",
         "/usr/lib/systemd/system/avdaq-pipe.service",

@@ -16,6 +16,8 @@ fn start(sandbox: &Sandbox, name: &str) -> Running {
         ("Environment", assignment) => Some(assignment.to_owned()),
         ("EnvironmentFile", path) => Some(format!(". {path}")),
         ("ExecCondition", command) => Some(format!("{} || exit 0", command.replace("$$", "$"))),
+        ("ExecStartPre", command) if command.starts_with("-+") => Some(command[2..].to_owned()),
+        ("ExecStartPre", command) => Some(format!("{} || exit", command.trim_start_matches('+'))),
         ("ExecStart", command) if command.starts_with('-') => Some(command[1..].to_owned()),
         ("ExecStart", command) => Some(format!("exec {}", command.replace("$$", "$"))),
         _ => None,
@@ -31,15 +33,33 @@ fn wait_for_open_windows(sandbox: &Sandbox) {
 #[test]
 fn systemd_accepts_the_units_and_finds_them_hardened() {
     let sandbox = Sandbox::new();
-    let files = |ending| {
-        let paths = glob::glob(&format!("{PROJECT}/packaging/systemd/*.{ending}")).unwrap();
-        Vec::from_iter(paths.map(|path| format!("'{}'", path.unwrap().display())))
-    };
-    let (services, units) = (files("service"), [files("service"), files("timer")].concat());
-    let said = sandbox.sh(&format!("systemd-analyze verify {} 2>&1", units.join(" "))).ok();
+    sandbox.sh(&format!("cp -r '{PROJECT}/packaging/systemd' .")).ok();
+    // `verify` looks for each program.
+    let in_checkout = format!("s|/usr/libexec/avdaq|{PROJECT}/packaging|");
+    sandbox.sh(&format!("sed -i '{in_checkout}' systemd/*.service")).ok();
+    let said = sandbox.sh("systemd-analyze verify systemd/*.{service,timer} 2>&1").ok();
     assert!(!said.contains("avdaq"), "{said}");
-    let security = "systemd-analyze security --offline=true --threshold=25";
-    sandbox.sh(&format!("{security} {} >&2", services.join(" "))).ok();
+    sandbox.sh("systemd-analyze security --offline=true --threshold=25 systemd/*.service >&2").ok();
+}
+
+#[test]
+fn whatever_may_write_asks_for_its_disk_and_no_service_gives_up_on_it() {
+    let sandbox = Sandbox::new();
+    let units = glob::glob(&format!("{PROJECT}/packaging/systemd/*.service")).unwrap().flatten();
+    let mut writers = Vec::new();
+    for name in units.map(|path| path.file_name().unwrap().display().to_string()) {
+        let unit = relocated(&sandbox, &format!("systemd/{name}"));
+        let has = |start: &str| unit.lines().any(|line| line.starts_with(start));
+        if has("StateDirectory=avdaq/metrics") || !has("StateDirectory=") && !has("ReadWritePaths=")
+        {
+            continue;
+        }
+        assert!(unit.contains("/mount-disks ${"), "{name}");
+        let gives_up = has("StateDirectory=") || has("RequiresMountsFor=");
+        assert!(has("Type=oneshot") || !gives_up, "{name}");
+        writers.push(name);
+    }
+    assert_eq!(writers.len(), 6, "{writers:?}");
 }
 
 #[test]
