@@ -288,6 +288,15 @@ impl Recorder {
         states.any(|state| state.first_left.is_some() && !state.is_held_up(&self.locked))
     }
 
+    /// Whether the messages that come next are all of locked folders, or have been taken. The next
+    /// [`Self::attach`] passes over them.
+    pub fn can_skip_ahead(&self) -> bool {
+        let free = self.subject_states.values().filter(|state| !state.is_held_up(&self.locked));
+        let wanted = free.map(|state| state.next_unread(self.read_through)).min();
+        let wanted = wanted.unwrap_or(self.stream_state.last + 1);
+        self.locked.paths().next().is_some() && wanted > self.read_through + 1
+    }
+
     /// Shows each open window as an in-progress file.
     pub fn announce(&mut self) -> Result<(), IoError> {
         for open in next_parts(&self.windows, &self.locked) {

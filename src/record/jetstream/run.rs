@@ -299,7 +299,8 @@ impl Archiver<'_> {
                 tracing::info!("archiving again");
             }
             let longest_silence = if is_behind { OVERDUE } else { MINUTE };
-            if last_message_at.elapsed() > longest_silence || recorder.can_catch_up() {
+            let is_misplaced = recorder.can_catch_up() || recorder.can_skip_ahead();
+            if is_misplaced || last_message_at.elapsed() > longest_silence {
                 return Ok(false);
             }
         }

@@ -257,7 +257,17 @@ fn a_locked_channel_is_not_kept_in_memory_nor_read_again_in_vain() {
     for _ in 0..10 {
         stream.sample(10);
         assert!(archiver.read(&stream, usize::MAX).unwrap() <= 20);
+        assert!(!archiver.recorder.can_skip_ahead());
     }
+
+    // A new run learns of the lock from its first batch.
+    drop(archiver);
+    let mut archiver = TestArchiver::start(&archive).unwrap();
+    archiver.read(&stream, 12).unwrap();
+    assert!(archiver.recorder.can_skip_ahead());
+    assert!(archiver.read(&stream, usize::MAX).unwrap() <= 20);
+    assert!(!archiver.recorder.can_skip_ahead());
+
     drop(locked);
     let before = archiver.recorder.stored.samples;
     archiver.recorder.save().unwrap();
