@@ -9,7 +9,7 @@ use super::channel::recent_rows;
 use crate::archive::index::IndexedParts;
 use crate::archive::layout::{FileKind, Folder, FolderKind};
 use crate::archive::open_windows;
-use crate::archive::part::{Fault, Part, PartError};
+use crate::archive::part::{Fault, Lineage, Part, PartError};
 use crate::archive::recent::NEWEST_PARTS;
 use crate::archive::{Archive, Selection};
 use crate::durable::IoError;
@@ -79,6 +79,7 @@ impl Latest {
             newest.extend(parts.filter_map(|part| self.unless_unreadable(part)));
             newest.retain(|part| part.span.is_some_and(|span| span.start < now + MAX_LEAD));
             newest.sort_by_key(|part| std::cmp::Reverse(part.span.map(|span| span.end)));
+            drop_corrected_copies(newest);
             newest.truncate(NEWEST_PARTS);
         }
         Ok(())
@@ -110,6 +111,18 @@ fn recent_folders(archive: &Archive, now: Nanos) -> Result<Vec<Folder>, IoError>
     folders.retain(|folder| folder.kind == FolderKind::Parts);
     folders.reverse();
     Ok(folders)
+}
+
+/// Of the parts that end last, which come first, only those under the calibration that stands stay.
+fn drop_corrected_copies(newest: &mut Vec<Part>) {
+    let end = |part: &Part| part.span.map(|span| span.end);
+    let Some(last) = newest.chunk_by(|a, b| end(a) == end(b)).next() else { return };
+    let lineages: Vec<_> = last.iter().map(Lineage::of).collect();
+    let winner = &last[Lineage::winner(&lineages, |lineage| lineage)];
+    if Lineage::of(winner).is_corrected() {
+        let (last_end, calibration) = (end(winner), Arc::clone(&winner.calibration));
+        newest.retain(|part| end(part) != last_end || part.calibration == calibration);
+    }
 }
 
 fn bytes_per_day(parts: &[Part]) -> Option<f64> {

@@ -7,7 +7,7 @@ use super::report::{SyncFinding, SyncFindingKind};
 use super::{ArchiveCopy, SyncError};
 use crate::archive::copy_name::CopyName;
 use crate::archive::layout::{File, FileKind, Folder};
-use crate::archive::part::Part;
+use crate::archive::part::{Lineage, Part};
 use crate::archive::read::FiledPart;
 use crate::model::{Day, TimeRange};
 
@@ -101,5 +101,22 @@ pub(super) fn groups(folder: &Folder, own: &[FiledPart], copied: Vec<CopiedFile>
         groups[index].copied.push(file);
     }
     groups.retain(|group| !group.own.is_empty());
+    groups.iter_mut().for_each(|group| put_corrections_first(&mut group.own));
     groups
+}
+
+/// Moves each of `parts`, which are by rank, ahead of those that it has corrected.
+fn put_corrections_first(parts: &mut [Arc<Part>]) {
+    let mut lineages: Vec<_> = parts.iter().map(|part| Lineage::of(part)).collect();
+    if !lineages.iter().any(Lineage::is_corrected) {
+        return;
+    }
+    for place in 0..parts.len() {
+        let span = parts[place].span.unwrap_or(TimeRange::ALL);
+        let rivals = (place..parts.len()).filter(|&index| parts[index].overlaps(span));
+        let rivals: Vec<_> = rivals.map(|index| (index, &lineages[index])).collect();
+        let (winner, _) = rivals[Lineage::winner(&rivals, |(_, lineage)| lineage)];
+        parts[place..=winner].rotate_right(1);
+        lineages[place..=winner].rotate_right(1);
+    }
 }

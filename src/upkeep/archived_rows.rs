@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::rewrite::{INFERRED_KEY, PartLabel, Rewrite, UNVERIFIED_KEY};
 use super::run::{JobError, UpkeepRun};
 use super::salvage::Salvage;
-use crate::archive::part::Part;
+use crate::archive::part::{Lineage, Part};
 use crate::durable::{self, IoError};
 use crate::model::{ChannelId, Day, Samples, TimeRange};
 
@@ -69,8 +69,8 @@ impl<'a> ArchivedRows<'a> {
         Self { run, channel, parts, relied_on, dry_run_rows }
     }
 
-    /// `samples` must be of one day.
-    pub fn compare(&mut self, samples: &Samples) -> Comparison {
+    /// `samples` must be of one day. A copy that their `lineage` has corrected does not count.
+    pub fn compare(&mut self, samples: &Samples, lineage: &Lineage) -> Comparison {
         let [lacking, fresh, unconfirmed, uncalibrated] = std::array::from_fn(|_| samples.clone());
         let mut comparison = Comparison { lacking, fresh, unconfirmed, uncalibrated };
         let Some(span) = samples.span() else { return comparison };
@@ -80,8 +80,10 @@ impl<'a> ArchivedRows<'a> {
             let doubts = Doubts::of(|key| part.metadata(key).is_some());
             // A part that is damaged anywhere is about to leave the archive.
             let mut narrowed = comparison.clone();
-            let read =
-                pieces.map(|piece| piece.read().map(|held| narrowed.subtract(&held, doubts)));
+            let is_outdated = lineage.supersedes(&Lineage::of(&part));
+            let counted = |held: Samples| if is_outdated { held.without(samples) } else { held };
+            let read = pieces
+                .map(|piece| piece.read().map(|held| narrowed.subtract(&counted(held), doubts)));
             if read.collect::<Result<(), _>>().is_ok() {
                 comparison = narrowed;
                 self.relied_on.insert(part.path.clone());
@@ -95,7 +97,9 @@ impl<'a> ArchivedRows<'a> {
 
     /// Sorts out what a file gave back.
     pub fn audit(&mut self, path: &Path, salvage: &Salvage) -> SalvageComparison {
-        let days = self.compare_by_day(&salvage.rows);
+        let own = salvage.calibration.clone();
+        let lineage = own.map(|own| Lineage::new(own.into(), &salvage.metadata));
+        let days = self.compare_by_day(&salvage.rows, &lineage.unwrap_or_default());
         let count = |rows: fn(&Comparison) -> &Samples| -> u64 {
             days.iter().map(|day| rows(day).len() as u64).sum()
         };
@@ -110,17 +114,18 @@ impl<'a> ArchivedRows<'a> {
         SalvageComparison { lacking, fresh, conflicts, dispensable, has_inferred_rows }
     }
 
-    fn compare_by_day(&mut self, rows: &Samples) -> Vec<Comparison> {
+    fn compare_by_day(&mut self, rows: &Samples, lineage: &Lineage) -> Vec<Comparison> {
         let (mut rest, mut days) = (rows.clone(), Vec::new());
         while let Some((first, _)) = rest.first() {
-            days.push(self.compare(&rest.take_front(rest.rows_before(Day::of(first).range().end))));
+            let of_day = rest.take_front(rest.rows_before(Day::of(first).range().end));
+            days.push(self.compare(&of_day, lineage));
         }
         days
     }
 
     /// How many of `rows` the archive does not have.
     pub fn count_lacking(&mut self, rows: &Samples) -> usize {
-        self.compare_by_day(rows).iter().map(|day| day.lacking.len()).sum()
+        self.compare_by_day(rows, &Lineage::default()).iter().map(|day| day.lacking.len()).sum()
     }
 
     fn overlapping(&mut self, span: TimeRange) -> Vec<Arc<Part>> {

@@ -181,6 +181,8 @@ pub enum FindingKind {
     Unverified,
     /// A channel that was asked for by name, and has no selected rows.
     NoData,
+    /// Copies of samples under another calibration than the one that readers show.
+    CalibrationsDiffer,
 }
 
 impl FindingKind {

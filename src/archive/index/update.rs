@@ -11,7 +11,9 @@ use super::fresh::FreshParts;
 use super::stamp::FileStamp;
 use super::store::{self, NewIndex};
 use crate::archive::layout::{FileKind, Folder};
-use crate::archive::part::{self, Description, Effort, FooterTotals, Part, PartFacts, PartTiming};
+use crate::archive::part::{
+    self, Description, Effort, FooterTotals, Part, PartFacts, PartTiming, REPLACED_KEY,
+};
 use crate::archive::read::overlaps::OVERLAPS_KEY;
 use crate::archive::recent::{NEWEST_PARTS, RECENT_SPAN, rows_after};
 use crate::durable::{AtPath, IoError};
@@ -138,7 +140,8 @@ impl KnownPart {
 }
 
 fn facts_of(mut part: Part) -> Option<PartFacts> {
-    part.other_metadata.retain(|(key, _)| key.starts_with(OVERLAPS_KEY));
+    part.other_metadata
+        .retain(|(key, _)| key.starts_with(OVERLAPS_KEY) || key.starts_with(REPLACED_KEY));
     let facts = PartFacts {
         rows: part.rows.try_into().ok()?,
         span: part.span,

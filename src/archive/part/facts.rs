@@ -16,7 +16,7 @@ pub struct PartFacts {
     pub calibration: Arc<Calibration>,
     pub sensor: Arc<Sensor>,
     pub format: PartFormat,
-    /// Only the keys that `gaps` reads.
+    /// Only the overlaps and the replaced calibrations.
     pub metadata: Vec<(String, Option<String>)>,
     /// A [`PartTiming`](super::PartTiming), which is parsed only when it is wanted.
     pub timing: Option<Box<RawValue>>,

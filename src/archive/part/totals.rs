@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::lineage::Lineage;
 use super::opened::Part;
 use crate::model::{Calibration, SECOND, Sensor, TimeRange};
 
@@ -17,6 +18,9 @@ pub struct FooterTotals {
     /// Like the sensor, it is that of the latest part.
     pub calibration: Arc<Calibration>,
     pub sensor: Arc<Sensor>,
+    /// What that calibration has replaced.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    histories: Vec<Vec<Calibration>>,
     /// The rows at each rate. Positive doubles sort as their bits do.
     rates: BTreeMap<u64, u64>,
 }
@@ -31,12 +35,15 @@ impl FooterTotals {
             span: part.span,
             calibration: Arc::clone(&part.calibration),
             sensor: Arc::clone(&part.sensor),
+            histories: Lineage::of(part).histories,
             rates: rate.map(|rate| (rate.to_bits(), part.rows as u64)).into_iter().collect(),
         }
     }
 
     pub fn add(&mut self, other: Self) {
-        if other.span.map(|span| span.end) > self.span.map(|span| span.end) {
+        let [end, other_end] = [self.span, other.span].map(|span| span.map(|span| span.end));
+        if other_end > end || other_end == end && other.lineage().supersedes(&self.lineage()) {
+            self.histories = other.histories;
             self.calibration = other.calibration;
             self.sensor = other.sensor;
         }
@@ -48,6 +55,10 @@ impl FooterTotals {
             let at_rate = self.rates.entry(rate).or_default();
             *at_rate = at_rate.saturating_add(rows);
         }
+    }
+
+    fn lineage(&self) -> Lineage {
+        Lineage { calibration: Arc::clone(&self.calibration), histories: self.histories.clone() }
     }
 
     /// The rate of the median row.

@@ -172,7 +172,8 @@ impl FiledPart {
     }
 }
 
-/// Decides whose copy of a sample survives, and so its calibration: the lowest.
+/// Decides whose copy of a sample survives, and so its calibration: the lowest, unless another
+/// has [corrected it](crate::archive::part::Lineage).
 ///
 /// A real calibration beats identity, and then the lower part number wins.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

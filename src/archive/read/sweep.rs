@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::folders::{FiledPart, Rank};
 use super::merge::Merge;
-use crate::archive::part::{Fault, Part, PartError, Piece};
+use crate::archive::part::{Fault, Lineage, Part, PartError, Piece};
 use crate::model::{Nanos, Samples, TimeRange, row_order};
 use crate::parallel::{self, Task};
 
@@ -173,7 +173,7 @@ impl Sweep {
             earlier + rest.iter().take_while(|&row| row_order(row, last).is_le()).count()
         });
         samples.take_front(passed);
-        self.merge.add(rank, Arc::clone(&piece.part), samples);
+        self.merge.add(rank, Lineage::of(&piece.part), Arc::clone(&piece.part), samples);
         if late && passed > 0 { Err(Fault::Misplaced.at(&piece.part.path)) } else { Ok(()) }
     }
 }

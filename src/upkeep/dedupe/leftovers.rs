@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::archive::layout::{File, FileKind, Folder, FolderKind, Quarantine};
-use crate::archive::part::{Part, PartError};
+use crate::archive::part::{Lineage, Part, PartError};
 use crate::archive::read::FiledPart;
 use crate::durable::{self, IoError};
 use crate::model::Window;
@@ -90,7 +90,8 @@ fn put_back(
             let mut label = PartLabel::new(setup, Some(window));
             let sources = sound.iter().filter(|filed| filed.part.overlaps(span));
             sources.for_each(|filed| label.inherit(&filed.part));
-            let lacking = archived.compare(&samples).lacking;
+            let lineage = Lineage::new(Arc::clone(&label.setup.calibration), &label.metadata);
+            let lacking = archived.compare(&samples, &lineage).lacking;
             archived.put_back(&mut rewrite, lacking, label)
         },
     );

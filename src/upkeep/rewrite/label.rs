@@ -36,7 +36,7 @@ impl PartLabel {
         for (key, value) in &part.other_metadata {
             let applies = match key.as_str() {
                 SENSOR_KEY => part.sensor == self.setup.sensor && !self.has(SENSOR_KEY),
-                key if key == REPLACED_KEY || key.starts_with(INFERRED_KEY) => {
+                key if key.starts_with(REPLACED_KEY) || key.starts_with(INFERRED_KEY) => {
                     part.calibration == self.setup.calibration
                 }
                 _ => true,

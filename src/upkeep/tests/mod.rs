@@ -1,6 +1,7 @@
 //! Untidy archives, and what the tests ask of them.
 
 mod commands;
+mod corrections;
 mod evidence;
 mod properties;
 mod repair;

@@ -1,5 +1,6 @@
 //! Reading everything, and listing what is wrong with the command that fixes it.
 
+mod calibrations;
 mod footers;
 mod minutes;
 mod rows;

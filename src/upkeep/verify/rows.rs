@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
+use super::calibrations::PassedOver;
 use super::minutes;
 use crate::archive::layout::Folder;
 use crate::archive::part::Fault;
@@ -19,6 +20,7 @@ const MIN_OVERLAP_SAMPLES: u64 = 10;
 #[derive(Default)]
 struct RowCounts {
     copies: usize,
+    passed_over: PassedOver,
     conflicts: usize,
     overlaps: Vec<Overlap>,
 }
@@ -37,12 +39,16 @@ pub(super) fn check(
         |group| read(run, folder, group, &counts),
     )?;
 
-    let RowCounts { copies, conflicts, mut overlaps } = std::mem::take(&mut *locked(&counts));
+    let RowCounts { copies, passed_over, conflicts, mut overlaps } =
+        std::mem::take(&mut *locked(&counts));
     run.report.update(|report| report.conflicts += conflicts as u64);
     if copies > 0 {
         let finding =
             Finding::note(FindingKind::Copies, &folder.path, format!("{copies} rows are copies"));
         run.report.add(finding.fixed_by(run.report.command("dedupe", folder)));
+    }
+    if let Some(detail) = passed_over.describe() {
+        run.report.add(Finding::note(FindingKind::CalibrationsDiffer, &folder.path, detail));
     }
     overlaps.retain(|overlap| overlap.span.overlaps(run.options.selection.range));
     if let Some(detail) = describe(overlaps) {
@@ -75,14 +81,16 @@ fn read(
     }
     unchecked.into_iter().for_each(|part| minutes::read_and_check(run, folder, part));
     unusable.into_iter().for_each(|problem| run.report.leave_out(folder, problem));
-    let usable =
-        || group.iter().map(|filed| &filed.part).filter(|part| !run.report.is_left_out(&part.path));
-    let stored: usize = usable().map(|part| part.rows).sum();
+    let mut usable = group.to_vec();
+    usable.retain(|filed| !run.report.is_left_out(&filed.part.path));
+    let copies = merging::stored_rows(&usable).saturating_sub(count.rows);
+    let passed_over = if copies > 0 { PassedOver::among(&usable) } else { PassedOver::default() };
     let listed: Vec<_> =
-        usable().flat_map(|part| Overlap::listed_in(part, TimeRange::ALL)).collect();
+        usable.iter().flat_map(|filed| Overlap::listed_in(&filed.part, TimeRange::ALL)).collect();
 
     let counts = &mut *locked(counts);
-    counts.copies += stored.saturating_sub(count.rows);
+    counts.copies += copies;
+    counts.passed_over.add(passed_over);
     counts.conflicts += count.conflicts;
     counts.overlaps.extend([turns.take(), equal_times.found, listed].concat());
     Ok(())
