@@ -19,6 +19,9 @@ pub struct Sensor {
     /// In volts, plus and minus.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub range: Option<f64>,
+    /// Whether the config had it measured against the other input of its pair.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub differential: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub site: Option<String>,
     #[serde(rename = "box", skip_serializing_if = "Option::is_none")]

@@ -48,8 +48,10 @@ pub struct ConfigKey {
 #[derive(Debug, Clone)]
 pub struct Revision {
     pub time: Nanos,
+    sequence: u64,
+    /// With what it keeps of the revisions before it.
     pub config: Config,
-    pub(super) document: Bytes,
+    pub document: Bytes,
 }
 
 /// The good revisions that the bucket still has, oldest first. Never empty.
@@ -117,8 +119,8 @@ impl ConfigKey {
     pub async fn history(&self, connection: &Connection) -> Result<History, NatsError> {
         let store = self.store(connection).await?;
         let subject = format!("{}{}", store.prefix, self.key);
-        let mut revisions = Vec::new();
-        let mut unusable = None;
+        let mut revisions = Vec::<Revision>::new();
+        let (mut unusable, mut doubts) = (None, None);
         let mut from = 1;
         let mut changed = 0;
         while let Some(message) =
@@ -129,27 +131,40 @@ impl ConfigKey {
             if message.headers.as_ref().is_some_and(marks_removal) {
                 continue;
             }
-            let (time, document) = (message.time, message.payload);
+            let (time, sequence, document) = (message.time, message.sequence, message.payload);
             match Config::parse(&document) {
                 Ok(config) => {
-                    revisions.push(Revision { time, config, document });
-                    unusable = None;
+                    (unusable, doubts) = (None, self.warning(&config, &document));
+                    let config = config.keeping(revisions.last().map(|last| &last.config));
+                    revisions.push(Revision { time, sequence, config, document });
                 }
                 Err(cause) => unusable = Some(cause),
             }
         }
-        let Some(latest) = revisions.last() else {
+        if revisions.is_empty() {
             let problem = match unusable {
                 Some(cause) => Problem::BadConfig(self.to_string(), cause),
                 None => Problem::NoConfig(self.to_string()),
             };
             return Err(connection.error(problem));
-        };
-        let warning = match unusable {
-            Some(cause) => Some(self.ignoring(&cause)),
-            None => self.warning(&latest.config, &latest.document),
-        };
+        }
+        let warning = unusable.map(|cause| self.ignoring(&cause)).or(doubts);
         Ok(History { revisions, warning, changed, stream: store.stream_name, subject })
+    }
+
+    /// The config that was in force at `sequence`, if the bucket still tells.
+    async fn config_at(
+        &self,
+        connection: &Connection,
+        sequence: u64,
+    ) -> Result<Option<Config>, NatsError> {
+        let revisions = match self.history(connection).await {
+            Err(NatsError { problem: Problem::NoConfig(_) | Problem::BadConfig(..), .. }) => {
+                return Ok(None);
+            }
+            history => history?.revisions,
+        };
+        Ok(revisions.into_iter().rfind(|it| it.sequence <= sequence).map(|it| it.config))
     }
 
     /// The document that is in force, then each good one that differs from the one before.
@@ -178,13 +193,13 @@ impl ConfigKey {
         mut take: impl FnMut(Bytes, Config),
     ) -> Infallible {
         let (mut outages, mut refusals) = (WarnOnce::default(), WarnOnce::default());
-        let mut offer = |document: Bytes| match Config::parse(&document) {
+        let mut offer = |document: Bytes, earlier: Option<&Config>| match Config::parse(&document) {
             Ok(config) => {
                 match self.warning(&config, &document) {
                     Some(warning) => refusals.warn(warning),
                     None => _ = refusals.clear(),
                 }
-                take(document, config);
+                take(document, config.keeping(earlier));
             }
             Err(cause) => refusals.warn(self.ignoring(&cause)),
         };
@@ -204,7 +219,7 @@ impl ConfigKey {
     async fn follow_unbroken(
         &self,
         connection: &Connection,
-        offer: &mut impl FnMut(Bytes),
+        offer: &mut impl FnMut(Bytes, Option<&Config>),
         outages: &mut WarnOnce,
         backoff: &mut Backoff,
     ) -> Result<Infallible, NatsError> {
@@ -213,6 +228,7 @@ impl ConfigKey {
         let mut watch = store.watch_with_history(&self.key).await.map_err(|e| failed(&e))?;
         outages.clear();
         backoff.reset();
+        let (mut looked_up, mut earlier) = (None, None);
         loop {
             let entry = match tokio::time::timeout(REREAD, watch.next()).await {
                 Ok(Some(entry)) => Some(entry.map_err(|error| failed(&error))?),
@@ -220,7 +236,11 @@ impl ConfigKey {
                 Err(_) => store.entry(&self.key).await.map_err(|error| failed(&error))?,
             };
             if let Some(entry) = entry.filter(|entry| entry.operation == Operation::Put) {
-                offer(entry.value);
+                // A watch skips what was put during an outage, which may have stated more.
+                if looked_up.replace(entry.revision) != Some(entry.revision) {
+                    earlier = self.config_at(connection, entry.revision).await?;
+                }
+                offer(entry.value, earlier.as_ref());
             }
         }
     }

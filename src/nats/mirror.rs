@@ -8,6 +8,7 @@ use tokio::sync::watch;
 use tokio::time::timeout;
 
 use super::{ConfigKey, ConnectPolicy, Connection, NatsError, Problem, Server, WarnOnce};
+use crate::model::Config;
 use crate::retry::Backoff;
 
 const RETRY: Backoff = Backoff::new(Duration::from_secs(1), Duration::from_secs(5));
@@ -41,7 +42,8 @@ impl Mirror {
     ) -> Result<Connection, NatsError> {
         let central = self.central.connect(ConnectPolicy::FailFast).await?;
         let history = self.key.history(&central).await?;
-        put_if_different(local, key, history.latest().document.clone()).await?;
+        let latest = history.latest();
+        put_if_different(local, key, latest.document.clone(), &latest.config).await?;
         Ok(central)
     }
 
@@ -61,20 +63,24 @@ impl Mirror {
             let connected = self.central.connect(ConnectPolicy::FailFast).await;
             central = ok_or_warn(connected, &mut warnings);
         };
-        let (latest, documents) = watch::channel(Bytes::new());
-        let read = self.key.follow(&central, RETRY, |document, _| {
-            latest.send_replace(document);
+        let (latest, documents) = watch::channel(Default::default());
+        let read = self.key.follow(&central, RETRY, |document, config| {
+            latest.send_replace((document, config));
         });
         tokio::select! { _ = read => {}, () = keep_putting(&local, &key, documents) => {} }
     }
 }
 
-async fn keep_putting(local: &Connection, key: &ConfigKey, mut documents: watch::Receiver<Bytes>) {
+async fn keep_putting(
+    local: &Connection,
+    key: &ConfigKey,
+    mut documents: watch::Receiver<(Bytes, Config)>,
+) {
     let mut warnings = WarnOnce::default();
     let mut backoff = RETRY;
     while documents.changed().await.is_ok() {
-        let document = documents.borrow_and_update().clone();
-        let put = put_if_different(local, key, document).await;
+        let (document, config) = documents.borrow_and_update().clone();
+        let put = put_if_different(local, key, document, &config).await;
         if ok_or_warn(put, &mut warnings).is_some() {
             backoff.reset();
         } else {
@@ -96,7 +102,10 @@ async fn put_if_different(
     local: &Connection,
     key: &ConfigKey,
     document: Bytes,
+    config: &Config,
 ) -> Result<(), NatsError> {
+    // The box may have missed the revision that stated what this one keeps.
+    let document = config.completed_document(&document).map_or(document, Bytes::from);
     let store = match key.store(local).await {
         Err(NatsError { problem: Problem::NoBucket(_), .. }) => {
             create_bucket(local, key).await?;
@@ -109,6 +118,7 @@ async fn put_if_different(
     if held.is_none_or(|held| parsed(&held) != parsed(&document)) {
         store.put(&key.key, document).await.map_err(|e| local.failed(&format!("put {key}"), e))?;
         tracing::info!("copied the central config to {key}");
+        config.log_kept();
     }
     Ok(())
 }

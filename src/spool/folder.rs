@@ -75,10 +75,11 @@ impl SpoolFolder {
     }
 
     pub fn remember(&self, key: &ConfigKey, config: &Config) -> Result<(), IoError> {
-        if self.remembered(key).as_ref() == Some(config) {
+        let document = config.to_json();
+        if self.remembered(key).is_some_and(|held| held.to_json() == document) {
             return Ok(());
         }
-        let (bucket, key, document) = (key.bucket().into(), key.key().into(), config.to_json());
+        let (bucket, key) = (key.bucket().into(), key.key().into());
         let line = encode_line(&RememberedConfig { bucket, key, document });
         self.disk()?.replace(&self.path.join("config"), line.as_bytes())
     }

@@ -75,12 +75,13 @@ impl StatusJob {
         let mut document = self.document.clone();
         if let (Some(key), Some(spools)) = (&self.key, &self.spool_dir)
             && let Some(in_force) = config_in_force(spools, key)
-            && in_force != document
         {
-            let key = key.key();
-            status.add_problem(format!(
-                "the latest config under {key} is not in force; the log of `avdaq stream` says why"
-            ));
+            if !document.keeping(Some(&in_force)).changes_from(&in_force).is_empty() {
+                let key = key.key();
+                status.add_problem(format!(
+                    "the latest config under {key} is not in force; the log of `avdaq stream` says why"
+                ));
+            }
             document = in_force;
         }
         if !document.switched_on {

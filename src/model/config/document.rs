@@ -10,6 +10,7 @@ use super::Config;
 use super::inputs::{Input, name_warnings};
 use super::keys::{self, KeyProblems};
 use super::overrides::{Overrides, unless_blank};
+use super::revisions::{LastingKey, StandIn};
 use crate::model::{Asset, Calibration, Channel, ParseError};
 
 impl Config {
@@ -21,8 +22,8 @@ impl Config {
         if json.len() > Self::MAX_BYTES {
             return Err(ParseError("it is larger than the limit of 1 MiB".into()));
         }
-        let json = without_byte_order_mark(json);
         let object = parse_object(json)?;
+        let json = without_byte_order_mark(json);
         if keys::is_box_profile(&object) {
             return Err(ParseError(
                 "it is a box profile, not a config document; use the document that is rendered \
@@ -41,14 +42,14 @@ impl Config {
                 "it has no key such as asset_number or sensor_settings{typo}"
             )));
         }
-        document.into_config()
+        Ok(Self { omitted: LastingKey::omitted_by(&object), ..document.into_config()? })
     }
 
     /// What has no effect in the document `json`, from which this was parsed.
     ///
     /// `channels_in_use` count as enabled if the document lists none.
     pub fn warnings(&self, json: &[u8], channels_in_use: &[Channel]) -> Vec<String> {
-        let Ok(object) = parse_object(without_byte_order_mark(json)) else { return Vec::new() };
+        let Ok(object) = parse_object(json) else { return Vec::new() };
         let others = if self.lists_channels { &[] } else { channels_in_use };
         let is_enabled =
             |channel: &Channel| self.channels.contains(channel) || others.contains(channel);
@@ -63,9 +64,20 @@ impl Config {
         warnings
     }
 
-    /// A document that [`Config::parse`] reads back as this.
+    /// A document that [`Config::parse`] reads back as this. It states the keys that were kept.
     pub fn to_json(&self) -> String {
-        serde_json::to_string(&ConfigDocument::of(self)).expect("every key is a string")
+        let mut document = self.to_value();
+        if let Some(settings) = document["sensor_settings"].as_object_mut() {
+            for (key, _) in self.omitted.iter().filter(|(_, it)| **it == StandIn::Default) {
+                settings.remove(key.name());
+            }
+        }
+        document.to_string()
+    }
+
+    /// A document that states every key.
+    pub(super) fn to_value(&self) -> Value {
+        serde_json::to_value(ConfigDocument::of(self)).expect("every key is a string")
     }
 }
 
@@ -73,7 +85,8 @@ fn without_byte_order_mark(json: &[u8]) -> &[u8] {
     json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json)
 }
 
-fn parse_object(json: &[u8]) -> Result<Map<String, Value>, ParseError> {
+pub(super) fn parse_object(json: &[u8]) -> Result<Map<String, Value>, ParseError> {
+    let json = without_byte_order_mark(json);
     serde_json::from_slice(json).map_err(|error| {
         let line = json.split(|&byte| byte == b'\n').nth(error.line().saturating_sub(1));
         let from_error = line.and_then(|line| line.get(error.column().saturating_sub(1)..));

@@ -7,12 +7,12 @@ use crate::model::Channel;
 
 type JsonMap = Map<String, Value>;
 
-struct KnownKey {
+pub(super) struct KnownKey {
     name: &'static str,
     expected: Expected,
 }
 
-enum Expected {
+pub(super) enum Expected {
     /// A description for people, and a test.
     Plain(&'static str, fn(&Value) -> bool),
     Keys(&'static [KnownKey]),
@@ -26,14 +26,15 @@ const fn key(name: &'static str, expected: Expected) -> KnownKey {
     KnownKey { name, expected }
 }
 
-fn is<T: DeserializeOwned>(value: &Value) -> bool {
+pub(super) fn is<T: DeserializeOwned>(value: &Value) -> bool {
     T::deserialize(value).is_ok()
 }
 
-const TEXT: Expected = Expected::Plain("text in quotes", is::<String>);
+pub(super) const TEXT: Expected = Expected::Plain("text in quotes", is::<String>);
 const NUMBER: Expected = Expected::Plain("a number", is::<f64>);
-const SWITCH: Expected = Expected::Plain("true or false", is::<bool>);
-const WHOLE_NUMBER: Expected = Expected::Plain("a whole number from 0 to 4294967295", is::<u32>);
+pub(super) const SWITCH: Expected = Expected::Plain("true or false", is::<bool>);
+pub(super) const WHOLE_NUMBER: Expected =
+    Expected::Plain("a whole number from 0 to 4294967295", is::<u32>);
 
 const DOCUMENT: &[KnownKey] = &[
     key("asset_number", WHOLE_NUMBER),
@@ -74,7 +75,7 @@ const SENSOR_SETTINGS: &[KnownKey] = &[
 const INPUT: &[KnownKey] = &[key("name", TEXT), key("range", NUMBER), key("differential", SWITCH)];
 
 /// Old names, each with today's.
-const RENAMED: [(&str, &str); 2] =
+pub(super) const RENAMED: [(&str, &str); 2] =
     [("sampling_rate", "scan_rate_hz"), ("scan_rate", "scans_per_read")];
 
 const CALIBRATION: &[KnownKey] = &[

@@ -1,9 +1,11 @@
 //! The config document that describes one source. It is avena-rs's: see `schema/config.schema.json`.
 
+mod avena;
 mod document;
 mod inputs;
 mod keys;
 mod overrides;
+mod revisions;
 #[cfg(test)]
 mod tests;
 
@@ -12,6 +14,7 @@ use std::sync::Arc;
 
 pub use inputs::Input;
 pub use overrides::Overrides;
+use revisions::{LastingKey, StandIn};
 
 use super::{Asset, Calibration, Channel, ChannelId, Label, ParseError, Sensor, Window};
 
@@ -40,6 +43,8 @@ pub struct Config {
     /// 0 leaves it to the device, as it does for the settling time.
     pub resolution_index: u8,
     pub settling_us: f64,
+    /// The keys that outlast a document which omits them, as far as this one does. See [`Config::keeping`].
+    pub omitted: BTreeMap<LastingKey, StandIn>,
     /// The web app's settings as they are written. They have no bearing on what is recorded.
     pub filters: serde_json::Value,
 }
@@ -83,6 +88,7 @@ impl Default for Config {
             default_range: None,
             resolution_index: 0,
             settling_us: 0.0,
+            omitted: BTreeMap::new(),
             filters: serde_json::Value::Null,
         }
     }
@@ -92,10 +98,12 @@ impl Config {
     /// Where this channel's samples belong. A channel without a calibration keeps its volts.
     pub fn label(&self, channel: Channel) -> Label {
         let calibration = self.calibrations.get(&channel).cloned().unwrap_or_default();
-        let Input { name, range, .. } = self.inputs.get(&channel).cloned().unwrap_or_default();
+        let Input { name, range, differential } =
+            self.inputs.get(&channel).cloned().unwrap_or_default();
         let sensor = Sensor {
             name,
             range: range.or(self.default_range),
+            differential: differential == Some(true),
             site: self.identity.site.clone(),
             box_id: self.identity.box_id.clone(),
         };
@@ -117,6 +125,7 @@ impl Config {
         let mut config =
             Self { calibrations: BTreeMap::new(), lists_channels: true, ..self.clone() };
         config.filters.take();
+        config.omitted.clear();
         config.inputs.retain(|_, input| {
             input.name = None;
             *input != Input::default()

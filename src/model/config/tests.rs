@@ -58,6 +58,73 @@ fn only_a_calibration_can_change_while_sampling_goes_on() {
     assert!(!config().samples_like(&moved.apply(config())));
 }
 
+fn with_settings(settings: &str) -> Config {
+    Config::parse(format!(r#"{{"sensor_settings": {{{settings}}}}}"#).as_bytes()).unwrap()
+}
+
+#[test]
+fn a_revision_keeps_the_input_settings_that_it_does_not_mention() {
+    let stated = r#""channels": {"8": {"range": 1}}, "resolution_index": 2, "settling_us": 40"#;
+    let stated = with_settings(stated);
+    for (settings, expected) in [
+        ("", (1, 2, 40.0)),
+        (r#""channels": [8]"#, (1, 2, 40.0)),
+        (r#""channels": {}"#, (0, 2, 40.0)),
+        (r#""channels": null, "settling_us": 5"#, (0, 2, 5.0)),
+        (r#""resolution_index": null, "settling_us": null"#, (1, 0, 0.0)),
+    ] {
+        // The revision before it, which stated nothing, hides nothing.
+        let second = with_settings(settings).keeping(Some(&with_settings("")));
+        let second = second.keeping(Some(&stated));
+        let restarted = Config::parse(second.to_json().as_bytes()).unwrap();
+        let third = with_settings("").keeping(Some(&restarted)).keeping(Some(&stated));
+        for config in [second, third] {
+            let found = (config.inputs.len(), config.resolution_index, config.settling_us);
+            assert_eq!(found, expected, "{settings}");
+        }
+    }
+}
+
+#[test]
+fn changes_are_named_key_by_key() {
+    let old = with_settings(r#""channels": {"8": {"range": 1, "differential": true}}"#);
+    let new = with_settings(r#""channels": {"8": {"range": 1}}, "scan_rate_hz": 500"#);
+    let expected = [
+        "sensor_settings.channels.8.differential changes from true to null",
+        "sensor_settings.scan_rate_hz changes from 2000.0 to 500.0",
+    ];
+    assert_eq!(new.changes_from(&old), expected);
+    assert_eq!(with_settings("").keeping(Some(&old)).changes_from(&old), [""; 0]);
+}
+
+#[test]
+fn the_examples_suit_avena_rs_and_what_does_not_is_named() {
+    let objections = |json: &str| Config::avena_rs_objections(json.as_bytes());
+    let between = |page: &'static str, start, end| {
+        page.split_once(start).unwrap().1.split_once(end).unwrap().0
+    };
+    let packaged = include_str!("../../../packaging/config.json");
+    for example in [
+        packaged,
+        between(include_str!("../../../docs/reference/config.md"), "```json", "```"),
+        between(include_str!("../../../docs/guide/commissioning.md"), "$ echo '", "'"),
+        between(include_str!("../../../docs/guide/recording.md"), "$ echo '", "'"),
+        &packaged.replace("scan_rate_hz", "sampling_rate"),
+    ] {
+        assert_eq!([objections(example), warnings(example, &[])].concat(), [""; 0], "{example}");
+    }
+    for (old, new, expected) in [
+        ("\"max_channels\": 14,", "", "it lacks max_channels"),
+        ("true", "null", "it lacks sensor_settings.labjack_on_off"),
+        ("\"gains\": 1", "\"gains\": [1]", "sensor_settings.gains is not a whole number"),
+        ("\"gains\"", "\"scan_rate\": 100, \"gains\"", "its old name scan_rate"),
+        ("\"calibrations\": {", "\"calibrations\": {\"10\": null,", "is null"),
+    ] {
+        let found = objections(&packaged.replace(old, new));
+        assert!(matches!(&found[..], [only] if only.contains(expected)), "{found:?}");
+    }
+}
+
 #[test]
 fn a_bad_document_is_refused_with_the_cause() {
     for (json, cause) in [

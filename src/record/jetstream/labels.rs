@@ -1,6 +1,8 @@
 //! Which asset, window and calibration a message belongs to: what its header says, or else the
 //! config that was in force when it was stored.
 
+use std::sync::Arc;
+
 use async_nats::{HeaderMap, HeaderValue};
 use foldhash::HashMap;
 
@@ -74,7 +76,9 @@ impl Labels {
         history.log_warning();
         for revision in &history.revisions {
             if self.revisions.iter().all(|&(time, _)| time != revision.time) {
-                self.revisions.push((revision.time, self.overrides.apply(revision.config.clone())));
+                let earlier = self.revisions.last().map(|(_, config)| config);
+                let config = revision.config.clone().keeping(earlier);
+                self.revisions.push((revision.time, self.overrides.apply(config)));
             }
         }
         self.followed = Some((key, history));
@@ -116,7 +120,14 @@ impl Labels {
         let header = headers.and_then(|headers| headers.get(LABEL_HEADER));
         match header.map(|header| self.parse(header, channel)) {
             Some(Ok(label)) => (label, None),
-            unusable => (self.in_force(stored).label(channel), unusable.and_then(Result::err)),
+            Some(Err(cause)) => (self.in_force(stored).label(channel), Some(cause)),
+            None => {
+                // avena-rs sends no header, and sets up its inputs whatever `channels` says.
+                let mut label = self.in_force(stored).label(channel);
+                let sensor = Arc::make_mut(&mut label.sensor);
+                (sensor.range, sensor.differential) = (None, false);
+                (label, None)
+            }
         }
     }
 

@@ -20,10 +20,15 @@ impl Fallback {
         Self { in_force, works_since: None, earlier }
     }
 
+    pub fn in_force(&self) -> &Config {
+        &self.in_force
+    }
+
     pub fn change_to(&mut self, document: &Config) {
         if *document == self.in_force {
             return;
         }
+        document.log_kept();
         let replaced = std::mem::replace(&mut self.in_force, document.clone());
         // Of two that the device cannot tell apart, neither is a way out of the other.
         if self.works_since.take().is_some() && !replaced.samples_like(document) {

@@ -85,6 +85,10 @@ impl<'a, S: Sink> Sampler<'a, S> {
         options: SamplerOptions,
     ) -> Result<SamplingSummary, S::Error> {
         let config = options.overrides.apply(document.clone());
+        document.log_kept();
+        if let Some(earlier) = worked_before.clone() {
+            config.log_changes_from(&options.overrides.apply(earlier));
+        }
         sink.configure(&config);
         let mut sampler = Self {
             stamper: Stamper::new(options.start, options.duration)?,
@@ -199,6 +203,7 @@ impl<'a, S: Sink> Sampler<'a, S> {
     }
 
     fn put_in_force(&mut self, config: Config) {
+        config.log_changes_from(&self.config);
         self.sink.configure(&config);
         self.config = config;
     }
@@ -248,13 +253,14 @@ impl<'a, S: Sink> Sampler<'a, S> {
         let SamplerCommand::Configure(document) = command else {
             return Some(RunEnd::Finished);
         };
+        let document = document.keeping(Some(self.fallback.in_force()));
         if let Err(error) = self.options.check(self.device, &document) {
             tracing::warn!("the last good config stays in force, because {error}");
             return None;
         }
-        let config = self.options.overrides.apply(Config::clone(&document));
+        let config = self.options.overrides.apply(document.clone());
         let restart = !config.samples_like(&self.config);
-        if config != self.config {
+        if !config.changes_from(&self.config).is_empty() {
             let change = match (config.switched_on, restart) {
                 (false, _) => "sampling is off",
                 (true, true) => "sampling restarts",

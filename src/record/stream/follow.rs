@@ -45,9 +45,11 @@ pub fn first(
     let until = remembered.is_some().then(|| Instant::now() + WAIT_FOR_NEWER);
     match next_command(commands, until) {
         Some(SamplerCommand::Stop) => None,
-        Some(SamplerCommand::Configure(config)) if is_possible(&config) => Some(*config),
-        // The watch sends it again, and the sampler then says what is wrong with it.
-        Some(SamplerCommand::Configure(config)) => remembered.or(Some(*config)),
+        Some(SamplerCommand::Configure(config)) => {
+            let config = config.keeping(remembered.as_ref());
+            // The watch sends an impossible one again, and the sampler then says what is wrong.
+            remembered.filter(|_| !is_possible(&config)).or(Some(config))
+        }
         None => {
             tracing::info!("no config has come yet; starting with the last good one");
             remembered

@@ -27,6 +27,39 @@ fn config_check_shows_each_channel_and_its_cost() {
 }
 
 #[test]
+fn config_check_notes_what_avena_rs_would_refuse_and_still_succeeds() {
+    let sandbox = Sandbox::new();
+    write_config(&sandbox, json!({"channels_enabled": [8]}));
+    let said = ["avena-rs would refuse", "labjack_name", "sensor_settings.gains"];
+    sandbox.sh("avdaq config check --config c.json").exits(0, &said);
+    let example = concat!(env!("CARGO_MANIFEST_DIR"), "/packaging/config.json");
+    let checked = sandbox.sh(&format!("avdaq config check --config <(cat '{example}')"));
+    assert!(checked.status.success() && !checked.stderr.contains("avena-rs"), "{}", checked.stderr);
+}
+
+#[test]
+fn a_corrected_copy_gives_its_unit_to_every_reader_and_to_the_copy() {
+    let sandbox = Sandbox::new();
+    let start = jiff::Timestamp::now().as_second() / 86_400 * 86_400 - 86_400;
+    let start = jiff::Timestamp::from_second(start).unwrap();
+    let old = json!({"type": "linear", "a": 1, "b": 0, "unit": "psi"});
+    write_config(&sandbox, json!({"channels_enabled": [8], "calibrations": {"8": old}}));
+    let new = json!({"id": "new", "type": "linear", "a": 7, "b": 0, "unit": "kPa"});
+    let script = format!(
+        "avdaq stream --device sim --config c.json --start {start} --duration 2s | avdaq archive &&
+         part=$(echo parquet/*/*/ch08/part-0001.parquet) && cp $part old &&
+         avdaq recalibrate --channels 8 --start {start} --duration 1h --calibration '{new}' &&
+         mv $part ${{part/0001/0009}} && mv old $part && avdaq sync parquet copy"
+    );
+    sandbox.sh(&script).ok();
+    sandbox.sh("avdaq verify | grep 'differ in calibration'").ok();
+    for reader in ["ls", "status", "plot", "export --wide --every 1m", "export copy --wide"] {
+        let shown = sandbox.sh(&format!("avdaq {reader}")).stdout;
+        assert!(shown.contains("kPa") && !shown.contains("psi"), "{reader}: {shown}");
+    }
+}
+
+#[test]
 fn config_check_refuses_what_a_model_lacks_and_warns_of_what_is_doubtful() {
     let sandbox = Sandbox::new();
     let with = |channel: u8, input: Value| json!({"channels_enabled": [channel, 1], "channels": {channel.to_string(): input}});

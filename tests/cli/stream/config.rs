@@ -1,12 +1,12 @@
 //! `stream --config-key`
 
 use rustix::process::Signal;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::messages::{count, messages, published, wait_for_more};
 use super::runs;
 use crate::support::nats::NatsServer;
-use crate::support::{Running, Sandbox, wait_until};
+use crate::support::{Running, Sandbox, json_lines, wait_until};
 
 const KEY: &str = "a7.b1.lj2.config";
 
@@ -72,6 +72,76 @@ fn at_boot_it_records_under_the_last_good_config_until_the_server_is_up() {
     running.wait().ok();
     let at_boot = &messages(&server)[1];
     assert_eq!((at_boot.scan.rate_hz, at_boot.label.calibration.apply(1.0)), (2000.0, 1.0));
+}
+
+fn with_channels(gain: u32, channels: Value) -> String {
+    let mut document: Value = document(2000, gain, true).parse().unwrap();
+    document["sensor_settings"]["channels"] = channels;
+    document.to_string()
+}
+
+fn bridge() -> Value {
+    json!({"8": {"name": "SG-1", "range": 1, "differential": true}})
+}
+
+/// The gain that each stretch of messages has, and whether its input was the bridge.
+fn wirings(server: &NatsServer) -> Vec<(f64, bool)> {
+    let labels = messages(server).into_iter().map(|message| message.label);
+    let mut all: Vec<_> = labels
+        .map(|it| (it.calibration.apply(1.0), it.sensor.differential && it.sensor.range.is_some()))
+        .collect();
+    all.dedup();
+    all
+}
+
+#[test]
+fn the_wiring_outlasts_documents_that_omit_it_until_one_clears_it() {
+    let (sandbox, server) = (Sandbox::new(), NatsServer::start());
+    let source = format!("--config-key {KEY} {}", server.flags());
+    server.put_config(KEY, &with_channels(1, bridge()));
+    let running = record(&sandbox, &server, "");
+    wait_for_more(&server, 2);
+    server.put_config(KEY, &document(2000, 2, true));
+    running.wait_for_stderr("does not mention channels; keeping");
+    running.wait_for_stderr("sensor_settings.calibrations.8.a changes from 1.0 to 2.0");
+    wait_until("it is in force", || wirings(&server).len() == 2);
+    assert!(!running.interrupt().contains("sampling restarts"));
+
+    // From here on only the spool knows the wiring.
+    server.api("STREAM.PURGE.KV_avenabox", Value::Null);
+    server.put_config(KEY, &document(2000, 3, true));
+    let running = record(&sandbox, &server, "");
+    running.wait_for_stderr("does not mention channels; keeping");
+    wait_until("it records again", || wirings(&server).len() == 3);
+    let rows = json_lines(&sandbox.sh(&format!("avdaq config check --json {source}")).ok());
+    assert_eq!(rows[0]["negative_channel"], 9);
+    sandbox.sh(&format!("avdaq archive --flush {source}")).ok();
+    sandbox.sh(r#"grep -r '"differential":true' parquet/asset001"#).ok();
+    let serve = sandbox.spawn(&format!("avdaq serve {source}"));
+    serve.wait_for_stderr("serving");
+    let status = sandbox.sh(&format!("avdaq status {source}")).stdout;
+    assert!(status.contains("SG-1") && !status.contains("not in force"), "{status}");
+
+    server.put_config(KEY, &with_channels(4, json!({})));
+    running.wait_for_stderr("sensor_settings.channels.8.differential changes from true to null");
+    wait_until("it is cleared", || wirings(&server).len() == 4);
+    running.interrupt();
+    assert_eq!(wirings(&server), [(1.0, true), (2.0, true), (3.0, true), (4.0, false)]);
+}
+
+#[test]
+fn a_box_that_never_saw_the_wiring_finds_it_in_the_history() {
+    for is_mirrored in [false, true] {
+        let (sandbox, local, centre) = (Sandbox::new(), NatsServer::start(), NatsServer::start());
+        let holder = if is_mirrored { &centre } else { &local };
+        holder.put_config(KEY, &with_channels(1, bridge()));
+        holder.put_config(KEY, &document(2000, 2, true));
+        let mirror = if is_mirrored { centre.url() } else { String::new() };
+        let stream = format!("avdaq stream --device sim --duration 0 {}", local.flags());
+        let finished = sandbox.sh(&format!("CFG_KEY={KEY} CENTRAL_NATS_SERVERS={mirror} {stream}"));
+        finished.exits(0, &["does not mention channels"]);
+        assert_eq!(wirings(&local), [(2.0, true)]);
+    }
 }
 
 #[test]

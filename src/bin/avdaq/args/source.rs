@@ -67,6 +67,10 @@ impl IdentityArgs {
         self.config_key.is_some()
     }
 
+    pub fn config_file(&self) -> Option<&Path> {
+        self.config.as_deref()
+    }
+
     pub fn has_config_file(&self) -> bool {
         self.config.is_some()
     }
@@ -212,6 +216,13 @@ fn scans_per_read(text: &str) -> anyhow::Result<u32> {
 
 /// Warns of what has no effect in it. `channels_in_use` count as enabled if it lists none.
 pub fn read_config(path: &Path, channels_in_use: &[Channel]) -> anyhow::Result<Config> {
+    read_config_and_json(path, channels_in_use).map(|(config, _)| config)
+}
+
+pub fn read_config_and_json(
+    path: &Path,
+    channels_in_use: &[Channel],
+) -> anyhow::Result<(Config, Vec<u8>)> {
     let read = || {
         let mut json = Vec::new();
         File::open(path)?.take(Config::MAX_BYTES as u64 + 1).read_to_end(&mut json)?;
@@ -219,7 +230,7 @@ pub fn read_config(path: &Path, channels_in_use: &[Channel]) -> anyhow::Result<C
         for warning in config.warnings(&json, channels_in_use) {
             tracing::warn!("{}: {warning}", path.display());
         }
-        anyhow::Ok(config)
+        anyhow::Ok((config, json))
     };
     read().with_context(|| format!("cannot use the config {}", path.display()))
 }

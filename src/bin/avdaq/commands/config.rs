@@ -2,12 +2,15 @@
 
 use avdaq::internal::device::{InputPlan, Model, ScanPlan};
 use avdaq::internal::model::{Config, Overrides};
+use avdaq::internal::nats::{ConfigOrigin, ConnectPolicy, runtime};
+use avdaq::internal::spool::config_in_force;
 use avdaq::{Asset, Calibration, Channel};
 use bytesize::ByteSize;
 use serde::Serialize;
 
 use crate::args::nats::NatsArgs;
-use crate::args::source::{SourceArgs, read_document};
+use crate::args::path::SpoolsArg;
+use crate::args::source::{SourceArgs, read_config_and_json, read_document};
 use crate::console::listing::{Listing, or_blank, or_dash};
 use crate::console::{counted, has_warned};
 use crate::outcome::Outcome;
@@ -53,6 +56,9 @@ struct CheckArgs {
     json: bool,
 
     #[command(flatten)]
+    spools: SpoolsArg,
+
+    #[command(flatten)]
     source: SourceArgs,
 
     #[command(flatten)]
@@ -62,8 +68,7 @@ struct CheckArgs {
 impl Args {
     pub fn run(self) -> anyhow::Result<Outcome> {
         let Verb::Check(args) = self.verb;
-        let server = args.nats.selected()?;
-        let document = read_document(args.source.origin(server.is_some())?, server.as_ref())?;
+        let document = args.document()?;
         let overrides = Overrides { default_range: args.range, ..args.source.overrides() };
         let config = overrides.apply(document);
         let plan = ScanPlan::of(&config);
@@ -95,6 +100,40 @@ impl Args {
         let channels = counted(plan.inputs.len(), "channel");
         tracing::info!("on a {model}, the archive grows by about {total} a day for {channels}");
         Ok(Outcome::attention_if(has_warned()))
+    }
+}
+
+impl CheckArgs {
+    /// The document as `stream` would take it on this box.
+    fn document(&self) -> anyhow::Result<Config> {
+        let server = self.nats.selected()?;
+        if let Some(path) = self.source.identity.config_file() {
+            let channels = self.source.overrides().channels.unwrap_or_default();
+            let (document, json) = read_config_and_json(path, &channels)?;
+            note_avena_rs_objections(&json);
+            return Ok(document);
+        }
+        let origin = self.source.origin(server.is_some())?;
+        let (ConfigOrigin::Key(key), Some(server)) = (&origin, &server) else {
+            return read_document(origin, server.as_ref());
+        };
+        let history = runtime()?.block_on(async {
+            key.history(&server.connect(ConnectPolicy::FailFast).await?).await
+        })?;
+        history.log_warning();
+        let latest = history.latest();
+        note_avena_rs_objections(&latest.document);
+        let in_force = self.spools.folder()?.and_then(|top| config_in_force(&top, key));
+        let document = latest.config.clone().keeping(in_force.as_ref());
+        document.log_kept();
+        Ok(document)
+    }
+}
+
+fn note_avena_rs_objections(json: &[u8]) {
+    let objections = Config::avena_rs_objections(json);
+    if !objections.is_empty() {
+        tracing::info!("note: avena-rs would refuse this document: {}", objections.join("; "));
     }
 }
 
