@@ -458,7 +458,7 @@ _avdaq() {
             return 0
             ;;
         avdaq__subcmd__config__subcmd__check)
-            opts="-q -h --model --range --json --config --config-key --config-bucket --site --box --source --subject-root --stream --asset --channels --rate --scans-per-read --rotate-secs --nats --server --creds --js-domain --tls-ca --tls-cert --tls-key --quiet --help"
+            opts="-q -h --model --range --json --spool-dir --config --config-key --config-bucket --site --box --source --subject-root --stream --asset --channels --rate --scans-per-read --rotate-secs --nats --server --creds --js-domain --tls-ca --tls-cert --tls-key --quiet --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -469,6 +469,10 @@ _avdaq() {
                     return 0
                     ;;
                 --range)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --spool-dir)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;

@@ -57,6 +57,7 @@ complete -c avdaq -n "__fish_avdaq_using_subcommand config; and not __fish_seen_
 complete -c avdaq -n "__fish_avdaq_using_subcommand config; and not __fish_seen_subcommand_from check help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
 complete -c avdaq -n "__fish_avdaq_using_subcommand config; and __fish_seen_subcommand_from check" -l model -d 'The LabJack: t4, t7 or t8 [default: the first of t7, t4 and t8 that can do it]' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand config; and __fish_seen_subcommand_from check" -l range -d 'The input range in volts, plus and minus, of channels whose config states none' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand config; and __fish_seen_subcommand_from check" -l spool-dir -d 'The spool to report on [default: all in ~/.local/state/avdaq/spool]' -r -F
 complete -c avdaq -n "__fish_avdaq_using_subcommand config; and __fish_seen_subcommand_from check" -l config -d 'The source\'s config document, in JSON' -r -F
 complete -c avdaq -n "__fish_avdaq_using_subcommand config; and __fish_seen_subcommand_from check" -l config-key -d 'The key of that document in the key-value bucket [env, with --nats: CFG_KEY]' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand config; and __fish_seen_subcommand_from check" -l config-bucket -d 'The key-value bucket' -r

@@ -1,14 +1,17 @@
 //! What must be known before the first row is written.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::channel_content::{ChannelContent, unit_name};
 use super::options::{OutlineNeed, Processing, Shape};
+use crate::archive::part::Lineage;
+use crate::archive::read::{FiledPart, Sweep};
 use crate::archive::{Archive, Error, Selection};
 use crate::durable::IoError;
-use crate::model::{Channel, Nanos};
+use crate::model::{Calibration, Channel, Nanos, TimeRange};
 
 type Units = BTreeMap<Channel, BTreeSet<String>>;
 
@@ -53,16 +56,13 @@ fn units(archive: &Archive, selection: &Selection) -> Result<(Units, BTreeSet<Ch
     let mut unstated = Units::new();
     for folder in archive.folders_to_read(selection)? {
         let channel = folder.channel.channel;
-        for part in folder.parts() {
-            let calibration = match &part {
-                Ok(part) if part.overlaps(selection.range) => &part.calibration,
-                Ok(_) => continue,
-                // It may be readable by the time that its rows are due, and they need a column.
-                Err(_) => {
-                    units.entry(channel).or_default();
-                    continue;
-                }
-            };
+        let (mut parts, problems) = folder.filed_parts();
+        if !problems.is_empty() {
+            // A file may be readable by the time that its rows are due, and they need a column.
+            units.entry(channel).or_default();
+        }
+        parts.retain(|filed| filed.part.overlaps(selection.range));
+        for calibration in &calibrations_shown(&parts, selection.range) {
             let stated = units.entry(channel).or_default();
             match calibration.unit.as_ref().filter(|unit| !unit.trim().is_empty()) {
                 Some(unit) => stated.insert(unit.clone()),
@@ -81,4 +81,27 @@ fn units(archive: &Archive, selection: &Selection) -> Result<(Units, BTreeSet<Ch
         }
     }
     Ok((units, in_volts))
+}
+
+/// Those of all `parts`, but for a copy whose unit has been corrected in every row.
+fn calibrations_shown(parts: &[FiledPart], range: TimeRange) -> Vec<Arc<Calibration>> {
+    let corrections = parts.iter().map(|filed| (filed, Lineage::of(&filed.part)));
+    let mut corrections = corrections.filter(|(_, lineage)| lineage.is_corrected());
+    let has_outdated_unit = corrections.any(|(new, lineage)| {
+        let mut copies = parts.iter().map(|old| &old.part).filter(|old| old.overlaps(new.span()));
+        copies.any(|old| {
+            old.calibration.unit != new.part.calibration.unit
+                && lineage.supersedes(&Lineage::of(old))
+        })
+    });
+    let all = || parts.iter().map(|filed| Arc::clone(&filed.part.calibration)).collect();
+    if !has_outdated_unit {
+        return all();
+    }
+    // Only the rows tell whether the correction covers the whole copy.
+    let mut sweep = Sweep::new(range);
+    let problems = sweep.add(parts);
+    let shown: Result<_, _> =
+        sweep.map(|rows| rows.map(|(part, _)| Arc::clone(&part.calibration))).collect();
+    shown.ok().filter(|_| problems.is_empty()).unwrap_or_else(all)
 }

@@ -7,10 +7,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::Config;
-use super::inputs::{Input, name_warnings};
+use super::inputs::{Input, LastingKey, StandIn, name_warnings};
 use super::keys::{self, KeyProblems};
 use super::overrides::{Overrides, unless_blank};
-use super::revisions::{LastingKey, StandIn};
 use crate::model::{Asset, Calibration, Channel, ParseError};
 
 impl Config {

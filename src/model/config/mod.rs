@@ -13,8 +13,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub use inputs::Input;
+use inputs::{LastingKey, StandIn};
 pub use overrides::Overrides;
-use revisions::{LastingKey, StandIn};
 
 use super::{Asset, Calibration, Channel, ChannelId, Label, ParseError, Sensor, Window};
 

@@ -1,47 +1,12 @@
 //! One revision of a document after another: what it keeps, and what it changes.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use serde_json::{Map, Value};
 
 use super::Config;
 use super::document::parse_object;
-
-/// The keys of `sensor_settings` that avena-rs's web app drops when it saves a document.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum LastingKey {
-    Channels,
-    ResolutionIndex,
-    SettlingUs,
-}
-
-/// What stands in for a [`LastingKey`] that a document does not mention.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum StandIn {
-    /// No earlier revision is known to have stated it.
-    Default,
-    Kept,
-}
-
-impl LastingKey {
-    pub(super) fn name(self) -> &'static str {
-        match self {
-            Self::Channels => "channels",
-            Self::ResolutionIndex => "resolution_index",
-            Self::SettlingUs => "settling_us",
-        }
-    }
-
-    pub(super) fn omitted_by(document: &Map<String, Value>) -> BTreeMap<Self, StandIn> {
-        let is_stated = |key: Self| {
-            let value = document.get("sensor_settings").and_then(|all| all.get(key.name()));
-            // A `channels` that is no object is ignored, with a warning.
-            value.is_some_and(|value| key != Self::Channels || value.is_object() || value.is_null())
-        };
-        let all = [Self::Channels, Self::ResolutionIndex, Self::SettlingUs];
-        all.into_iter().filter(|&key| !is_stated(key)).map(|key| (key, StandIn::Default)).collect()
-    }
-}
+use super::inputs::{LastingKey, StandIn};
 
 impl Config {
     /// Takes from `earlier` each [`LastingKey`] that it has and this lacks.

@@ -49,11 +49,13 @@ fn a_corrected_copy_gives_its_unit_to_every_reader_and_to_the_copy() {
         "avdaq stream --device sim --config c.json --start {start} --duration 2s | avdaq archive &&
          part=$(echo parquet/*/*/ch08/part-0001.parquet) && cp $part old &&
          avdaq recalibrate --channels 8 --start {start} --duration 1h --calibration '{new}' &&
-         mv $part ${{part/0001/0009}} && mv old $part && avdaq sync parquet copy"
+         avdaq export --every 1m | cut -d, -f1-5 > extremes.csv &&
+         mv $part ${{part/0001/0009}} && mv old $part && avdaq sync --to copy"
     );
     sandbox.sh(&script).ok();
     sandbox.sh("avdaq verify | grep 'differ in calibration'").ok();
-    for reader in ["ls", "status", "plot", "export --wide --every 1m", "export copy --wide"] {
+    sandbox.sh("avdaq export --every 1m | cut -d, -f1-5 | cmp - extremes.csv").ok();
+    for reader in ["ls", "status", "plot", "export --wide", "export copy --wide"] {
         let shown = sandbox.sh(&format!("avdaq {reader}")).stdout;
         assert!(shown.contains("kPa") && !shown.contains("psi"), "{reader}: {shown}");
     }
