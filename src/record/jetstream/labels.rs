@@ -156,3 +156,13 @@ impl Labels {
         &self.revisions[known.unwrap_or(0)].1
     }
 }
+
+#[test]
+fn a_message_from_avena_rs_gets_the_name_but_not_the_wiring() {
+    let json = r#"{"sensor_settings":
+        {"channels": {"8": {"name": "SG-1", "range": 1, "differential": true}}}}"#;
+    let mut labels = Labels::fixed(Config::parse(json.as_bytes()).unwrap(), &Overrides::default());
+    let sensor = labels.label(Channel(8), None, 0).0.sensor;
+    assert_eq!((sensor.name.as_deref(), sensor.range), (Some("SG-1"), None));
+    assert!(!sensor.differential);
+}

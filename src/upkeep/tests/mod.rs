@@ -133,7 +133,8 @@ fn snapshot(folder: &Path) -> BTreeMap<PathBuf, (u64, Vec<u8>)> {
 }
 
 /// Overlapping parts around midnight, of every format and several calibrations, some with other
-/// values at the same times, some unsorted and repeating, some spilling into the next day.
+/// values at the same times, some unsorted and repeating, some spilling into the next day, and
+/// some that have corrected others.
 fn fill_untidily(archive: &Archive, rng: &mut fastrand::Rng) {
     let calibrations = [linear(1.0), linear(2.0), Arc::default()];
     let calibrations = &calibrations[..rng.usize(1..=3)];
@@ -151,9 +152,12 @@ fn fill_untidily(archive: &Archive, rng: &mut fastrand::Rng) {
             4..6 => compressed(&rows, calibration),
             _ => {
                 let (window, effort) = (Window::from_secs(rng.u32(..3) * 100), Effort::Standard);
+                let replaced = [&calibrations[0], &calibrations[calibrations.len() / 2]];
+                let replaced = serde_json::to_string(&replaced[..rng.usize(..=2)]).ok();
+                let other_metadata = &[(part::REPLACED_KEY.to_owned(), replaced)];
                 part::encode(
                     &samples(&rows),
-                    Description { calibration, window, other_metadata: &[], effort },
+                    Description { calibration, window, other_metadata, effort },
                 )
             }
         };
