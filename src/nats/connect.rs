@@ -18,7 +18,6 @@ use serde::de::DeserializeOwned;
 use tokio::sync::watch;
 
 use super::secrets::{self, Credentials};
-use super::store_dir::JETSTREAM_REPORT;
 use super::{NatsError, Problem, Urls, WarnOnce};
 use crate::retry::Backoff;
 
@@ -27,6 +26,10 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(4);
 const RETRY: Backoff = Backoff::new(Duration::from_millis(100), Duration::from_secs(1));
 /// Three of these without an answer end a connection whose other end has vanished.
 const PING_INTERVAL: Duration = Duration::from_secs(10);
+
+/// No reply of the JetStream API names the server's folder. This request does, but it belongs to the
+/// system account, which can have no streams. It is answered only where our account imports it.
+pub(super) const JETSTREAM_REPORT: &str = "$SYS.REQ.SERVER.PING.JSZ";
 
 /// A server or cluster, and how to be let in.
 #[derive(Clone)]

@@ -74,8 +74,8 @@ fn advice(cause: &jetstream::Error) -> &'static str {
     match cause.error_code() {
         ErrorCode::INSUFFICIENT_RESOURCES => {
             "; the server has reached its storage limit, so raise max_file_store in its config \
-             and restart it. A lower --stream-max-bytes discards the oldest messages, so store \
-             them first with `avdaq archive --nats --flush`"
+             and restart it. First store its messages with `avdaq archive --nats --flush`: a server \
+             without store_dir may lose them all, and a lower --stream-max-bytes discards the oldest"
         }
         ErrorCode::STORAGE_RESOURCES_EXCEEDED => {
             "; the stream's limit is more than the server may store, so raise max_file_store in \

@@ -5,10 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::Connection;
-
-/// No reply of the JetStream API names the folder. This request does, but it belongs to the system
-/// account, which can have no streams. It is answered only where our account imports it.
-pub(super) const JETSTREAM_REPORT: &str = "$SYS.REQ.SERVER.PING.JSZ";
+use super::connect::JETSTREAM_REPORT;
 
 /// A reboot empties these, or else systemd does when it restarts a service with `PrivateTmp`.
 const TEMPORARY_FOLDERS: [&str; 4] = ["/tmp", "/var/tmp", "/dev/shm", "/run/user"];
@@ -20,8 +17,8 @@ impl Connection {
         {
             tracing::warn!(
                 "{}: the server keeps its streams in the temporary folder {}, which a restart may \
-                 empty. Stop the server, move that folder to a disk, set store_dir to the folder \
-                 above it, and start the server again",
+                 empty. Before you stop it, run `avdaq archive --nats --flush` and save any config \
+                 that it holds; then set store_dir in its config to a folder on a disk",
                 self.server(),
                 folder.display()
             );
