@@ -18,7 +18,7 @@ const AFTER_HELP: &str = "\
 A row is a gap (samples are missing), skipped (the device dropped samples, stored as NaN) or an \
 overlap (that time is stored more than once). It starts at the first sample concerned and ends at \
 the first that is not. A clock nudge or a change of rate is no gap. Time missing at an end of the \
-range that you give is one.
+range that you give is one, but --last begins no earlier than a channel's first sample.
 
 The last seconds of a running recording are no gap. Nor is the open window that `archive --nats` \
 from cron has left on the server, or a day that `prune` has freed.
