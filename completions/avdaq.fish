@@ -88,7 +88,7 @@ complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -l retry-delay -d 'T
 complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -l max-failures -d 'Give up after this many device failures in a row [default: 0, never]' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -l device -d 'What to read' -r -f -a "ljm\t'A LabJack T4, T7 or T8, through the LJM library'
 sim\t'Simulated strain gauges under a road'"
-complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -l address -d 'The LabJack\'s IP address or name [default: the first that LJM finds]' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -l address -d 'The LabJack\'s IPv4 address, or the name that it was given [default: the first that LJM finds]' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -l serial -d 'Only the LabJack with this serial number' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -l model -d 'Only this model: t4, t7 or t8. The simulator keeps to its limits' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand stream" -l range -d 'The input range in volts, plus and minus, of channels whose config states none [default: the widest]' -r

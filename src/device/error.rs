@@ -8,6 +8,9 @@ pub enum DeviceError {
     /// Trying again may.
     #[error("{0}")]
     Fault(String),
+    /// LJM has warned, and the call's data is lost. The next start is likely to work.
+    #[error("{0}")]
+    Warning(String),
     /// The device itself will not stream with these settings.
     #[error("{0}")]
     Refused(String),

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use fastrand::Rng;
 
 use super::interference::Interference;
-use super::{Device, DeviceError, Model, POLL, ScanPlan};
+use super::{Device, DeviceError, Model, POLL, Read, ScanPlan};
 use crate::model::Channel;
 
 /// One step of a T7's 16-bit converter, in volts.
@@ -49,7 +49,7 @@ impl Device for Simulator {
         }
     }
 
-    fn start(&mut self, plan: &ScanPlan) -> Result<f64, DeviceError> {
+    fn start(&mut self, plan: &ScanPlan) -> Result<Option<f64>, DeviceError> {
         self.model.inspect(|model| model.warn_of_doubts(plan));
         let mut skips = Rng::with_seed(!self.seed);
         self.run = Some(Simulation {
@@ -66,10 +66,10 @@ impl Device for Simulator {
             scans: 0,
             began: Instant::now(),
         });
-        Ok(plan.rate_hz)
+        Ok(Some(plan.rate_hz))
     }
 
-    fn read(&mut self) -> Result<Option<Vec<f64>>, DeviceError> {
+    fn read(&mut self) -> Result<Option<Read>, DeviceError> {
         let stopped = || DeviceError::Fault("the simulator has not been started".into());
         let run = self.run.as_mut().ok_or_else(stopped)?;
         if self.paced {
@@ -80,7 +80,7 @@ impl Device for Simulator {
             }
             std::thread::sleep(left);
         }
-        Ok(Some(run.read()))
+        Ok(Some(Read { values: run.read(), arrived: Instant::now() }))
     }
 
     fn stop(&mut self) {
@@ -215,7 +215,7 @@ mod tests {
         let (width, mut simulator) = (channels.len(), Simulator::new(seed, None, false));
         let config = crate::model::Config { channels, ..Default::default() };
         simulator.start(&ScanPlan { scans_per_read, ..ScanPlan::of(&config) }).unwrap();
-        let values = std::iter::repeat_with(|| simulator.read().unwrap().unwrap()).flatten();
+        let values = std::iter::repeat_with(|| simulator.read().unwrap().unwrap().values).flatten();
         values.skip(width - 1).step_by(width).take(120_000).map(f64::to_bits).collect()
     }
 

@@ -1,5 +1,6 @@
 //! Gathering the status of this box.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -9,6 +10,7 @@ use super::latest::Latest;
 use super::report::{BoxName, BoxState, BoxStatus, ChannelState};
 use crate::archive::stream_note::{StreamNote, WaitingWindow};
 use crate::archive::{Archive, Selection};
+use crate::device::FailureNote;
 use crate::model::{
     Batch, ChannelId, Config, Nanos, Overrides, Rfc3339, SECOND, Samples, explain, now,
 };
@@ -44,6 +46,7 @@ impl StatusJob {
         let name = BoxName::of(&self.config().identity);
         let mut status = BoxStatus { name, state: BoxState::Ok, ..BoxStatus::default() };
         let config = self.check_config(&mut status);
+        self.add_device_failures(&mut status);
         match Latest::read(&self.archive, now()) {
             Ok(mut latest) => {
                 let verdicts = judge_channels(&mut latest, &config, max_age);
@@ -88,6 +91,14 @@ impl StatusJob {
             status.add_problem("sampling is switched off, since labjack_on_off is false");
         }
         self.overrides.apply(document)
+    }
+
+    fn add_device_failures(&self, status: &mut BoxStatus) {
+        let Some(top) = &self.spool_dir else { return };
+        let folders = BTreeSet::from_iter(spools_in(top).into_iter().chain([top.clone()]));
+        for failure in folders.iter().flat_map(|folder| FailureNote::current(folder)) {
+            status.add_problem(failure);
+        }
     }
 
     fn add_channels(&self, status: &mut BoxStatus, verdicts: Vec<Verdict>) {

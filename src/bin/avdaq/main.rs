@@ -7,8 +7,6 @@ mod outcome;
 mod panics;
 mod signals;
 
-use std::process::ExitCode;
-
 use clap::{CommandFactory, FromArgMatches, Parser};
 
 use crate::commands::Command;
@@ -33,11 +31,11 @@ struct Cli {
     quiet: bool,
 }
 
-fn main() -> ExitCode {
+fn main() {
     panics::end_the_process();
-    signals::set_exit(|| std::process::exit(outcome::NEEDS_ATTENTION.into()));
+    signals::set_exit(|| outcome::exit(outcome::NEEDS_ATTENTION));
     let matches = args::without_blank_variables(Cli::command()).get_matches();
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     console::init(cli.quiet);
-    outcome::exit_code(cli.command.run(Cli::command))
+    outcome::exit(outcome::exit_code(cli.command.run(Cli::command)))
 }

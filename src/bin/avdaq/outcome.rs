@@ -1,7 +1,6 @@
 //! How a command ends, and the exit code that says so.
 
 use std::io;
-use std::process::ExitCode;
 
 use avdaq::internal::durable::Held;
 use avdaq::internal::import::ImportError;
@@ -9,9 +8,11 @@ use avdaq::internal::record::StreamError;
 
 use crate::console;
 
-const BAD_USAGE: u8 = 2;
-pub const NEEDS_ATTENTION: u8 = 3;
-const LOCK_IS_HELD: u8 = 4;
+const DONE: i32 = 0;
+const FAILED: i32 = 1;
+const BAD_USAGE: i32 = 2;
+pub const NEEDS_ATTENTION: i32 = 3;
+const LOCK_IS_HELD: i32 = 4;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[must_use]
@@ -36,11 +37,17 @@ pub fn usage(message: impl ToString) -> anyhow::Error {
     Usage(message.to_string()).into()
 }
 
-pub fn exit_code(result: anyhow::Result<Outcome>) -> ExitCode {
+/// Runs no exit handlers, since LJM's wait for a device that does not answer. Nothing is left to
+/// flush, since only whole lines go through std's stdout.
+pub fn exit(code: i32) -> ! {
+    signal_hook::low_level::exit(code)
+}
+
+pub fn exit_code(result: anyhow::Result<Outcome>) -> i32 {
     let error = match result {
-        Ok(Outcome::Done) => return ExitCode::SUCCESS,
-        Ok(Outcome::NeedsAttention) => return ExitCode::from(NEEDS_ATTENTION),
-        Err(_) if console::stdout_was_closed() => return ExitCode::SUCCESS,
+        Ok(Outcome::Done) => return DONE,
+        Ok(Outcome::NeedsAttention) => return NEEDS_ATTENTION,
+        Err(_) if console::stdout_was_closed() => return DONE,
         Err(error) => error,
     };
     tracing::error!("{error:#}");
@@ -49,12 +56,12 @@ pub fn exit_code(result: anyhow::Result<Outcome>) -> ExitCode {
     }
     let mut io_errors = error.chain().filter_map(|cause| cause.downcast_ref::<io::Error>());
     if error.is::<Usage>() {
-        ExitCode::from(BAD_USAGE)
+        BAD_USAGE
     } else if io_errors.any(Held::caused)
         || error.downcast_ref().is_some_and(StreamError::is_device_in_use)
     {
-        ExitCode::from(LOCK_IS_HELD)
+        LOCK_IS_HELD
     } else {
-        ExitCode::FAILURE
+        FAILED
     }
 }

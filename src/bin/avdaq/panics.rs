@@ -12,8 +12,7 @@ pub fn end_the_process() {
     std::panic::set_hook(Box::new(move |panic| {
         if !is_caught() {
             report(panic);
-            // No exit handlers, since LJM's could wait for a thread too.
-            signal_hook::low_level::exit(EXIT_CODE);
+            crate::outcome::exit(EXIT_CODE);
         }
     }));
 }

@@ -8,7 +8,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
-use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::consts::{SIGINT, SIGTERM, SIGTSTP};
 use signal_hook::iterator::Signals;
 
 /// A signal this soon after the first is the same request: timeout(1) sends its signal twice.
@@ -36,6 +36,13 @@ pub fn on_stop_with_unsaved_samples(
     store_and_return: impl Fn() + Send + 'static,
 ) -> anyhow::Result<()> {
     listen(finish, store_and_return)
+}
+
+/// LJM takes Ctrl-Z if no one else has, and then resets every handler. This one only suspends.
+pub fn keep_suspension_from_ljm() -> anyhow::Result<()> {
+    let always = Arc::new(AtomicBool::new(true));
+    let registered = signal_hook::flag::register_conditional_default(SIGTSTP, always);
+    registered.map(drop).context("cannot catch signals")
 }
 
 /// A flag that the first signal sets.

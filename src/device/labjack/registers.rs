@@ -45,8 +45,9 @@ pub fn registers(model: Model, plan: &ScanPlan) -> Vec<(String, f64)> {
             ("STREAM_BUFFER_SIZE_BYTES", 262_144.0),
         ],
     };
-    let mut registers: Vec<_> =
-        shared.into_iter().map(|(name, value)| (name.into(), value)).collect();
+    // Any other number of scans would end the stream after that many.
+    let shared = [("STREAM_NUM_SCANS", 0.0)].into_iter().chain(shared);
+    let mut registers: Vec<_> = shared.map(|(name, value)| (name.into(), value)).collect();
 
     // These come last, since a write to all inputs would undo them.
     for input in &plan.inputs {

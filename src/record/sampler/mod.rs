@@ -8,8 +8,8 @@ mod stamper;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use crate::device::{Device, DeviceError, ScanPlan};
-use crate::model::{Config, Scan};
+use crate::device::{Device, DeviceError, FailureNote, Read, ScanPlan};
+use crate::model::{Config, Scan, explain};
 use crate::watchdog;
 pub use error::SamplingError;
 use fallback::Fallback;
@@ -56,6 +56,13 @@ enum RunEnd {
     Failed(DeviceError),
 }
 
+/// The failures since the last good read.
+struct Failing {
+    count: u64,
+    latest: DeviceError,
+    _note: Option<FailureNote>,
+}
+
 pub struct Sampler<'a, S> {
     device: &'a mut dyn Device,
     sink: &'a mut S,
@@ -68,8 +75,7 @@ pub struct Sampler<'a, S> {
     /// Whether the device has ever started. After that, one that fails is tried again.
     has_begun: bool,
     has_read: bool,
-    /// The failures since the last good read: how many, and the latest.
-    failing: Option<(u64, DeviceError)>,
+    failing: Option<Failing>,
     summary: SamplingSummary,
 }
 
@@ -115,6 +121,7 @@ impl<'a, S: Sink> Sampler<'a, S> {
         if !self.config.switched_on {
             tracing::info!("labjack_on_off is false, so the device is closed; waiting");
             self.note_working();
+            self.failing = None;
             self.has_begun = true;
             self.deadline = self.deadline.or(self.deadline_from(Instant::now()));
             return Ok(self.wait(None));
@@ -141,7 +148,7 @@ impl<'a, S: Sink> Sampler<'a, S> {
         let plan = self.options.plan(&self.config);
         let rate_hz = match self.start(&plan) {
             Ok(rate_hz) => rate_hz,
-            Err(error) => return Ok(RunEnd::Failed(error)),
+            Err(end) => return Ok(end),
         };
         self.has_begun = true;
         self.stamper.begin(plan.inputs.len(), rate_hz);
@@ -149,17 +156,10 @@ impl<'a, S: Sink> Sampler<'a, S> {
         if !self.has_read {
             self.deadline = self.deadline_from(Instant::now());
         }
-        let mut last_read = Instant::now();
         loop {
             match self.device.read() {
-                Ok(Some(values)) => {
-                    last_read = Instant::now();
-                    self.pass_to_sink(&values)?;
-                }
-                Ok(None) if last_read.elapsed().as_secs_f64() < 2.0 * plan.seconds_per_read() => {
-                    watchdog::feed();
-                }
-                Ok(None) => {}
+                Ok(Some(read)) => self.pass_to_sink(&read)?,
+                Ok(None) => watchdog::feed(),
                 Err(error) => {
                     // The duration counts from the first read that works.
                     if !self.has_read {
@@ -174,18 +174,26 @@ impl<'a, S: Sink> Sampler<'a, S> {
         }
     }
 
-    fn start(&mut self, plan: &ScanPlan) -> Result<f64, DeviceError> {
-        self.device.check(plan)?;
-        let rate_hz = self.device.start(plan)?;
-        Config::check_rate(rate_hz)
-            .map_err(|cause| DeviceError::Fault(format!("the device reports nonsense: {cause}")))
+    /// The watchdog is not fed meanwhile, so systemd ends a start that hangs.
+    fn start(&mut self, plan: &ScanPlan) -> Result<f64, RunEnd> {
+        self.device.check(plan).map_err(RunEnd::Failed)?;
+        loop {
+            if let Some(rate_hz) = self.device.start(plan).map_err(RunEnd::Failed)? {
+                let nonsense = |cause| format!("the device reports nonsense: {cause}");
+                return Config::check_rate(rate_hz)
+                    .map_err(|cause| RunEnd::Failed(DeviceError::Fault(nonsense(cause))));
+            }
+            if let Some(end) = self.handle_commands() {
+                return Err(end);
+            }
+        }
     }
 
-    fn pass_to_sink(&mut self, values: &[f64]) -> Result<(), S::Error> {
-        let scans = self.stamper.stamp(values)?;
+    fn pass_to_sink(&mut self, read: &Read) -> Result<(), S::Error> {
+        let scans = self.stamper.stamp(read)?;
         self.has_read = true;
         self.note_working();
-        if let Some((count, _)) = self.failing.take() {
+        if let Some(Failing { count, .. }) = self.failing.take() {
             tracing::info!("the device is sampling again; failures in a row: {count}");
         }
         if let Some(scans) = scans {
@@ -214,21 +222,32 @@ impl<'a, S: Sink> Sampler<'a, S> {
     }
 
     fn note_failure(&mut self, error: DeviceError) -> Result<(), SamplingError> {
-        let may_pass = self.options.wait && !matches!(error, DeviceError::Unsupported(_));
+        let may_pass = match error {
+            DeviceError::Unsupported(_) => false,
+            DeviceError::Warning(_) => true,
+            _ => self.options.wait,
+        };
         if !self.has_begun && !may_pass {
             return Err(error.into());
         }
-        let (earlier, last) = self.failing.take().unzip();
-        let count = earlier.unwrap_or(0) + 1;
+        let earlier = self.failing.take();
+        let count = earlier.as_ref().map_or(0, |earlier| earlier.count) + 1;
         if self.options.max_failures.is_some_and(|most| count >= most) {
             return Err(SamplingError::GaveUp { count, source: error });
         }
-        if last.as_ref() != Some(&error) {
-            tracing::warn!("{error}; trying again every {:?}", self.options.retry_delay);
-        }
         self.summary.failures += 1;
-        self.failing = Some((count, error));
+        self.failing = Some(match earlier.filter(|earlier| earlier.latest == error) {
+            Some(repeated) => Failing { count, ..repeated },
+            None => Failing { count, _note: self.tell_of(&error), latest: error },
+        });
         Ok(())
+    }
+
+    /// Tells the log, and `status` for as long as the note is kept.
+    fn tell_of(&self, error: &DeviceError) -> Option<FailureNote> {
+        tracing::warn!("{error}; trying again every {:?}", self.options.retry_delay);
+        let note = FailureNote::post(self.options.note_folder.as_ref()?, error);
+        note.inspect_err(|cause| tracing::info!("`status` is not told: {}", explain(cause))).ok()
     }
 
     /// Acts on the commands that have come, and on the duration.

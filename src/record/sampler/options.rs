@@ -1,5 +1,6 @@
 //! How a device is to be sampled, whatever its config says.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use crate::device::{Device, DeviceError, LONGEST_READ, ScanPlan};
@@ -15,6 +16,8 @@ pub struct SamplerOptions {
     pub wait: bool,
     pub retry_delay: Duration,
     pub max_failures: Option<u64>,
+    /// Where `status` is told of a failure, for as long as it lasts.
+    pub note_folder: Option<PathBuf>,
 }
 
 impl SamplerOptions {

@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::SamplingError;
+use crate::device::Read;
 use crate::model::{Nanos, Rfc3339, SECOND, Scan, now};
 use crate::record::clock::{CLOCK_IS_SET, Jump, SampleClock, StepWatch};
 
@@ -61,18 +62,18 @@ impl Stamper {
         self.run.scans_left == Some(0)
     }
 
-    /// A scan for each channel, from a read that has only just arrived. There are none once a
-    /// counted timeline is finished.
-    pub fn stamp(&mut self, values: &[f64]) -> Result<Option<Vec<Scan>>, SamplingError> {
+    /// A scan for each channel. There are none once a counted timeline is finished.
+    pub fn stamp(&mut self, read: &Read) -> Result<Option<Vec<Scan>>, SamplingError> {
         let DeviceRun { channels, rate_hz, sequence, scans_left, .. } = self.run;
-        let count = (values.len() / channels).min(scans_left.unwrap_or(usize::MAX));
+        let count = (read.values.len() / channels).min(scans_left.unwrap_or(usize::MAX));
         if count == 0 {
             return Ok(None);
         }
-        let (first, interval) = self.times(count).ok_or(SamplingError::TimeOverflow)?;
-        let read = &values[..count * channels];
+        let times = self.times(count, read.arrived);
+        let (first, interval) = times.ok_or(SamplingError::TimeOverflow)?;
+        let values = &read.values[..count * channels];
         let scan = |channel| {
-            let values = read.chunks_exact(channels).map(|scan| scan[channel]).collect();
+            let values = values.chunks_exact(channels).map(|scan| scan[channel]).collect();
             Scan { first, interval, rate_hz, sequence, values }
         };
         self.run.sequence += 1;
@@ -81,7 +82,7 @@ impl Stamper {
     }
 
     /// The time of the first of the next `count` scans, and their interval.
-    fn times(&mut self, count: usize) -> Option<(Nanos, Nanos)> {
+    fn times(&mut self, count: usize, arrived: Instant) -> Option<(Nanos, Nanos)> {
         let interval = self.run.interval;
         let span = interval.checked_mul(count as Nanos)?;
         match &mut self.timeline {
@@ -92,8 +93,9 @@ impl Stamper {
                 Some((first, interval))
             }
             Timeline::System(clock) => {
-                let arrived = now();
-                let step = self.run.steps.observe(arrived, Instant::now());
+                let (system_time, instant) = (now(), Instant::now());
+                let step = self.run.steps.observe(system_time, instant);
+                let arrived = system_time - (instant - arrived).as_nanos() as Nanos;
                 let stamp = clock.stamp(count, interval, arrived);
                 if self.run.sequence == 0 && arrived < CLOCK_IS_SET {
                     log_unset_clock(arrived);

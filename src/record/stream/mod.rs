@@ -69,7 +69,7 @@ impl StreamJob {
     /// Samples into the spool, and publishes from there. `on_sampled` is called when sampling has
     /// ended well, before the wait for the server to take the rest.
     pub fn publish(
-        self,
+        mut self,
         target: PublishTarget,
         on_sampled: impl FnOnce(&SamplingSummary),
     ) -> Result<PublishReport, StreamError> {
@@ -80,6 +80,7 @@ impl StreamJob {
         let folder = SpoolFolder::lock(Disk::default(), &target.spool_dir).map_err(|source| {
             StreamError::SpoolFolder { path: target.spool_dir.clone(), source }
         })?;
+        self.options.note_folder = Some(target.spool_dir.clone());
         let remembered = match &target.origin {
             ConfigOrigin::Key(key) => folder.remembered(key),
             ConfigOrigin::Fixed(_) => None,

@@ -16,8 +16,8 @@ pub struct DeviceArgs {
     #[arg(long, value_name = "KIND", default_value = "ljm", ignore_case = true)]
     device: Kind,
 
-    /// The LabJack's IP address or name [default: the first that LJM finds]
-    #[arg(long, value_name = "A", env = "LABJACK_IP")]
+    /// The LabJack's IPv4 address, or the name that it was given [default: the first that LJM finds]
+    #[arg(long, value_name = "A", env = "LABJACK_IP", allow_negative_numbers = true)]
     address: Option<String>,
 
     /// Only the LabJack with this serial number
@@ -73,6 +73,17 @@ fn serial(text: &str) -> Result<Serial, &'static str> {
     }
 }
 
+/// avena-rs falls back on this variable, if it is an IPv4 address.
+#[cfg(feature = "ljm")]
+fn address_of_avena() -> Option<String> {
+    let identifier = crate::args::variable("LABJACK_IDENTIFIER")?.trim().to_owned();
+    let is_address = identifier.parse::<std::net::Ipv4Addr>().is_ok();
+    if !is_address && !identifier.eq_ignore_ascii_case("any") {
+        tracing::warn!("$LABJACK_IDENTIFIER is no IPv4 address, and is not used; give --address");
+    }
+    is_address.then_some(identifier)
+}
+
 impl DeviceArgs {
     /// Touches no hardware yet.
     pub fn device(&self) -> anyhow::Result<Box<dyn Device>> {
@@ -96,7 +107,7 @@ impl DeviceArgs {
         let address = self.address.as_deref().map(str::trim).filter(|text| !text.is_empty());
         Ok(Box::new(LabJack::new(LabJackOptions {
             library: self.ljm_path.clone(),
-            address: address.map(Into::into),
+            address: address.map(Into::into).or_else(address_of_avena),
             serial: self.serial.flatten(),
             model: self.model,
         })))

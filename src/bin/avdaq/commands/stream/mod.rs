@@ -10,6 +10,7 @@ use avdaq::internal::nats::{ConfigOrigin, ConnectPolicy, Server};
 use avdaq::internal::record::{SamplerOptions, SamplingSummary, StreamJob};
 
 use crate::args::nats::NatsArgs;
+use crate::args::path::spools_folder;
 use crate::args::source::SourceArgs;
 use crate::console::{Stdout, counted};
 use crate::outcome::{Outcome, usage};
@@ -67,6 +68,7 @@ impl Args {
         let origin = self.source.origin(server.is_some())?;
         let stop = job.stopper();
         signals::on_stop(move |_| stop())?;
+        signals::keep_suspension_from_ljm()?;
         match (server, origin) {
             (Some(server), origin) => self.publish(job, server, origin),
             (None, ConfigOrigin::Fixed(document)) => {
@@ -101,6 +103,8 @@ impl Args {
             wait: self.wait,
             retry_delay: self.retry_delay,
             max_failures: self.max_failures.filter(|&most| most > 0),
+            // A recorder does without it.
+            note_folder: spools_folder().unwrap_or_default(),
         })
     }
 }

@@ -1,24 +1,34 @@
 //! The LabJack code, against a stand-in for the LJM library.
 
-use std::os::unix::net::UnixDatagram;
+mod timing;
+
 use std::sync::LazyLock;
-use std::time::Duration;
 
 use rustix::process::Signal;
 
 use super::{runs, scans_of, stand_in};
 use crate::support::nats::NatsServer;
-use crate::support::{Finished, Sandbox, wait_until};
+use crate::support::{Finished, Running, Sandbox, wait_until};
 
 static LIBRARY: LazyLock<String> = LazyLock::new(|| stand_in("ljm"));
 
-fn stream(sandbox: &Sandbox, variables: &str, flags: &str) -> Finished {
+fn spawn(sandbox: &Sandbox, variables: &str, flags: &str) -> Running {
     sandbox.write("calls", "");
-    sandbox.sh(&format!("LJM_PATH='{}' {variables} avdaq stream {flags} > frames", *LIBRARY))
+    sandbox.write("frames", "");
+    let library = &*LIBRARY;
+    sandbox.spawn(&format!("{variables} LJM_PATH='{library}' exec avdaq stream {flags} > frames"))
 }
 
+fn stream(sandbox: &Sandbox, variables: &str, flags: &str) -> Finished {
+    spawn(sandbox, variables, flags).wait()
+}
+
+/// A call that repeats is listed once, since the count of reads before a stop varies.
 fn calls(sandbox: &Sandbox) -> String {
-    String::from_utf8(sandbox.read("calls")).unwrap().replace("write ", "").replace('\n', " ")
+    let text = String::from_utf8(sandbox.read("calls")).unwrap().replace("write ", "");
+    let mut calls: Vec<_> = text.lines().filter(|&call| call != "ask").collect();
+    calls.dedup();
+    calls.iter().flat_map(|call| [call, " "]).collect()
 }
 
 #[test]
@@ -36,7 +46,10 @@ fn each_model_is_stopped_then_gets_every_register() {
         (8, "--serial 470012345", "ANY 470012345", format!("{external} {t8}")),
     ] {
         let flags = format!("{flags} --channels 7,0,5 --duration 0");
-        stream(&sandbox, &format!("STAND_IN_MODEL={model} STAND_IN_SERIAL=470012345"), &flags).ok();
+        let device = format!("opened a T{model} with serial number 470012345, firmware 1.0299");
+        stream(&sandbox, &format!("STAND_IN_MODEL={model} STAND_IN_SERIAL=470012345"), &flags)
+            .exits(0, &[&device]);
+        let registers = format!("STREAM_NUM_SCANS=0 {registers}");
         let started = "start [14, 0, 10] 100 2000 read stop close ";
         assert_eq!(calls(&sandbox), format!("open {opened} stop {registers} {started}"));
         assert_eq!(scans_of(&sandbox, 5)[0].values[..2], [1_000_000.05, 1_000_001.05]);
@@ -59,7 +72,7 @@ fn skipped_scans_across_two_reads_are_nan_and_shift_nothing() {
 #[test]
 fn after_any_fault_a_new_run_starts_and_leaves_an_honest_gap() {
     let sandbox = Sandbox::new();
-    let faults = "read#3=1263 open#2=1227 open#3=1239 read#6=1264 read#9=1301 write#22=2605 \
+    let faults = "read#3=1263 open#2=1227 open#3=1239 read#6=1264 read#9=1301 write#25=2605 \
                   read#12=1320 read#15=2943 start#6=2608 read#18=1239 read#19=1306 open#12=1227 \
                   open#13=1227";
     let variables = format!(
@@ -110,20 +123,6 @@ fn a_slow_scan_is_passed_on_by_itself() {
 }
 
 #[test]
-fn the_duration_and_a_signal_do_not_wait_for_a_slow_scan() {
-    let sandbox = Sandbox::new();
-    stream(&sandbox, "", "--rate 0.001 --duration 0.3s").exits(0, &["read 0 samples"]);
-    assert!(calls(&sandbox).ends_with("1 0.001 read stop "), "{}", calls(&sandbox));
-
-    sandbox.write("calls", "");
-    let running =
-        sandbox.spawn(&format!("LJM_PATH='{}' exec avdaq stream --rate 0.001 > frames", *LIBRARY));
-    wait_until("it reads", || calls(&sandbox).ends_with("read "));
-    running.signal(Signal::TERM);
-    running.wait().exits(0, &["read 0 samples"]);
-}
-
-#[test]
 fn the_wrong_device_is_left_as_it_was() {
     let sandbox = Sandbox::new();
     for (variables, flags, cause) in [
@@ -165,16 +164,6 @@ fn an_input_gets_its_own_range_and_pair_after_the_settings_for_all() {
 }
 
 #[test]
-fn a_warning_is_explained_once_and_sampling_goes_on() {
-    let sandbox = Sandbox::new();
-    let warnings = "STAND_IN_FAULTS='open#1=203 write#1=203 start#1=203 read#1=201'";
-    let finished = stream(&sandbox, warnings, "--duration 0");
-    assert_eq!(finished.stderr.matches("203").count(), 1, "{}", finished.stderr);
-    finished.exits(0, &["less accurate", "warning 201", "read 400 samples"]);
-    assert!(calls(&sandbox).ends_with("read stop close "));
-}
-
-#[test]
 fn a_second_stream_leaves_the_device_of_the_first_alone() {
     let sandbox = Sandbox::new();
     sandbox.write("calls", "");
@@ -196,9 +185,10 @@ fn a_pushed_config_that_the_device_refuses_gives_way_after_a_restart_too() {
     let put = |rate| {
         server.put_config(key, &format!(r#"{{"sensor_settings": {{"scan_rate_hz": {rate}}}}}"#));
     };
-    let last_start = || calls(&sandbox).rsplit("start").next().unwrap().to_owned();
+    let log = || String::from_utf8(sandbox.read("calls")).unwrap();
+    let last_start = || log().rsplit("start").next().unwrap().to_owned();
     let wait_for_1000_hz =
-        || wait_until("it reads", || last_start().contains(" 1000 read read read"));
+        || wait_until("it reads", || last_start().contains(" 1000\nread\nread\nread"));
     let variables = format!("LJM_PATH='{}' STAND_IN_TOP_RATE=1500 CFG_KEY={key}", *LIBRARY);
     let command = format!("{variables} exec avdaq stream {}", server.flags());
     sandbox.write("calls", "");
@@ -215,20 +205,87 @@ fn a_pushed_config_that_the_device_refuses_gives_way_after_a_restart_too() {
 }
 
 #[test]
-fn the_watchdog_is_fed_until_a_read_hangs() {
+fn a_device_whose_calibration_cannot_be_read_stores_nothing_and_shows_in_status() {
     let sandbox = Sandbox::new();
-    sandbox.write("calls", "");
-    let systemd = UnixDatagram::bind(sandbox.path("notify")).unwrap();
-    let variables = format!("LJM_PATH='{}' STAND_IN_FAULTS=read#20=hang", *LIBRARY);
-    let _running =
-        sandbox.spawn(&format!("{variables} NOTIFY_SOCKET=$PWD/notify avdaq stream > frames"));
-    wait_until("it hangs", || calls(&sandbox).matches("read").count() == 20);
+    stream(&sandbox, "STAND_IN_FAULTS=start#1=203", "").exits(1, &["203", "calibration"]);
+    assert!(sandbox.read("frames").is_empty());
+    assert!(calls(&sandbox).ends_with("2000 stop close "), "{}", calls(&sandbox));
 
-    let mut message = [0; 64];
-    systemd.set_nonblocking(true).unwrap();
-    let feeds = std::iter::from_fn(|| systemd.recv(&mut message).ok()).count();
-    assert!(feeds > 1 && message.starts_with(b"WATCHDOG=1"), "{feeds}");
-    systemd.set_nonblocking(false).unwrap();
-    systemd.set_read_timeout(Some(Duration::from_secs(1))).unwrap();
-    assert!(systemd.recv(&mut message).is_err());
+    let status = || sandbox.sh("mkdir -p parquet; avdaq status").exits(3, &[]);
+    let waiting = spawn(&sandbox, "STAND_IN_FAULTS='start#*=203'", "--wait --retry-delay 0.05");
+    wait_until("it tries again", || calls(&sandbox).matches("start").count() > 2);
+    assert!(status().contains("its calibration cannot be read"), "{}", status());
+    assert!(sandbox.read("frames").is_empty());
+    waiting.signal(Signal::KILL);
+    assert_eq!(waiting.wait().stderr.lines().count(), 2);
+    assert!(!status().contains("calibration"), "{}", status());
+
+    let _mended = spawn(&sandbox, "STAND_IN_FAULTS=start#1=203", "--wait --retry-delay 0.05");
+    wait_until("it reads", || !sandbox.read("frames").is_empty());
+    assert_eq!(sandbox.glob(".local/state/avdaq/spool/*"), [""; 0]);
+}
+
+#[test]
+fn any_other_warning_restarts_the_device_and_leaks_nothing() {
+    let sandbox = Sandbox::new();
+    let warnings = "open#1=202 start#1=204 read#3=201";
+    let faults = format!("STAND_IN_FAULTS='{warnings} read#6=1263 open#5=1227 open#6=1227'");
+    let flags = "--channels 0 --retry-delay 0 --max-failures 3";
+    stream(&sandbox, &faults, flags).exits(1, &["warning 202", "warning 204", "warning 201"]);
+    let calls = calls(&sandbox);
+    assert_eq!(calls.matches("open").count(), calls.matches("close").count());
+    assert_eq!(calls.matches("start").count(), calls.matches("stop close").count());
+    let scans = scans_of(&sandbox, 0);
+    let first_values = scans.iter().map(|scan| (scan.sequence, scan.values[0]));
+    assert!(first_values.eq([(0, 2e6), (1, 2e6 + 100.0), (0, 3e6), (1, 3e6 + 100.0)]), "{scans:?}");
+    assert!(scans[2].first > scans[1].last() + 50_000_000);
+}
+
+#[test]
+fn each_failure_says_what_to_do() {
+    let sandbox = Sandbox::new();
+    for (variables, flags, advice) in [
+        ("STAND_IN_FAULTS=ask#1=1292", "", "ljm_constants.json"),
+        ("STAND_IN_FAULTS=write#2=1307", "", "firmware is too old, so update it"),
+        ("STAND_IN_FAULTS=open#1=1275", "--model t8", "a T8 needs LJM 1.22"),
+        ("STAND_IN_PRODUCT=8", "--address 127.0.0.1", "a T8 needs LJM 1.22"),
+        ("STAND_IN_FAULTS=open#1=1314", "", "before 1.22 finds no T8"),
+        ("STAND_IN_FAULTS=open#1=1274", "--address localhost", "LJM takes no host name"),
+        ("", "--wait --address t7.localhost", "LJM takes no host name"),
+        ("", "--wait --address 127.0.0.1:502", "give only 127.0.0.1"),
+        ("STAND_IN_MODEL=-4", "--wait --address -2", "demo mode, which cannot stream"),
+    ] {
+        stream(&sandbox, variables, flags).exits(1, &[advice]);
+    }
+}
+
+#[test]
+fn a_missing_libusb_is_named_as_the_thing_to_install() {
+    let sandbox = Sandbox::new();
+    let script = "cc -shared -xc /dev/null -Wl,-soname,libusb-0.0.so.0 -o usb.so &&
+        cc -shared -Wl,--no-as-needed usb.so -o ljm.so && avdaq stream --ljm-path ./ljm.so > frames";
+    sandbox.sh(script).exits(1, &["install libusb"]);
+}
+
+#[test]
+fn avena_rs_s_identifier_stands_in_for_a_missing_address() {
+    let sandbox = Sandbox::new();
+    for (variables, opened, said) in [
+        ("LABJACK_IDENTIFIER=127.0.0.2", "127.0.0.2", "opened"),
+        ("LABJACK_IDENTIFIER=127.0.0.2 LABJACK_IP=127.0.0.1", "127.0.0.1", "opened"),
+        ("LABJACK_IDENTIFIER=lj2", "ANY", "is not used"),
+    ] {
+        stream(&sandbox, variables, "--duration 0").exits(0, &[said]);
+        assert!(calls(&sandbox).starts_with(&format!("open ANY {opened} ")), "{variables}");
+    }
+}
+
+#[test]
+fn nothing_listens_on_the_network() {
+    let sandbox = Sandbox::new();
+    let _running = spawn(&sandbox, "echo $$ > pid;", "");
+    wait_until("it reads", || calls(&sandbox).contains("read"));
+    let sockets = sandbox.sh("readlink /proc/$(cat pid)/fd/* | grep socket | tr -dc '0-9\\n'").ok();
+    let network = sandbox.sh("awk '{print $10}' /proc/net/{tcp,udp}*").ok();
+    assert!(sockets.lines().all(|socket| !network.lines().any(|inode| inode == socket)));
 }
