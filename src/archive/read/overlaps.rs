@@ -1,21 +1,26 @@
 //! Stretches over which two recordings run at once, as after a reboot with the clock behind.
 //!
-//! While they are in separate parts, their rows take turns. Once `dedupe` has merged them, they
-//! can look like one faster recording, so the merged part lists its overlaps in its footer.
+//! In separate parts, their rows take turns or share their times. In one part they can look like
+//! one faster recording, so a part that was merged from both lists its overlaps in its footer.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::archive::part::Part;
+use super::merge::Merge;
+use crate::archive::part::{Lineage, Part};
 use crate::model::{Nanos, SECOND, Samples, TimeRange};
 
 /// A JSON array of [`Overlap`]s. Merging parts can add `avdaq.overlaps.2` and so on.
 pub const OVERLAPS_KEY: &str = "avdaq.overlaps";
 
 /// Fewer rows in between can be a few stragglers that fill another part's holes.
-const MIN_SAMPLES: u64 = 3;
+const MIN_TURNS: u64 = 3;
+
+/// A recorder's own clock corrections overlap by less than this, and are no problem.
+const MIN_LENGTH: Nanos = 2 * SECOND;
+const MIN_SAMPLES: u64 = 10;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Overlap {
@@ -30,6 +35,39 @@ pub struct Overlap {
 }
 
 impl Overlap {
+    /// The first stretch over which `a` and `b`, which share no row, are two recordings at once.
+    /// Rows that only fill the other's gaps are none.
+    pub fn between(a: &Samples, b: &Samples) -> Option<Self> {
+        let mut merge = Merge::new();
+        for (id, samples) in [a, b].into_iter().enumerate() {
+            let step = samples.usual_step(None);
+            let source = RowSource { span: samples.span()?, rows: samples.len(), step, id };
+            merge.add(id, Lineage::default(), source, samples.clone());
+        }
+        let mut watch = OverlapWatch::default();
+        while let Some((source, samples)) = merge.next_before(Nanos::MAX) {
+            watch.turns.add_from(source, &samples);
+            watch.equal_times.add(&samples);
+        }
+        Self::serious(watch.take()).first().copied()
+    }
+
+    /// Joins what was `found`, and keeps what is more than a clock correction, by time.
+    pub fn serious(found: Vec<Self>) -> Vec<Self> {
+        Self::joined(found).into_iter().filter(Self::is_serious).collect()
+    }
+
+    fn joined(mut found: Vec<Self>) -> Vec<Self> {
+        found.sort_unstable();
+        let mut overlaps = Vec::new();
+        found.into_iter().for_each(|overlap| Self::append(&mut overlaps, overlap));
+        overlaps
+    }
+
+    fn is_serious(&self) -> bool {
+        self.span.length() >= MIN_LENGTH && self.samples >= MIN_SAMPLES
+    }
+
     /// What `part` lists, as far as it lies in `range`.
     pub fn listed_in(part: &Part, range: TimeRange) -> impl Iterator<Item = Self> + use<> {
         let lists = part.other_metadata.iter().filter(|(key, _)| key.starts_with(OVERLAPS_KEY));
@@ -51,7 +89,7 @@ impl Overlap {
     }
 
     /// Adds `next` to overlaps that start no later, as part of the last if it goes on from there.
-    pub fn append(overlaps: &mut Vec<Self>, next: Self) {
+    fn append(overlaps: &mut Vec<Self>, next: Self) {
         let reach = next.step.saturating_mul(4).max(SECOND);
         match overlaps.last_mut() {
             Some(last) if next.span.start - last.span.end < reach => {
@@ -63,46 +101,109 @@ impl Overlap {
     }
 }
 
+/// Watches the rows of a [`Sweep`](super::Sweep) for both signs of two recordings.
+#[derive(Default)]
+pub struct OverlapWatch {
+    turns: Interleaving,
+    equal_times: EqualTimes,
+}
+
+impl OverlapWatch {
+    pub fn add(&mut self, part: &Arc<Part>, samples: &Samples) {
+        self.turns.add(part, samples);
+        self.equal_times.add(samples);
+    }
+
+    /// What has been found since the last call, however short.
+    pub fn take(&mut self) -> Vec<Overlap> {
+        [self.turns.take(), std::mem::take(&mut self.equal_times.found)].concat()
+    }
+}
+
+/// The part, or the like, that rows come from. Of two, the greater is the later recording.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+struct RowSource {
+    span: TimeRange,
+    rows: usize,
+    step: Option<Nanos>,
+    /// Tells apart two that are otherwise alike.
+    id: usize,
+}
+
 /// Watches the rows of a [`Sweep`](super::Sweep) for parts that take turns.
 #[derive(Default)]
 pub struct Interleaving {
-    /// The parts that have given rows and have more, each with the time of its latest row.
-    unfinished: Vec<(Arc<Part>, Nanos)>,
-    /// The rows that were added last: their part, their span and their number.
-    previous: Option<(Arc<Part>, TimeRange, usize)>,
+    /// The sources that have given rows and have more, each with the time of its latest row.
+    unfinished: Vec<(RowSource, Nanos)>,
+    /// The rows that were added last: their source, their span and their number.
+    previous: Option<(RowSource, TimeRange, usize)>,
     found: Vec<Overlap>,
 }
 
 impl Interleaving {
     pub fn add(&mut self, part: &Arc<Part>, samples: &Samples) {
+        let Some(span) = part.span else { return };
+        let (step, id) = (part.step().map(|step| step as Nanos), Arc::as_ptr(part).addr());
+        self.add_from(RowSource { span, rows: part.rows, step, id }, samples);
+    }
+
+    fn add_from(&mut self, source: RowSource, samples: &Samples) {
         let Some(span) = samples.span() else { return };
-        let known = self.unfinished.iter().position(|(known, _)| Arc::ptr_eq(known, part));
-        if let Some(index) = known {
+        if let Some(index) = self.unfinished.iter().position(|(known, _)| *known == source) {
             let (_, paused_at) = self.unfinished.swap_remove(index);
-            if let Some(overlap) = self.interruption(part, paused_at, span.start) {
+            if let Some(overlap) = self.interruption(source, paused_at, span.start) {
                 Overlap::append(&mut self.found, overlap);
             }
         }
-        self.unfinished.push((Arc::clone(part), span.end - 1));
-        self.unfinished.retain(|(part, _)| part.span.is_some_and(|all| all.end > span.end));
-        self.previous = Some((Arc::clone(part), span, samples.len()));
+        self.unfinished.push((source, span.end - 1));
+        self.unfinished.retain(|(source, _)| source.span.end > span.end);
+        self.previous = Some((source, span, samples.len()));
     }
 
-    /// The previous rows, if they are a later part's and lie inside one usual step of `part`.
-    fn interruption(&self, part: &Part, paused_at: Nanos, resumed_at: Nanos) -> Option<Overlap> {
-        let (other, span, rows) = self.previous.as_ref()?;
-        let step = part.step()? as Nanos;
-        let is_later = (other.span, &other.path) > (part.span, &part.path);
-        let is_one_step = (resumed_at - paused_at) / 2 < step;
+    /// The previous rows, if they are a later source's and lie inside one usual step of `source`.
+    fn interruption(&self, source: RowSource, paused: Nanos, resumed: Nanos) -> Option<Overlap> {
+        let (other, span, rows) = self.previous?;
+        let step = source.step?;
+        let is_one_step = (resumed - paused) / 2 < step;
         // Other values at the very same times show in the rows themselves.
-        let is_between = paused_at < span.end - 1 && span.start < resumed_at;
-        let step = step.max(other.step().unwrap_or(0.0) as Nanos);
-        let overlap = Overlap { span: *span, samples: *rows as u64, step };
-        (is_later && is_one_step && is_between).then_some(overlap)
+        let is_between = paused < span.end - 1 && span.start < resumed;
+        let step = step.max(other.step.unwrap_or(0));
+        let overlap = Overlap { span, samples: rows as u64, step };
+        (other > source && is_one_step && is_between).then_some(overlap)
     }
 
     /// What has been found since the last call, by time.
     pub fn take(&mut self) -> Vec<Overlap> {
-        self.found.drain(..).filter(|overlap| overlap.samples >= MIN_SAMPLES).collect()
+        self.found.drain(..).filter(|overlap| overlap.samples >= MIN_TURNS).collect()
+    }
+}
+
+/// The stretches in which rows have the time of the row before.
+#[derive(Default)]
+struct EqualTimes {
+    last_time: Option<Nanos>,
+    /// The latest step that was not zero.
+    step: Nanos,
+    found: Vec<Overlap>,
+}
+
+impl EqualTimes {
+    fn add(&mut self, samples: &Samples) {
+        let Some((first, _)) = samples.first() else { return };
+        let mut time = self.last_time.unwrap_or(first);
+        let from_last = self.last_time.map(|last| (first - last, 1));
+        for (step, repeats) in from_last.into_iter().chain(samples.steps()) {
+            time += step * repeats as Nanos;
+            if step > 0 {
+                self.step = step;
+                continue;
+            }
+            let span = TimeRange::inclusive(time, time);
+            Overlap::append(
+                &mut self.found,
+                Overlap { span, samples: repeats as u64, step: self.step },
+            );
+        }
+        self.last_time = Some(time);
     }
 }

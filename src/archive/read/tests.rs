@@ -128,3 +128,24 @@ fn a_reader_needs_nothing_but_the_storage() {
     let archive = Archive::in_storage(storage, Path::new("/nowhere"), Disk::default());
     assert_eq!(times(archive.readers(&Selection::ALL).unwrap().remove(0)), Vec::from_iter(0..10));
 }
+
+#[test]
+fn two_recordings_overlap_unless_one_fills_gaps_or_is_a_clock_correction() {
+    use super::overlaps::Overlap;
+    use crate::model::SECOND;
+
+    let rows = |tenths: std::ops::Range<i64>, shift, value| {
+        Samples::from_iter(tenths.map(|tenth| (tenth * SECOND / 10 + shift, value)))
+    };
+    let seconds = |a: &Samples, b: &Samples| {
+        assert_eq!(Overlap::between(a, b), Overlap::between(b, a));
+        Overlap::between(a, b).map(|found| (found.span.start / SECOND, found.span.end / SECOND))
+    };
+    let first = rows(0..100, 0, 1.0);
+    assert_eq!(seconds(&first, &rows(50..200, 7, 1.0)), Some((5, 9)));
+    assert_eq!(seconds(&first, &rows(50..200, 0, 2.0)), Some((5, 9)));
+    assert_eq!(seconds(&first, &rows(85..200, 7, 2.0)), None);
+    assert_eq!(seconds(&first, &Samples::default()), None);
+    let with_gap = Samples::concat(&[first, rows(200..300, 0, 1.0)]);
+    assert_eq!(seconds(&with_gap, &rows(100..200, 7, 2.0)), None);
+}

@@ -7,15 +7,11 @@ use super::minutes;
 use crate::archive::layout::Folder;
 use crate::archive::part::Fault;
 use crate::archive::read::FiledPart;
-use crate::archive::read::overlaps::{Interleaving, Overlap};
-use crate::model::{Nanos, Rfc3339, SECOND, Samples, TimeRange};
+use crate::archive::read::overlaps::{Overlap, OverlapWatch};
+use crate::model::{Rfc3339, TimeRange};
 use crate::upkeep::merging::{self, RowCount};
 use crate::upkeep::report::{Finding, FindingKind};
 use crate::upkeep::run::{JobError, UpkeepRun, locked};
-
-/// A recorder's own clock corrections overlap by less than this, and are no problem.
-const MIN_OVERLAP: Nanos = 2 * SECOND;
-const MIN_OVERLAP_SAMPLES: u64 = 10;
 
 #[derive(Default)]
 struct RowCounts {
@@ -63,14 +59,12 @@ fn read(
     group: &[FiledPart],
     counts: &Mutex<RowCounts>,
 ) -> Result<(), JobError> {
-    let (mut count, mut turns, mut equal_times) =
-        (RowCount::default(), Interleaving::default(), EqualTimes::default());
+    let (mut count, mut watch) = (RowCount::default(), OverlapWatch::default());
     let mut unusable = Vec::new();
     let mut unchecked: Vec<_> = group.iter().map(|filed| &filed.part).collect();
     for (part, samples) in merging::merged(group, &mut unusable) {
         count.add(&samples);
-        turns.add(&part, &samples);
-        equal_times.add(&samples);
+        watch.add(&part, &samples);
         if samples.len() == part.rows {
             minutes::check(run, folder, &part, &samples);
             unchecked.retain(|other| !Arc::ptr_eq(other, &part));
@@ -92,47 +86,13 @@ fn read(
     counts.copies += copies;
     counts.passed_over.add(passed_over);
     counts.conflicts += count.conflicts;
-    counts.overlaps.extend([turns.take(), equal_times.found, listed].concat());
+    counts.overlaps.extend([watch.take(), listed].concat());
     Ok(())
 }
 
-/// The stretches in which rows have the time of the row before.
-#[derive(Default)]
-struct EqualTimes {
-    last_time: Option<Nanos>,
-    /// The latest step that was not zero.
-    step: Nanos,
-    found: Vec<Overlap>,
-}
-
-impl EqualTimes {
-    fn add(&mut self, samples: &Samples) {
-        let Some((first, _)) = samples.first() else { return };
-        let mut time = self.last_time.unwrap_or(first);
-        let from_last = self.last_time.map(|last| (first - last, 1));
-        for (step, repeats) in from_last.into_iter().chain(samples.steps()) {
-            time += step * repeats as Nanos;
-            if step > 0 {
-                self.step = step;
-                continue;
-            }
-            let span = TimeRange::inclusive(time, time);
-            Overlap::append(
-                &mut self.found,
-                Overlap { span, samples: repeats as u64, step: self.step },
-            );
-        }
-        self.last_time = Some(time);
-    }
-}
-
 /// `None` if none of them is long enough to matter.
-fn describe(mut found: Vec<Overlap>) -> Option<String> {
-    found.sort_unstable();
-    let mut overlaps = Vec::new();
-    found.into_iter().for_each(|overlap| Overlap::append(&mut overlaps, overlap));
-    overlaps.retain(|one| one.span.length() >= MIN_OVERLAP && one.samples >= MIN_OVERLAP_SAMPLES);
-
+fn describe(found: Vec<Overlap>) -> Option<String> {
+    let overlaps = Overlap::serious(found);
     let (first, last) =
         (Rfc3339(overlaps.first()?.span.start), Rfc3339(overlaps.last()?.span.end - 1));
     let stretches = match overlaps.len() {
