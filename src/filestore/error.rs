@@ -47,7 +47,7 @@ pub enum FileStoreError {
 
 #[cfg(feature = "s3")]
 impl From<S3Error> for FileStoreError {
-    fn from(S3Error { place, cause }: S3Error) -> Self {
+    fn from(S3Error { place, cause, .. }: S3Error) -> Self {
         Self::S3 { place, cause }
     }
 }

@@ -11,5 +11,5 @@ mod space;
 pub use local::{LocalStorage, NeverWaiting};
 pub use memory::MemoryFile;
 pub use scratch::ScratchFiles;
-pub use source::{FileStat, ListedFile, OpenFile, ServerFailure, Storage};
+pub use source::{FileStat, ListedFile, OpenFile, ServerFailure, Storage, is_server_failure};
 pub use space::DiskSpace;

@@ -41,6 +41,11 @@ pub trait Storage: Debug + Send + Sync {
 #[error("{0}")]
 pub struct ServerFailure(pub String);
 
+/// Whether a whole server has failed, and not the request for one file.
+pub fn is_server_failure(error: &io::Error) -> bool {
+    error.get_ref().is_some_and(|cause| cause.is::<ServerFailure>())
+}
+
 pub trait OpenFile: Send + Sync {
     fn stat(&self) -> FileStat;
 

@@ -1,6 +1,7 @@
 //! Why a file cannot be used as a part.
 
 use std::io;
+use std::io::ErrorKind::{NotFound, PermissionDenied};
 use std::path::{Path, PathBuf};
 
 use parquet::errors::ParquetError;
@@ -94,6 +95,10 @@ impl From<ParquetError> for Fault {
         let cause = std::error::Error::source(&error).and_then(|it| it.downcast_ref::<io::Error>());
         if let Some(failure) = cause.and_then(|it| it.get_ref()?.downcast_ref::<ServerFailure>()) {
             return Self::Io(io::Error::other(failure.clone()));
+        }
+        let is_refusal = |it: &&io::Error| matches!(it.kind(), NotFound | PermissionDenied);
+        if let Some(refusal) = cause.filter(is_refusal) {
+            return Self::Io(io::Error::new(refusal.kind(), refusal.to_string()));
         }
         match cause.and_then(io::Error::raw_os_error) {
             Some(code) => Self::Io(io::Error::from_raw_os_error(code)),

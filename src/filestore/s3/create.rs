@@ -109,7 +109,7 @@ fn put_blob_and_sidecar(
     incoming: &mut IncomingBlob<'_>,
 ) -> Result<(), FileStoreError> {
     if first_part.len() < PART_BYTES {
-        s3.block_on(writer.put_new(&keys.blob, first_part, Timeout::Long))?;
+        s3.block_on(writer.put_new(&keys.blob, first_part))?;
     } else {
         let mut upload = MultipartUpload::begin(writer, &keys.blob)?;
         let mut part = first_part;
@@ -119,7 +119,7 @@ fn put_blob_and_sidecar(
         }
         upload.complete()?;
     }
-    s3.block_on(writer.put_new(&keys.sidecar, incoming.sidecar(), Timeout::Normal))?;
+    s3.block_on(writer.put_new(&keys.sidecar, incoming.sidecar()))?;
     Ok(())
 }
 

@@ -5,9 +5,8 @@ use object_store::aws::AmazonS3;
 use object_store::path::Path;
 use tokio::runtime::Runtime;
 
-use super::checked::SharedConnections;
-use super::error::{S3Error, describe};
-use super::retry;
+use super::error::{S3Error, describe, is_of_object};
+use super::link::Link;
 use super::settings::{ClientSettings, Timeout};
 use crate::model::{BucketAccess, BucketUrl};
 
@@ -15,8 +14,7 @@ use crate::model::{BucketAccess, BucketUrl};
 pub struct S3Client {
     short: AmazonS3,
     normal: AmazonS3,
-    long: AmazonS3,
-    uploads: SharedConnections,
+    pub(super) link: Link,
     pub(super) settings: ClientSettings,
     pub(super) runtime: Runtime,
     prefix: Path,
@@ -27,8 +25,11 @@ pub struct S3Client {
 impl S3Client {
     /// Checks the settings, and makes no request.
     pub fn new(bucket: &BucketUrl, access: &BucketAccess) -> Result<Self, S3Error> {
-        Self::build(bucket, access)
-            .map_err(|cause| S3Error { place: bucket.to_string(), cause: cause.to_string() })
+        Self::build(bucket, access).map_err(|cause| S3Error {
+            place: bucket.to_string(),
+            cause: cause.to_string(),
+            is_of_object: false,
+        })
     }
 
     fn build(
@@ -36,12 +37,12 @@ impl S3Client {
         access: &BucketAccess,
     ) -> Result<Self, Box<dyn std::error::Error>> {
         let settings = ClientSettings::new(bucket, access)?;
+        let link = settings.link()?;
         let mut runtime = tokio::runtime::Builder::new_multi_thread();
         Ok(Self {
-            short: settings.client(Timeout::Short)?,
-            normal: settings.client(Timeout::Normal)?,
-            long: settings.client(Timeout::Long)?,
-            uploads: SharedConnections::default(),
+            short: settings.client(&link, Timeout::Short)?,
+            normal: settings.client(&link, Timeout::Normal)?,
+            link,
             prefix: Path::parse(&bucket.prefix)?,
             place: format!("{bucket} at {}", settings.server()),
             runtime: runtime.worker_threads(2).enable_all().build()?,
@@ -66,7 +67,8 @@ impl S3Client {
     }
 
     pub async fn delete(&self, key: &Path, timeout: Timeout) -> Result<(), S3Error> {
-        let deleted = retry::if_broken(async || self.with(timeout).delete(key).await).await;
+        let deleted =
+            self.settings.patience(timeout).repeat(|| self.with(timeout).delete(key)).await;
         deleted.map_err(|error| self.failed(error))
     }
 
@@ -74,22 +76,14 @@ impl S3Client {
         match timeout {
             Timeout::Short => &self.short,
             Timeout::Normal => &self.normal,
-            Timeout::Long => &self.long,
         }
     }
 
-    /// For an upload that the server is to check against `content`.
-    pub(super) fn checking(&self, content: &[u8]) -> Result<AmazonS3, S3Error> {
-        let credentials = self.short.credentials().clone();
-        let client = self.uploads.client_for(content, &self.settings, credentials);
-        client.map_err(|error| self.failed(error))
-    }
-
     pub(super) fn error(&self, cause: String) -> S3Error {
-        S3Error { place: self.place.clone(), cause }
+        S3Error { place: self.place.clone(), cause, is_of_object: false }
     }
 
     pub(super) fn failed(&self, error: object_store::Error) -> S3Error {
-        self.error(describe(&error))
+        S3Error { is_of_object: is_of_object(&error), ..self.error(describe(&error)) }
     }
 }

@@ -9,13 +9,15 @@ use std::io::{self, ErrorKind};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use bytes::Bytes;
 use object_store::{Error, GetOptions, ObjectMeta, ObjectStore, PutMode, PutPayload};
+use reqwest::StatusCode;
 
 use super::cache::Cache;
-use super::error::is_missing_key;
-use super::{Depth, ObjectKey, S3Client, S3Error, Timeout, retry};
+use super::error::{LinkFault, is_missing_key, lacks_conditional_writes};
+use super::{Depth, ObjectKey, S3Client, S3Error, Timeout};
 use crate::durable::{AtPath, IoError, parent};
 use crate::model::{BucketAccess, BucketUrl, Digest};
 use crate::storage::{FileStat, ListedFile, OpenFile, ServerFailure, Storage};
@@ -38,6 +40,8 @@ pub struct BucketFiles(Arc<Shared>);
 struct Shared {
     client: S3Client,
     root: PathBuf,
+    /// Set once the server has refused `If-None-Match`.
+    lacks_conditional_writes: AtomicBool,
     listings: Cache<PathBuf, Entries>,
     /// By the object's key and version, and the range.
     content: Cache<(ObjectKey, FileStat, Range<u64>), Bytes>,
@@ -51,6 +55,7 @@ impl BucketFiles {
         Ok(Self(Arc::new(Shared {
             client: client.at("use", &root)?,
             root,
+            lacks_conditional_writes: AtomicBool::new(false),
             listings: Cache::new(CACHED_LISTING_BYTES),
             content: Cache::new(CACHED_CONTENT_BYTES),
         })))
@@ -60,12 +65,29 @@ impl BucketFiles {
         &self.0.root
     }
 
+    /// All bytes sent and received so far, with headers, listings and retries.
+    pub fn traffic(&self) -> u64 {
+        self.0.client.link.traffic.bytes()
+    }
+
+    /// Asks the server, in one small request.
+    pub fn exists(&self, path: &Path) -> io::Result<bool> {
+        let (client, key) = (&self.0.client, self.key(path)?);
+        Ok(client.block_on(client.exists(&key, Timeout::Normal))?)
+    }
+
+    /// The names in `folder` that sort after `name`, in order. The server sends no others.
+    pub fn names_after(&self, folder: &Path, name: &str) -> io::Result<Vec<String>> {
+        let entries = self.fetch_entries(folder, Some(name), Timeout::Normal)?;
+        Ok(entries.keys().filter(|found| found.as_str() > name).cloned().collect())
+    }
+
     /// Whether there is anything below the root. A server that is down shows within seconds.
     pub fn has_files(&self) -> io::Result<bool> {
         Ok(!self.entries(self.root(), Timeout::Short)?.is_empty())
     }
 
-    /// A small file, in one request. A server that is down shows within seconds.
+    /// A small file of JSON or plain text, in one request. A server that is down shows within seconds.
     pub fn read_small(&self, path: &Path) -> io::Result<Option<Vec<u8>>> {
         let (client, key) = (&self.0.client, self.key(path)?);
         let content = client.block_on(async {
@@ -74,16 +96,35 @@ impl BucketFiles {
                 None => Ok(None),
             }
         });
-        Ok(content?)
+        match content? {
+            // A web page can come with all the headers of an object.
+            Some(page) if page.trim_ascii_start().starts_with(b"<") => {
+                Err(failure(LinkFault::NotS3(StatusCode::OK).to_string()))
+            }
+            content => Ok(content),
+        }
     }
 
     /// Writes a file, unless there is one. A lost reply can make its own look like that.
+    ///
+    /// Where the server has no conditional writes, a rival's file of the same moment is replaced.
     pub fn put_new(&self, path: &Path, content: Bytes) -> io::Result<()> {
-        self.put(path, content, PutMode::Create)
+        if !self.0.lacks_conditional_writes.load(Ordering::Relaxed) {
+            match self.put(&self.key(path)?, content.clone(), PutMode::Create) {
+                Err(error) if lacks_conditional_writes(&error) => {
+                    self.0.lacks_conditional_writes.store(true, Ordering::Relaxed);
+                }
+                // A 409 looks the same, and means that another write is still under way.
+                Err(Error::AlreadyExists { .. }) if self.exists(path)? => return Ok(()),
+                written => return Ok(written.map_err(|error| self.0.client.failed(error))?),
+            }
+        }
+        if self.exists(path)? { Ok(()) } else { self.put_over(path, content) }
     }
 
     pub fn put_over(&self, path: &Path, content: Bytes) -> io::Result<()> {
-        self.put(path, content, PutMode::Overwrite)
+        let written = self.put(&self.key(path)?, content, PutMode::Overwrite);
+        Ok(written.map_err(|error| self.0.client.failed(error))?)
     }
 
     pub fn delete(&self, path: &Path) -> io::Result<()> {
@@ -96,21 +137,12 @@ impl BucketFiles {
         self.0.listings.forget(&folder.to_owned());
     }
 
-    fn put(&self, path: &Path, content: Bytes, mode: PutMode) -> io::Result<()> {
-        let (client, key) = (&self.0.client, self.key(path)?);
-        let store = client.checking(&content)?;
-        let content = PutPayload::from(content);
-        let put = async || store.put_opts(&key, content.clone(), mode.clone().into()).await;
-        match client.block_on(retry::if_broken(put)) {
-            Ok(_) => Ok(()),
-            // A 409 looks the same, and means that another write is still under way.
-            Err(Error::AlreadyExists { .. })
-                if client.block_on(client.exists(&key, Timeout::Normal))? =>
-            {
-                Ok(())
-            }
-            Err(error) => Err(client.failed(error).into()),
-        }
+    fn put(&self, key: &ObjectKey, content: Bytes, mode: PutMode) -> object_store::Result<()> {
+        let client = &self.0.client;
+        let patience = client.settings.patience(Timeout::Normal).sending(content.len());
+        let (store, content) = (client.with(Timeout::Normal), PutPayload::from(content));
+        let put = || store.put_opts(key, content.clone(), mode.clone().into());
+        client.block_on(patience.repeat(put)).map(drop)
     }
 
     fn relative<'a>(&self, path: &'a Path) -> io::Result<&'a str> {
@@ -124,20 +156,30 @@ impl BucketFiles {
 
     fn entries(&self, folder: &Path, timeout: Timeout) -> io::Result<Entries> {
         self.0.listings.get_or_fetch(folder.to_owned(), || {
-            let client = &self.0.client;
-            let prefix = match self.relative(folder)? {
-                "" => client.root(),
-                relative => format!("{}{relative}/", client.root()),
-            };
-            let listed = client.block_on(client.list(&prefix, Depth::Folders, timeout))?;
-            let name = |key: &ObjectKey| Some(key.as_ref().strip_prefix(&prefix)?.to_owned());
-            let folders = listed.keys.iter().filter_map(|key| Some((name(key)?, None)));
-            let files =
-                listed.files.into_iter().filter_map(|it| Some((name(&it.location)?, Some(it))));
-            let entries: BTreeMap<_, _> = folders.chain(files).collect();
+            let entries = self.fetch_entries(folder, None, timeout)?;
             let bytes = (entries.len() + 1) * ENTRY_BYTES;
-            Ok((Arc::new(entries), bytes))
+            Ok((entries, bytes))
         })
+    }
+
+    fn fetch_entries(
+        &self,
+        folder: &Path,
+        after: Option<&str>,
+        timeout: Timeout,
+    ) -> io::Result<Entries> {
+        let client = &self.0.client;
+        let prefix = match self.relative(folder)? {
+            "" => client.root(),
+            relative => format!("{}{relative}/", client.root()),
+        };
+        let offset = after.map(|name| format!("{prefix}{name}"));
+        let listed =
+            client.block_on(client.list_after(&prefix, offset, Depth::Folders, timeout))?;
+        let name = |key: &ObjectKey| Some(key.as_ref().strip_prefix(&prefix)?.to_owned());
+        let folders = listed.keys.iter().filter_map(|key| Some((name(key)?, None)));
+        let files = listed.files.into_iter().filter_map(|it| Some((name(&it.location)?, Some(it))));
+        Ok(Arc::new(folders.chain(files).collect()))
     }
 
     /// `None` for a folder.
@@ -209,11 +251,12 @@ impl OpenObject {
         let (client, ObjectMeta { location, e_tag, .. }) = (&self.files.0.client, &self.object);
         let options = GetOptions::new().with_range(Some(range)).with_if_match(e_tag.clone());
         let store = client.with(Timeout::Normal);
-        let get = async || store.get_opts(location, options.clone()).await?.bytes().await;
-        client.block_on(retry::if_broken(get)).map_err(|error| {
+        let get = || async { store.get_opts(location, options.clone()).await?.bytes().await };
+        client.block_on(client.settings.patience(Timeout::Normal).repeat(get)).map_err(|error| {
             if is_missing_key(&error) || matches!(error, Error::Precondition { .. }) {
                 self.files.forget_listing(parent(&self.path));
-                return failure("it was replaced or removed while being read".into());
+                let cause = "it was replaced or removed while being read";
+                return io::Error::new(ErrorKind::NotFound, cause);
             }
             client.failed(error).into()
         })
@@ -250,6 +293,9 @@ fn failure(cause: String) -> io::Error {
 
 impl From<S3Error> for io::Error {
     fn from(error: S3Error) -> Self {
+        if error.is_of_object {
+            return Self::new(ErrorKind::PermissionDenied, error.cause);
+        }
         failure(error.cause)
     }
 }

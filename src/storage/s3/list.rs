@@ -5,7 +5,8 @@ use object_store::list::{PaginatedListOptions, PaginatedListStore};
 use object_store::path::{self, Path};
 use object_store::{ListResult, ObjectMeta};
 
-use super::{S3Client, S3Error, Timeout, retry};
+use super::retry::Patience;
+use super::{S3Client, S3Error, Timeout};
 
 /// What S3 puts on a page unless told otherwise.
 const FULL_PAGE: usize = 1000;
@@ -35,7 +36,20 @@ impl S3Client {
         depth: Depth,
         timeout: Timeout,
     ) -> Result<KeyListing, S3Error> {
-        list_pages(self.with(timeout), prefix, depth).await.map_err(|error| self.failed(error))
+        self.list_after(prefix, None, depth, timeout).await
+    }
+
+    /// Like [`Self::list`], and the server leaves out the keys up to `offset`.
+    pub(super) async fn list_after(
+        &self,
+        prefix: &str,
+        offset: Option<String>,
+        depth: Depth,
+        timeout: Timeout,
+    ) -> Result<KeyListing, S3Error> {
+        let patience = self.settings.patience(timeout);
+        let listed = list_pages(self.with(timeout), patience, prefix, offset, depth).await;
+        listed.map_err(|error| S3Error { is_of_object: false, ..self.failed(error) })
     }
 }
 
@@ -43,16 +57,18 @@ impl S3Client {
 /// key stands alone, and the listing resumes after it.
 async fn list_pages(
     client: &AmazonS3,
+    patience: Patience,
     prefix: &str,
+    offset: Option<String>,
     depth: Depth,
 ) -> object_store::Result<KeyListing> {
     let delimiter = (depth == Depth::Folders).then(|| "/".into());
-    let from_the_start = PaginatedListOptions { delimiter, ..Default::default() };
+    let from_the_start = PaginatedListOptions { delimiter, offset, ..Default::default() };
     let mut found = KeyListing::default();
     let mut options = from_the_start.clone();
     loop {
-        let list = async || client.list_paginated(Some(prefix), options.clone()).await;
-        match retry::if_broken(list).await {
+        let list = || client.list_paginated(Some(prefix), options.clone());
+        match patience.repeat(list).await {
             Ok(page) => {
                 let ListResult { objects, common_prefixes, .. } = page.result;
                 match depth {

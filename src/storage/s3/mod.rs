@@ -1,16 +1,17 @@
 //! The one S3 client: listing, reading, and writing keys that must be free.
 //!
 //! Requests are `async`, so that many can be under way at once. [`S3Client::block_on`] runs them
-//! for blocking code. A request whose connection breaks is repeated.
+//! for blocking code. A request whose connection breaks is repeated, and one that stalls is given up.
 
 mod cache;
-mod checked;
 mod client;
 mod error;
 mod files;
+mod link;
 mod list;
 mod read;
 mod retry;
+mod send_queue;
 mod settings;
 mod upload;
 mod writer;

@@ -5,18 +5,24 @@ use std::io::{self, Read};
 use bytes::{Buf, Bytes};
 use futures_util::TryStreamExt;
 use futures_util::stream::BoxStream;
-use object_store::ObjectStoreExt;
+use object_store::client::HttpError;
 use object_store::path::Path;
+use object_store::{Error, ObjectStoreExt};
 
-use super::error::is_missing_key;
-use super::{S3Client, S3Error, Timeout, retry};
+use super::error::{LinkFault, cause_of, is_missing_key};
+use super::{S3Client, S3Error, Timeout};
 
 impl S3Client {
     pub async fn exists(&self, key: &Path, timeout: Timeout) -> Result<bool, S3Error> {
-        match self.with(timeout).head(key).await {
+        let is_of_link = |error: &Error| {
+            cause_of::<HttpError>(error).is_some() || cause_of::<LinkFault>(error).is_some()
+        };
+        match self.settings.patience(timeout).repeat(|| self.with(timeout).head(key)).await {
             Ok(_) => Ok(true),
-            Err(object_store::Error::NotFound { .. }) => Ok(false),
-            Err(error) => Err(self.failed(error)),
+            Err(Error::NotFound { .. }) => Ok(false),
+            Err(error) if is_of_link(&error) => Err(self.failed(error)),
+            // The reply to a HEAD has no body that would say why it was refused.
+            Err(_) => Ok(self.get(key, Timeout::Short).await?.is_some()),
         }
     }
 
@@ -25,7 +31,7 @@ impl S3Client {
     /// Unlike [`Self::exists`], this tells a missing bucket from a missing key, since only the
     /// reply to a GET has a body that names the cause.
     pub async fn get(&self, key: &Path, timeout: Timeout) -> Result<Option<Download<'_>>, S3Error> {
-        match retry::if_broken(async || self.with(timeout).get(key).await).await {
+        match self.settings.patience(timeout).repeat(|| self.with(timeout).get(key)).await {
             Ok(found) => Ok(Some(Download {
                 client: self,
                 size: found.meta.size,
@@ -64,7 +70,8 @@ impl Download<'_> {
     }
 
     async fn next_chunk(&mut self) -> Result<Option<Bytes>, S3Error> {
-        self.chunks.try_next().await.map_err(|error| self.client.failed(error))
+        let patience = self.client.settings.patience(Timeout::Normal);
+        patience.once(self.chunks.try_next()).await.map_err(|error| self.client.failed(error))
     }
 }
 

@@ -3,33 +3,36 @@
 use std::time::Duration;
 
 use object_store::aws::{AmazonS3, AmazonS3Builder, AmazonS3ConfigKey as Key, S3ConditionalPut};
-use object_store::{ClientOptions, HeaderMap, HeaderValue, RetryConfig};
+use object_store::client::{HttpConnector, ReqwestConnector};
+use object_store::{
+    Certificate, ClientConfigKey, ClientOptions, HeaderMap, HeaderValue, RetryConfig,
+};
 use reqwest::Url;
 use reqwest::header::IF_NONE_MATCH;
 
-use crate::model::{BucketAccess, BucketUrl, ParseError};
+use super::link::{Link, Traffic};
+use super::retry::Patience;
+use crate::model::{BucketAccess, BucketUrl, ParseError, parse_duration};
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(4);
-const SHORT_TIMEOUT: Duration = Duration::from_secs(10);
-/// SeaweedFS makes racing conditional writes queue, for some seconds each.
+/// It includes looking up the name, where glibc waits 5 s for each DNS server that is dead.
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(12);
+const SHORT_TIMEOUT: Duration = Duration::from_secs(15);
 const NORMAL_TIMEOUT: Duration = Duration::from_secs(120);
-/// The clock runs while a part goes up, so this allows for a link of about 60 kbit/s.
-const LONG_TIMEOUT: Duration = Duration::from_secs(3600);
 
-/// How long a request waits for a server that says nothing.
+/// How long a request may make no progress, its retries included.
 #[derive(Clone, Copy)]
 pub enum Timeout {
     /// For a command's first request, so that a dead server shows within seconds.
     Short,
     Normal,
-    /// For sending content, which may take long through a modem.
-    Long,
 }
 
 pub struct ClientSettings {
     /// Later ones win.
     values: Vec<(Key, String)>,
     has_keys: bool,
+    read_timeout: Option<Duration>,
+    authorities: Vec<Certificate>,
 }
 
 impl ClientSettings {
@@ -48,6 +51,8 @@ impl ClientSettings {
             values.retain(|(key, _)| *key != Key::Token);
             values.extend([(Key::AccessKeyId, id), (Key::SecretAccessKey, secret)]);
         }
+        // object_store's own would cut an upload short, however well it moves.
+        values.retain(|(key, _)| *key != Key::Client(ClientConfigKey::ReadTimeout));
         for (key, value) in &values {
             check(*key, value)?;
         }
@@ -65,7 +70,12 @@ impl ClientSettings {
         // This fails only if a provider is installed already, which serves as well.
         #[expect(deprecated, reason = "async-nats brings ring, and one such library is enough")]
         let _ = rustls::crypto::ring::default_provider().install_default();
-        Ok(Self { values, has_keys })
+        let variable = |name: &str| access.variables.get(name).map(String::as_str);
+        let read_timeout = variable("AWS_READ_TIMEOUT").map(parse_duration).transpose();
+        let read_timeout =
+            read_timeout.map_err(|error| ParseError(format!("AWS_READ_TIMEOUT: {error}")))?;
+        let authorities = variable("AWS_CA_BUNDLE").map(read_authorities).transpose()?;
+        Ok(Self { values, has_keys, read_timeout, authorities: authorities.unwrap_or_default() })
     }
 
     /// The endpoint, or a name for the default one.
@@ -74,50 +84,58 @@ impl ClientSettings {
         last(Key::S3Endpoint).or(last(Key::Endpoint)).map_or("Amazon S3", |(_, endpoint)| endpoint)
     }
 
-    pub fn client(&self, timeout: Timeout) -> object_store::Result<AmazonS3> {
-        let mut retry = RetryConfig::default();
-        let read_timeout = match timeout {
-            Timeout::Short => {
-                retry.max_retries = 3;
-                retry.retry_timeout = CONNECT_TIMEOUT;
-                SHORT_TIMEOUT
-            }
-            Timeout::Normal => {
-                // A download may break and resume long after it began, so only the count limits
-                // its retries.
-                retry.retry_timeout = Duration::MAX;
-                NORMAL_TIMEOUT
-            }
-            Timeout::Long => {
-                retry.retry_timeout = LONG_TIMEOUT;
-                LONG_TIMEOUT
-            }
+    pub fn patience(&self, timeout: Timeout) -> Patience {
+        let limit = match timeout {
+            Timeout::Short => SHORT_TIMEOUT,
+            Timeout::Normal => NORMAL_TIMEOUT,
         };
-        self.builder(ClientOptions::new().with_read_timeout(read_timeout), retry).build()
+        Patience::new(limit, self.read_timeout)
     }
 
-    /// Like [`Timeout::Long`], with further headers that are signed and sent with each request.
-    pub fn uploading_with(&self, headers: HeaderMap) -> AmazonS3Builder {
-        let options = ClientOptions::new().with_read_timeout(LONG_TIMEOUT);
-        let retry = RetryConfig { retry_timeout: LONG_TIMEOUT, ..RetryConfig::default() };
-        self.builder(options.with_default_headers(headers), retry)
+    pub fn link(&self) -> object_store::Result<Link> {
+        let builder = self.builder(self.options(), Timeout::Short);
+        let region = builder.get_config_value(&Key::Region);
+        Ok(Link {
+            http: ReqwestConnector::default().connect(&self.options())?,
+            region: region.unwrap_or_else(|| "us-east-1".to_owned()),
+            credentials: builder.build()?.credentials().clone(),
+            traffic: Traffic::default(),
+        })
+    }
+
+    pub fn client(&self, link: &Link, timeout: Timeout) -> object_store::Result<AmazonS3> {
+        build_on(link, self.builder(self.options(), timeout))
     }
 
     /// For completing a multipart upload only if its key is still free. object_store has no
     /// option for that, but signs and sends a client's default headers.
-    pub fn never_replacing(&self) -> object_store::Result<AmazonS3> {
+    pub fn never_replacing(&self, link: &Link) -> object_store::Result<AmazonS3> {
         let headers = HeaderMap::from_iter([(IF_NONE_MATCH, HeaderValue::from_static("*"))]);
-        let options = ClientOptions::new().with_read_timeout(LONG_TIMEOUT);
-        self.builder(options.with_default_headers(headers), RetryConfig::default()).build()
+        build_on(link, self.builder(self.options().with_default_headers(headers), Timeout::Normal))
     }
 
-    fn builder(&self, options: ClientOptions, retry: RetryConfig) -> AmazonS3Builder {
+    fn options(&self) -> ClientOptions {
         let is_plain_http = self.server().starts_with("http://");
-        let options = options
+        let mut options = ClientOptions::new()
             .with_timeout_disabled()
             .with_connect_timeout(CONNECT_TIMEOUT)
             .with_allow_http(is_plain_http)
             .with_no_system_certificates(is_plain_http && self.has_keys);
+        for (key, value) in &self.values {
+            if let Key::Client(key) = key {
+                options = options.with_config(*key, value);
+            }
+        }
+        self.authorities.iter().cloned().fold(options, ClientOptions::with_root_certificate)
+    }
+
+    fn builder(&self, options: ClientOptions, timeout: Timeout) -> AmazonS3Builder {
+        let usual = RetryConfig::default();
+        let retry = match timeout {
+            Timeout::Short => RetryConfig { max_retries: 3, retry_timeout: SHORT_TIMEOUT, ..usual },
+            // A transfer may break long after it began, so only the count limits its retries.
+            Timeout::Normal => RetryConfig { retry_timeout: Duration::MAX, ..usual },
+        };
         let mut builder = AmazonS3Builder::new()
             .with_client_options(options)
             .with_retry(retry)
@@ -127,6 +145,17 @@ impl ClientSettings {
         }
         builder.with_conditional_put(S3ConditionalPut::ETagMatch)
     }
+}
+
+fn build_on(link: &Link, builder: AmazonS3Builder) -> object_store::Result<AmazonS3> {
+    builder.with_credentials(link.credentials.clone()).with_http_connector(link.clone()).build()
+}
+
+fn read_authorities(path: &str) -> Result<Vec<Certificate>, ParseError> {
+    let fault = |cause: String| ParseError(format!("AWS_CA_BUNDLE names {path}, which {cause}"));
+    let pem = std::fs::read(path).map_err(|error| fault(format!("cannot be read: {error}")))?;
+    let authorities = Certificate::from_pem_bundle(&pem).ok().filter(|found| !found.is_empty());
+    authorities.ok_or_else(|| fault("holds no certificate in PEM form".to_owned()))
 }
 
 /// object_store panics on a value that does not fit into a URL or a header.

@@ -4,10 +4,10 @@ use std::collections::VecDeque;
 
 use object_store::multipart::{MultipartStore, PartId};
 use object_store::path::Path;
-use object_store::{MultipartId, PutMultipartOptions};
+use object_store::{MultipartId, PutMultipartOptions, PutPayload};
 use tokio::task::JoinHandle;
 
-use super::{ObjectWriter, S3Client, S3Error, Timeout, retry};
+use super::{ObjectWriter, S3Client, S3Error, Timeout};
 
 /// The size of every part but the last.
 pub const PART_BYTES: usize = 8 << 20;
@@ -33,8 +33,9 @@ impl<'a> MultipartUpload<'a> {
         let client = writer.client;
         let store = client.with(Timeout::Normal);
         let options = PutMultipartOptions::from(writer.attributes());
-        let begin = async || store.create_multipart_opts(key, options.clone()).await;
-        let id = client.block_on(retry::if_broken(begin)).map_err(|error| client.failed(error))?;
+        let begin = || store.create_multipart_opts(key, options.clone());
+        let begun = client.block_on(client.settings.patience(Timeout::Normal).repeat(begin));
+        let id = begun.map_err(|error| client.failed(error))?;
         Ok(Self {
             client,
             writer,
@@ -54,10 +55,13 @@ impl<'a> MultipartUpload<'a> {
             return Err(self.client.error(format!("a blob can be {limit} GiB at most; split it")));
         }
         self.wait_until_sending(PARTS_IN_FLIGHT - 1)?;
-        let store = self.client.with(Timeout::Long).clone();
+        let store = self.client.with(Timeout::Normal).clone();
         let key = self.key.clone();
         let id = self.id.clone();
-        let request = async move { store.put_part(&key, &id, index, part.into()).await };
+        let patience = self.client.settings.patience(Timeout::Normal).sending(part.len());
+        let part = PutPayload::from(part);
+        let request =
+            async move { patience.repeat(|| store.put_part(&key, &id, index, part.clone())).await };
         self.sending.push_back(self.client.runtime.spawn(request));
         Ok(())
     }
@@ -71,10 +75,9 @@ impl<'a> MultipartUpload<'a> {
     }
 
     async fn join_parts(&self) -> object_store::Result<()> {
-        let store = self.client.settings.never_replacing()?;
-        let complete =
-            async || store.complete_multipart(self.key, &self.id, self.sent.clone()).await;
-        self.writer.write_new(self.key, complete).await
+        let store = self.client.settings.never_replacing(&self.client.link)?;
+        let complete = || store.complete_multipart(self.key, &self.id, self.sent.clone());
+        self.writer.write_new(self.key, 0, complete).await
     }
 
     fn wait_until_sending(&mut self, at_most: usize) -> Result<(), S3Error> {
@@ -97,8 +100,8 @@ impl Drop for MultipartUpload<'_> {
             request.abort();
         }
         let store = self.client.with(Timeout::Short);
-        let abort = async || store.abort_multipart(self.key, &self.id).await;
+        let abort = || store.abort_multipart(self.key, &self.id);
         // If this fails, the parts stay until the bucket's lifecycle rule removes them.
-        let _ = self.client.block_on(retry::if_broken(abort));
+        let _ = self.client.block_on(self.client.settings.patience(Timeout::Short).repeat(abort));
     }
 }

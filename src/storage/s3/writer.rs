@@ -9,7 +9,7 @@ use object_store::{
     PutResult,
 };
 
-use super::retry::{self, BACKOFF, MAX_RETRIES};
+use super::error::LinkFault;
 use super::{S3Client, S3Error, Timeout};
 
 /// Sent as the header `x-amz-meta-avdaq-put`.
@@ -33,35 +33,25 @@ impl<'a> ObjectWriter<'a> {
     }
 
     /// Writes an object. It is an error if another writer has the key.
-    pub async fn put_new(
-        &self,
-        key: &Path,
-        content: Vec<u8>,
-        timeout: Timeout,
-    ) -> Result<(), S3Error> {
-        self.put(key, content.into(), timeout).await.map_err(|error| self.client.failed(error))
+    pub async fn put_new(&self, key: &Path, content: Vec<u8>) -> Result<(), S3Error> {
+        self.put(key, content.into()).await.map_err(|error| self.client.failed(error))
     }
 
     /// Writes an empty object, unless another writer has the key. Returns whether it did.
     pub async fn claim(&self, key: &Path) -> Result<bool, S3Error> {
-        match self.put(key, PutPayload::new(), Timeout::Normal).await {
+        match self.put(key, PutPayload::new()).await {
             Ok(()) => Ok(true),
             Err(Error::AlreadyExists { .. }) => Ok(false),
             Err(error) => Err(self.client.failed(error)),
         }
     }
 
-    async fn put(
-        &self,
-        key: &Path,
-        content: PutPayload,
-        timeout: Timeout,
-    ) -> object_store::Result<()> {
+    async fn put(&self, key: &Path, content: PutPayload) -> object_store::Result<()> {
         let attributes = self.attributes();
         let options = PutOptions { mode: PutMode::Create, attributes, ..Default::default() };
-        let store = self.client.with(timeout);
-        let put = async || store.put_opts(key, content.clone(), options.clone()).await;
-        self.write_new(key, put).await
+        let store = self.client.with(Timeout::Normal);
+        let put = || store.put_opts(key, content.clone(), options.clone());
+        self.write_new(key, content.content_length(), put).await
     }
 
     /// What marks an object as this writer's.
@@ -69,32 +59,33 @@ impl<'a> ObjectWriter<'a> {
         Attributes::from_iter([(ID, self.id.clone())])
     }
 
-    /// Repeats `write` until `key` is this writer's. If it is another's, that is
+    /// Repeats `write`, which sends `bytes`, until `key` is this writer's. If it is another's, that is
     /// [`Error::AlreadyExists`].
     ///
     /// `write` must replace nothing, and give the object [`Self::attributes`].
-    pub(super) async fn write_new(
+    pub(super) async fn write_new<F: Future<Output = object_store::Result<PutResult>>>(
         &self,
         key: &Path,
-        write: impl AsyncFn() -> object_store::Result<PutResult>,
+        bytes: usize,
+        write: impl Fn() -> F,
     ) -> object_store::Result<()> {
-        let mut backoff = BACKOFF;
-        while let Err(error) = write().await {
-            match self.owner_of(key).await? {
-                Owner::ThisWriter => break,
-                Owner::Another => {
-                    return Err(Error::AlreadyExists {
-                        path: key.to_string(),
-                        source: error.into(),
-                    });
-                }
-                Owner::Nobody if is_transient(&error) && backoff.failures() < MAX_RETRIES => {
-                    backoff.wait().await;
-                }
-                Owner::Nobody => return Err(error),
+        let attempt = || async {
+            let Err(error) = write().await else { return Ok(()) };
+            let is_conflict =
+                matches!(error, Error::AlreadyExists { .. } | Error::Precondition { .. });
+            match self.owner_of(key).await {
+                Ok(Owner::ThisWriter) => Ok(()),
+                Ok(Owner::Another) => Err(Error::AlreadyExists {
+                    path: key.to_string(),
+                    source: "it is taken".into(),
+                }),
+                // The write that is still under way may be an earlier try of ours.
+                Ok(Owner::Nobody) if is_conflict => Err(LinkFault::Conflict.into()),
+                Err(unknown) if is_conflict => Err(unknown),
+                Ok(Owner::Nobody) | Err(_) => Err(error),
             }
-        }
-        Ok(())
+        };
+        self.client.settings.patience(Timeout::Normal).sending(bytes).repeat(attempt).await
     }
 
     async fn owner_of(&self, key: &Path) -> object_store::Result<Owner> {
@@ -106,11 +97,4 @@ impl<'a> ObjectWriter<'a> {
         let is_ours = found.attributes.get(&ID).is_some_and(|id| id.as_ref() == self.id);
         Ok(if is_ours { Owner::ThisWriter } else { Owner::Another })
     }
-}
-
-/// Whether a write that failed, and left its key free, is worth another try. A conflict can be
-/// with a write that is still under way, even an earlier try of ours.
-fn is_transient(error: &Error) -> bool {
-    let is_conflict = matches!(error, Error::AlreadyExists { .. } | Error::Precondition { .. });
-    is_conflict || retry::is_broken(error) || retry::is_timeout(error)
 }
