@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Sourced by the other scripts: moves to the project's root, and installs what is missing.
-# Python packages, SeaweedFS, rclone, promtool and further NATS servers go under target/tools. Only
-# `apt_install` touches the system.
+# Python packages, SeaweedFS, rclone, promtool, further NATS servers and a Debian system go under
+# target/tools. Only `apt_install` touches the system.
 
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
@@ -127,6 +127,21 @@ need_promtool() {
     dpkg-deb --extract "$folder"/prom*.deb "$folder"
     mv "$folder/usr/bin/promtool" "$tools/bin"
     rm -rf "$tools/apt"
+}
+
+# Puts a Debian 12 system that can boot into $tools/debian.
+need_debian() {
+    [ ! -d "$tools/debian" ] || return 0
+    need debootstrap:debootstrap
+    local mirror packages=systemd,systemd-sysv,systemd-container,dbus,sudo,nats-server,tzdata,ca-certificates
+    mirror=$(debian_mirror)
+    [ -n "$mirror" ] || fail "apt's sources name no Debian mirror that can be reached"
+    echo "making a Debian system, which takes some minutes" >&2
+    rm -rf "$tools/apt" "$tools/debian.partial"
+    debootstrap --variant=minbase --include="$packages" bookworm "$tools/debian.partial" "$mirror" >/dev/null ||
+        fail "cannot make a Debian system from $mirror; see $tools/debian.partial/debootstrap/debootstrap.log"
+    rm "$tools"/debian.partial/var/cache/apt/archives/*.deb
+    mv "$tools/debian.partial" "$tools/debian"
 }
 
 # Builds the release binary, and puts it on the PATH.
