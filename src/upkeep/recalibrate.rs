@@ -51,6 +51,7 @@ pub fn recalibrate(
     };
     let run = UpkeepRun::new(archive, options);
     let access = WriteAccess::acquire(&run)?;
+    let pruned_before = archive.pruned_days(run.options.selection)?;
     // First, so that a window which is stored meanwhile is either named or corrected.
     let mut unstored = report_open_windows(&run, &calibration);
     unstored.extend(report_windows_on_server(&run)?);
@@ -65,6 +66,7 @@ pub fn recalibrate(
         rewrite::one_by_one(&run, folder, chosen, is_split, copy, replaced)
     })?;
     report_missed_channels(&run, &folders, &unstored);
+    report_pruned_days(&run, &pruned_before)?;
 
     let mut report = run.report.finish();
     // No later run makes up for a correction that was left out.
@@ -179,6 +181,17 @@ fn report_missed_channels(run: &UpkeepRun<'_>, folders: &[Folder], unstored: &[C
         let detail = format!("the selection has no rows of {}; see `avdaq ls`", missed.join(", "));
         run.report.add(Finding::risk(FindingKind::NoData, run.archive.root(), detail));
     }
+}
+
+/// A selection with no start means what the archive held when the run began.
+fn report_pruned_days(run: &UpkeepRun<'_>, before: &[(ChannelId, Day)]) -> Result<(), IoError> {
+    let selection = run.options.selection;
+    let unmeant = if selection.range.start == TimeRange::ALL.start { before } else { &[] };
+    if run.archive.pruned_days(selection)? != unmeant {
+        let detail = "the selection has pruned days, which can be corrected only in the copy";
+        run.report.add(Finding::risk(FindingKind::NoData, run.archive.root(), detail));
+    }
+    Ok(())
 }
 
 fn corrected(mut label: PartLabel, calibration: &Arc<Calibration>) -> PartLabel {

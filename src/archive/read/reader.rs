@@ -1,6 +1,7 @@
 //! The one walk over a channel's folders in order of time.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::io::{self, ErrorKind};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -11,6 +12,7 @@ use crate::archive::part::{Fault, Part, PartError};
 use crate::archive::{Archive, Selection};
 use crate::durable::IoError;
 use crate::model::{Batch, ChannelId, Day, Nanos, Samples, Setup, TimeRange};
+use crate::storage::FileStat;
 
 impl Archive {
     /// A reader for each channel that has a folder in `selection`, in order. None has read yet.
@@ -35,7 +37,7 @@ pub enum Visit {
 /// Reads one channel. An error stands for one unusable file, and reading goes on after it.
 ///
 /// No batch is empty. Upkeep may swap files meanwhile: the reader then lists the folder again and
-/// carries on from the last row that it gave.
+/// carries on from the last row that it gave. A folder that `prune` takes from it is an error.
 pub struct Reader {
     channel: ChannelId,
     folders: Vec<Folder>,
@@ -46,6 +48,8 @@ pub struct Reader {
     /// What opening folders has turned up.
     pending: VecDeque<Result<Visit, PartError>>,
     reported: BTreeSet<PathBuf>,
+    /// For each day that it began with, the record of what had been pruned of it by then.
+    pruned_before: BTreeMap<Day, Option<FileStat>>,
 }
 
 impl Reader {
@@ -59,6 +63,7 @@ impl Reader {
             sweep: Sweep::new(range),
             pending: VecDeque::new(),
             reported: BTreeSet::new(),
+            pruned_before: folders.iter().map(|it| (it.day, it.pruned_stat())).collect(),
         }
     }
 
@@ -139,11 +144,22 @@ impl Reader {
         let (parts, mut problems) = folder.filed_parts();
         let end = parts.iter().map(|filed| filed.span().end).max().unwrap_or(0);
         problems.extend(self.sweep.add(&parts));
+        if folder.kind == FolderKind::Parts && self.has_lost_to_prune(folder, &parts) {
+            let cause = io::Error::new(ErrorKind::NotFound, "it was pruned during this run");
+            problems.push(Fault::Io(cause).at(&folder.path));
+        }
         self.pending.extend(problems.into_iter().map(Err));
         if folder.kind == FolderKind::Parts {
             self.pending.push_back(Ok(Visit::Listed(folder.day, parts)));
         }
         end
+    }
+
+    fn has_lost_to_prune(&self, folder: &Folder, parts: &[FiledPart]) -> bool {
+        let Some(&before) = self.pruned_before.get(&folder.day) else { return false };
+        // `prune` writes its record first, so a reader can begin between that and the deleting.
+        let is_gone = || parts.is_empty() && !folder.path.exists();
+        folder.pruned_stat().is_some_and(|record| Some(record) != before || is_gone())
     }
 
     fn open_next(&mut self) {

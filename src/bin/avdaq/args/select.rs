@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::anyhow;
-use avdaq::internal::archive::{NameError, NamedChannels, Selection};
+use avdaq::internal::archive::{NameError, NamedChannels, PrunedNotice, Selection};
 use avdaq::internal::model::{
     Channels, Nanos, Rfc3339, TimeRange, TypedTime, explain, now, parse_duration, parse_zone,
 };
@@ -12,7 +12,8 @@ use avdaq::{Archive, Asset, ParseError, Query};
 use jiff::tz::TimeZone;
 
 use super::path::LocalPath;
-use crate::outcome::usage;
+use crate::console::listing::tell_of_pruned;
+use crate::outcome::{Outcome, usage};
 
 #[derive(clap::Args)]
 pub struct RootArg {
@@ -107,6 +108,24 @@ impl SelectArgs {
             })
         })?;
         Ok((archive, selection))
+    }
+
+    /// Runs a `job` that needs the selected samples themselves, and accounts for pruned ones.
+    pub fn read(
+        &self,
+        open_root: impl FnOnce() -> anyhow::Result<Archive>,
+        job: impl FnOnce(&Archive, &mut Selection) -> anyhow::Result<Outcome>,
+    ) -> anyhow::Result<Outcome> {
+        let (archive, mut selection) = self.open(open_root)?;
+        let outcome = job(&archive, &mut selection)?;
+        Ok(self.with_pruned(PrunedNotice::within(&archive, &selection).as_ref(), outcome))
+    }
+
+    /// Pruned days leave an answer incomplete if a start was given. Without one, the question is
+    /// what the archive holds.
+    pub fn with_pruned(&self, notice: Option<&PrunedNotice>, outcome: Outcome) -> Outcome {
+        let is_incomplete = notice.is_some() && (self.start.is_some() || self.last.is_some());
+        tell_of_pruned(notice, if is_incomplete { Outcome::NeedsAttention } else { outcome })
     }
 
     /// An end that was not given is that of [`TimeRange::ALL`].

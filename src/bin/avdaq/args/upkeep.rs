@@ -3,6 +3,7 @@
 use std::num::NonZeroUsize;
 
 use anyhow::anyhow;
+use avdaq::internal::archive::Selection;
 use avdaq::internal::durable::IoError;
 use avdaq::internal::model::explain;
 use avdaq::internal::upkeep::{UpkeepOptions, UpkeepReport};
@@ -30,7 +31,7 @@ pub struct Common {
 #[derive(clap::Args)]
 pub struct Writing {
     #[command(flatten)]
-    root: RootArg,
+    pub root: RootArg,
 
     /// Report what would be done, and change nothing
     #[arg(long, short = 'n')]
@@ -46,12 +47,22 @@ impl Writing {
         verb: &'static str,
         work: impl FnOnce(&Archive, UpkeepOptions<'_>) -> Result<UpkeepReport, IoError>,
     ) -> anyhow::Result<Outcome> {
-        let (archive, ref selection) = self.common.select.open(|| self.root.open())?;
+        let (archive, selection) = self.common.select.open(|| self.root.open())?;
+        self.run_on(&archive, &selection, verb, work)
+    }
+
+    pub fn run_on(
+        &self,
+        archive: &Archive,
+        selection: &Selection,
+        verb: &'static str,
+        work: impl FnOnce(&Archive, UpkeepOptions<'_>) -> Result<UpkeepReport, IoError>,
+    ) -> anyhow::Result<Outcome> {
         let bar = Bar::percent(verb);
         let progress = &|done, total| bar.set(done, total);
         let options =
             UpkeepOptions { selection, dry_run: self.dry_run, jobs: self.common.jobs, progress };
-        let report = work(&archive, options).map_err(with_advice)?;
+        let report = work(archive, options).map_err(with_advice)?;
         drop(bar);
 
         upkeep_report::log_changes(&report, self.dry_run);

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use avdaq::internal::archive::PrunedNotice;
 use avdaq::internal::model::{Nanos, Rfc3339, parse_duration};
 use avdaq::{Asset, Channel, ChannelId, Coverage, Irregularity, IrregularityKind};
 use indicatif::HumanCount;
@@ -79,14 +80,13 @@ impl Args {
         }
         if report.coverage.is_empty() {
             tracing::warn!("{} has no samples in the selection", archive.root().display());
-            tell_of_pruned(&archive, &selection);
-            return Ok(Outcome::NeedsAttention);
         }
-        let mut needs_attention = !report.skipped.is_empty();
+        let mut needs_attention = report.coverage.is_empty() || !report.skipped.is_empty();
         for (channel, coverage) in &report.coverage {
             needs_attention |= self.summarise(*channel, coverage);
         }
-        Ok(Outcome::attention_if(needs_attention))
+        let pruned = PrunedNotice::within(&archive, &selection);
+        Ok(tell_of_pruned(pruned.as_ref(), Outcome::attention_if(needs_attention)))
     }
 
     fn is_too_long(&self, gap: Nanos) -> bool {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use avdaq::internal::archive::Skipped;
+use avdaq::internal::archive::{PrunedNotice, Skipped};
 use avdaq::internal::model::Rfc3339;
 use avdaq::{Asset, Calibration, Channel, Grouping, PartGroup};
 use bytesize::ByteSize;
@@ -103,12 +103,13 @@ impl Args {
         listing.flush()?;
 
         if rows == 0 {
-            tell_of_pruned(&archive, &selection);
             tell_of_waiting(&archive, &selection, &self.select.tz);
         }
         let (rows, files) = (counted(rows, "row"), counted(files, "file"));
         tracing::info!("{rows} in {files}, {}", ByteSize(bytes).display().si());
-        Ok(Outcome::attention_if(warn_of_absent(&selection, &found) || !skipped.is_empty()))
+        let outcome =
+            Outcome::attention_if(warn_of_absent(&selection, &found) || !skipped.is_empty());
+        Ok(tell_of_pruned(PrunedNotice::within(&archive, &selection).as_ref(), outcome))
     }
 }
 

@@ -3,7 +3,10 @@
 use std::io::Write;
 use std::path::PathBuf;
 
+use avdaq::Archive;
+use avdaq::internal::archive::Selection;
 use avdaq::internal::events::VehicleSearch;
+use avdaq::internal::model::FilterPlan;
 use avdaq::internal::plot::{self, PlotValues, svg, terminal};
 
 use crate::args::bucket::ReadRootArg;
@@ -12,7 +15,7 @@ use crate::args::path::LocalPath;
 use crate::args::search::SearchArgs;
 use crate::args::select::SelectArgs;
 use crate::args::width::WidthArg;
-use crate::console::listing::{tell_of_pruned, tell_of_waiting, warn_of_absent};
+use crate::console::listing::{tell_of_waiting, warn_of_absent};
 use crate::console::{Bar, Output};
 use crate::outcome::{Outcome, usage};
 
@@ -64,7 +67,17 @@ impl Args {
         self.check()?;
         let columns = self.width.columns(self.is_svg()?)?;
         let filters = self.filters.plan()?;
-        let (archive, selection) = self.select.open(|| self.root.open())?;
+        let draw = |archive: &_, selection: &mut _| self.draw(archive, selection, columns, filters);
+        self.select.read(|| self.root.open(), draw)
+    }
+
+    fn draw(
+        &self,
+        archive: &Archive,
+        selection: &Selection,
+        columns: usize,
+        filters: Option<FilterPlan>,
+    ) -> anyhow::Result<Outcome> {
         let mut output = Output::text(self.output.as_deref())?;
 
         let bar = Bar::percent("plotting");
@@ -74,11 +87,11 @@ impl Args {
             None if self.raw => PlotValues::Volts,
             None => PlotValues::Calibrated,
         };
-        let (mut figure, omissions) = plot::read(&archive, &selection, columns, values, &progress)?;
+        let (mut figure, omissions) = plot::read(archive, selection, columns, values, &progress)?;
         if self.events {
             figure.count_vehicles();
             let options = self.search.options(filters);
-            for vehicle in VehicleSearch::new(&archive, &selection, &options, &progress)? {
+            for vehicle in VehicleSearch::new(archive, selection, &options, &progress)? {
                 vehicle.mark_in(&mut figure);
             }
         }
@@ -88,12 +101,11 @@ impl Args {
         }
         let drawn = figure.panels.iter().map(|panel| &panel.channel);
         let found = drawn.chain(&figure.undrawn).map(|id| id.channel).collect();
-        let is_any_absent = warn_of_absent(&selection, &found);
+        let is_any_absent = warn_of_absent(selection, &found);
         let is_unfiltered = warn_of_skipped(&omissions.filters);
-        tell_of_pruned(&archive, &selection);
         if figure.panels.is_empty() {
             tracing::warn!("the selection has no values to draw; `avdaq ls` shows what there is");
-            tell_of_waiting(&archive, &selection, &self.select.tz);
+            tell_of_waiting(archive, selection, &self.select.tz);
             return Ok(Outcome::NeedsAttention);
         }
         let render = if self.output.is_some() { svg::render } else { terminal::render };

@@ -4,7 +4,6 @@ use avdaq::Calibration;
 use avdaq::internal::upkeep;
 
 use crate::args::upkeep::{Writing, typed_calibration};
-use crate::console::listing::tell_of_pruned;
 use crate::outcome::{Outcome, usage};
 
 const EXAMPLES: &str = r#"Examples:
@@ -31,9 +30,11 @@ impl Args {
         if self.writing.common.select.channels.is_none() {
             return Err(usage("a calibration belongs to one sensor; say which with --channels"));
         }
-        self.writing.run("Recalibrating", |archive, options| {
-            tell_of_pruned(archive, options.selection);
-            upkeep::recalibrate(archive, options, &self.calibration)
-        })
+        let correct = |archive: &_, selection: &mut _| {
+            self.writing.run_on(archive, selection, "Recalibrating", |archive, options| {
+                upkeep::recalibrate(archive, options, &self.calibration)
+            })
+        };
+        self.writing.common.select.read(|| self.writing.root.open(), correct)
     }
 }

@@ -3,10 +3,11 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
+use avdaq::internal::archive::Selection;
 use avdaq::internal::model::{FilterPlan, FilterStage};
 use avdaq::internal::plot::{svg, terminal};
 use avdaq::internal::spectrum::{self, ChannelSpectrum, SpectralLine};
-use avdaq::{Asset, Channel, ErrorKind};
+use avdaq::{Archive, Asset, Channel, ErrorKind};
 use serde::Serialize;
 
 use crate::args::bucket::ReadRootArg;
@@ -15,7 +16,7 @@ use crate::args::filters::{LocalFilterArgs, hertz, warn_of_skipped};
 use crate::args::path::LocalPath;
 use crate::args::select::SelectArgs;
 use crate::args::width::WidthArg;
-use crate::console::listing::{Listing, or_blank, tell_of_pruned, tell_of_waiting, warn_of_absent};
+use crate::console::listing::{Listing, or_blank, tell_of_waiting, warn_of_absent};
 use crate::console::{Bar, Output, counted, significant};
 use crate::outcome::{Outcome, usage};
 
@@ -73,34 +74,41 @@ enum Target {
 impl Args {
     pub fn run(self) -> anyhow::Result<Outcome> {
         let filters = self.filters.plan()?.unwrap_or_default();
-        let (archive, selection) = self.select.open(|| self.root.open())?;
+        let analyse = |archive: &_, selection: &mut _| self.analyse(archive, selection, &filters);
+        self.select.read(|| self.root.open(), analyse)
+    }
+
+    fn analyse(
+        &self,
+        archive: &Archive,
+        selection: &Selection,
+        filters: &FilterPlan,
+    ) -> anyhow::Result<Outcome> {
         let target = self.target()?;
 
         let bar = Bar::percent("transforming");
         let progress = |done, total| bar.set(done, total);
-        let report =
-            match spectrum::read(&archive, &selection, &filters, self.resolution, &progress) {
-                Err(error) if error.kind() == ErrorKind::SeveralAssets => {
-                    return Err(usage(format!("{error}; choose one with --asset")));
-                }
-                report => report?,
-            };
+        let report = match spectrum::read(archive, selection, filters, self.resolution, &progress) {
+            Err(error) if error.kind() == ErrorKind::SeveralAssets => {
+                return Err(usage(format!("{error}; choose one with --asset")));
+            }
+            report => report?,
+        };
         drop(bar);
         let mut needs_attention = !report.omissions.files.is_empty();
-        needs_attention |= warn_of_absent(&selection, &report.channels.iter().copied().collect());
+        needs_attention |= warn_of_absent(selection, &report.channels.iter().copied().collect());
         needs_attention |= warn_of_skipped(&report.omissions.filters);
         needs_attention |= warn_of_skipped(&report.remarks);
-        tell_of_pruned(&archive, &selection);
         if report.channels.is_empty() {
             tracing::warn!("the selection holds no samples; `avdaq ls` shows what there is");
-            tell_of_waiting(&archive, &selection, &self.select.tz);
+            tell_of_waiting(archive, selection, &self.select.tz);
         }
         for spectrum in report.spectra.iter().filter(|spectrum| spectrum.windows_left_out > 0) {
             let (channel, left_out) =
                 (spectrum.channel, counted(spectrum.windows_left_out, "window"));
             tracing::info!("{channel}: left out {left_out} with skipped samples");
         }
-        self.write(&report.spectra, &filters, target)?;
+        self.write(&report.spectra, filters, target)?;
         Ok(Outcome::attention_if(needs_attention || report.spectra.is_empty()))
     }
 

@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 use std::io::{self, BufWriter, Write};
 
 use avdaq::internal::archive::{PrunedNotice, Selection, WaitingWindow};
-use avdaq::internal::model::Rfc3339;
+use avdaq::internal::model::{Day, Rfc3339};
 use avdaq::{Archive, Channel};
 use jiff::tz::TimeZone;
 use serde::Serialize;
 
 use crate::console::{Stdout, Table, json_line};
+use crate::outcome::Outcome;
 
 /// A table is held in memory to be aligned, so a longer one is printed as several.
 const PAGE_ROWS: usize = 20_000;
@@ -86,17 +87,34 @@ pub fn tell_when_stored(window: WaitingWindow, zone: &TimeZone) {
     );
 }
 
-pub fn tell_of_pruned(archive: &Archive, selection: &Selection) {
-    PrunedNotice::within(archive, selection).iter().for_each(tell_where_pruned);
+/// Says where any pruned samples went, as a warning if the `outcome` needs attention. Returns it.
+pub fn tell_of_pruned(notice: Option<&PrunedNotice>, outcome: Outcome) -> Outcome {
+    match (notice.map(whereabouts), outcome) {
+        (Some(sentence), Outcome::NeedsAttention) => tracing::warn!("{sentence}"),
+        (Some(sentence), Outcome::Done) => tracing::info!("{sentence}"),
+        (None, _) => {}
+    }
+    outcome
 }
 
-pub fn tell_where_pruned(PrunedNotice { first, last, places, has_uncopied }: &PrunedNotice) {
-    let days = if first == last { first.to_string() } else { format!("{first} to {last}") };
+fn whereabouts(
+    PrunedNotice { first, last, places, has_uncopied, copies }: &PrunedNotice,
+) -> String {
+    let days = |&(first, last): &(Day, Day)| match first == last {
+        true => first.to_string(),
+        false => format!("{first} to {last}"),
+    };
     let places = Vec::from_iter(places.iter().map(String::as_str)).join(" and ");
     let fate = match (places.is_empty(), has_uncopied) {
-        (true, _) => " with --no-copy".to_owned(),
+        (true, false) => String::new(),
+        (true, true) => " with --no-copy".to_owned(),
         (false, true) => format!(", some with --no-copy; the others are in {places}"),
         (false, false) => format!("; they are in {places}"),
     };
-    tracing::warn!("samples of {days} have been pruned{fate}");
+    let mut sentence = format!("samples of {} have been pruned{fate}", days(&(*first, *last)));
+    for (id, turns) in copies {
+        let turns = Vec::from_iter(turns.iter().map(days)).join(", ");
+        sentence += &format!("; the copy marked {id} has {turns}");
+    }
+    sentence
 }

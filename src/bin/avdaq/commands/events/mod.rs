@@ -21,7 +21,7 @@ use crate::args::filters::{LocalFilterArgs, positive, warn_of_skipped};
 use crate::args::path::LocalPath;
 use crate::args::search::SearchArgs;
 use crate::args::select::SelectArgs;
-use crate::console::listing::{tell_of_pruned, tell_of_waiting, warn_of_absent};
+use crate::console::listing::{tell_of_waiting, warn_of_absent};
 use crate::console::{Bar, Output, counted, significant};
 use crate::outcome::{Outcome, usage};
 
@@ -83,15 +83,24 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> anyhow::Result<Outcome> {
-        let mut options = self.search.options(self.filters.plan()?);
-        let (archive, mut selection) = self.select.open(|| self.root.open())?;
-        options.pair = self.pair(&archive, &mut selection)?;
+        let options = self.search.options(self.filters.plan()?);
+        let find = |archive: &_, selection: &mut _| self.find(archive, selection, options);
+        self.select.read(|| self.root.open(), find)
+    }
+
+    fn find(
+        &self,
+        archive: &Archive,
+        selection: &mut Selection,
+        mut options: SearchOptions,
+    ) -> anyhow::Result<Outcome> {
+        options.pair = self.pair(archive, selection)?;
 
         let bar = Bar::percent("searching");
         let progress = |done, total| bar.set(done, total);
-        let mut search = VehicleSearch::new(&archive, &selection, &options, &progress)?;
+        let mut search = VehicleSearch::new(archive, selection, &options, &progress)?;
         let new_clips =
-            |folder| ClipWriter::new(&archive, &selection, &options, folder, &self.select.tz);
+            |folder| ClipWriter::new(archive, selection, &options, folder, &self.select.tz);
         let mut clips = self.clips.as_deref().map(new_clips).transpose()?;
         let notes = search.notes();
         let mut vehicles = search.by_ref().map(|vehicle| {
@@ -105,13 +114,12 @@ impl Args {
             tracing::info!("wrote {} to {}", counted(clips.finish()?, "clip"), folder.display());
         }
 
-        tell_of_pruned(&archive, &selection);
         if report.channels.is_empty() {
             tracing::warn!("the selection holds no samples; `avdaq ls` shows what there is");
-            tell_of_waiting(&archive, &selection, &self.select.tz);
+            tell_of_waiting(archive, selection, &self.select.tz);
             return Ok(Outcome::NeedsAttention);
         }
-        Ok(Outcome::attention_if(summarise(&report, &selection, &options, &self.select.tz)))
+        Ok(Outcome::attention_if(summarise(&report, selection, &options, &self.select.tz)))
     }
 
     /// Both of its channels count as selected.

@@ -4,9 +4,10 @@ mod remote;
 
 use std::time::Duration;
 
+use avdaq::internal::archive::Selection;
 use avdaq::internal::model::{Nanos, parse_duration};
 use avdaq::internal::signal::BucketGrid;
-use avdaq::{Channel, ErrorKind, ExportOptions, ExportReport};
+use avdaq::{Archive, Channel, ErrorKind, ExportOptions, ExportReport};
 use clap::ValueEnum;
 use jiff::tz::TimeZone;
 use remote::RemoteArgs;
@@ -16,7 +17,7 @@ use crate::args::destination::{Destination, OutputArgs};
 use crate::args::filters::{FilterArgs, warn_of_skipped};
 use crate::args::select::{SelectArgs, query};
 use crate::console::Bar;
-use crate::console::listing::{tell_of_pruned, tell_of_waiting};
+use crate::console::listing::tell_of_waiting;
 use crate::outcome::{Outcome, usage};
 
 const EXAMPLES: &str = "\
@@ -82,14 +83,15 @@ impl Args {
         let mut options = self.options()?;
         let Some(server) = self.remote.server(&self.filters)? else {
             options.filters = self.filters.plan(|| self.remote.document_for_filters())?;
-            let report = self.export_local(&options)?;
-            let is_incomplete = warn_of_left_out(&report);
-            return Ok(Outcome::attention_if(is_incomplete || !report.skipped.is_empty()));
+            let export =
+                |archive: &_, selection: &mut _| self.export_local(archive, selection, &options);
+            return self.select.read(|| self.root.open(), export);
         };
         let fetched =
             self.remote.export(&server, &self.select, &self.filters, options, &self.output)?;
         let is_incomplete = warn_of_left_out(&fetched.report);
-        Ok(Outcome::attention_if(is_incomplete || !fetched.skipped_files.is_empty()))
+        let outcome = Outcome::attention_if(is_incomplete || !fetched.skipped_files.is_empty());
+        Ok(self.select.with_pruned(fetched.pruned.as_ref(), outcome))
     }
 
     /// All but the filters, which may take a config document.
@@ -118,12 +120,16 @@ impl Args {
         Ok(options)
     }
 
-    fn export_local(&self, options: &ExportOptions) -> anyhow::Result<ExportReport> {
-        let (archive, selection) = self.select.open(|| self.root.open())?;
+    fn export_local(
+        &self,
+        archive: &Archive,
+        selection: &Selection,
+        options: &ExportOptions,
+    ) -> anyhow::Result<Outcome> {
         let mut destination = Destination::new(&self.output, options)?;
         let bar = Bar::percent("exporting");
         let progress = |done, total| bar.set(done, total);
-        let query = query(&archive, &selection).on_progress(&progress);
+        let query = query(archive, selection).on_progress(&progress);
         let report = match query.export(options, &mut destination) {
             Err(error) if error.kind() == ErrorKind::SeveralAssets => {
                 return Err(usage(format!("{error}; choose one with --asset")));
@@ -131,11 +137,10 @@ impl Args {
             exported => exported?,
         };
         destination.finish(report.rows);
-        tell_of_pruned(&archive, &selection);
         if report.rows == 0 {
-            tell_of_waiting(&archive, &selection, &self.select.tz);
+            tell_of_waiting(archive, selection, &self.select.tz);
         }
-        Ok(report)
+        Ok(Outcome::attention_if(warn_of_left_out(&report) || !report.skipped.is_empty()))
     }
 }
 

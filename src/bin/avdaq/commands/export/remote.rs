@@ -13,7 +13,7 @@ use crate::args::nats::NatsArgs;
 use crate::args::path::folder_variable;
 use crate::args::select::SelectArgs;
 use crate::args::source::{IdentityArgs, read_document};
-use crate::console::listing::{tell_when_stored, tell_where_pruned};
+use crate::console::listing::tell_when_stored;
 use crate::console::{Bar, counted};
 use crate::outcome::usage;
 
@@ -99,7 +99,7 @@ impl RemoteArgs {
             named.map_err(|cause| usage(format!("--channels: {cause}")))
         })?;
         selection.asset = selection.asset.or(asset);
-        let fetched = client.export(&selection, &options, &mut destination)?;
+        let mut fetched = client.export(&selection, &options, &mut destination)?;
         drop(bar);
         tracing::info!(
             "fetched {} in {}",
@@ -107,7 +107,8 @@ impl RemoteArgs {
             counted(fetched.bytes, "byte")
         );
         destination.finish(fetched.report.rows);
-        fetched.pruned.iter().for_each(tell_where_pruned);
+        // For filters, the box is asked for margins too.
+        fetched.pruned.take_if(|notice| !notice.range().overlaps(selection.range));
         if let Some(window) = fetched.waiting {
             tell_when_stored(window, &select.tz);
         }

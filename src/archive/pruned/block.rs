@@ -1,0 +1,187 @@
+//! The pruned rows of a minute, or of a longer time where the record would otherwise be too large.
+
+use std::iter::Sum;
+
+use serde::{Deserialize, Serialize};
+
+use super::stretch::{PrunedStretch, Spacing};
+use crate::model::{Digest, Nanos, Samples, TimeRange};
+
+/// Enough for the clock nudges and lost messages of a minute.
+const MOST_STRETCHES: usize = 16;
+
+/// A count of rows and a checksum of their times and values. Both add up, so neither depends on
+/// where the rows are cut into parts or blocks.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub(super) struct RowSum {
+    pub rows: usize,
+    checksum: u32,
+}
+
+impl RowSum {
+    pub fn of(samples: &Samples) -> Self {
+        let hash = |(time, value): (Nanos, f64)| mix(mix(time as u64) ^ value.to_bits()) as u32;
+        Self { rows: samples.len(), checksum: samples.iter().map(hash).fold(0, u32::wrapping_add) }
+    }
+}
+
+impl Sum for RowSum {
+    fn sum<I: Iterator<Item = Self>>(sums: I) -> Self {
+        sums.fold(Self::default(), |a, b| Self {
+            rows: a.rows.saturating_add(b.rows),
+            checksum: a.checksum.wrapping_add(b.checksum),
+        })
+    }
+}
+
+/// One step of SplitMix64. It is part of the format.
+fn mix(bits: u64) -> u64 {
+    let bits = bits.wrapping_add(0x9e37_79b9_7f4a_7c15);
+    let bits = (bits ^ (bits >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    let bits = (bits ^ (bits >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+    bits ^ (bits >> 31)
+}
+
+/// What a block makes of the rows that lie at its times.
+pub(super) enum Likeness {
+    /// They are all of its rows.
+    Same(Samples),
+    /// They are too few for the checksum, and their times fit.
+    Plausible(Samples),
+    /// Some of them are not its own.
+    Different,
+    Unknown,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct PrunedBlock {
+    /// The id in the mark of the copy that held them. `None` after `--no-copy`.
+    pub copy: Option<Digest>,
+    checksum: u32,
+    times: Vec<PrunedStretch>,
+}
+
+impl PrunedBlock {
+    pub fn of(rows: &Samples, copy: Option<Digest>) -> Self {
+        let times = PrunedStretch::outline(|| rows.runs().map(PrunedStretch::from), MOST_STRETCHES);
+        Self { copy, checksum: RowSum::of(rows).checksum, times }
+    }
+
+    /// Adds it to `blocks`, unless its rows have been pruned before.
+    pub fn add_to(self, blocks: &mut Vec<Self>) {
+        let is_same = |it: &&mut Self| it.checksum == self.checksum && it.span() == self.span();
+        match blocks.iter_mut().find(is_same) {
+            Some(known) => known.copy = self.copy.or(known.copy),
+            None => blocks.push(self),
+        }
+    }
+
+    /// Joins those in each `length` of time, and leaves each with at most `stretches`. Blocks stay
+    /// apart if they overlap or went to different copies.
+    pub fn coarsened(blocks: &[Self], length: Nanos, stretches: usize) -> Vec<Self> {
+        let slot = |block: &Self| (block.copy, block.span().start / length);
+        let mut sorted = blocks.to_vec();
+        sorted.sort_by_key(|block| (block.copy, block.span().start));
+        let mut joined = Vec::<Self>::new();
+        for next in sorted {
+            let mut neighbours = joined.iter_mut().rev().take_while(|it| slot(it) == slot(&next));
+            match neighbours.find(|it| it.span().end <= next.span().start) {
+                Some(earlier) => {
+                    earlier.checksum = earlier.checksum.wrapping_add(next.checksum);
+                    earlier.times.extend(next.times);
+                }
+                None => joined.push(next),
+            }
+        }
+        let mut coarse = Vec::new();
+        for block in joined {
+            let times = PrunedStretch::outline(|| block.times.iter().copied(), stretches);
+            Self { times, ..block }.add_to(&mut coarse);
+        }
+        coarse
+    }
+
+    fn span(&self) -> TimeRange {
+        match self.times.first().zip(self.times.last()) {
+            Some((first, last)) => TimeRange::inclusive(first.first, last.last()),
+            None => TimeRange { start: 0, end: 0 },
+        }
+    }
+
+    fn row_sum(&self) -> RowSum {
+        let rows = self.times.iter().fold(0, |rows, it| it.rows.saturating_add(rows));
+        RowSum { rows, checksum: self.checksum }
+    }
+
+    /// Those of `samples` that may be its own.
+    fn candidates(&self, samples: &Samples) -> Vec<Samples> {
+        self.times.iter().map(|stretch| stretch.candidates(samples)).collect()
+    }
+
+    /// The times that are known of an uneven stretch too.
+    fn edges(&self) -> impl Iterator<Item = Nanos> {
+        self.times.iter().flat_map(|stretch| [stretch.first, stretch.last()])
+    }
+
+    pub fn compare(&self, samples: &Samples) -> Likeness {
+        let Some(span) = samples.span().filter(|span| span.overlaps(self.span())) else {
+            return Likeness::Unknown;
+        };
+        let mut candidates = self.candidates(samples);
+        let found: RowSum = candidates.iter().map(RowSum::of).sum();
+        if found == self.row_sum() {
+            return Likeness::Same(Samples::concat(&candidates));
+        }
+        if found.rows >= self.row_sum().rows {
+            return Likeness::Different;
+        }
+        for (stretch, rows) in self.times.iter().zip(&mut candidates) {
+            let fits = |edge| !span.contains(edge) || has_time(samples, edge);
+            match stretch.spacing() {
+                Spacing::Even => {}
+                _ if rows.is_empty() => {}
+                Spacing::Gapless if fits(stretch.first) && fits(stretch.last()) => {}
+                Spacing::Gapless => return Likeness::Different,
+                Spacing::Scattered => *rows = Samples::default(),
+            }
+        }
+        Likeness::Plausible(Samples::concat(&candidates))
+    }
+}
+
+fn has_time(samples: &Samples, time: Nanos) -> bool {
+    !samples.within(TimeRange::inclusive(time, time)).is_empty()
+}
+
+/// Looks for one block's rows among those of a copy.
+pub(super) struct Search<'a> {
+    block: &'a PrunedBlock,
+    found: RowSum,
+    unseen_edges: Vec<Nanos>,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(block: &'a PrunedBlock) -> Self {
+        Self { block, found: RowSum::default(), unseen_edges: block.edges().collect() }
+    }
+
+    pub fn look_in(&mut self, samples: &Samples, span: TimeRange) {
+        if span.overlaps(self.block.span()) {
+            let candidates = self.block.candidates(samples);
+            self.found = candidates.iter().map(RowSum::of).chain([self.found]).sum();
+            self.unseen_edges.retain(|&edge| !has_time(samples, edge));
+        }
+    }
+
+    /// A checksum does not tell which rows differ, so then all of them count.
+    pub fn missing(&self) -> usize {
+        let wanted = self.block.row_sum();
+        // Where a second recording lies among its rows, only the times can be compared.
+        let is_among_others = self.found.rows > wanted.rows && self.unseen_edges.is_empty();
+        match wanted.rows.saturating_sub(self.found.rows) {
+            0 if self.found == wanted || is_among_others => 0,
+            0 => wanted.rows,
+            lacking => lacking,
+        }
+    }
+}

@@ -1,0 +1,250 @@
+//! What `prune` has deleted, so that it is no gap, and a replayed stream does not bring it back.
+//!
+//! A cut-off time would not do, since a late backlog for a pruned day has never been stored. So
+//! the record has an outline of the times, and for each minute a checksum of the rows.
+
+mod block;
+mod listed;
+mod notice;
+mod stretch;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::io::{self, BufReader, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use serde_json::de::{Deserializer, IoRead};
+
+use self::block::{Likeness, PrunedBlock, Search};
+use self::listed::{ListedBlock, ListedSearch};
+pub use self::notice::PrunedNotice;
+use super::layout::{FileKind, Folder, STATE_FOLDER, named_entries, spelled_exactly, state_name};
+use super::{Archive, Selection};
+use crate::durable::{AtPath, IoError, parent};
+use crate::model::{ChannelId, DAY, Day, Digest, HOUR, MINUTE, Nanos, Samples, TimeRange};
+use crate::storage::{FileStat, LocalStorage};
+
+const FOLDER: &str = "pruned";
+const ENDING: &str = ".json.zst";
+const VERSION: u32 = 2;
+
+/// A record stays under a hundredth of what was freed, or under this.
+const SMALL_RECORD_BYTES: u64 = 1000;
+
+/// The length of a block and the most stretches in it, tried in turn until the record is small.
+const COARSER: [(Nanos, usize); 6] =
+    [(5 * MINUTE, 8), (15 * MINUTE, 8), (HOUR, 16), (HOUR, 4), (DAY, 16), (DAY, 1)];
+
+/// The samples of one channel and day that have been deleted.
+#[derive(Debug, Default)]
+pub struct PrunedDay {
+    /// Where the copies were that were shown to hold them.
+    places: BTreeSet<String>,
+    /// By earlier runs.
+    freed_bytes: u64,
+    blocks: Vec<PrunedBlock>,
+    listed: Vec<ListedBlock>,
+}
+
+/// A record's first line, which is all that version 1 has. The second line has the [`PrunedBlock`]s, so
+/// that a reader can tell where a year went without parsing them.
+#[derive(Serialize, Deserialize)]
+struct Head<Listed> {
+    version: u32,
+    places: BTreeSet<String>,
+    #[serde(default)]
+    copies: BTreeSet<Option<Digest>>,
+    #[serde(default)]
+    freed_bytes: u64,
+    #[serde(rename = "blocks")]
+    listed: Listed,
+}
+
+impl PrunedDay {
+    /// `copy` is the id and the place of the one that holds them.
+    pub fn add(&mut self, samples: &Samples, copy: Option<(Digest, &Path)>) {
+        let (copy, place) = copy.unzip();
+        self.places.extend(place.map(|place| place.display().to_string()));
+        let mut rest = samples.clone();
+        while let Some((time, _)) = rest.first() {
+            let end = TimeRange::aligned(time, MINUTE).end;
+            let rows = rest.take_front(rest.rows_before(end).max(1));
+            PrunedBlock::of(&rows, copy).add_to(&mut self.blocks);
+        }
+    }
+
+    /// Those of its samples that were shown to be in the copy with this id.
+    pub fn held_by(mut self, copy: Digest) -> Option<Self> {
+        self.blocks.retain(|block| block.copy == Some(copy));
+        self.listed.retain(|block| block.copy == Some(copy));
+        (!self.blocks.is_empty() || !self.listed.is_empty()).then_some(self)
+    }
+
+    /// The rows of `samples` that were not deleted.
+    ///
+    /// A replay or a part can begin or end within a block, and then only its times can be compared.
+    /// Such rows count as deleted if they leave no room for a backlog, and no other block differs.
+    pub fn without_pruned(&self, samples: &Samples) -> Samples {
+        let same = self.likenesses(samples).filter_map(|likeness| match likeness {
+            Likeness::Same(rows) => Some(rows),
+            _ => None,
+        });
+        // Taken out first, since the block of a second pruned recording would differ from them.
+        let rest = samples.without(&Samples::concat(&same.collect::<Vec<_>>()));
+        let mut pruned = Vec::new();
+        for likeness in self.likenesses(&rest) {
+            match likeness {
+                Likeness::Same(rows) | Likeness::Plausible(rows) => pruned.push(rows),
+                Likeness::Different => return rest.clone(),
+                Likeness::Unknown => {}
+            }
+        }
+        rest.without(&Samples::concat(&pruned))
+    }
+
+    fn likenesses(&self, samples: &Samples) -> impl Iterator<Item = Likeness> {
+        let listed = self.listed.iter().map(|block| block.compare(samples));
+        self.blocks.iter().map(|block| block.compare(samples)).chain(listed)
+    }
+
+    /// How many of the deleted rows `batches` lacks, or has with other values. They must have each
+    /// row once, and may be cut anywhere.
+    pub fn count_missing(&self, batches: impl Iterator<Item = Samples>) -> usize {
+        let mut searches: Vec<_> = self.blocks.iter().map(Search::new).collect();
+        let mut listed: Vec<_> = self.listed.iter().map(ListedSearch::new).collect();
+        for samples in batches {
+            let Some(span) = samples.span() else { continue };
+            searches.iter_mut().for_each(|search| search.look_in(&samples, span));
+            listed.iter_mut().for_each(|search| search.look_in(&samples));
+        }
+        let missing = searches.iter().map(Search::missing);
+        missing.chain(listed.iter().map(ListedSearch::missing)).fold(0, usize::saturating_add)
+    }
+
+    /// `None` if nothing of that day has been pruned.
+    pub fn read(archive: &Archive, channel: ChannelId, day: Day) -> Result<Option<Self>, IoError> {
+        read_record(&path_of(archive.root(), channel, day), |json| {
+            let Head { version, places, freed_bytes, listed, .. } = Head::deserialize(&mut *json)?;
+            let blocks = match version {
+                1 => Vec::new(),
+                VERSION => Vec::deserialize(&mut *json)?,
+                _ => {
+                    return Err(io::Error::other(format!(
+                        "it is of version {version}; upgrade avdaq"
+                    )));
+                }
+            };
+            json.end()?;
+            Ok(Self { places, freed_bytes, blocks, listed })
+        })
+    }
+
+    /// For a recorder, which must go on. Without the record, it merely stores some samples again.
+    pub fn read_or_warn(archive: &Archive, channel: ChannelId, day: Day) -> Option<Self> {
+        let warn = |error: &IoError| tracing::warn!("{}", crate::model::explain(error));
+        Self::read(archive, channel, day).inspect_err(warn).ok()?
+    }
+
+    /// Call it before the day's parts are deleted, since their size sets how much detail it keeps.
+    pub fn save(&self, archive: &Archive, channel: ChannelId, day: Day) -> Result<(), IoError> {
+        let path = path_of(archive.root(), channel, day);
+        let freed_bytes = self.freed_bytes + bytes_of_parts(&archive.folder(channel, day));
+        let content = self.encode_small(freed_bytes).at("compress", &path)?;
+        archive.disk().create_dirs(archive.root(), parent(&path))?;
+        archive.disk().replace(&path, &content)
+    }
+
+    /// The blocks of version 1 cannot shrink, so they do not count.
+    fn encode_small(&self, freed_bytes: u64) -> io::Result<Vec<u8>> {
+        let limit = SMALL_RECORD_BYTES.max(freed_bytes / 100);
+        let mut blocks = self.blocks.clone();
+        for (length, stretches) in COARSER {
+            if (self.encode(freed_bytes, &blocks, &[])?.len() as u64) < limit {
+                break;
+            }
+            blocks = PrunedBlock::coarsened(&self.blocks, length, stretches);
+        }
+        self.encode(freed_bytes, &blocks, &self.listed)
+    }
+
+    fn encode(
+        &self,
+        freed_bytes: u64,
+        blocks: &[PrunedBlock],
+        listed: &[ListedBlock],
+    ) -> io::Result<Vec<u8>> {
+        let copies = blocks.iter().map(|block| block.copy).collect();
+        let head =
+            Head { version: VERSION, places: self.places.clone(), copies, freed_bytes, listed };
+        let mut encoder = zstd::Encoder::new(Vec::new(), 3)?;
+        encoder.include_checksum(true)?;
+        let mut lines = io::BufWriter::new(encoder);
+        serde_json::to_writer(&mut lines, &head)?;
+        writeln!(lines)?;
+        serde_json::to_writer(&mut lines, blocks)?;
+        lines.into_inner()?.finish()
+    }
+}
+
+fn bytes_of_parts(folder: &Folder) -> u64 {
+    let Ok(listing) = folder.list() else { return 0 };
+    let sizes = listing.of_kind(FileKind::Part).filter_map(|file| file.path.metadata().ok());
+    sizes.map(|metadata| metadata.len()).sum()
+}
+
+fn path_of(root: &Path, channel: ChannelId, day: Day) -> PathBuf {
+    root.join(format!("{STATE_FOLDER}/{FOLDER}/{}/{day}{ENDING}", state_name(channel)))
+}
+
+type RecordJson = Deserializer<IoRead<BufReader<zstd::Decoder<'static, BufReader<File>>>>>;
+
+/// `None` if there is no such file.
+fn read_record<T>(
+    path: &Path,
+    parse: impl FnOnce(&mut RecordJson) -> io::Result<T>,
+) -> Result<Option<T>, IoError> {
+    let file = match File::open(path) {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            return Ok(None);
+        }
+        file => file.at("read", path)?,
+    };
+    let json = BufReader::new(zstd::Decoder::new(file).at("read", path)?);
+    parse(&mut Deserializer::from_reader(json)).map(Some).at("read", path)
+}
+
+impl Folder {
+    /// That of the record of its pruned samples, which each `prune` of the day replaces.
+    pub(super) fn pruned_stat(&self) -> Option<FileStat> {
+        let path = path_of(self.root(), self.channel, self.day);
+        self.storage.is_local().then(|| self.storage.stat(&path).ok()?)?
+    }
+}
+
+impl Archive {
+    /// The selected days of which samples have been pruned, by channel and then by day.
+    pub(crate) fn pruned_days(
+        &self,
+        selection: &Selection,
+    ) -> Result<Vec<(ChannelId, Day)>, IoError> {
+        let (folder, mut pruned) = (self.state_path(FOLDER), Vec::new());
+        if !self.is_local() {
+            return Ok(pruned);
+        }
+        let channel_of = |name: &str| {
+            let (asset, channel) = name.split_once('-')?;
+            Some(ChannelId { asset: spelled_exactly(asset)?, channel: spelled_exactly(channel)? })
+        };
+        let day_of = |name: &str| spelled_exactly::<Day>(name.strip_suffix(ENDING)?);
+        let channels = named_entries(&LocalStorage, &folder, channel_of)?;
+        for channel in channels.into_iter().filter(|&channel| selection.includes(channel)) {
+            let days = named_entries(&LocalStorage, &folder.join(state_name(channel)), day_of)?;
+            let selected = days.into_iter().filter(|day| day.range().overlaps(selection.range));
+            pruned.extend(selected.map(|day| (channel, day)));
+        }
+        Ok(pruned)
+    }
+}
