@@ -2744,7 +2744,7 @@ _avdaq() {
             return 0
             ;;
         avdaq__subcmd__verify)
-            opts="-j -q -h --instance-credentials --json --jobs --asset --channels --start --end --before --duration --last --tz --quiet --help"
+            opts="-j -q -h --instance-credentials --allow-empty --json --jobs --asset --channels --start --end --before --duration --last --tz --quiet --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0

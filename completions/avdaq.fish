@@ -465,6 +465,7 @@ complete -c avdaq -n "__fish_avdaq_using_subcommand verify" -l duration -d 'The 
 complete -c avdaq -n "__fish_avdaq_using_subcommand verify" -l last -d 'The stretch that ends now, as in 90s, 2h or 7d' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand verify" -l tz -d 'The zone of the times typed and printed, as in Europe/Berlin, UTC-5 or local' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand verify" -l instance-credentials -d 'With no S3 keys set, ask the cloud for those of this machine\'s or container\'s role'
+complete -c avdaq -n "__fish_avdaq_using_subcommand verify" -l allow-empty -d 'A selection that holds nothing is no problem, as on a new or idle box'
 complete -c avdaq -n "__fish_avdaq_using_subcommand verify" -l json -d 'Print the report as JSON Lines'
 complete -c avdaq -n "__fish_avdaq_using_subcommand verify" -s q -l quiet -d 'Print nothing on stderr unless something needs attention'
 complete -c avdaq -n "__fish_avdaq_using_subcommand verify" -s h -l help -d 'Print help'

@@ -13,6 +13,7 @@ mod layers;
 mod manual;
 mod packaging;
 mod pipe;
+mod pruned;
 mod released;
 mod remote;
 mod status;

@@ -7,6 +7,7 @@ mod rows;
 mod strays;
 
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use footers::CalibrationHistory;
 
@@ -29,9 +30,12 @@ pub fn verify(archive: &Archive, options: UpkeepOptions<'_>) -> Result<UpkeepRep
     let run = UpkeepRun::new(archive, UpkeepOptions { dry_run: true, ..options });
     let folders = run.folders()?;
     let history = Mutex::new(CalibrationHistory::default());
+    let has_rows = AtomicBool::new(false);
     walk(&run, &folders, |folder| match folder.kind {
         FolderKind::Parts => {
             let sound = check_parts(&run, folder)?;
+            let is_selected = |filed: &FiledPart| filed.part.overlaps(options.selection.range);
+            has_rows.fetch_or(sound.iter().any(is_selected), Ordering::Relaxed);
             check_other_files(&run, folder)?;
             locked(&history).add(&run, folder, sound);
             Ok(())
@@ -39,17 +43,28 @@ pub fn verify(archive: &Archive, options: UpkeepOptions<'_>) -> Result<UpkeepRep
         FolderKind::DedupeOld => run.leave_to_dedupe(folder),
         FolderKind::DedupeTmp => check_dedupe_output(&run, folder),
     })?;
-    if !archive.is_local() {
-        return Ok(run.report.finish());
+    if archive.is_local() {
+        check_root(&run, &folders)?;
     }
+    let mut report = run.report.finish();
+    // A mistyped date, or a disk that is not mounted, must not pass for a sound archive.
+    if !has_rows.into_inner() && !report.needs_attention() {
+        let detail = "no part has samples of the selection; `avdaq ls` shows what there is";
+        report.findings.insert(0, Finding::risk(FindingKind::NoData, archive.root(), detail));
+    }
+    Ok(report)
+}
+
+fn check_root(run: &UpkeepRun<'_>, folders: &[Folder]) -> Result<(), IoError> {
+    let archive = run.archive;
     for path in swap_record::unfinished(archive)? {
         let finding = Finding::note(FindingKind::Leftover, &path, "a swap of parts is unfinished");
         run.report.add(finding.fixed_by(format!("avdaq dedupe {}", shell_word(archive.root()))));
     }
-    if *options.selection == Selection::ALL {
-        strays::find(&run, &folders);
+    if *run.options.selection == Selection::ALL {
+        strays::find(run, folders);
     }
-    Ok(run.report.finish())
+    Ok(())
 }
 
 /// Returns the sound parts, selected or not.

@@ -118,6 +118,13 @@ fn the_jobs_of_the_timers_store_tidy_and_report() {
 }
 
 #[test]
+fn the_upkeep_of_a_new_box_has_nothing_to_say() {
+    let sandbox = installed(&NatsServer::stopped(""));
+    let finished = start(&sandbox, "upkeep").wait();
+    assert_eq!((finished.stderr.clone(), finished.ok()), Default::default());
+}
+
+#[test]
 fn the_sync_job_sends_and_frees_old_days_once_a_copy_is_named() {
     let sandbox = installed(&NatsServer::stopped(""));
     assert_an_old_day_moves_to_the_copy(&sandbox, || {

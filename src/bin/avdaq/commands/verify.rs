@@ -2,8 +2,8 @@
 
 use std::io::{self, BufWriter, Write};
 
-use avdaq::Finding;
 use avdaq::internal::upkeep::{PartTotals, UpkeepReport};
+use avdaq::{Finding, FindingKind};
 use tracing::Level;
 
 use crate::args::bucket::ReadRootArg;
@@ -18,7 +18,8 @@ Examples:
   avdaq verify /data/parquet
   avdaq verify /data/parquet --last 2d --quiet
 
-It exits 3 only for what risks or hides data. With --quiet it lists nothing else.";
+It exits 3 only for what risks or hides data, and for a selection that holds nothing. With --quiet \
+it lists nothing else.";
 
 /// Read every part whole, and list what is wrong with the command that fixes it
 #[derive(clap::Args)]
@@ -27,13 +28,20 @@ pub struct Args {
     #[command(flatten)]
     root: ReadRootArg,
 
+    /// A selection that holds nothing is no problem, as on a new or idle box
+    #[arg(long)]
+    allow_empty: bool,
+
     #[command(flatten)]
     common: Common,
 }
 
 impl Args {
     pub fn run(self) -> anyhow::Result<Outcome> {
-        let report = self.verify()?;
+        let mut report = self.verify()?;
+        if self.allow_empty {
+            report.findings.retain(|finding| finding.kind != FindingKind::NoData);
+        }
         if self.common.json {
             upkeep_report::write_json(&report, false)?;
         } else {
