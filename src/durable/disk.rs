@@ -4,6 +4,8 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::path::Path;
 
+use rustix::io::Errno;
+
 use super::error::{AtPath, IoError};
 use super::path::parent;
 use super::step::DiskStep;
@@ -70,10 +72,7 @@ impl Disk {
         use rustix::fs::{CWD, RenameFlags, renameat_with};
         self.perform(DiskStep::Rename(from, to), || {
             match renameat_with(CWD, from, CWD, to, RenameFlags::NOREPLACE) {
-                // NFS lacks the flag, but refuses to link over a name.
-                Err(rustix::io::Errno::INVAL) => {
-                    fs::hard_link(from, to).and_then(|()| fs::remove_file(from))
-                }
+                Err(Errno::INVAL) => rename_new_without_flag(from, to),
                 renamed => Ok(renamed?),
             }
         })
@@ -101,9 +100,56 @@ impl Disk {
     }
 }
 
+/// NFS lacks `RENAME_NOREPLACE`, but refuses to link over a name. exfat-fuse has no links either.
+fn rename_new_without_flag(from: &Path, to: &Path) -> io::Result<()> {
+    match rustix::fs::link(from, to) {
+        Err(Errno::PERM | Errno::NOTSUP | Errno::NOSYS) => look_and_rename(from, to),
+        linked => linked.map_err(io::Error::from).and_then(|()| fs::remove_file(from)),
+    }
+}
+
+/// A lock keeps other avdaqs from taking `to` in between. It is on `/`, which they all share, since
+/// the caller may hold the folder's own, and a lock file would stay behind on the user's disk.
+fn look_and_rename(from: &Path, to: &Path) -> io::Result<()> {
+    let turn = File::open("/")?;
+    turn.lock()?;
+    if to.try_exists()? {
+        return Err(Errno::EXIST.into());
+    }
+    fs::rename(from, to)
+}
+
 fn unless_gone(removed: io::Result<()>) -> io::Result<()> {
     match removed {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
         removed => removed,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn without_links_only_one_rival_gets_a_name() {
+        let folder = tempfile::tempdir().unwrap();
+        for round in 0..50 {
+            let to = folder.path().join(format!("name{round}"));
+            let start = std::sync::Barrier::new(4);
+            let race = |rival: u8| {
+                let from = folder.path().join(format!("rival{rival}"));
+                fs::write(&from, [rival]).unwrap();
+                start.wait();
+                look_and_rename(&from, &to).map(|()| rival).map_err(|error| error.kind())
+            };
+            let outcomes = std::thread::scope(|scope| {
+                [0, 1, 2, 3]
+                    .map(|rival| scope.spawn(move || race(rival)))
+                    .map(|it| it.join().unwrap())
+            });
+            let winners: Vec<u8> = outcomes.into_iter().flatten().collect();
+            assert_eq!(winners, fs::read(&to).unwrap());
+            assert!(outcomes.contains(&Err(ErrorKind::AlreadyExists)));
+        }
     }
 }
