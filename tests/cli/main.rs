@@ -1,6 +1,8 @@
 //! Tests of the built binary, linked as one program.
 
 mod analysis;
+#[cfg(feature = "s3")]
+mod bucket;
 mod commissioning;
 mod copies;
 mod export;

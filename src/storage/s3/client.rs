@@ -6,7 +6,7 @@ use object_store::path::Path;
 use tokio::runtime::Runtime;
 
 use super::error::{S3Error, describe, is_of_object};
-use super::link::Link;
+use super::link::HttpLink;
 use super::settings::{ClientSettings, Timeout};
 use crate::model::{BucketAccess, BucketUrl};
 
@@ -14,7 +14,7 @@ use crate::model::{BucketAccess, BucketUrl};
 pub struct S3Client {
     short: AmazonS3,
     normal: AmazonS3,
-    pub(super) link: Link,
+    pub(super) link: HttpLink,
     pub(super) settings: ClientSettings,
     pub(super) runtime: Runtime,
     prefix: Path,

@@ -8,8 +8,8 @@ use std::fmt;
 use std::io::{self, ErrorKind};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
 use object_store::{Error, GetOptions, ObjectMeta, ObjectStore, PutMode, PutPayload};
@@ -20,7 +20,7 @@ use super::error::{LinkFault, is_missing_key, lacks_conditional_writes};
 use super::{Depth, ObjectKey, S3Client, S3Error, Timeout};
 use crate::durable::{AtPath, IoError, parent};
 use crate::model::{BucketAccess, BucketUrl, Digest};
-use crate::storage::{FileStat, ListedFile, OpenFile, ServerFailure, Storage};
+use crate::storage::{FileStat, ListedFile, OpenFile, ServerFailure, Storage, is_server_failure};
 
 /// Holds the footer of any part but a legacy one.
 const TAIL_BYTES: u64 = 4 << 10;
@@ -42,6 +42,7 @@ struct Shared {
     root: PathBuf,
     /// Set once the server has refused `If-None-Match`.
     lacks_conditional_writes: AtomicBool,
+    give_up: OnceLock<fn(IoError) -> !>,
     listings: Cache<PathBuf, Entries>,
     /// By the object's key and version, and the range.
     content: Cache<(ObjectKey, FileStat, Range<u64>), Bytes>,
@@ -56,6 +57,7 @@ impl BucketFiles {
             client: client.at("use", &root)?,
             root,
             lacks_conditional_writes: AtomicBool::new(false),
+            give_up: OnceLock::new(),
             listings: Cache::new(CACHED_LISTING_BYTES),
             content: Cache::new(CACHED_CONTENT_BYTES),
         })))
@@ -63,6 +65,12 @@ impl BucketFiles {
 
     pub fn root(&self) -> &Path {
         &self.0.root
+    }
+
+    /// From now on, a server that fails a reader ends in `give_up`. Readers go on past a file that
+    /// they cannot read, and would otherwise wait for each in turn, and then give half an answer.
+    pub fn on_server_failure(&self, give_up: fn(IoError) -> !) {
+        self.0.give_up.get_or_init(|| give_up);
     }
 
     /// All bytes sent and received so far, with headers, listings and retries.
@@ -145,6 +153,15 @@ impl BucketFiles {
         client.block_on(patience.repeat(put)).map(drop)
     }
 
+    fn unless_fatal(&self, action: &'static str, path: &Path, source: io::Error) -> io::Error {
+        match self.0.give_up.get() {
+            Some(give_up) if is_server_failure(&source) => {
+                give_up(IoError { action, path: path.to_owned(), source })
+            }
+            _ => source,
+        }
+    }
+
     fn relative<'a>(&self, path: &'a Path) -> io::Result<&'a str> {
         let relative = path.strip_prefix(self.root()).ok().and_then(Path::to_str);
         relative.ok_or_else(|| ErrorKind::NotFound.into())
@@ -156,7 +173,8 @@ impl BucketFiles {
 
     fn entries(&self, folder: &Path, timeout: Timeout) -> io::Result<Entries> {
         self.0.listings.get_or_fetch(folder.to_owned(), || {
-            let entries = self.fetch_entries(folder, None, timeout)?;
+            let entries = self.fetch_entries(folder, None, timeout);
+            let entries = entries.map_err(|error| self.unless_fatal("list", folder, error))?;
             let bytes = (entries.len() + 1) * ENTRY_BYTES;
             Ok((entries, bytes))
         })
@@ -247,6 +265,24 @@ impl OpenObject {
         block_start..size.min(block_start + BLOCK_BYTES)
     }
 
+    fn read_blocks(&self, range: Range<u64>) -> io::Result<Bytes> {
+        let (mut start, end) = (range.start, range.end.min(self.object.size));
+        let mut content = Vec::new();
+        while start < end {
+            let block = self.block_around(start);
+            let key = (self.object.location.clone(), self.stat(), block.clone());
+            let size = (block.end - block.start) as usize;
+            let fetch = || io::Result::Ok((self.fetch(block.clone())?, size));
+            let bytes = self.files.0.content.get_or_fetch(key, fetch)?;
+            let wanted =
+                (start - block.start) as usize..(end.min(block.end) - block.start) as usize;
+            let too_short = || failure("the server sent less than it had listed".into());
+            content.extend_from_slice(bytes.get(wanted).ok_or_else(too_short)?);
+            start = block.end;
+        }
+        Ok(content.into())
+    }
+
     fn fetch(&self, range: Range<u64>) -> io::Result<Bytes> {
         let (client, ObjectMeta { location, e_tag, .. }) = (&self.files.0.client, &self.object);
         let options = GetOptions::new().with_range(Some(range)).with_if_match(e_tag.clone());
@@ -269,21 +305,7 @@ impl OpenFile for OpenObject {
     }
 
     fn read(&mut self, range: Range<u64>) -> io::Result<Bytes> {
-        let (mut start, end) = (range.start, range.end.min(self.object.size));
-        let mut content = Vec::new();
-        while start < end {
-            let block = self.block_around(start);
-            let key = (self.object.location.clone(), self.stat(), block.clone());
-            let size = (block.end - block.start) as usize;
-            let fetch = || io::Result::Ok((self.fetch(block.clone())?, size));
-            let bytes = self.files.0.content.get_or_fetch(key, fetch)?;
-            let wanted =
-                (start - block.start) as usize..(end.min(block.end) - block.start) as usize;
-            let too_short = || failure("the server sent less than it had listed".into());
-            content.extend_from_slice(bytes.get(wanted).ok_or_else(too_short)?);
-            start = block.end;
-        }
-        Ok(content.into())
+        self.read_blocks(range).map_err(|error| self.files.unless_fatal("read", &self.path, error))
     }
 }
 

@@ -25,7 +25,7 @@ const UNSEEN_BYTES: usize = 90;
 
 /// All clones share their connections, since a new one costs a modem a TLS handshake.
 #[derive(Debug, Clone)]
-pub struct Link {
+pub struct HttpLink {
     pub http: HttpClient,
     pub credentials: AwsCredentialProvider,
     pub region: String,
@@ -50,21 +50,21 @@ impl Traffic {
     }
 }
 
-impl HttpConnector for Link {
+impl HttpConnector for HttpLink {
     fn connect(&self, _: &ClientOptions) -> object_store::Result<HttpClient> {
         Ok(HttpClient::new(self.clone()))
     }
 }
 
 #[async_trait]
-impl HttpService for Link {
+impl HttpService for HttpLink {
     async fn call(&self, mut request: HttpRequest) -> Result<HttpResponse, HttpError> {
         if request.method() == Method::PUT {
             add_checksum(&mut request).await?;
             let signed = self.sign_again(&mut request).await;
             signed.map_err(|error| HttpError::new(HttpErrorKind::Unknown, error))?;
         }
-        let expected = Expected::of(&request);
+        let expected = ExpectedReply::of(&request);
         let is_conditional = request.headers().contains_key(IF_NONE_MATCH);
         let reply = self.exchange(request).await?;
         // object_store would repeat this, as it does any 5xx.
@@ -75,7 +75,7 @@ impl HttpService for Link {
     }
 }
 
-impl Link {
+impl HttpLink {
     /// A request that breaks off counts in full, since there is no telling how much of it left.
     async fn exchange(&self, request: HttpRequest) -> Result<HttpResponse, HttpError> {
         let head = UNSEEN_BYTES + request.uri().to_string().len() + size_of(request.headers());
@@ -131,7 +131,7 @@ fn size_of(headers: &HeaderMap) -> usize {
 
 /// What S3 answers to a request that succeeds.
 #[derive(Clone, Copy, PartialEq)]
-enum Expected {
+enum ExpectedReply {
     Listing,
     Object,
     /// An object that is named as a web page, and so may be one.
@@ -141,7 +141,7 @@ enum Expected {
     MultipartResult,
 }
 
-impl Expected {
+impl ExpectedReply {
     fn of(request: &HttpRequest) -> Self {
         let (path, query) = (request.uri().path(), request.uri().query().unwrap_or_default());
         match *request.method() {

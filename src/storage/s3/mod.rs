@@ -13,6 +13,8 @@ mod read;
 mod retry;
 mod send_queue;
 mod settings;
+#[cfg(test)]
+mod tests;
 mod upload;
 mod writer;
 

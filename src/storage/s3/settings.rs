@@ -10,7 +10,7 @@ use object_store::{
 use reqwest::Url;
 use reqwest::header::IF_NONE_MATCH;
 
-use super::link::{Link, Traffic};
+use super::link::{HttpLink, Traffic};
 use super::retry::Patience;
 use crate::model::{BucketAccess, BucketUrl, ParseError, parse_duration};
 
@@ -92,10 +92,10 @@ impl ClientSettings {
         Patience::new(limit, self.read_timeout)
     }
 
-    pub fn link(&self) -> object_store::Result<Link> {
+    pub fn link(&self) -> object_store::Result<HttpLink> {
         let builder = self.builder(self.options(), Timeout::Short);
         let region = builder.get_config_value(&Key::Region);
-        Ok(Link {
+        Ok(HttpLink {
             http: ReqwestConnector::default().connect(&self.options())?,
             region: region.unwrap_or_else(|| "us-east-1".to_owned()),
             credentials: builder.build()?.credentials().clone(),
@@ -103,13 +103,13 @@ impl ClientSettings {
         })
     }
 
-    pub fn client(&self, link: &Link, timeout: Timeout) -> object_store::Result<AmazonS3> {
+    pub fn client(&self, link: &HttpLink, timeout: Timeout) -> object_store::Result<AmazonS3> {
         build_on(link, self.builder(self.options(), timeout))
     }
 
     /// For completing a multipart upload only if its key is still free. object_store has no
     /// option for that, but signs and sends a client's default headers.
-    pub fn never_replacing(&self, link: &Link) -> object_store::Result<AmazonS3> {
+    pub fn never_replacing(&self, link: &HttpLink) -> object_store::Result<AmazonS3> {
         let headers = HeaderMap::from_iter([(IF_NONE_MATCH, HeaderValue::from_static("*"))]);
         build_on(link, self.builder(self.options().with_default_headers(headers), Timeout::Normal))
     }
@@ -147,7 +147,7 @@ impl ClientSettings {
     }
 }
 
-fn build_on(link: &Link, builder: AmazonS3Builder) -> object_store::Result<AmazonS3> {
+fn build_on(link: &HttpLink, builder: AmazonS3Builder) -> object_store::Result<AmazonS3> {
     builder.with_credentials(link.credentials.clone()).with_http_connector(link.clone()).build()
 }
 

@@ -12,7 +12,7 @@ use clap::builder::BoolishValueParser;
 use super::path::FolderOrBucket;
 use super::select::RootArg;
 use super::variable;
-use crate::outcome::usage;
+use crate::outcome::{give_up, usage};
 
 #[derive(clap::Args)]
 pub struct AccessArgs {
@@ -63,7 +63,9 @@ impl ReadRootArg {
     pub fn open(&self) -> anyhow::Result<Archive> {
         match location("ROOT", &self.root)? {
             Location::Folder(root) => RootArg { root }.open(),
-            Location::S3(bucket) => Ok(open_bucket(&bucket, &self.access.access())?),
+            Location::S3(bucket) => {
+                Ok(open_bucket(&bucket, &self.access.access(), |error| give_up(error.into()))?)
+            }
         }
     }
 }

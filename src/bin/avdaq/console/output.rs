@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, Once};
+use std::sync::{Mutex, MutexGuard, Once};
 
 use anyhow::{Context, bail};
 use avdaq::internal::durable::{self, Disk, Staged};
@@ -14,6 +14,7 @@ use crate::outcome::usage;
 use crate::signals;
 
 static STDOUT_CLOSED: AtomicBool = AtomicBool::new(false);
+static TEMPORARIES: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
 /// Whether a [`Stdout`] found its reader gone, in which case a command has nothing left to do.
 pub fn stdout_was_closed() -> bool {
@@ -129,19 +130,27 @@ impl Write for Output {
     }
 }
 
+/// Removes the unfinished files, for a process that is about to end. The result holds off new ones.
+pub fn discard_outputs() -> impl Sized {
+    let temporaries = temporaries();
+    for path in temporaries.iter() {
+        let _ = Disk::default().remove(path);
+    }
+    temporaries
+}
+
+fn temporaries() -> MutexGuard<'static, Vec<PathBuf>> {
+    TEMPORARIES.lock().expect("no holder of this lock can panic")
+}
+
 /// Ctrl-C runs no destructors, and would leave gigabytes behind under a hidden name.
 fn remove_on_signal(temporary: &Path) {
-    static TEMPORARIES: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
     static HANDLER: Once = Once::new();
-    let temporaries = || TEMPORARIES.lock().expect("no holder of this lock can panic");
     temporaries().push(temporary.to_owned());
     HANDLER.call_once(|| {
         // Tidying up is a courtesy: the export is right without it.
         let _ = signals::on_stop(move |signal| {
-            let temporaries = temporaries();
-            for path in temporaries.iter() {
-                let _ = Disk::default().remove(path);
-            }
+            let _no_new_outputs = discard_outputs();
             let _ = signal_hook::low_level::emulate_default_handler(signal);
         });
     });

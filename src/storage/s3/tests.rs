@@ -1,0 +1,173 @@
+#[path = "../../../tests/cli/bucket/server.rs"]
+mod server;
+
+use std::io::{self, ErrorKind, Read};
+use std::net::TcpListener;
+use std::path::Path;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::Duration;
+
+use bytes::Bytes;
+use server::{Reply, Request, serve};
+use tempfile::TempDir;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+
+use super::BucketFiles;
+use super::error::{LinkFault, cause_of};
+use super::retry::{Patience, note_progress};
+use crate::model::{BucketAccess, BucketUrl};
+use crate::storage::{Storage, is_server_failure};
+
+const CONTENT: Bytes = Bytes::from_static(b"content");
+
+fn bucket(
+    meddle: impl Fn(&Request) -> Option<Reply> + Send + Sync + 'static,
+) -> (BucketFiles, TempDir) {
+    let folder = tempfile::tempdir().unwrap();
+    let variables = [("AWS_ENDPOINT_URL".to_owned(), serve(folder.path().to_owned(), meddle))];
+    let access = BucketAccess { variables: variables.into(), instance_credentials: false };
+    (BucketFiles::new(&BucketUrl::parse("key:secret@lab").unwrap(), &access).unwrap(), folder)
+}
+
+fn object() -> &'static Path {
+    Path::new("s3://lab/object")
+}
+
+/// What each kind of request for one object fails with.
+fn errors(files: &BucketFiles) -> [io::Error; 5] {
+    [
+        files.read_small(object()).unwrap_err(),
+        files.exists(object()).unwrap_err(),
+        files.put_new(object(), CONTENT).unwrap_err(),
+        files.put_over(object(), CONTENT).unwrap_err(),
+        files.delete(object()).unwrap_err(),
+    ]
+}
+
+#[test]
+fn a_refused_object_is_no_failure_of_the_server() {
+    for code in ["AccessDenied", "InvalidObjectState"] {
+        let (files, _folder) = bucket(move |_| Some(Reply::error(403, code)));
+        for error in errors(&files) {
+            assert_eq!(error.kind(), ErrorKind::PermissionDenied, "{error}");
+            assert!(!is_server_failure(&error));
+        }
+        assert!(is_server_failure(&files.has_files().unwrap_err()));
+    }
+}
+
+#[test]
+fn bad_keys_and_web_pages_are_failures_of_the_server() {
+    let replies: [fn() -> Reply; 7] = [
+        || Reply::error(403, "InvalidAccessKeyId"),
+        || Reply::error(403, "RequestTimeTooSkewed"),
+        || Reply::error(400, "ExpiredToken"),
+        || Reply::web_page(200),
+        || Reply { headers: String::new(), ..Reply::web_page(200) },
+        || Reply::web_page(403),
+        || Reply::web_page(404),
+    ];
+    for reply in replies {
+        let (files, _folder) = bucket(move |_| Some(reply()));
+        for error in errors(&files).into_iter().chain([files.has_files().unwrap_err()]) {
+            assert!(is_server_failure(&error), "{error}");
+        }
+    }
+}
+
+#[test]
+fn an_object_that_goes_while_it_is_read_is_not_found() {
+    let (files, _folder) = bucket(|_| None);
+    files.put_over(object(), CONTENT).unwrap();
+    let mut file = files.open(object()).unwrap();
+    assert!(files.exists(object()).unwrap());
+    files.delete(object()).unwrap();
+    assert!(!files.exists(object()).unwrap());
+    assert_eq!(file.read(0..7).unwrap_err().kind(), ErrorKind::NotFound);
+}
+
+#[test]
+fn a_new_file_replaces_none_with_or_without_conditional_writes() {
+    for refuses in [false, true] {
+        let (files, _folder) = bucket(move |request| {
+            let is_refused = refuses && request.fields.contains_key("if-none-match");
+            is_refused.then(|| Reply::error(501, "NotImplemented"))
+        });
+        files.put_new(object(), CONTENT).unwrap();
+        files.put_new(object(), "rival".into()).unwrap();
+        assert_eq!(files.read_small(object()).unwrap().unwrap(), CONTENT);
+        files.put_over(object(), "newer".into()).unwrap();
+        assert_eq!(files.read_small(object()).unwrap().unwrap(), b"newer");
+    }
+}
+
+#[test]
+fn the_last_names_of_a_large_folder_cost_little() {
+    let (files, folder) = bucket(|_| None);
+    for number in 100..300 {
+        std::fs::write(folder.path().join(number.to_string()), "").unwrap();
+    }
+    assert_eq!(files.names_after(files.root(), "297").unwrap(), ["298", "299"]);
+    assert!((500..1200).contains(&files.traffic()), "{}", files.traffic());
+}
+
+#[test]
+fn traffic_includes_retries_and_downloads() {
+    let requests = AtomicU32::new(0);
+    let (files, _folder) = bucket(move |_| {
+        (requests.fetch_add(1, Ordering::Relaxed) == 0).then(|| Reply::error(503, "SlowDown"))
+    });
+    files.put_over(object(), vec![0; 20_000].into()).unwrap();
+    files.read_small(object()).unwrap();
+    assert!((61_000..63_000).contains(&files.traffic()), "{}", files.traffic());
+}
+
+#[tokio::test]
+async fn a_silent_request_is_given_up_with_its_retries() {
+    for (per_attempt, most_attempts) in [(None, 1), (Some(Duration::from_millis(100)), 3)] {
+        let attempts = AtomicU32::new(0);
+        let silence = || {
+            attempts.fetch_add(1, Ordering::Relaxed);
+            std::future::pending::<object_store::Result<()>>()
+        };
+        let patience = Patience::new(Duration::from_secs(1), per_attempt).sending(100);
+        let error = patience.repeat(silence).await.unwrap_err();
+        assert!(matches!(cause_of(&error), Some(LinkFault::Stalled(_))), "{error}");
+        assert!(attempts.into_inner() <= most_attempts);
+    }
+}
+
+#[tokio::test]
+async fn a_slow_download_is_not_cut_short() {
+    let trickle = async {
+        for _ in 0..3 {
+            tokio::time::sleep(Duration::from_millis(700)).await;
+            note_progress();
+        }
+        Ok(())
+    };
+    Patience::new(Duration::from_secs(1), None).once(trickle).await.unwrap();
+}
+
+/// The socket takes most of it at once, and the other end needs twice the limit to read it.
+#[tokio::test]
+async fn a_slow_upload_is_not_cut_short() {
+    const PIECE: usize = 32 << 10;
+    const PIECES: usize = 80;
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = listener.local_addr().unwrap();
+    std::thread::spawn(move || {
+        let (mut peer, _) = listener.accept().unwrap();
+        for _ in 0..PIECES {
+            std::thread::sleep(Duration::from_millis(100));
+            peer.read_exact(&mut [0; PIECE]).unwrap();
+        }
+    });
+    let upload = async {
+        let mut socket = tokio::net::TcpStream::connect(address).await.unwrap();
+        socket.write_all(&vec![0; PIECES * PIECE]).await.unwrap();
+        socket.read_to_end(&mut Vec::new()).await.unwrap();
+        Ok(())
+    };
+    Patience::new(Duration::from_secs(4), None).sending(0).once(upload).await.unwrap();
+}
