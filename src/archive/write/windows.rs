@@ -12,8 +12,8 @@ const MAX_OPEN_BYTES: usize = 64 << 20;
 
 /// A scan that starts this far back belongs to another recording, or to a clock that was set back.
 const MIN_STEP_BACK: Nanos = 2 * SECOND;
-/// Fewer rows in order can be chance, in a file whose rows are shuffled.
-const MIN_ORDERED_ROWS: usize = 20;
+/// Fewer rows in order can be chance, in a file whose rows are shuffled. An overlap needs as many.
+const MIN_ORDERED_ROWS: usize = 10;
 
 /// The rows of one future part: one channel, one window, one set-up. Never empty.
 #[derive(Debug, Clone)]
@@ -52,9 +52,9 @@ pub struct OpenWindow {
     pub mark: u64,
     rows: SamplesBuilder,
     in_order: bool,
-    last_time: Option<Nanos>,
-    /// Whether a scan has gone far back. Later ones are not looked at, which would take long.
-    went_back: bool,
+    latest_time: Option<Nanos>,
+    /// Its rows when a scan first went far back. Sorting them anew for each scan would take long.
+    before_going_back: Option<Samples>,
 }
 
 impl OpenWindow {
@@ -68,16 +68,21 @@ impl OpenWindow {
         self.rows.rows_from(row)
     }
 
-    /// Whether a row at `time` begins a second recording over these rows. In one part, the two
-    /// could not be told from a single faster one.
-    fn is_overlapped_by(&mut self, time: Nanos, value: f64) -> bool {
-        if self.went_back || self.last_time.is_none_or(|last| last - time < MIN_STEP_BACK) {
+    /// Whether `run` belongs to a second recording over these rows. In one part, the two could not
+    /// be told from a single faster one.
+    fn is_overlapped_by(&mut self, run: Run, values: &[f64]) -> bool {
+        if self.latest_time.is_none_or(|latest| latest - run.first < MIN_STEP_BACK) {
             return false;
         }
-        self.went_back = true;
-        let (rows, next) = (self.rows_from(0), Samples::from_iter([(time, value)]));
-        let is_copy = next.without(&rows).is_empty();
-        rows.len() >= MIN_ORDERED_ROWS && !is_copy
+        let held = self.before_going_back.get_or_insert_with(|| self.rows.rows_from(0));
+        let Some(span) = held.span().filter(|_| held.len() >= MIN_ORDERED_ROWS) else {
+            return false;
+        };
+        // A replay may go on beyond the rows that are held.
+        let end = span.end.max(run.first + 1);
+        let again =
+            Samples::from_iter(run.times().zip(values.iter().copied()).take(run.rows_before(end)));
+        !again.without(held).is_empty()
     }
 
     pub fn into_filled(self) -> FilledWindow {
@@ -109,7 +114,7 @@ impl Windows {
                 open.range.contains(run.first)
                     && open.label == *label
                     && open.rows.len() < MAX_ROWS
-                    && !open.is_overlapped_by(run.first, values[0])
+                    && !open.is_overlapped_by(run, values)
             };
             if self.open.get_mut(&label.channel).is_some_and(|open| !fits(open)) {
                 self.close(label.channel);
@@ -120,15 +125,15 @@ impl Windows {
                 mark,
                 rows: SamplesBuilder::default(),
                 in_order: true,
-                last_time: None,
-                went_back: false,
+                latest_time: None,
+                before_going_back: None,
             });
             let count = run.rows_before(open.range.end).min(MAX_ROWS - open.rows.len());
             self.open_bytes -= open.rows.bytes();
             open.rows.push_run(run.first, run.step, &values[..count]);
             self.open_bytes += open.rows.bytes();
-            open.in_order &= open.last_time < Some(run.first) && run.step > 0;
-            open.last_time = Some(Run { count, ..run }.last());
+            open.in_order &= open.latest_time < Some(run.first) && run.step > 0;
+            open.latest_time = open.latest_time.max(Some(Run { count, ..run }.last()));
             rest = run.skip(count);
         }
         if self.open_bytes > MAX_OPEN_BYTES
@@ -218,6 +223,19 @@ mod tests {
             windows.push(&label(300, 1.0), &scan(0, SECOND, 100), 0);
             windows.push(&label(300, 1.0), &scan(again_from, SECOND, 100), 1);
             assert_eq!(part_sizes(windows).len(), parts, "from {again_from}");
+        }
+    }
+
+    #[test]
+    fn a_second_recording_is_noticed_after_a_replay_and_if_it_starts_like_a_copy() {
+        let mut starts_alike = scan(50 * SECOND, SECOND, 40);
+        starts_alike.values[1..].fill(-1.0);
+        for second in [scan(50 * SECOND + 1, SECOND, 40), starts_alike] {
+            let mut windows = Windows::default();
+            for scan in [scan(0, SECOND, 100), scan(10 * SECOND, SECOND, 20), second] {
+                windows.push(&label(300, 1.0), &scan, 0);
+            }
+            assert_eq!(part_sizes(windows), [100, 40]);
         }
     }
 
