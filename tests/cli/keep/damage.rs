@@ -23,6 +23,7 @@ fn the_commands_that_verify_names_leave_nothing_to_list() {
     let kinds = found.iter().map(|found| format!("{} {}", found["kind"], found["attention"]));
     let expected = [
         r#""copies" false"#,
+        r#""calibrations_differ" false"#,
         r#""old_format" false"#,
         r#""quarantined" true"#,
         r#""damaged" true"#,
