@@ -27,6 +27,11 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "{{ $labels.site }}/{{ $labels.box }} channel {{ $labels.channel }} {{ $labels.name }} is clipping at its range"
+      - alert: AvdaqRecordingsOverlap
+        expr: avdaq_overlapping_channels > 0
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.site }}/{{ $labels.box }} has two recordings over one stretch; check its clock, and run avdaq verify"
       - alert: AvdaqDiskLow
         expr: avdaq_disk_left_seconds < 7 * 86400 or avdaq_disk_free_bytes < 100e6
         for: 15m

@@ -18,6 +18,7 @@ impl Archive {
 
     /// The samples of one channel, in order and each once. Memory does not grow with the range.
     ///
+    /// If two recordings [overlap](crate::ErrorKind::Overlap), an error follows the last batch.
     /// A file that cannot be used gives one error among the batches, and reading goes on:
     ///
     /// ```

@@ -9,7 +9,7 @@ use super::part::{Fault, PartError};
 use crate::durable::{Held, IoError};
 use crate::model::Asset;
 
-/// Why a call failed, or why a file was left out. Its message names the file.
+/// Why a call failed, why a file was left out, or where two recordings overlap. Its message names the file.
 #[derive(Debug, thiserror::Error)]
 #[error(transparent)]
 pub struct Error(Cause);
@@ -36,6 +36,8 @@ pub enum ErrorKind {
     InvalidInput,
     /// The caller's writer or callback failed.
     Output,
+    /// Two recordings cover one stretch of time. Nothing was left out: their samples are mixed.
+    Overlap,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -90,6 +92,14 @@ impl Error {
         Self(Cause::Output(error))
     }
 
+    /// What it says of two recordings at once, without the path.
+    pub(crate) fn overlap(&self) -> Option<&str> {
+        match &self.0 {
+            Cause::Part(PartError { fault: Fault::Overlap(detail), .. }) => Some(detail),
+            _ => None,
+        }
+    }
+
     /// The command that deals with it, if one does.
     pub(crate) fn remedy(&self) -> Option<&'static str> {
         match &self.0 {
@@ -113,6 +123,7 @@ fn kind_of_fault(fault: &Fault) -> ErrorKind {
         Fault::Changed => ErrorKind::Io,
         Fault::Schema(_) | Fault::Unsupported(_) => ErrorKind::Unsupported,
         Fault::Misplaced | Fault::DedupeLeftover => ErrorKind::Misplaced,
+        Fault::Overlap(_) => ErrorKind::Overlap,
         Fault::Empty
         | Fault::NoFooter
         | Fault::NotParquet

@@ -22,7 +22,7 @@ use crate::parallel;
 pub struct ExportReport {
     /// How many rows were written, headers aside.
     pub rows: u64,
-    /// The files that could not be used.
+    /// The files that could not be used, and each channel's [overlaps](crate::ErrorKind::Overlap).
     pub skipped: Vec<Error>,
     /// The channels that were selected by number, and have no samples.
     pub missing_channels: Vec<Channel>,

@@ -67,11 +67,21 @@ pub(super) fn produce(
     let skipped_filters =
         ignored_settings.into_iter().take(MAX_IGNORED_SETTINGS).chain(report.skipped_filters);
     let skipped_filters = skipped_filters.inspect(|remark| tracing::warn!("{remark}")).collect();
-    let skipped = report.skipped.iter().filter_map(Error::path).take(MAX_SKIPPED_FILES);
-    let skipped = skipped.map(|path| path.strip_prefix(archive.root()).unwrap_or(path));
+    let (mut skipped_files, mut overlaps) = (Vec::new(), Vec::new());
+    for error in &report.skipped {
+        let Some(path) = error.path() else { continue };
+        let path = path.strip_prefix(archive.root()).unwrap_or(path).display();
+        match error.overlap() {
+            Some(detail) => overlaps.push(format!("{path}: {detail}")),
+            None => skipped_files.push(path.to_string()),
+        }
+    }
+    skipped_files.truncate(MAX_SKIPPED_FILES);
+    overlaps.truncate(MAX_SKIPPED_FILES);
     Ok(ExportSummary {
         bytes_sent: writer.bytes_sent,
-        skipped_files: skipped.map(|path| path.display().to_string()).collect(),
+        skipped_files,
+        overlaps,
         missing_channels: report.missing_channels,
         nan_channels: report.nan_channels,
         skipped_filters,

@@ -26,6 +26,8 @@ pub struct Fetched {
     pub bytes: u64,
     /// The box names them, and keeps the causes in its own log.
     pub skipped_files: Vec<String>,
+    /// A sentence on each channel in which two recordings overlap.
+    pub overlaps: Vec<String>,
     /// If there are no samples because the box has not archived them yet.
     pub waiting: Option<WaitingWindow>,
     pub pruned: Option<PrunedNotice>,
@@ -43,6 +45,7 @@ impl Fetched {
             },
             bytes: summary.bytes_sent,
             skipped_files: summary.skipped_files,
+            overlaps: summary.overlaps,
             waiting: summary.waiting,
             pruned: summary.pruned,
         }

@@ -172,6 +172,9 @@ pub(super) struct ExportSummary {
     /// Unusable files, relative to the archive. Our addition.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub skipped_files: Vec<String>,
+    /// A sentence on each channel in which two recordings overlap. Our addition.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub overlaps: Vec<String>,
     /// A sentence on each filter that did not run. Our addition.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub skipped_filters: Vec<String>,

@@ -188,6 +188,13 @@ fn add_files(status: &mut BoxStatus, latest: &Latest) {
     if count > 0 {
         status.add_problem(format!("quarantined files: {count}; run `avdaq verify`"));
     }
+    status.overlapping_channels = Some(latest.overlaps.len() as u64);
+    for (channel, &start) in &latest.overlaps {
+        let start = Rfc3339(start);
+        status.add_problem(format!(
+            "{channel}: two recordings overlap from {start}; run `avdaq verify`"
+        ));
+    }
     if let Some(path) = latest.unreadable.first() {
         status.add_problem(format!("{} cannot be read; run `avdaq verify`", path.display()));
     }

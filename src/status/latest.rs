@@ -10,6 +10,8 @@ use crate::archive::index::IndexedParts;
 use crate::archive::layout::{FileKind, Folder, FolderKind};
 use crate::archive::open_windows;
 use crate::archive::part::{Fault, Lineage, Part, PartError};
+use crate::archive::read::FiledPart;
+use crate::archive::read::overlaps::Overlap;
 use crate::archive::recent::NEWEST_PARTS;
 use crate::archive::{Archive, Selection};
 use crate::durable::IoError;
@@ -17,6 +19,8 @@ use crate::model::{Batch, ChannelId, Day, Nanos, SECOND, SamplesBuilder, Setup};
 
 /// A channel that has stopped is still shown for this many recorded days.
 const RECENT_DAYS: usize = 7;
+/// An overlap is a problem for this many recorded days, as it is for the nightly `verify`.
+const OVERLAP_DAYS: usize = 2;
 /// Samples that are later than this were stamped by a wrong clock, and must not hide a stop.
 const MAX_LEAD: Nanos = 60 * SECOND;
 
@@ -28,6 +32,8 @@ pub(super) struct Latest {
     /// Those that are not empty. A power cut leaves empty ones, which the nightly job deletes.
     pub quarantined_files: u64,
     pub unreadable: BTreeSet<PathBuf>,
+    /// The channels that have two recordings at once, each with a time when that starts.
+    pub overlaps: BTreeMap<ChannelId, Nanos>,
 }
 
 impl Latest {
@@ -47,8 +53,16 @@ impl Latest {
         }
 
         let mut newest = BTreeMap::<_, Vec<_>>::new();
-        for folder in recent_folders(&archive.through_index(), now)? {
-            latest.visit(&folder, now, newest.entry(folder.channel).or_default())?;
+        let folders = recent_folders(&archive.through_index(), now)?;
+        let days = BTreeSet::from_iter(folders.iter().map(|folder| folder.day));
+        for folder in &folders {
+            let is_of_last_days = days.range(folder.day..).count() <= OVERLAP_DAYS;
+            latest.visit(
+                folder,
+                is_of_last_days,
+                now,
+                newest.entry(folder.channel).or_default(),
+            )?;
         }
         for (channel, parts) in newest {
             latest.bytes_per_day.extend(bytes_per_day(&parts).map(|bytes| (channel, bytes)));
@@ -62,10 +76,12 @@ impl Latest {
         Ok(latest)
     }
 
-    /// Counts a folder's quarantined files, and fills `newest` from it. Folders come newest first.
+    /// Counts a folder's quarantined files, looks for an overlap, and fills `newest` from it.
+    /// Folders come newest first.
     fn visit(
         &mut self,
         folder: &Folder,
+        overlaps_count: bool,
         now: Nanos,
         newest: &mut Vec<Part>,
     ) -> Result<(), IoError> {
@@ -73,10 +89,21 @@ impl Latest {
         let quarantined = listing.of_kind(FileKind::Quarantined);
         let sizes = quarantined.flat_map(|file| file.path.metadata()).map(|file| file.len());
         self.quarantined_files += sizes.filter(|&bytes| bytes > 0).count() as u64;
-        if newest.len() < NEWEST_PARTS {
-            let indexed = IndexedParts::with_recent_rows(folder);
-            let parts = listing.of_kind(FileKind::Part).map(|file| indexed.open(folder, file));
-            newest.extend(parts.filter_map(|part| self.unless_unreadable(part)));
+        let needs_newest = newest.len() < NEWEST_PARTS;
+        let needs_search = overlaps_count && !self.overlaps.contains_key(&folder.channel);
+        if !needs_newest && !needs_search {
+            return Ok(());
+        }
+        let indexed = IndexedParts::with_recent_rows(folder);
+        let parts =
+            Vec::from_iter(listing.of_kind(FileKind::Part).map(|file| indexed.open(folder, file)));
+        if needs_search {
+            let filed = parts.iter().flatten().map(|part| FiledPart::new(folder.day, part.clone()));
+            let start = Overlap::start_of_any(&Vec::from_iter(filed));
+            self.overlaps.extend(start.map(|start| (folder.channel, start)));
+        }
+        if needs_newest {
+            newest.extend(parts.into_iter().filter_map(|part| self.unless_unreadable(part)));
             newest.retain(|part| part.span.is_some_and(|span| span.start < now + MAX_LEAD));
             newest.sort_by_key(|part| std::cmp::Reverse(part.span.map(|span| span.end)));
             drop_corrected_copies(newest);

@@ -48,6 +48,11 @@ impl Metrics {
                 "Those of recent days with content.",
                 count(status.quarantined_files),
             ),
+            (
+                "overlapping_channels",
+                "Those with two recordings at once in the last days.",
+                count(status.overlapping_channels),
+            ),
         ] {
             self.add(name, help, &labels, value);
         }

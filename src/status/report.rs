@@ -65,6 +65,8 @@ pub struct BoxStatus {
     pub stream_bytes: Option<u64>,
     pub stream_max_bytes: Option<u64>,
     pub quarantined_files: Option<u64>,
+    /// Those that have two recordings at once in the last days.
+    pub overlapping_channels: Option<u64>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub channels: Vec<ChannelStatus>,
 }

@@ -3,24 +3,9 @@
 use std::sync::Arc;
 
 use crate::archive::part::{Part, PartError};
+pub(super) use crate::archive::read::overlapping;
 use crate::archive::read::{FiledPart, Sweep};
 use crate::model::{Nanos, Samples, TimeRange};
-
-/// The parts that have rows, by time, in groups that no other group overlaps.
-pub(super) fn overlapping(mut parts: Vec<FiledPart>) -> Vec<Vec<FiledPart>> {
-    parts.retain(|filed| filed.part.rows > 0);
-    parts.sort_by_key(|filed| filed.span().start);
-    let (mut groups, mut end) = (Vec::<Vec<_>>::new(), 0);
-    for filed in parts {
-        let span = filed.span();
-        match groups.last_mut().filter(|_| span.start < end) {
-            Some(group) => group.push(filed),
-            None => groups.push(vec![filed]),
-        }
-        end = end.max(span.end);
-    }
-    groups
-}
 
 /// Whether their set-ups differ, so that it matters whose copy of a sample survives.
 pub(super) fn setups_differ(parts: &[FiledPart]) -> bool {

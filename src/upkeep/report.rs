@@ -193,6 +193,7 @@ impl FindingKind {
             Fault::Unsupported(_) => Self::Unsupported,
             Fault::Misplaced => Self::Misplaced,
             Fault::DedupeLeftover => Self::Leftover,
+            Fault::Overlap(_) => Self::Overlap,
             Fault::Empty
             | Fault::NoFooter
             | Fault::NotParquet

@@ -67,6 +67,15 @@ def test_each_fault_of_a_channel_raises_its_own_alert(metrics, tmp_path):
     assert_firing(tmp_path, metrics, 30, firing, expected)
 
 
+def test_two_recordings_at_once_raise_an_alert(sh, tmp_path):
+    firing = 'count(ALERTS{alertstate="firing", alertname="AvdaqRecordingsOverlap"})'
+    for seed, expected in [(1, []), (2, ["{}"])]:
+        flags = f"--seed {seed} --start 2026-09-23T12:00:00.00{seed} --duration 10s --rate 100"
+        sh(f"avdaq stream --device sim --channels 8 {flags} | avdaq archive")
+        metrics = sh("avdaq status --prometheus", code=3).decode()
+        assert_firing(tmp_path, metrics, 30, firing, expected)
+
+
 @pytest.mark.parametrize(("minutes", "expected"), [(30, []), (3, ['{box="b1"}'])])
 def test_a_box_whose_metrics_stop_is_silent(metrics, tmp_path, minutes, expected):
     firing = 'sum by (box) (ALERTS{alertstate="firing", alertname="AvdaqBoxSilent"})'

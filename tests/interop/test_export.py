@@ -64,3 +64,15 @@ def test_buckets_agree_with_duckdb_and_count_copies_once(sh, tmp_path):
     ).pl()
     ours = pl.read_csv(sh("avdaq export --channels 9 --every 7s --time unix-ns")).drop("channel")
     assert_frame_equal(ours, theirs, rel_tol=1e-9, abs_tol=0)
+
+
+def test_two_recordings_at_once_are_named_in_a_bucket(sh, client, s3_prefix, tmp_path):
+    for seed in 1, 2:
+        flags = f"--seed {seed} --start 2026-09-23T12:00:00.00{seed} --duration 10s --rate 100"
+        sh(f"avdaq stream --device sim --channels 8 {flags} | avdaq archive both")
+    for part in (tmp_path / "both").glob("asset*/*/*/*.parquet"):
+        key = f"{s3_prefix}/{part.relative_to(tmp_path / 'both')}"
+        with client.open_output_stream(key) as upload:
+            upload.write(part.read_bytes())
+    for reader in "export", "export --start 2026-09-23T12:00:05 --duration 1s", "gaps", "plot":
+        assert b"two recordings overlap" in sh(f"avdaq {reader} s3://{s3_prefix} 2>&1", code=3)

@@ -125,6 +125,15 @@ def test_a_failure_raises_and_exit_code_3_warns(archive, tmp_path):
         reader.read_next_batch()
 
 
+def test_two_recordings_at_once_are_a_warning(archive, sh):
+    start = archive.read(channels=8, wide=True)[0][0].as_py() + timedelta(microseconds=7)
+    flags = f"--asset 1001 --channels 8 --seed 5 --start {start.isoformat()} --duration 5s"
+    sh(f"avdaq stream --device sim {flags} | avdaq archive")
+    for read in archive.read, archive.gaps, archive.spectrum, archive.events:
+        with pytest.warns(AvdaqWarning, match="two recordings overlap"):
+            read(channels=8)
+
+
 def test_a_command_that_dies_midway_is_an_error_for_any_reader(archive):
     for consume in list, lambda rows: duckdb.from_arrow(rows).count("*").fetchall():
         reader = archive.batches()

@@ -43,6 +43,9 @@ pub enum Fault {
     Misplaced,
     #[error("an interrupted dedupe left it, and it may hold the only copy of some samples")]
     DedupeLeftover,
+    /// Of a folder, whose rows have all been given. It holds a sentence on where.
+    #[error("{0}")]
+    Overlap(String),
 }
 
 impl Fault {
@@ -78,6 +81,7 @@ impl Fault {
             | Self::NotParquet
             | Self::Schema(_)
             | Self::Unsupported(_)
+            | Self::Overlap(_)
             | Self::Changed => None,
         }
     }

@@ -171,6 +171,11 @@ impl Part {
         (is_even && summary.nan_count == 0).then_some(summary.median_step_ns)
     }
 
+    /// Whether a time occurs twice in it. Another writer's footer does not tell.
+    pub fn repeats_times(&self) -> Option<bool> {
+        self.summary().map(|summary| summary.min_step_ns == 0 && self.rows > 1)
+    }
+
     /// The value under one of the keys of [`Self::other_metadata`].
     pub fn metadata(&self, key: &str) -> Option<&str> {
         self.other_metadata.iter().find(|(name, _)| name == key)?.1.as_deref()

@@ -172,6 +172,22 @@ impl FiledPart {
     }
 }
 
+/// The parts that have rows, by time, in groups that no other group overlaps.
+pub fn overlapping(mut parts: Vec<FiledPart>) -> Vec<Vec<FiledPart>> {
+    parts.retain(|filed| filed.part.rows > 0);
+    parts.sort_by_key(|filed| filed.span().start);
+    let (mut groups, mut end) = (Vec::<Vec<_>>::new(), 0);
+    for filed in parts {
+        let span = filed.span();
+        match groups.last_mut().filter(|_| span.start < end) {
+            Some(group) => group.push(filed),
+            None => groups.push(vec![filed]),
+        }
+        end = end.max(span.end);
+    }
+    groups
+}
+
 /// Decides whose copy of a sample survives, and so its calibration: the lowest, unless another
 /// has [corrected it](crate::archive::part::Lineage).
 ///

@@ -13,7 +13,7 @@ mod sweep;
 mod tests;
 mod unstored;
 
-pub use folders::FiledPart;
+pub use folders::{FiledPart, overlapping};
 pub use reader::{Reader, Visit};
 pub use skipped::Skipped;
 pub use sweep::Sweep;

@@ -9,8 +9,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::merge::Merge;
-use crate::archive::part::{Lineage, Part};
-use crate::model::{Nanos, SECOND, Samples, TimeRange};
+use super::{FiledPart, Sweep, overlapping};
+use crate::archive::part::{Lineage, Part, PartError};
+use crate::model::{MINUTE, Nanos, Rfc3339, SECOND, Samples, TimeRange};
 
 /// A JSON array of [`Overlap`]s. Merging parts can add `avdaq.overlaps.2` and so on.
 pub const OVERLAPS_KEY: &str = "avdaq.overlaps";
@@ -21,6 +22,9 @@ const MIN_TURNS: u64 = 3;
 /// A recorder's own clock corrections overlap by less than this, and are no problem.
 const MIN_LENGTH: Nanos = 2 * SECOND;
 const MIN_SAMPLES: u64 = 10;
+
+/// Parts this near to a range are read too, to see whether an overlap in it goes on.
+const NEAR: Nanos = MINUTE;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Overlap {
@@ -52,16 +56,86 @@ impl Overlap {
         Self::serious(watch.take()).first().copied()
     }
 
+    /// The serious overlaps of `parts` that reach into `range`, by time. It decodes only the parts
+    /// whose footers suggest one, and adds those that cannot be read to `unusable`.
+    pub fn among(
+        parts: &[FiledPart],
+        range: TimeRange,
+        unusable: &mut Vec<PartError>,
+    ) -> Vec<Self> {
+        let mut overlaps = Self::search(parts, range.widened(NEAR, NEAR), unusable, |_| false);
+        overlaps.retain(|overlap| overlap.span.overlaps(range));
+        overlaps
+    }
+
+    /// Where a serious overlap of `parts` starts. It reads no further than it takes to be sure.
+    pub fn start_of_any(parts: &[FiledPart]) -> Option<Nanos> {
+        let found = Self::search(parts, TimeRange::ALL, &mut Vec::new(), OverlapWatch::is_sure);
+        Some(found.first()?.span.start)
+    }
+
+    fn search(
+        parts: &[FiledPart],
+        range: TimeRange,
+        unusable: &mut Vec<PartError>,
+        is_enough: fn(&OverlapWatch) -> bool,
+    ) -> Vec<Self> {
+        let mut watch = OverlapWatch::default();
+        watch.add_listed(parts, range);
+        let near = parts.iter().filter(|filed| filed.part.overlaps(range));
+        let mut suspects = overlapping(near.cloned().collect());
+        suspects.retain(|group| group.len() > 1 || group[0].part.repeats_times() == Some(true));
+        let mut sweep = Sweep::new(TimeRange::ALL);
+        sweep.share_memory(2);
+        unusable.extend(sweep.add(&suspects.concat()));
+        while !is_enough(&watch) {
+            match sweep.next() {
+                Some(Ok((part, samples))) => watch.add(&part, &samples),
+                Some(Err(problem)) => unusable.push(problem),
+                None => break,
+            }
+        }
+        Self::serious(watch.take())
+    }
+
+    pub fn any_in(overlaps: &[Self], range: TimeRange) -> bool {
+        overlaps.iter().any(|overlap| overlap.span.overlaps(range))
+    }
+
+    /// A sentence on `overlaps`, which are in order, unless there are none.
+    pub fn describe(overlaps: &[Self]) -> Option<String> {
+        let first = Rfc3339(overlaps.first()?.span.start);
+        let last = Rfc3339(overlaps.last()?.span.end - 1);
+        let stretches = match overlaps.len() {
+            1 => format!("from {first} to {last}"),
+            count => format!("in {count} stretches between {first} and {last}"),
+        };
+        Some(format!(
+            "two recordings overlap {stretches}, and exports mix them; a clock may have been set \
+             back, or two boxes may have the same asset number"
+        ))
+    }
+
     /// Joins what was `found`, and keeps what is more than a clock correction, by time.
     pub fn serious(found: Vec<Self>) -> Vec<Self> {
         Self::joined(found).into_iter().filter(Self::is_serious).collect()
     }
 
-    fn joined(mut found: Vec<Self>) -> Vec<Self> {
+    pub(super) fn joined(mut found: Vec<Self>) -> Vec<Self> {
         found.sort_unstable();
         let mut overlaps = Vec::new();
         found.into_iter().for_each(|overlap| Self::append(&mut overlaps, overlap));
         overlaps
+    }
+
+    /// Whether it may look like a clock correction only because `range` cuts it.
+    pub(super) fn is_cut_short_by(&self, range: TimeRange) -> bool {
+        !self.is_serious() && !range.covers(self.span.widened(self.reach(), self.reach()))
+    }
+
+    /// Two overlaps that are closer than this are one.
+    fn reach(&self) -> Nanos {
+        self.step.saturating_mul(4).max(SECOND)
     }
 
     fn is_serious(&self) -> bool {
@@ -90,9 +164,8 @@ impl Overlap {
 
     /// Adds `next` to overlaps that start no later, as part of the last if it goes on from there.
     fn append(overlaps: &mut Vec<Self>, next: Self) {
-        let reach = next.step.saturating_mul(4).max(SECOND);
         match overlaps.last_mut() {
-            Some(last) if next.span.start - last.span.end < reach => {
+            Some(last) if next.span.start - last.span.end < next.reach() => {
                 last.span = last.span.union(next.span);
                 last.samples = last.samples.saturating_add(next.samples);
             }
@@ -106,17 +179,36 @@ impl Overlap {
 pub struct OverlapWatch {
     turns: Interleaving,
     equal_times: EqualTimes,
+    listed: BTreeSet<Overlap>,
 }
 
 impl OverlapWatch {
     pub fn add(&mut self, part: &Arc<Part>, samples: &Samples) {
         self.turns.add(part, samples);
-        self.equal_times.add(samples);
+        if samples.len() == part.rows && part.repeats_times() == Some(false) {
+            self.equal_times.last_time = None;
+        } else {
+            self.equal_times.add(samples);
+        }
+    }
+
+    /// Adds what the footers of `parts` list, if it reaches into `range`.
+    pub fn add_listed(&mut self, parts: &[FiledPart], range: TimeRange) {
+        let listed = parts.iter().flat_map(|filed| Overlap::listed_in(&filed.part, TimeRange::ALL));
+        self.listed.extend(listed.filter(|overlap| overlap.span.overlaps(range)));
+    }
+
+    fn is_sure(&self) -> bool {
+        let latest = [self.turns.found.last(), self.equal_times.found.last(), self.listed.last()];
+        latest.into_iter().flatten().any(Overlap::is_serious)
     }
 
     /// What has been found since the last call, however short.
     pub fn take(&mut self) -> Vec<Overlap> {
-        [self.turns.take(), std::mem::take(&mut self.equal_times.found)].concat()
+        let mut found = self.turns.take();
+        found.append(&mut self.equal_times.found);
+        found.extend(std::mem::take(&mut self.listed));
+        found
     }
 }
 

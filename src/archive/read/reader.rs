@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::folders::FiledPart;
+use super::overlaps::{Overlap, OverlapWatch};
 use super::sweep::{Sweep, SweepItem};
 use crate::archive::layout::{Folder, FolderKind};
 use crate::archive::part::{Fault, Part, PartError};
@@ -35,6 +36,7 @@ pub enum Visit {
 }
 
 /// Reads one channel. An error stands for one unusable file, and reading goes on after it.
+/// If the rows were those of two recordings at once, [`Fault::Overlap`] follows the last of them.
 ///
 /// No batch is empty. Upkeep may swap files meanwhile: the reader then lists the folder again and
 /// carries on from the last row that it gave. A folder that `prune` takes from it is an error.
@@ -43,8 +45,9 @@ pub struct Reader {
     folders: Vec<Folder>,
     /// For each folder opened so far, where its latest part ends.
     ends: Vec<Nanos>,
-    range_end: Nanos,
+    range: TimeRange,
     sweep: Sweep,
+    overlaps: OverlapWatch,
     /// What opening folders has turned up.
     pending: VecDeque<Result<Visit, PartError>>,
     reported: BTreeSet<PathBuf>,
@@ -59,8 +62,9 @@ impl Reader {
             channel,
             folders: folders.to_vec(),
             ends: Vec::new(),
-            range_end: range.end,
+            range,
             sweep: Sweep::new(range),
+            overlaps: OverlapWatch::default(),
             pending: VecDeque::new(),
             reported: BTreeSet::new(),
             pruned_before: folders.iter().map(|it| (it.day, it.pruned_stat())).collect(),
@@ -127,15 +131,41 @@ impl Reader {
             let limit = unopened.map_or(Nanos::MAX, |next| next.day.range().start);
             match self.sweep.next_before(limit) {
                 Some(Ok(SweepItem::Rows(part, samples))) => {
+                    self.overlaps.add(&part, &samples);
                     return Some(Ok(Visit::Rows(part, samples)));
                 }
                 Some(Ok(SweepItem::Undecoded(part))) => return Some(Ok(Visit::Undecoded(part))),
                 Some(Err(PartError { fault: Fault::Changed, .. })) => self.list_again(),
                 Some(Err(problem)) => self.pending.push_back(Err(problem)),
-                None if unopened.is_none() => return None,
+                None if unopened.is_none() => return self.name_overlaps().map(Err),
                 None => self.open_next(),
             }
         }
+    }
+
+    fn name_overlaps(&mut self) -> Option<PartError> {
+        let seen = Overlap::joined(self.overlaps.take());
+        let found = seen.into_iter().flat_map(|overlap| self.in_full(overlap));
+        let overlaps = Overlap::serious(found.collect());
+        let folder = self.folder_at(overlaps.first()?.span.start)?;
+        Some(Fault::Overlap(Overlap::describe(&overlaps)?).at(&folder.path))
+    }
+
+    /// One second of a long overlap is as mixed as the rest, so this looks beyond the range.
+    fn in_full(&self, seen: Overlap) -> Vec<Overlap> {
+        match self.folder_at(seen.span.start).filter(|_| seen.is_cut_short_by(self.range)) {
+            Some(folder) => {
+                let whole = Folder { wanted: TimeRange::ALL, ..folder.clone() };
+                Overlap::among(&whole.filed_parts().0, seen.span, &mut Vec::new())
+            }
+            None => vec![seen],
+        }
+    }
+
+    /// That of the day of `time`, or else the nearest, whose parts then run into that day.
+    fn folder_at(&self, time: Nanos) -> Option<&Folder> {
+        let folders = self.folders.iter().filter(|folder| folder.kind == FolderKind::Parts);
+        folders.min_by_key(|folder| folder.day.range().start.abs_diff(Day::of(time).range().start))
     }
 
     /// Hands a folder's parts to the sweep, and returns where they end.
@@ -144,6 +174,7 @@ impl Reader {
         let (parts, mut problems) = folder.filed_parts();
         let end = parts.iter().map(|filed| filed.span().end).max().unwrap_or(0);
         problems.extend(self.sweep.add(&parts));
+        self.overlaps.add_listed(&parts, self.range);
         if folder.kind == FolderKind::Parts && self.has_lost_to_prune(folder, &parts) {
             let cause = io::Error::new(ErrorKind::NotFound, "it was pruned during this run");
             problems.push(Fault::Io(cause).at(&folder.path));
@@ -168,7 +199,7 @@ impl Reader {
         self.ends.push(end);
         // `dedupe` may move rows from after midnight into a folder that is not there yet.
         let folder = &self.folders[index];
-        if end.min(self.range_end) > folder.day.range().end {
+        if end.min(self.range.end) > folder.day.range().end {
             let next = folder.of_next_day();
             if self.folders.get(index + 1).is_none_or(|listed| listed.day != next.day) {
                 self.folders.insert(index + 1, next);

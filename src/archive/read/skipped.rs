@@ -1,4 +1,4 @@
-//! The files that a job had to leave out.
+//! The files that a job had to leave out, and the overlaps that it has read.
 
 use crate::archive::Error;
 
@@ -14,6 +14,7 @@ impl Skipped {
             Err(error) => error.into(),
         };
         match error.remedy() {
+            _ if error.overlap().is_some() => tracing::warn!("{error}"),
             Some(command) => tracing::warn!("skipped {error}; try `{command}`"),
             None => tracing::warn!("skipped {error}"),
         }

@@ -19,6 +19,7 @@ const LOOK_AHEAD_PIECES: usize = 64;
 const LAST_VALUE: f64 = f64::from_bits(u64::MAX >> 1);
 
 type PartTest = Box<dyn Fn(&Part) -> bool + Send + Sync>;
+type ReadPiece = fn(&Piece) -> Result<Samples, PartError>;
 
 pub(super) enum SweepItem {
     Rows(Arc<Part>, Samples),
@@ -33,6 +34,7 @@ struct WaitingPiece {
     late: bool,
     /// Whether it needs no decoding, unless a part of another folder turns out to overlap it.
     footer_is_enough: bool,
+    read: ReadPiece,
 }
 
 /// Merges the parts that it is given, holding only those that overlap the present moment.
@@ -42,7 +44,7 @@ pub struct Sweep {
     added: usize,
     ahead_bytes: usize,
     footer_is_enough: PartTest,
-    read: fn(&Piece) -> Result<Samples, PartError>,
+    read: ReadPiece,
     merge: Merge<Rank, Arc<Part>>,
     last_row: Option<(Nanos, f64)>,
     started_over: bool,
@@ -96,7 +98,9 @@ impl Sweep {
     fn add_pieces(&mut self, filed: &FiledPart, pieces: Vec<Piece>) {
         let is_whole =
             pieces.len() == 1 && self.range.covers(filed.span()) && !filed.is_misplaced();
-        let footer_is_enough = is_whole && (self.footer_is_enough)(&filed.part);
+        let footer_is_enough = is_whole
+            && filed.part.repeats_times() != Some(true)
+            && (self.footer_is_enough)(&filed.part);
         let (rank, late) = (filed.rank(), !self.started_over);
         for piece in pieces.into_iter().filter(|piece| piece.span.overlaps(self.range)) {
             self.waiting.push_back(WaitingPiece {
@@ -105,6 +109,7 @@ impl Sweep {
                 decoding: None,
                 late,
                 footer_is_enough,
+                read: self.read,
             });
         }
     }
@@ -157,15 +162,15 @@ impl Sweep {
         for next in to_decode.take(parallel::cores() + 1) {
             bytes += next.piece.weight();
             if next.decoding.is_none() && bytes <= self.ahead_bytes {
-                let (read, piece) = (self.read, next.piece.clone());
+                let (read, piece) = (next.read, next.piece.clone());
                 next.decoding = Some(Task::spawn(move || read(&piece)));
             }
         }
     }
 
     fn merge_in(&mut self, next: WaitingPiece) -> Result<(), PartError> {
-        let WaitingPiece { rank, piece, decoding, late, .. } = next;
-        let decoded = decoding.map_or_else(|| (self.read)(&piece), Task::join)?;
+        let WaitingPiece { rank, piece, decoding, late, read, .. } = next;
+        let decoded = decoding.map_or_else(|| read(&piece), Task::join)?;
         let mut samples = decoded.within(self.range);
         let passed = self.last_row.map_or(0, |last| {
             let earlier = samples.rows_before(last.0);
@@ -178,13 +183,16 @@ impl Sweep {
     }
 }
 
-/// `pieces` are sorted by their start.
+/// Only values tell a copy from another recording. `pieces` are sorted by their start.
 fn require_decoding_of_overlaps(pieces: &mut [WaitingPiece]) {
     let mut earlier_end = 0;
     for index in 0..pieces.len() {
         let span = pieces[index].piece.span;
         let next_start = pieces.get(index + 1).map_or(Nanos::MAX, |next| next.piece.span.start);
-        pieces[index].footer_is_enough &= earlier_end <= span.start && span.end <= next_start;
+        if span.start < earlier_end || next_start < span.end {
+            pieces[index].footer_is_enough = false;
+            pieces[index].read = Piece::read;
+        }
         earlier_end = earlier_end.max(span.end);
     }
 }

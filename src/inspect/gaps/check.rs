@@ -106,6 +106,8 @@ impl ChannelCheck<'_> {
             Some(latest) if day > latest.day => self.leave_folder()?,
             _ => {}
         }
+        // The walk names the parts that cannot be read.
+        self.collector.expect(Overlap::among(&parts, self.range, &mut Vec::new()));
         self.folder = Some(ListedFolder::new(day, parts, self.range));
         Ok(())
     }

@@ -3,6 +3,7 @@
 use std::io;
 
 use super::irregularity::{Coverage, Irregularity, IrregularityKind};
+use crate::archive::read::overlaps::Overlap;
 use crate::model::{Nanos, TimeRange};
 use crate::signal::cadence::{EdgeSample, TimeGap};
 
@@ -19,6 +20,8 @@ pub struct IrregularityCollector<'a> {
     held: Vec<Irregularity>,
     /// For each kind, the irregularity that the next may continue.
     open: [Option<Irregularity>; 3],
+    /// Where two recordings run at once.
+    overlaps: Vec<Overlap>,
     /// The latest stretch of gaps and skipped samples.
     without_readings: Option<TimeRange>,
     coverage: Coverage,
@@ -40,6 +43,7 @@ impl<'a> IrregularityCollector<'a> {
             pruned_length: 0,
             held: Vec::new(),
             open: [None; 3],
+            overlaps: Vec::new(),
             without_readings: None,
             coverage: Coverage { has_pruned_days: !pruned.is_empty(), ..Coverage::default() },
             emit,
@@ -50,7 +54,21 @@ impl<'a> IrregularityCollector<'a> {
         self.coverage.has_readings = true;
     }
 
+    /// Makes one row of each of `overlaps`, however unevenly its two recordings take turns.
+    pub fn expect(&mut self, mut overlaps: Vec<Overlap>) {
+        overlaps.append(&mut self.overlaps);
+        self.overlaps = Overlap::serious(overlaps);
+    }
+
     pub fn gap(&mut self, TimeGap { range, step }: TimeGap) {
+        // Between two rates, the steps grow and shrink without any sample missing.
+        let explains = |overlap: &Overlap| {
+            range.length() < overlap.step
+                && overlap.span.widened(overlap.step, overlap.step).overlaps(range)
+        };
+        if self.overlaps.iter().any(explains) {
+            return;
+        }
         let samples = ((range.length() as f64 / step as f64).round() as u64).max(1);
         self.add_gap(range, Some(samples));
     }
@@ -59,10 +77,13 @@ impl<'a> IrregularityCollector<'a> {
     pub fn samples(&mut self, kind: IrregularityKind, span: TimeRange, step: Nanos, count: usize) {
         let range =
             TimeRange { start: span.start, end: span.end.saturating_add((step - 1).max(0)) };
+        let goes_on = |before: TimeRange| {
+            let has_both = |it: &Overlap| it.span.overlaps(before) && it.span.overlaps(range);
+            range.start - before.end <= step / 2 && before.start < range.end
+                || kind == IrregularityKind::Overlap && self.overlaps.iter().any(has_both)
+        };
         match &mut self.open[kind as usize] {
-            Some(open)
-                if range.start - open.range.end <= step / 2 && open.range.start < range.end =>
-            {
+            Some(open) if goes_on(open.range) => {
                 open.range = open.range.union(range);
                 open.samples = open.samples.map(|before| before + count as u64);
             }

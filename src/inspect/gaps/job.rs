@@ -18,7 +18,8 @@ use crate::model::{ChannelId, Progress};
 pub struct GapReport {
     /// Every channel that should have data, also those that have none.
     pub coverage: BTreeMap<ChannelId, Coverage>,
-    /// The files that could not be used. Their samples count as missing.
+    /// The files that could not be used, whose samples count as missing, and each channel's
+    /// [overlaps](crate::ErrorKind::Overlap) of two recordings.
     pub skipped: Vec<Error>,
 }
 

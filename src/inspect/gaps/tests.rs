@@ -60,7 +60,7 @@ fn check(archive: &Archive, range: TimeRange) -> (Vec<FoundInSeconds>, Coverage)
             Ok(())
         },
     );
-    assert!(skipped.is_empty(), "{skipped:?}");
+    assert!(skipped.0.iter().all(|error| error.overlap().is_some()), "{skipped:?}");
     (found, coverage.unwrap())
 }
 

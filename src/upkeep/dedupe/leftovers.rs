@@ -7,8 +7,9 @@ use std::sync::Arc;
 use crate::archive::layout::{File, FileKind, Folder, FolderKind, Quarantine};
 use crate::archive::part::{Lineage, Part, PartError};
 use crate::archive::read::FiledPart;
+use crate::archive::read::overlaps::Overlap;
 use crate::durable::{self, IoError};
-use crate::model::Window;
+use crate::model::{TimeRange, Window};
 use crate::upkeep::archived_rows::ArchivedRows;
 use crate::upkeep::merging::{self};
 use crate::upkeep::report::{Finding, FindingKind};
@@ -83,6 +84,8 @@ fn put_back(
     window: Window,
     archived: &mut ArchivedRows<'_>,
 ) -> Result<(), JobError> {
+    let mut unusable = Vec::new();
+    let overlaps = Overlap::among(sound, TimeRange::ALL, &mut unusable);
     let mut rewrite = Rewrite::new(run, folder.channel);
     let mut cutter = PartCutter::new(
         |time| window.around(time),
@@ -94,10 +97,10 @@ fn put_back(
             let lacking = archived.compare(&samples, &lineage).lacking;
             archived.put_back(&mut rewrite, lacking, label)
         },
-    );
-    let mut unusable = Vec::new();
+    )
+    .keeping_apart(&overlaps);
     for (part, samples) in merging::merged(sound, &mut unusable) {
-        cutter.add(&part.setup(), samples)?;
+        cutter.add_from(&part, samples)?;
     }
     if !unusable.is_empty() {
         return Err(JobError::Stale);

@@ -1,4 +1,5 @@
-//! Storing each sample once, in one part for each window and set-up.
+//! Storing each sample once, in one part for each window and set-up. Two recordings over one
+//! stretch stay apart.
 
 mod leftovers;
 mod plan;
@@ -18,7 +19,7 @@ use crate::archive::part::{Effort, Part};
 use crate::archive::read::FiledPart;
 use crate::archive::read::overlaps::{Interleaving, OVERLAPS_KEY, Overlap};
 use crate::durable::IoError;
-use crate::model::{Day, Samples, Setup, Window};
+use crate::model::{Day, Samples, Setup, TimeRange, Window};
 use plan::Cluster;
 
 /// With no `window`, parts are cut to the one that they record.
@@ -56,13 +57,14 @@ fn dedupe_folder(
     // Other days' clusters have their own turn.
     clusters.retain(|cluster| {
         cluster.parts.iter().any(|filed| filed.day == folder.day)
-            && !(cluster.is_well_cut() && cluster.is_strictly_ordered())
+            && !(cluster.is_well_cut(&[]) && cluster.is_strictly_ordered())
     });
+    let overlaps = overlaps_in(&clusters, &known)?;
     let weight = |cluster: &Cluster| merging::weight(&cluster.parts);
     run.jobs.each(&clusters, weight, |cluster| {
-        let count = match counted_if_tidy(cluster)? {
+        let count = match counted_if_tidy(cluster, &overlaps)? {
             Some(count) => count,
-            None => merge(run, folder, cluster, &known)?,
+            None => merge(run, folder, cluster, &overlaps, &known)?,
         };
         run.report.update(|report| report.conflicts += count.conflicts as u64);
         Ok(())
@@ -103,9 +105,19 @@ fn with_reached_days(run: &UpkeepRun<'_>, folder: &Folder) -> Result<Vec<FiledPa
     Ok(parts)
 }
 
+/// All clusters are looked at together, since one overlap can run through many short windows.
+fn overlaps_in(clusters: &[Cluster], known: &[FiledPart]) -> Result<Vec<Overlap>, JobError> {
+    let Some(range) = clusters.iter().map(Cluster::windows).reduce(TimeRange::union) else {
+        return Ok(Vec::new());
+    };
+    let mut unusable = Vec::new();
+    let overlaps = Overlap::among(known, range, &mut unusable);
+    JobError::unless_empty(unusable).map(|()| overlaps)
+}
+
 /// Reads a cluster that looks tidy, to see that it holds no copies.
-fn counted_if_tidy(cluster: &Cluster) -> Result<Option<RowCount>, JobError> {
-    if !cluster.is_well_cut() {
+fn counted_if_tidy(cluster: &Cluster, overlaps: &[Overlap]) -> Result<Option<RowCount>, JobError> {
+    if !cluster.is_well_cut(overlaps) {
         return Ok(None);
     }
     let (mut count, mut unusable) = (RowCount::default(), Vec::new());
@@ -118,6 +130,7 @@ fn merge(
     run: &UpkeepRun<'_>,
     folder: &Folder,
     Cluster { parts, window, .. }: &Cluster,
+    overlaps: &[Overlap],
     known: &[FiledPart],
 ) -> Result<RowCount, JobError> {
     let has_something_to_inherit = |FiledPart { part, .. }: &&FiledPart| {
@@ -127,32 +140,33 @@ fn merge(
     inheritable.sort_by_key(|filed| filed.rank());
 
     let mut rewrite = Rewrite::new(run, folder.channel);
-    let overlaps = RefCell::new(OverlapsBySetup::default());
+    let corrections = RefCell::new(OverlapsBySetup::default());
     let mut cutter = PartCutter::new(
         |time| window.around(time),
         |setup, span, samples| {
             let mut label = PartLabel::new(setup, Some(*window));
             let sources = inheritable.iter().filter(|filed| filed.part.overlaps(span));
             sources.for_each(|filed| label.inherit(&filed.part));
-            let overlaps = overlaps.borrow_mut().take(&label.setup);
-            if !overlaps.is_empty() {
-                label.keep(OVERLAPS_KEY, serde_json::to_string(&overlaps).ok());
+            let hidden = corrections.borrow_mut().take(&label.setup);
+            if !hidden.is_empty() && !Overlap::any_in(overlaps, window.around(span.start)) {
+                label.keep(OVERLAPS_KEY, serde_json::to_string(&hidden).ok());
             }
             rewrite.write(Day::of(span.start), samples, label)
         },
-    );
+    )
+    .keeping_apart(overlaps);
     let (mut count, mut unusable) = (RowCount::default(), Vec::new());
     for (part, samples) in merging::merged(parts, &mut unusable) {
         count.add(&samples);
-        cutter.add(&part.setup(), samples.clone())?;
-        overlaps.borrow_mut().add(&part, &samples);
+        cutter.add_from(&part, samples.clone())?;
+        corrections.borrow_mut().add(&part, &samples);
     }
     JobError::unless_empty(unusable)?;
     cutter.finish()?;
     rewrite.replace(parts, known).map(|()| count)
 }
 
-/// The overlaps that merging hides. Rows with different set-ups stay in separate parts.
+/// The short overlaps that merging hides. Rows with different set-ups stay in separate parts.
 #[derive(Default)]
 struct OverlapsBySetup(Vec<(Setup, Interleaving)>);
 

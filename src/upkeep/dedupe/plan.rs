@@ -2,6 +2,7 @@
 
 use crate::archive::part::MAX_ROWS;
 use crate::archive::read::FiledPart;
+use crate::archive::read::overlaps::Overlap;
 use crate::model::{TimeRange, Window};
 use crate::upkeep::merging::{self};
 
@@ -59,16 +60,23 @@ impl Cluster {
         Some(self)
     }
 
+    /// All the windows that its parts touch.
+    pub fn windows(&self) -> TimeRange {
+        self.window.around(self.span.start).union(self.window.around(self.span.end - 1))
+    }
+
     /// Whether each part lies in its folder and one window, and no fewer could hold their rows.
-    pub fn is_well_cut(&self) -> bool {
+    /// A window that one of `overlaps` reaches into may have any number.
+    pub fn is_well_cut(&self, overlaps: &[Overlap]) -> bool {
         let window_of = |filed: &FiledPart| self.window.around(filed.span().start);
         let fits = |m: &FiledPart| !m.is_misplaced() && window_of(m).covers(m.span());
         let is_fewest = |in_window: &[FiledPart]| {
-            in_window.iter().all(|one| {
-                let alike = in_window.iter().filter(|m| m.part.setup() == one.part.setup());
-                let rows: usize = alike.clone().map(|filed| filed.part.rows).sum();
-                alike.count() <= rows.div_ceil(MAX_ROWS)
-            })
+            Overlap::any_in(overlaps, window_of(&in_window[0]))
+                || in_window.iter().all(|one| {
+                    let alike = in_window.iter().filter(|m| m.part.setup() == one.part.setup());
+                    let rows: usize = alike.clone().map(|filed| filed.part.rows).sum();
+                    alike.count() <= rows.div_ceil(MAX_ROWS)
+                })
         };
         self.parts.iter().all(fits)
             && self.parts.chunk_by(|a, b| window_of(a) == window_of(b)).all(is_fewest)

@@ -8,7 +8,7 @@ use crate::archive::layout::Folder;
 use crate::archive::part::Fault;
 use crate::archive::read::FiledPart;
 use crate::archive::read::overlaps::{Overlap, OverlapWatch};
-use crate::model::{Rfc3339, TimeRange};
+use crate::model::TimeRange;
 use crate::upkeep::merging::{self, RowCount};
 use crate::upkeep::report::{Finding, FindingKind};
 use crate::upkeep::run::{JobError, UpkeepRun, locked};
@@ -47,7 +47,7 @@ pub(super) fn check(
         run.report.add(Finding::note(FindingKind::CalibrationsDiffer, &folder.path, detail));
     }
     overlaps.retain(|overlap| overlap.span.overlaps(run.options.selection.range));
-    if let Some(detail) = describe(overlaps) {
+    if let Some(detail) = Overlap::describe(&Overlap::serious(overlaps)) {
         run.report.add(Finding::risk(FindingKind::Overlap, &folder.path, detail));
     }
     Ok(())
@@ -79,28 +79,12 @@ fn read(
     usable.retain(|filed| !run.report.is_left_out(&filed.part.path));
     let copies = merging::stored_rows(&usable).saturating_sub(count.rows);
     let passed_over = if copies > 0 { PassedOver::among(&usable) } else { PassedOver::default() };
-    let listed: Vec<_> =
-        usable.iter().flat_map(|filed| Overlap::listed_in(&filed.part, TimeRange::ALL)).collect();
+    watch.add_listed(&usable, TimeRange::ALL);
 
     let counts = &mut *locked(counts);
     counts.copies += copies;
     counts.passed_over.add(passed_over);
     counts.conflicts += count.conflicts;
-    counts.overlaps.extend([watch.take(), listed].concat());
+    counts.overlaps.extend(watch.take());
     Ok(())
-}
-
-/// `None` if none of them is long enough to matter.
-fn describe(found: Vec<Overlap>) -> Option<String> {
-    let overlaps = Overlap::serious(found);
-    let (first, last) =
-        (Rfc3339(overlaps.first()?.span.start), Rfc3339(overlaps.last()?.span.end - 1));
-    let stretches = match overlaps.len() {
-        1 => format!("from {first} to {last}"),
-        count => format!("in {count} stretches between {first} and {last}"),
-    };
-    Some(format!(
-        "two recordings overlap {stretches}, and exports mix them; a clock may have been set back, \
-         or two boxes may have the same asset number"
-    ))
 }

@@ -8,6 +8,7 @@ mod minutes;
 mod other_writer;
 mod reports;
 mod true_answers;
+mod two_recordings;
 
 use std::fs::File;
 use std::ops::Range;

@@ -53,7 +53,7 @@ fn two_recordings_over_one_stretch_stay_visible() {
             sandbox.sh(&record).ok();
             for upkeep in ["true", "avdaq dedupe", "avdaq dedupe --rotate-secs 45", RECALIBRATE] {
                 sandbox.sh(&upkeep.replacen("recalibrate", "avdaq recalibrate", 1)).ok();
-                let mut found = json_lines(&sandbox.sh("avdaq gaps --json").ok());
+                let mut found = json_lines(&sandbox.sh("avdaq gaps --json").exits(3, &[]));
                 found.retain(|finding| finding["kind"] == "overlap");
                 let seconds: f64 = found.iter().flat_map(|one| one["seconds"].as_f64()).sum();
                 assert!((50.0..61.0).contains(&seconds), "`{record}; {upkeep}`: {found:?}");

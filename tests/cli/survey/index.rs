@@ -64,13 +64,15 @@ fn what_was_recorded_is_shown_without_opening_a_part() {
 }
 
 #[test]
-fn only_new_and_damaged_parts_are_opened_and_upkeep_takes_in_the_new() {
+fn only_new_damaged_and_overlapping_parts_are_opened_and_upkeep_takes_in_the_new() {
     let sandbox = recorded();
     let script = "cd parquet/asset001/2026-09-23/ch08
         cp part-0001.parquet part-0007.parquet; head -c 99 part-0001.parquet > part-0008.parquet";
     sandbox.sh(script).ok();
     sandbox.sh("avdaq recompress").exits(3, &[]);
-    let said = assert_looks_open(&sandbox, &["part-0008.parquet"]);
+    // Only their values tell a copy from another recording at the same times.
+    let opened = ["part-0001.parquet", "part-0007.parquet", "part-0008.parquet"];
+    let said = assert_looks_open(&sandbox, &opened);
     assert!(said.contains("\"overlap\"") && said.contains("part-0008.parquet: it has no footer"));
 }
 

@@ -90,7 +90,9 @@ impl Args {
         let fetched =
             self.remote.export(&server, &self.select, &self.filters, options, &self.output)?;
         let is_incomplete = warn_of_left_out(&fetched.report);
-        let outcome = Outcome::attention_if(is_incomplete || !fetched.skipped_files.is_empty());
+        let outcome = Outcome::attention_if(
+            is_incomplete || !fetched.skipped_files.is_empty() || !fetched.overlaps.is_empty(),
+        );
         Ok(self.select.with_pruned(fetched.pruned.as_ref(), outcome))
     }
 

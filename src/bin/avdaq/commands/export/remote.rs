@@ -115,6 +115,9 @@ impl RemoteArgs {
         for file in &fetched.skipped_files {
             tracing::warn!("the box skipped {file}; run `avdaq verify` on it");
         }
+        for overlap in &fetched.overlaps {
+            tracing::warn!("on the box, {overlap}");
+        }
         Ok(fetched)
     }
 }
