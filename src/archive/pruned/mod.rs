@@ -14,6 +14,7 @@ use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, BufReader, ErrorKind, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::de::{Deserializer, IoRead};
@@ -22,6 +23,7 @@ use self::block::{Likeness, PrunedBlock, Search};
 use self::listed::{ListedBlock, ListedSearch};
 pub use self::notice::PrunedNotice;
 use super::layout::{FileKind, Folder, STATE_FOLDER, named_entries, spelled_exactly, state_name};
+use super::part::{Part, PartError, Piece};
 use super::{Archive, Selection};
 use crate::durable::{AtPath, IoError, parent};
 use crate::model::{ChannelId, DAY, Day, Digest, HOUR, MINUTE, Nanos, Samples, TimeRange};
@@ -30,6 +32,9 @@ use crate::storage::{FileStat, LocalStorage};
 const FOLDER: &str = "pruned";
 const ENDING: &str = ".json.zst";
 const VERSION: u32 = 2;
+
+/// Five minutes at 2 kHz. With irregular times, a decoded row takes up to 20 bytes.
+const ROWS_AT_ONCE: usize = 600_000;
 
 /// A record stays under a hundredth of what was freed, or under this.
 const SMALL_RECORD_BYTES: u64 = 1000;
@@ -74,6 +79,22 @@ impl PrunedDay {
             let rows = rest.take_front(rest.rows_before(end).max(1));
             PrunedBlock::of(&rows, copy).add_to(&mut self.blocks);
         }
+    }
+
+    /// Like [`Self::add`], in bounded memory. It decodes every row, so it also finds damage that
+    /// the footer does not show.
+    pub fn add_part(
+        &mut self,
+        part: &Arc<Part>,
+        copy: Option<(Digest, &Path)>,
+    ) -> Result<(), PartError> {
+        for piece in part.pieces()? {
+            for first in piece.rows.clone().step_by(ROWS_AT_ONCE) {
+                let rows = first..piece.rows.end.min(first + ROWS_AT_ONCE);
+                self.add(&Piece { rows, ..piece.clone() }.read()?, copy);
+            }
+        }
+        Ok(())
     }
 
     /// Those of its samples that were shown to be in the copy with this id.

@@ -1,7 +1,8 @@
 use std::ops::Range;
 
 use super::*;
-use crate::model::{Asset, Channel, SECOND};
+use crate::archive::testing::sealed;
+use crate::model::{Asset, Calibration, Channel, SECOND};
 
 const CHANNEL: ChannelId = ChannelId { asset: Asset(1), channel: Channel(8) };
 
@@ -98,7 +99,18 @@ fn the_record_stays_small_and_still_knows_its_rows() {
     }
 }
 
-/// Each fixture holds two minutes at 1 Hz, which its copy has too.
+#[test]
+fn a_large_part_is_recorded_whole() {
+    let rows: Samples = (0..ROWS_AT_ONCE as i64 + 5).map(|row| (row * 500_000, 1.0)).collect();
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, sealed(&rows, &Calibration::default())).unwrap();
+    let mut pruned = PrunedDay::default();
+    pruned.add_part(&Arc::new(Part::open(file.path()).unwrap()), None).unwrap();
+    assert_eq!(pruned.count_missing(std::iter::empty()), rows.len());
+    assert_eq!(pruned.count_missing(std::iter::once(rows)), 0);
+}
+
+/// Each fixture holds 120 rows, which its copy has too.
 #[test]
 fn the_frozen_records_know_their_rows() {
     for fixture in ["copy-v1", "pruned-v2"] {

@@ -86,6 +86,9 @@ impl Args {
             needs_attention |= self.summarise(*channel, coverage);
         }
         let pruned = PrunedNotice::within(&archive, &selection);
+        if pruned.is_some() {
+            tracing::info!("pruned days were not checked; run `avdaq gaps` on the copy for those");
+        }
         Ok(tell_of_pruned(pruned.as_ref(), Outcome::attention_if(needs_attention)))
     }
 
