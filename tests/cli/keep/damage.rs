@@ -37,7 +37,7 @@ fn the_commands_that_verify_names_leave_nothing_to_list() {
 
     // A repair keeps its originals, which the second round removes.
     for _ in 0..2 {
-        for found in findings() {
+        for found in findings().iter().filter(|found| found["kind"] != "calibrations_differ") {
             sandbox.sh(&format!("{} || [ $? = 3 ]", found["fix"].as_str().unwrap())).ok();
         }
     }
