@@ -12,6 +12,8 @@ use server::{Reply, Request, serve};
 use crate::support::nats::free_port;
 use crate::support::{Finished, Sandbox, simulate, wait_until};
 
+type MakeReply = fn() -> Reply;
+
 const KEYS: &str = "AWS_ACCESS_KEY_ID=k AWS_SECRET_ACCESS_KEY=s";
 const READERS: [&str; 7] =
     ["export -o out/x.csv", "ls", "gaps", "plot -o out/x.svg", "spectrum", "events", "verify"];
@@ -45,7 +47,7 @@ fn gets_second_day(request: &Request) -> bool {
 #[test]
 fn a_server_that_fails_midway_fails_every_reader() {
     let sandbox = two_days();
-    let failures: [(fn() -> Reply, &str); 3] = [
+    let failures: [(MakeReply, &str); 3] = [
         (|| Reply::web_page(200), "is not S3's"),
         (|| Reply::web_page(404), "is not S3's"),
         (|| Reply::error(400, "ExpiredToken"), "AWS_SESSION_TOKEN"),
