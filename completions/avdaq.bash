@@ -2348,13 +2348,17 @@ _avdaq() {
             return 0
             ;;
         avdaq__subcmd__status)
-            opts="-o -q -h --max-age --watch --json --prometheus --output --spool-dir --config --config-key --config-bucket --site --box --source --subject-root --stream --nats --server --creds --js-domain --tls-ca --tls-cert --tls-key --quiet --help"
+            opts="-o -q -h --max-age --max-sync-age --watch --json --prometheus --output --spool-dir --config --config-key --config-bucket --site --box --source --subject-root --stream --nats --server --creds --js-domain --tls-ca --tls-cert --tls-key --quiet --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
                 --max-age)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-sync-age)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -2588,7 +2592,7 @@ _avdaq() {
             return 0
             ;;
         avdaq__subcmd__sync)
-            opts="-q -h --to --check --bwlimit --max-bytes --json --instance-credentials --asset --channels --start --end --before --duration --last --tz --quiet --help"
+            opts="-q -h --to --check --bwlimit --max-bytes --newest-first --new-copy --json --instance-credentials --asset --channels --start --end --before --duration --last --tz --quiet --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0

@@ -207,6 +207,7 @@ complete -c avdaq -n "__fish_avdaq_using_subcommand checkpoint; and __fish_seen_
 complete -c avdaq -n "__fish_avdaq_using_subcommand checkpoint; and __fish_seen_subcommand_from help" -f -a "inspect" -d 'List each checkpoint; with --nats, whether it is trusted and how many messages wait'
 complete -c avdaq -n "__fish_avdaq_using_subcommand checkpoint; and __fish_seen_subcommand_from help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
 complete -c avdaq -n "__fish_avdaq_using_subcommand status" -l max-age -d 'A channel is stale once its last sample is older than this' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand status" -l max-sync-age -d 'It is a problem once no `sync` has ended well for this long, if the latest has failed or $AVDAQ_COPY is set' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand status" -s o -l output -d 'Write to this file, which is replaced whole' -r -F
 complete -c avdaq -n "__fish_avdaq_using_subcommand status" -l spool-dir -d 'The spool to report on [default: all in ~/.local/state/avdaq/spool]' -r -F
 complete -c avdaq -n "__fish_avdaq_using_subcommand status" -l config -d 'The source\'s config document, in JSON' -r -F
@@ -528,8 +529,8 @@ complete -c avdaq -n "__fish_avdaq_using_subcommand recalibrate" -l json -d 'Pri
 complete -c avdaq -n "__fish_avdaq_using_subcommand recalibrate" -s q -l quiet -d 'Print nothing on stderr unless something needs attention'
 complete -c avdaq -n "__fish_avdaq_using_subcommand recalibrate" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c avdaq -n "__fish_avdaq_using_subcommand sync" -l to -d 'The copy: a folder, or s3://BUCKET/PREFIX with the usual AWS_* variables' -r -F
-complete -c avdaq -n "__fish_avdaq_using_subcommand sync" -l bwlimit -d 'The most bytes to send in a second, on average, as in 200kB' -r
-complete -c avdaq -n "__fish_avdaq_using_subcommand sync" -l max-bytes -d 'The most to send in this run, as in 500MB' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand sync" -l bwlimit -d 'The most bytes to send and receive in a second, on average, as in 200kB' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand sync" -l max-bytes -d 'The most to send and receive in this run, as in 500MB, or on each UTC day, as in 50MB/d' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand sync" -l asset -d 'Only this asset' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand sync" -l channels -d 'Only these channels, as in 8,10-12 or ch08, or by name as in SG-101' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand sync" -l start -d 'From this time on: RFC 3339, "2026-09-23 12:00[:00]" or a date' -r
@@ -539,12 +540,14 @@ complete -c avdaq -n "__fish_avdaq_using_subcommand sync" -l duration -d 'The st
 complete -c avdaq -n "__fish_avdaq_using_subcommand sync" -l last -d 'The stretch that ends now, as in 90s, 2h or 7d' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand sync" -l tz -d 'The zone of the times typed and printed, as in Europe/Berlin, UTC-5 or local' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand sync" -l check -d 'Send nothing; read the copy back, and name what is missing, damaged or different there'
+complete -c avdaq -n "__fish_avdaq_using_subcommand sync" -l newest-first -d 'Send the newest parts first, and not the oldest'
+complete -c avdaq -n "__fish_avdaq_using_subcommand sync" -l new-copy -d 'Use DEST though it is no longer the copy that it was, and its disk seems not to be mounted'
 complete -c avdaq -n "__fish_avdaq_using_subcommand sync" -l json -d 'Print the report as JSON Lines'
 complete -c avdaq -n "__fish_avdaq_using_subcommand sync" -l instance-credentials -d 'With no S3 keys set, ask the cloud for those of this machine\'s or container\'s role'
 complete -c avdaq -n "__fish_avdaq_using_subcommand sync" -s q -l quiet -d 'Print nothing on stderr unless something needs attention'
 complete -c avdaq -n "__fish_avdaq_using_subcommand sync" -s h -l help -d 'Print help'
 complete -c avdaq -n "__fish_avdaq_using_subcommand prune" -l older-than -d 'Delete the days that ended at least this long ago, as in 30d' -r
-complete -c avdaq -n "__fish_avdaq_using_subcommand prune" -l keep-free -d 'Delete days until this much of the disk is free, as in 20GB or 20%' -r
+complete -c avdaq -n "__fish_avdaq_using_subcommand prune" -l keep-free -d 'Delete days until this much of the disk is free, as in 20GB or 50%' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand prune" -l copy -d 'The copy that `avdaq sync` sends to' -r -F
 complete -c avdaq -n "__fish_avdaq_using_subcommand prune" -l asset -d 'Only this asset' -r
 complete -c avdaq -n "__fish_avdaq_using_subcommand prune" -l channels -d 'Only these channels, as in 8,10-12 or ch08' -r

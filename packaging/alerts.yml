@@ -38,6 +38,12 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: "{{ $labels.site }}/{{ $labels.box }} will soon have a full disk"
+      - alert: AvdaqSyncOverdue
+        expr: avdaq_sync_overdue == 1
+        for: 15m
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $labels.site }}/{{ $labels.box }} has had no sync that ended well for too long"
       - alert: AvdaqClockNotSynced
         expr: avdaq_clock_synced == 0
         for: 30m

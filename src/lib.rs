@@ -147,13 +147,13 @@ pub mod internal {
     }
     pub mod status {
         pub use crate::status::{
-            BoxName, BoxState, BoxStatus, ChannelStatus, StatusJob, prometheus,
+            BoxName, BoxState, BoxStatus, ChannelStatus, MaxAges, StatusJob, prometheus,
         };
     }
     pub mod sync {
         pub use crate::sync::{
-            ArchiveCopy, CheckReport, Limits, PruneGoal, PruneJob, PruneReport, PrunedDayReport,
-            SyncError, SyncFinding, SyncJob, SyncReport, check,
+            ArchiveCopy, CheckReport, Limits, MaxBytes, PruneGoal, PruneJob, PruneReport,
+            PrunedDayReport, SyncError, SyncFinding, SyncJob, SyncReport, check,
         };
     }
     pub mod upkeep {

@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
+use std::time::Duration;
 
 use avdaq::internal::archive::{self, Description, Effort, FrameEncoder};
 use avdaq::internal::model::{Label, Samples, Scan, Window};
-use avdaq::internal::status::StatusJob;
+use avdaq::internal::status::{MaxAges, StatusJob};
 use avdaq::{Archive, Calibration, ChannelId};
 use parquet::basic::Encoding;
 use parquet::data_type::{DoubleType, Int64Type};
@@ -119,7 +120,10 @@ pub fn small_archive(name: &str) -> Archive {
     archive
 }
 
+pub const ANY_AGE: MaxAges = MaxAges { sample: Duration::MAX, sync: Duration::MAX };
+
 pub fn status_job(archive: &Archive) -> StatusJob {
     let (document, overrides) = Default::default();
-    StatusJob { archive: archive.clone(), document, key: None, overrides, spool_dir: None }
+    let archive = archive.clone();
+    StatusJob { archive, document, key: None, overrides, spool_dir: None, has_copy: true }
 }

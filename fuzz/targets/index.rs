@@ -4,12 +4,11 @@
 use std::fs;
 use std::path::PathBuf;
 use std::sync::LazyLock;
-use std::time::Duration;
 
 use avdaq::internal::archive::{Effort, Selection};
 use avdaq::internal::upkeep::{Recompress, UpkeepOptions, recompress};
 use avdaq::{Archive, Grouping};
-use avdaq_fuzz::{Damage, damaged, small_archive, status_job, tolerate_parquet_panics};
+use avdaq_fuzz::{ANY_AGE, Damage, damaged, small_archive, status_job, tolerate_parquet_panics};
 
 const HEADER_BYTES: usize = 12;
 
@@ -42,7 +41,7 @@ fn answers(archive: &Archive) -> String {
         }
     }
     let report = archive.select().gaps(|_, _| Ok(())).unwrap();
-    let status = status_job(archive).run(Duration::MAX);
+    let status = status_job(archive).run(ANY_AGE);
     let means: Vec<_> = status.channels.iter().map(|channel| channel.mean).collect();
     format!("{said} {report:?} {means:?}")
 }

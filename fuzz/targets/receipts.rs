@@ -4,13 +4,12 @@
 use std::fs;
 use std::path::PathBuf;
 use std::sync::LazyLock;
-use std::time::Duration;
 
 use avdaq::internal::archive::Selection;
 use avdaq::internal::model::Location;
 use avdaq::internal::sync::{ArchiveCopy, SyncJob};
 use avdaq::{Archive, Grouping};
-use avdaq_fuzz::{Damage, ROWS, damaged, scratch_folder, small_archive, status_job};
+use avdaq_fuzz::{ANY_AGE, Damage, ROWS, damaged, scratch_folder, small_archive, status_job};
 
 struct Sent {
     archive: Archive,
@@ -34,14 +33,15 @@ fn sync(archive: &Archive, copy: &Archive) {
     let place = Location::Folder(copy.root().to_owned());
     let copy = &ArchiveCopy::of(archive, &place, &Default::default()).unwrap();
     let (selection, limits) = (&Selection::ALL, Default::default());
-    SyncJob { archive, copy, selection, limits, progress: &|_, _| {} }.run().unwrap();
+    let (newest_first, is_new_copy, progress) = (false, false, &|_, _| {});
+    SyncJob { archive, copy, selection, limits, newest_first, is_new_copy, progress }.run().unwrap();
 }
 
 libfuzzer_sys::fuzz_target!(|damage: [Damage; 2]| {
     for ((path, sound), damage) in SENT.records.iter().zip(&damage) {
         fs::write(path, damaged(sound, damage)).unwrap();
     }
-    status_job(&SENT.archive).run(Duration::MAX);
+    status_job(&SENT.archive).run(ANY_AGE);
     sync(&SENT.archive, &SENT.copy);
     let groups = SENT.copy.select().list(Grouping::Channel).unwrap();
     assert_eq!(groups.map(|group| group.unwrap().rows).sum::<u64>(), ROWS.len() as u64);

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use avdaq::internal::archive::NamedChannels;
 use avdaq::internal::model::TimeRange;
-use avdaq::internal::status::{BoxStatus, StatusJob, prometheus};
+use avdaq::internal::status::{BoxStatus, MaxAges, StatusJob, prometheus};
 use avdaq_fuzz::{Damage, damaged, small_archive, status_job};
 
 const REPORT: &str = r#"{"site":"north","box":"b1","source":"lj2","state":"attention",
@@ -19,7 +19,8 @@ static JOB: LazyLock<StatusJob> = LazyLock::new(|| status_job(&small_archive("st
 
 libfuzzer_sys::fuzz_target!(|input: (Damage, u64, String, i64, i64)| {
     let (damage, max_age_ms, names, start, before) = input;
-    assert_eq!(JOB.run(Duration::from_millis(max_age_ms)).channels.len(), 1);
+    let max_age = Duration::from_millis(max_age_ms);
+    assert_eq!(JOB.run(MaxAges { sample: max_age, sync: max_age }).channels.len(), 1);
     let range = TimeRange { start: start.max(0), end: before };
     let _ = NamedChannels::find(&JOB.archive, &names, None, range);
 

@@ -138,12 +138,25 @@ impl Archive {
 
     /// The folders of every kind that `selection` touches, by channel and then by day.
     pub(crate) fn folders(&self, selection: &Selection) -> Result<Vec<Folder>, IoError> {
+        self.folders_despite(selection, Err)
+    }
+
+    /// Like [`Self::folders`], but `unlisted` decides whether to go on without an asset or a day.
+    pub(crate) fn folders_despite(
+        &self,
+        selection: &Selection,
+        mut unlisted: impl FnMut(IoError) -> Result<(), IoError>,
+    ) -> Result<Vec<Folder>, IoError> {
         let mut folders = Vec::new();
         for asset in self.selected_assets(selection)? {
-            let days = self.days(asset)?.into_iter();
+            let days = self.days(asset).or_else(|error| unlisted(error).map(|()| Vec::new()))?;
+            let days = days.into_iter();
             for day in days.filter(|day| day.range().overlaps(selection.range)) {
                 let path = self.root.join(format!("{asset}/{day}"));
-                for (channel, kind) in named_entries(&*self.storage, &path, FolderKind::parse)? {
+                let entries = named_entries(&*self.storage, &path, FolderKind::parse);
+                for (channel, kind) in
+                    entries.or_else(|error| unlisted(error).map(|()| Vec::new()))?
+                {
                     let id = ChannelId { asset, channel };
                     if selection.includes(id) {
                         folders.push(self.folder_of_kind(id, day, kind));

@@ -15,6 +15,11 @@ pub struct Selection {
 impl Selection {
     pub const ALL: Self = Self { asset: None, channels: None, range: TimeRange::ALL };
 
+    /// All of one channel.
+    pub fn of(ChannelId { asset, channel }: ChannelId) -> Self {
+        Self { asset: Some(asset), channels: Some([channel].into()), ..Self::ALL }
+    }
+
     pub fn includes(&self, id: ChannelId) -> bool {
         self.asset.is_none_or(|asset| asset == id.asset)
             && self.channels.as_ref().is_none_or(|channels| channels.contains(&id.channel))

@@ -43,6 +43,14 @@ impl Faults {
         if state.is_stopped() {
             return Err(io::Error::other("the process was stopped"));
         }
+        let changed = match step {
+            DiskStep::CreateDir(path) | DiskStep::CreateFile(path) => Some(path),
+            DiskStep::Rename(_, path) | DiskStep::Remove(path) => Some(path),
+            _ => None,
+        };
+        if changed.is_some_and(|path| state.refused.as_deref() == Some(parent(path))) {
+            return Err(ErrorKind::PermissionDenied.into());
+        }
         if full && !matches!(step, DiskStep::Remove(_) | DiskStep::Rename(..)) {
             if let DiskStep::Write(path) = step {
                 state.tear(path, run)?;
@@ -88,6 +96,7 @@ pub(super) struct FaultState {
     pub stopped_from: Option<u64>,
     pub full: Range<u64>,
     pub skipped: Option<SyncKind>,
+    pub refused: Option<PathBuf>,
     safe: BTreeMap<PathBuf, Node>,
     unsynced: Vec<NameChange>,
     files: HashMap<u64, TrackedFile>,

@@ -59,6 +59,11 @@ impl FaultyDisk {
         state.full = from..from.saturating_add(lasting);
     }
 
+    /// Until the restart, no name in `folder` can be changed, as if it were another user's.
+    pub fn refuse(&self, folder: &Path) {
+        self.faults.state().refused = Some(folder.to_owned());
+    }
+
     pub fn skip_syncs(&self, kind: SyncKind) {
         self.faults.state().skipped = Some(kind);
     }
@@ -68,6 +73,7 @@ impl FaultyDisk {
         let mut state = self.faults.state();
         state.stopped_from = None;
         state.full = 0..0;
+        state.refused = None;
     }
 
     /// Counts all that is in the folder as synced, also what a test wrote with `std::fs`.

@@ -10,7 +10,7 @@ use tokio::time::{Instant, timeout, timeout_at};
 use super::question::{Question, StatusAnswer, Unanswered};
 use crate::model::{Config, Overrides};
 use crate::nats::{Connection, NatsError, Problem, Subjects, token};
-use crate::status::{BoxName, BoxState, BoxStatus};
+use crate::status::{BoxName, BoxState, BoxStatus, MaxAges};
 
 /// With the time to list the bucket, it keeps the whole under five seconds.
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(3);
@@ -23,13 +23,13 @@ type Boxes = BTreeMap<String, BoxStatus>;
 
 pub struct FleetQuery<'a> {
     pub connection: &'a Connection,
-    pub max_age: Duration,
+    pub max_ages: MaxAges,
 }
 
 impl FleetQuery<'_> {
     /// The status of the box that `config` names.
     pub async fn one(&self, config: &Config) -> BoxStatus {
-        let (question, subjects) = (Question::status(self.max_age), Subjects::of(config));
+        let (question, subjects) = (Question::status(self.max_ages), Subjects::of(config));
         match question.ask(self.connection, subjects.export_request(), ANSWER_TIMEOUT).await {
             Ok(StatusAnswer { status, .. }) => status,
             Err(cause) => unanswered(config, &cause),
@@ -60,7 +60,7 @@ impl FleetQuery<'_> {
     async fn roll_call(&self, subjects: &Subjects) -> Boxes {
         let deadline = Instant::now() + ANSWER_TIMEOUT;
         let mut boxes = Boxes::new();
-        let question = Question::status(self.max_age);
+        let question = Question::status(self.max_ages);
         let Some(mut replies) = question.send(self.connection, &subjects.roll_call()).await else {
             return boxes;
         };

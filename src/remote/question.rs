@@ -12,13 +12,14 @@ use super::protocol;
 use crate::archive::NamedChannels;
 use crate::model::{Asset, Nanos, TimeRange, explain};
 use crate::nats::{Connection, Subjects};
-use crate::status::{BoxStatus, StatusJob};
+use crate::status::{BoxStatus, MaxAges, StatusJob};
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(tag = "avdaq_question_v1", rename_all = "lowercase")]
 pub(super) enum Question {
     /// Gets a [`StatusAnswer`].
-    Status { max_age_ms: u64 },
+    /// avdaq 0.3.0 states no `max_sync_age_ms`.
+    Status { max_age_ms: u64, max_sync_age_ms: Option<u64> },
     /// Gets a [`NamesAnswer`].
     Names { list: String, asset: Option<Asset>, start: Nanos, before: Nanos },
 }
@@ -43,8 +44,12 @@ pub(super) enum Unanswered {
 }
 
 impl Question {
-    pub fn status(max_age: Duration) -> Self {
-        Self::Status { max_age_ms: max_age.as_millis().try_into().unwrap_or(u64::MAX) }
+    pub fn status(max_ages: MaxAges) -> Self {
+        let millis = |age: Duration| age.as_millis().try_into().unwrap_or(u64::MAX);
+        Self::Status {
+            max_age_ms: millis(max_ages.sample),
+            max_sync_age_ms: Some(millis(max_ages.sync)),
+        }
     }
 
     pub async fn ask<T: DeserializeOwned>(
@@ -82,9 +87,10 @@ impl Question {
     /// It reads the disk.
     pub fn answer(self, job: &StatusJob) -> Vec<u8> {
         let json = match self {
-            Self::Status { max_age_ms } => {
-                let (config, mut status) =
-                    (job.config(), job.run(Duration::from_millis(max_age_ms)));
+            Self::Status { max_age_ms, max_sync_age_ms } => {
+                let sync = max_sync_age_ms.map_or(Duration::from_hours(24), Duration::from_millis);
+                let max_ages = MaxAges { sample: Duration::from_millis(max_age_ms), sync };
+                let (config, mut status) = (job.config(), job.run(max_ages));
                 status.name = status.name.on_nats(&config);
                 let subject = Subjects::of(&config).export_request().to_owned();
                 serde_json::to_vec(&StatusAnswer { subject, status })

@@ -20,6 +20,8 @@ pub struct ServeJob {
     pub overrides: Overrides,
     /// A spool or a folder of spools, for the status.
     pub spool_dir: Option<PathBuf>,
+    /// Whether the box has been told of a copy, for the status.
+    pub has_copy: bool,
     /// How many exports may run at once.
     pub max_exports: usize,
 }
@@ -41,7 +43,7 @@ impl ServeJob {
 
     /// Moves to another subject whenever the config names the box differently.
     async fn serve(self, responder: &mut Option<Responder>) -> Result<(), NatsError> {
-        let Self { root, server, origin, overrides, spool_dir, max_exports } = self;
+        let Self { root, server, origin, overrides, spool_dir, has_copy, max_exports } = self;
         let archive = Archive::expected_at(&root);
         let connection = server.connect(ConnectPolicy::KeepTrying).await?;
         let document = ConnectPolicy::KeepTrying.attempt(|| origin.read(&connection)).await?;
@@ -49,7 +51,14 @@ impl ServeJob {
             ConfigOrigin::Key(key) => (key.watch(&connection), Some(key)),
             ConfigOrigin::Fixed(_) => (mpsc::unbounded_channel().1, None),
         };
-        let status = watch::Sender::new(StatusJob { archive, document, key, overrides, spool_dir });
+        let status = watch::Sender::new(StatusJob {
+            archive,
+            document,
+            key,
+            overrides,
+            spool_dir,
+            has_copy,
+        });
         let mut subjects = Subjects::of(&status.borrow().config());
         let responder =
             responder.insert(Responder::new(status.subscribe(), server, connection, max_exports));

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::channel::{Verdict, judge};
 use super::clock::is_clock_synced;
+use super::copy::add_copy;
 use super::latest::Latest;
 use super::report::{BoxName, BoxState, BoxStatus, ChannelState};
 use crate::archive::stream_note::{StreamNote, WaitingWindow};
@@ -17,7 +18,6 @@ use crate::model::{
 use crate::nats::ConfigKey;
 use crate::spool::{SpoolBacklog, config_in_force, spools_in};
 use crate::storage::DiskSpace;
-use crate::sync::unsent_bytes;
 
 const MIN_DAYS_LEFT: f64 = 7.0;
 /// For when nothing grows, as on a disk that is full already.
@@ -34,6 +34,16 @@ pub struct StatusJob {
     pub overrides: Overrides,
     /// A spool, or a folder of spools.
     pub spool_dir: Option<PathBuf>,
+    /// Whether the box has been told of a copy to send to.
+    pub has_copy: bool,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct MaxAges {
+    /// A channel is stale once its last sample is older.
+    pub sample: Duration,
+    /// Of the last `sync` that ended well.
+    pub sync: Duration,
 }
 
 impl StatusJob {
@@ -41,15 +51,14 @@ impl StatusJob {
         self.overrides.apply(self.document.clone())
     }
 
-    /// A channel is stale once its last sample is older than `max_age`.
-    pub fn run(&self, max_age: Duration) -> BoxStatus {
+    pub fn run(&self, max_ages: MaxAges) -> BoxStatus {
         let name = BoxName::of(&self.config().identity);
         let mut status = BoxStatus { name, state: BoxState::Ok, ..BoxStatus::default() };
         let config = self.check_config(&mut status);
         self.add_device_failures(&mut status);
         match Latest::read(&self.archive, now()) {
             Ok(mut latest) => {
-                let verdicts = judge_channels(&mut latest, &config, max_age);
+                let verdicts = judge_channels(&mut latest, &config, max_ages.sample);
                 self.add_channels(&mut status, verdicts);
                 add_files(&mut status, &latest);
                 self.add_disk(&mut status, &latest);
@@ -57,9 +66,8 @@ impl StatusJob {
             Err(error) => status.add_problem(explain(&error)),
         }
         self.add_spools(&mut status);
-        match unsent_bytes(&self.archive) {
-            Ok(bytes) => status.unsynced_bytes = bytes,
-            Err(error) => status.add_problem(explain(&error)),
+        if let Err(error) = add_copy(&mut status, &self.archive, self.has_copy, max_ages.sync) {
+            status.add_problem(explain(&error));
         }
         let notes = StreamNote::recent(&self.archive);
         if let Some(note) = notes.into_iter().max_by_key(|note| note.time) {

@@ -4,10 +4,11 @@
 
 mod channel;
 mod clock;
+mod copy;
 mod job;
 mod latest;
 pub mod prometheus;
 mod report;
 
-pub use job::StatusJob;
+pub use job::{MaxAges, StatusJob};
 pub use report::{BoxName, BoxState, BoxStatus, ChannelStatus};

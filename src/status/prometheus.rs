@@ -40,6 +40,8 @@ impl Metrics {
             ),
             ("spool_bytes", "Reads that wait for the server.", count(status.spool_bytes)),
             ("unsynced_bytes", "What has not been copied off.", count(status.unsynced_bytes)),
+            ("last_sync_age_seconds", "The time since a sync ended well.", status.last_sync_age_s),
+            ("sync_overdue", "1 if that is too long.", status.sync_overdue.map(f64::from)),
             ("clock_synced", "1 if the clock is synchronised.", status.clock_synced.map(f64::from)),
             ("stream_bytes", "The size of the JetStream stream.", count(status.stream_bytes)),
             ("stream_max_bytes", "The limit of that stream.", count(status.stream_max_bytes)),

@@ -61,6 +61,10 @@ pub struct BoxStatus {
     pub spool_bytes: Option<u64>,
     /// What has not been copied off the box. It is not known before the first `sync`.
     pub unsynced_bytes: Option<u64>,
+    /// The time since a `sync` last ended well.
+    pub last_sync_age_s: Option<f64>,
+    /// Whether that is too long ago. It is known only for a box that is meant to sync.
+    pub sync_overdue: Option<bool>,
     pub clock_synced: Option<bool>,
     pub stream_bytes: Option<u64>,
     pub stream_max_bytes: Option<u64>,

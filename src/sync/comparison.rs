@@ -10,13 +10,18 @@ use super::SyncError;
 use super::correction::{Correction, corrections_between};
 use super::error::unless_transient;
 use super::group::{CopiedFile, Group};
+use super::report::{SyncFinding, SyncFindingKind};
 use crate::archive::part::{Part, PartError};
+use crate::archive::pruned::PrunedDay;
+use crate::archive::read::overlaps::Overlap;
 use crate::archive::read::{FiledPart, Sweep};
-use crate::model::{Day, Digest, Samples, TimeRange};
+use crate::model::{ChannelId, Day, Digest, Nanos, Rfc3339, SECOND, Samples, TimeRange};
 use crate::storage::MemoryFile;
 
 /// A group can chain through a whole day, so only this many of its parts stay in memory.
 const KEPT_PARTS: usize = 8;
+const FEW_ROWS: usize = 30;
+const SHORT_PART: Nanos = 6 * SECOND;
 
 /// Whether a part need not be fetched if its server's digest shows what it holds.
 #[derive(Clone, Copy, PartialEq)]
@@ -51,8 +56,8 @@ pub(super) struct CopiedPart {
     pub is_as_sent: bool,
     /// Its rows, less those that the box has corrected since.
     pub current_rows: Samples,
-    /// Whether it has rows that the box lacks.
-    pub has_other_rows: bool,
+    /// Those that the box does not hold.
+    pub other_rows: Samples,
     /// For each part of the box with which it shares rows that either has corrected.
     pub corrections: Vec<(Arc<Part>, Correction)>,
 }
@@ -66,8 +71,46 @@ impl CopiedPart {
     pub fn is_replaceable(&self) -> bool {
         let is_all_ours = self.corrections.iter().all(|(_, it)| *it == Correction::OnBox);
         // What upkeep in the copy has made stays, unless it must go.
-        !self.has_other_rows && is_all_ours && (self.is_as_sent || self.is_outdated())
+        self.other_rows.is_empty() && is_all_ours && (self.is_as_sent || self.is_outdated())
     }
+}
+
+/// Another box's part in the copy, over one of this box's.
+pub(super) struct Trespass {
+    pub own: Arc<Part>,
+    pub copied: Part,
+    channel: ChannelId,
+    span: TimeRange,
+}
+
+impl Trespass {
+    pub fn finding(&self) -> SyncFinding {
+        let Self { own, copied, channel, span } = self;
+        let detail = format!(
+            "it has another box's samples from {} to {}, over those of {}, so nothing of {channel} \
+             is sent or pruned; give each box an asset number of its own, and move one of the two \
+             recordings out of its archive",
+            Rfc3339(span.start),
+            Rfc3339(span.end - 1),
+            own.path.display(),
+        );
+        SyncFinding::new(SyncFindingKind::Overlap, &copied.path, detail)
+    }
+}
+
+/// Where two recordings run at once. A slow or short part cannot show as much as `verify` asks for,
+/// though a run of them would, so there any sample within half a step of one of `own` counts.
+fn overlap(own: &Samples, other: &Samples) -> Option<TimeRange> {
+    let span = own.span()?;
+    if own.len() >= FEW_ROWS && span.length() >= SHORT_PART {
+        return Overlap::between(own, other).map(|overlap| overlap.span);
+    }
+    let reach = [own, other].iter().filter_map(|rows| rows.usual_step(None)).min().unwrap_or(0) / 2;
+    let is_near = |&time: &Nanos| {
+        !own.within(TimeRange::inclusive(time, time).widened(reach, reach)).is_empty()
+    };
+    let near: Vec<_> = other.within(span).times().filter(is_near).collect();
+    Some(TimeRange::inclusive(*near.first()?, *near.last()?))
 }
 
 pub(super) struct GroupComparison<'a> {
@@ -152,8 +195,25 @@ impl<'a> GroupComparison<'a> {
                 corrections.push((Arc::clone(&own), correction));
             }
         }
-        let has_other_rows = !other_rows.is_empty();
-        Ok(Ok(CopiedPart { part, is_as_sent, current_rows, has_other_rows, corrections }))
+        Ok(Ok(CopiedPart { part, is_as_sent, current_rows, other_rows, corrections }))
+    }
+
+    /// The first part in the copy with samples over the box's that the box neither holds nor has
+    /// `pruned`.
+    pub fn trespass(&mut self, pruned: Option<&PrunedDay>) -> Result<Option<Trespass>, SyncError> {
+        for file in &self.group.copied {
+            let Ok(CopiedPart { part: copied, other_rows, .. }) = self.copied(file)? else {
+                continue;
+            };
+            let foreign = pruned.map_or(other_rows.clone(), |it| it.without_pruned(&other_rows));
+            for own in foreign.span().map(|span| self.sound_within(span)).unwrap_or_default() {
+                if let Some(span) = overlap(&self.own_rows(&own)?, &foreign) {
+                    let channel = self.group.folder.channel;
+                    return Ok(Some(Trespass { own, copied, channel, span }));
+                }
+            }
+        }
+        Ok(None)
     }
 
     /// With whether the part is still the one that its name stands for.
@@ -183,16 +243,14 @@ impl<'a> GroupComparison<'a> {
 
 /// Whether the group is one part, and a file with the same bytes. Nothing is decoded for that.
 pub(super) fn is_exact_copy(group: &Group, evidence: Evidence) -> bool {
-    let ([own], [CopiedFile { file, .. }]) = (&group.own[..], &group.copied[..]) else {
+    let ([own], [CopiedFile { file, bytes, .. }]) = (&group.own[..], &group.copied[..]) else {
         return false;
     };
-    let storage = group.folder.storage();
-    let copied_bytes = storage.stat(&file.path).ok().flatten().map(|stat| stat.bytes);
-    if copied_bytes != Some(own.bytes) || evidence == Evidence::ReadEverything {
+    if *bytes != own.bytes || evidence == Evidence::ReadEverything {
         return false;
     }
     let Ok(content) = own.content() else { return false };
-    match storage.stated_digest(&file.path) {
+    match group.folder.storage().stated_digest(&file.path) {
         Some(stated) => stated == Digest::of_bytes(&content),
         None => group.folder.open(file).and_then(|it| it.content()).is_ok_and(|it| it == content),
     }

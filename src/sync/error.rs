@@ -1,30 +1,60 @@
-//! What ends a run of `sync` or `prune`.
+//! What ends a run of `sync` or `prune`, and what only holds up one folder.
 
 use std::io::ErrorKind;
 use std::path::PathBuf;
 
 use crate::archive::part::{Fault, PartError};
 use crate::durable::IoError;
-use crate::storage::ServerFailure;
+use crate::storage::is_server_failure;
+
+const NEW_COPY: &str = "To begin a new copy there, run `avdaq sync --new-copy`";
 
 #[derive(Debug, thiserror::Error)]
 pub enum SyncError {
     #[error(transparent)]
     Disk(#[from] IoError),
+    #[error(transparent)]
+    Upload(IoError),
     /// A part that could not be read just now. That says nothing about its content.
     #[error(transparent)]
     Part(#[from] PartError),
     #[error("{} is the archive itself, holds it or lies inside it; choose another place", .0.display())]
     Overlapping(PathBuf),
+    #[error(
+        "{} is on the archive's own file system, so it frees nothing to move days there; check \
+         that its disk is mounted", .0.display()
+    )]
+    SameDisk(PathBuf),
     #[error("{} has no mark of a copy; check that its disk is mounted, and run `avdaq sync` first", .0.display())]
     NeverMarked(PathBuf),
-    #[error(
-        "{} was a copy, and now has no mark of one; check that its disk is mounted. To begin a new \
-         copy there, delete {}", .copy.display(), .record.display()
-    )]
-    MarkIsGone { copy: PathBuf, record: PathBuf },
+    #[error("{} was a copy, and now has no mark of one; check that its disk is mounted. {NEW_COPY}", .0.display())]
+    MarkIsGone(PathBuf),
+    #[error("{} was on a disk of its own, and now is not; check that its disk is mounted. {NEW_COPY}", .0.display())]
+    Unmounted(PathBuf),
     #[error("{} is damaged, or is from a later avdaq; upgrade avdaq, or delete that file", .0.display())]
     UnknownFormat(PathBuf),
+    #[error(
+        "nothing more is sent, since the day's budget cannot be recorded; give --max-bytes for one run instead"
+    )]
+    Unbudgeted(#[source] IoError),
+    #[error("it takes {0} bytes, which is more than a run may send; raise --max-bytes")]
+    TooLarge(u64),
+    /// What has been done so far is safe, and the next run goes on.
+    #[error("the limit of bytes has been reached")]
+    LimitReached,
+}
+
+impl SyncError {
+    /// Whether it concerns one folder or object, so that the others can go on.
+    pub(super) fn is_refusal(&self) -> bool {
+        use ErrorKind::{AlreadyExists, IsADirectory, NotADirectory, PermissionDenied};
+        let cause = match self {
+            Self::Disk(error) | Self::Upload(error) => &error.source,
+            Self::Part(PartError { fault: Fault::Io(cause), .. }) => cause,
+            other => return matches!(other, Self::TooLarge(_)),
+        };
+        matches!(cause.kind(), PermissionDenied | AlreadyExists | IsADirectory | NotADirectory)
+    }
 }
 
 /// Sorts a failure into one that will pass, and one that is a fact about the file.
@@ -45,7 +75,6 @@ pub(super) fn has_changed(error: &PartError) -> bool {
     }
 }
 
-fn is_of_server(error: &PartError) -> bool {
-    let Fault::Io(cause) = &error.fault else { return false };
-    cause.get_ref().is_some_and(|cause| cause.is::<ServerFailure>())
+pub(super) fn is_of_server(error: &PartError) -> bool {
+    matches!(&error.fault, Fault::Io(cause) if is_server_failure(cause))
 }

@@ -3,13 +3,16 @@
 use std::sync::Arc;
 
 use super::error::unless_transient;
-use super::report::{SyncFinding, SyncFindingKind};
+use super::receipts::name_of;
+use super::report::SyncFinding;
 use super::{ArchiveCopy, SyncError};
 use crate::archive::copy_name::CopyName;
 use crate::archive::layout::{File, FileKind, Folder};
 use crate::archive::part::{Lineage, Part};
 use crate::archive::read::FiledPart;
 use crate::model::{Day, TimeRange};
+
+const FOOTER_BYTES: u64 = 4 << 10;
 
 /// Parts of one channel that overlap one another on one day, and no others.
 pub(super) struct Group {
@@ -21,11 +24,36 @@ pub(super) struct Group {
     pub span: TimeRange,
 }
 
+impl Group {
+    /// About what it takes to compare it. Where a digest vouches for a file, only the footer is read.
+    pub fn download_bytes(&self) -> u64 {
+        let storage = self.folder.storage();
+        let bytes = |it: &CopiedFile| match it.name.zip(storage.stated_digest(&it.file.path)) {
+            Some((name, stated)) if name.bytes == stated => it.bytes.min(FOOTER_BYTES),
+            _ => it.bytes,
+        };
+        self.copied.iter().map(bytes).sum()
+    }
+
+    /// About what it takes to hold its parts, both as files and decoded.
+    pub fn memory_bytes(&self) -> u64 {
+        let own = self.own.iter().map(|part| 4 * part.rows as u64 + 8 * part.bytes);
+        own.chain(self.copied.iter().map(|file| 12 * file.bytes)).sum()
+    }
+}
+
 #[derive(Clone)]
 pub(super) struct CopiedFile {
     pub file: File,
     pub name: Option<CopyName>,
     pub span: TimeRange,
+    pub bytes: u64,
+}
+
+impl CopiedFile {
+    pub fn name_and_size(&self) -> (String, u64) {
+        (name_of(&self.file.path), self.bytes)
+    }
 }
 
 /// The parts of one folder of the copy, as they are now.
@@ -52,11 +80,12 @@ impl CopyListing {
                 Some(name) => Ok(Some(name.span)),
                 None => unless_transient(folder.open(&file))?.map(|part| part.span),
             };
+            // Whoever reads the file finds out what is wrong with it.
+            let bytes = folder.storage().stat(&file.path).ok().flatten().map_or(0, |it| it.bytes);
             match span {
-                Ok(span) => listing.files.extend(span.map(|span| CopiedFile { file, name, span })),
-                Err(problem) => {
-                    listing.findings.push(SyncFinding::of_part(SyncFindingKind::Damaged, &problem));
-                }
+                Ok(Some(span)) => listing.files.push(CopiedFile { file, name, span, bytes }),
+                Ok(None) => {}
+                Err(problem) => listing.findings.push(SyncFinding::of_copied_part(&problem)),
             }
         }
         Ok(listing)

@@ -3,33 +3,40 @@
 //! Either side may rewrite its parts, so all that matters is decided by samples, in `comparison`.
 //! Names, digests and receipts only save reading them.
 
+mod backlog;
 #[cfg(feature = "s3")]
 mod bucket_store;
+mod budget;
 mod check;
 mod claim;
 mod comparison;
 mod copy;
 mod correction;
+mod delivery;
 mod error;
 mod folder_store;
 mod group;
+mod last_run;
+mod lookout;
+mod mark;
+mod meter;
 mod proof;
 mod prune;
 mod receipts;
+mod records;
 mod report;
 mod send;
 mod store;
 #[cfg(test)]
 mod tests;
-mod unsent;
 mod update;
-mod uploader;
+mod witness;
 
 pub use check::check;
 pub use copy::ArchiveCopy;
 pub use error::SyncError;
+pub use last_run::LastRun;
+pub use meter::{Limits, MaxBytes};
 pub use prune::{PruneGoal, PruneJob, PruneReport, PrunedDayReport};
 pub use report::{CheckReport, SyncFinding, SyncReport};
 pub use send::SyncJob;
-pub use unsent::unsent_bytes;
-pub use uploader::Limits;

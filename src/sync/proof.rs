@@ -4,16 +4,19 @@ use std::collections::BTreeSet;
 
 use super::comparison::{Evidence, GroupComparison, is_exact_copy};
 use super::correction::Correction;
-use super::group::{CopyListing, Group, days_of, groups};
+use super::group::{CopyListing, days_of, groups};
 use super::report::{SyncFinding, SyncFindingKind};
 use super::update::CONFLICT;
 use super::{ArchiveCopy, SyncError};
+use crate::archive::Archive;
 use crate::archive::layout::Folder;
+use crate::archive::pruned::PrunedDay;
 use crate::archive::read::FiledPart;
 use crate::model::TimeRange;
 
 /// All that is not as it should be. `parts` are those of `folder`, and `range` selects among them.
 pub(super) fn differences(
+    archive: &Archive,
     copy: &ArchiveCopy,
     folder: &Folder,
     parts: &[FiledPart],
@@ -27,19 +30,23 @@ pub(super) fn differences(
         for group in groups(&copy.archive.folder(folder.channel, day), parts, listing.files) {
             let is_selected = group.own.iter().any(|part| part.overlaps(range));
             if is_selected && !is_exact_copy(&group, evidence) {
-                compare(&group, evidence, &mut findings)?;
+                let mut comparison = GroupComparison::new(&group, evidence)?;
+                if compare(&mut comparison, &mut findings)? {
+                    let pruned = PrunedDay::read_or_warn(archive, folder.channel, day);
+                    findings.extend(comparison.trespass(pruned.as_ref())?.map(|it| it.finding()));
+                }
             }
         }
     }
     Ok(findings)
 }
 
+/// Returns whether the copy has rows there that the box does not hold.
 fn compare(
-    group: &Group,
-    evidence: Evidence,
+    comparison: &mut GroupComparison<'_>,
     findings: &mut Vec<SyncFinding>,
-) -> Result<(), SyncError> {
-    let mut comparison = GroupComparison::new(group, evidence)?;
+) -> Result<bool, SyncError> {
+    let (group, mut has_other_rows) = (comparison.group, false);
     let unusable = comparison.unusable.iter();
     findings.extend(unusable.map(|it| SyncFinding::of_part(SyncFindingKind::Unusable, it)));
     let mut damaged = BTreeSet::new();
@@ -48,13 +55,14 @@ fn compare(
         for file in group.copied.iter().filter(|file| own.overlaps(file.span)) {
             match comparison.copied(file)? {
                 Ok(copied) => {
+                    has_other_rows |= !copied.other_rows.is_empty();
                     lacking = lacking.without(&copied.current_rows);
                     let of_own =
                         copied.corrections.iter().filter(|(part, _)| part.path == own.path);
                     correction = of_own.map(|&(_, it)| it).chain(correction).max();
                 }
                 Err(problem) if damaged.insert(problem.path.clone()) => {
-                    findings.push(SyncFinding::of_part(SyncFindingKind::Damaged, &problem));
+                    findings.push(SyncFinding::of_copied_part(&problem));
                 }
                 Err(_) => {}
             }
@@ -75,5 +83,5 @@ fn compare(
         };
         findings.push(SyncFinding::new(kind, &own.path, detail));
     }
-    Ok(())
+    Ok(has_other_rows)
 }

@@ -1,23 +1,25 @@
 //! `prune`: deleting whole days whose samples a copy is shown to hold.
 
 use std::collections::BTreeMap;
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::time::Duration;
 
+use rustix::fs::{Access, access};
 use serde::Serialize;
 
-use super::comparison::{Evidence, PartContent};
+use super::backlog::readable_folders;
 use super::error::{has_changed, unless_transient};
-use super::proof::differences;
+use super::meter::Meter;
 use super::receipts::Receipts;
-use super::report::{SyncFinding, SyncFindingKind};
+use super::report::{SyncFinding, SyncFindingKind, unless_refused};
+use super::witness::Witness;
 use super::{ArchiveCopy, SyncError};
-use crate::archive::layout::{FileKind, Folder, FolderKind};
+use crate::archive::layout::{FileKind, Folder, FolderKind, Listing};
 use crate::archive::pruned::PrunedDay;
 use crate::archive::read::FiledPart;
 use crate::archive::{Archive, Selection, index};
-use crate::durable::{Disk, IoError, Lock, parent};
+use crate::durable::{AtPath, Disk, Held, IoError, Lock, parent};
 use crate::model::{Asset, Day, Nanos, Progress, TimeRange, now};
 use crate::storage::DiskSpace;
 
@@ -47,6 +49,8 @@ pub struct PruneReport {
     pub days: Vec<PrunedDayReport>,
     /// How much less is free than was asked for.
     pub bytes_short: u64,
+    /// Of the days that cannot even be listed.
+    pub findings: Vec<SyncFinding>,
 }
 
 #[derive(Debug, Serialize)]
@@ -69,11 +73,32 @@ struct ProvenFolder<'a> {
 }
 
 impl PruneJob<'_> {
+    /// It can run beside a `sync`, which takes no sample out of a copy, and so spoils no proof.
     pub fn run(&self) -> Result<PruneReport, SyncError> {
-        let _no_other_run = Lock::acquire_folder(self.archive.root())?;
-        let receipts = self.copy.map(|copy| copy.receipts(self.archive)).transpose()?;
-        let days = self.candidates()?;
+        let _no_other_prune = self.lock_assets()?;
+        let Some(copy) = self.copy else { return self.prune(None) };
+        let receipts = &copy.receipts(self.archive)?;
+        if !matches!(self.goal, PruneGoal::OlderThan(_))
+            && copy.store.shares_disk_with(self.archive)
+        {
+            return Err(SyncError::SameDisk(copy.place().to_owned()));
+        }
+        let meter = &Meter::unlimited(&*copy.store);
+        self.prune(Some(Witness::new(self.archive, copy, receipts, meter)))
+    }
+
+    /// The folders are the locks, since a full disk has no room for a file.
+    fn lock_assets(&self) -> Result<Vec<Lock>, IoError> {
+        let folders =
+            self.archive.assets()?.into_iter().map(|it| self.archive.root().join(it.to_string()));
+        let locks = folders.map(|folder| Lock::acquire_folder(&folder));
+        // A folder that cannot be opened is named when it is listed.
+        locks.filter(|lock| lock.as_ref().err().is_none_or(|it| Held::caused(&it.source))).collect()
+    }
+
+    fn prune(&self, mut witness: Option<Witness<'_>>) -> Result<PruneReport, SyncError> {
         let mut report = PruneReport::default();
+        let days = self.candidates(&mut report.findings)?;
         for (done, (&(day, asset), folders)) in (1..).zip(&days) {
             if self.bytes_short(&report)? == Some(0) {
                 break;
@@ -86,11 +111,13 @@ impl PruneJob<'_> {
                 bytes: 0,
                 findings: Vec::new(),
             };
-            match self.prune_day(folders, receipts.as_ref(), &mut outcome) {
+            match self.prune_day(folders, witness.as_mut(), &mut outcome) {
                 Err(SyncError::Part(error)) if has_changed(&error) => {
                     outcome.findings.push(SyncFinding::of_part(SyncFindingKind::Changed, &error));
                 }
-                pruned => pruned?,
+                pruned => {
+                    unless_refused(pruned, parent(&folders[0].path), &mut outcome.findings)?;
+                }
             }
             report.days.push(outcome);
             (self.progress)(done, days.len() as u64);
@@ -99,17 +126,23 @@ impl PruneJob<'_> {
         Ok(report)
     }
 
-    fn candidates(&self) -> Result<BTreeMap<(Day, Asset), Vec<Folder>>, IoError> {
+    /// Names in `findings` the days that cannot be listed.
+    fn candidates(
+        &self,
+        findings: &mut Vec<SyncFinding>,
+    ) -> Result<BTreeMap<(Day, Asset), Vec<Folder>>, IoError> {
         let age = match self.goal {
             PruneGoal::OlderThan(age) => age.as_nanos().try_into().unwrap_or(Nanos::MAX),
             PruneGoal::FreeBytes(_) | PruneGoal::FreeShare(_) => 0,
         };
         let range = TimeRange { start: 0, end: Day::of((now() - age).max(0)).range().start };
+        let selection = Selection { range, ..self.selection.clone() };
         let mut days = BTreeMap::<_, Vec<_>>::new();
-        for folder in self.archive.folders(&Selection { range, ..self.selection.clone() })? {
-            // One with only files of other programs has been pruned already.
-            let files = folder.list()?.0;
-            if files.is_empty() || files.iter().any(|file| file.kind != FileKind::Other) {
+        for folder in readable_folders(self.archive, &selection, findings)? {
+            let is_pruned_already = folder.list().is_ok_and(|Listing(files)| {
+                !files.is_empty() && files.iter().all(|file| file.kind == FileKind::Other)
+            });
+            if !is_pruned_already {
                 days.entry((folder.day, folder.channel.asset)).or_default().push(folder);
             }
         }
@@ -132,7 +165,7 @@ impl PruneJob<'_> {
     fn prune_day(
         &self,
         folders: &[Folder],
-        receipts: Option<&Receipts>,
+        mut witness: Option<&mut Witness<'_>>,
         outcome: &mut PrunedDayReport,
     ) -> Result<(), SyncError> {
         let mut listed = Vec::new();
@@ -140,20 +173,17 @@ impl PruneJob<'_> {
             let parts = accounted_parts(folder, &mut outcome.findings)?;
             outcome.files += parts.len() as u64;
             outcome.bytes += parts.iter().map(|filed| filed.part.bytes).sum::<u64>();
-            if let Some((copy, receipts)) = self.copy.zip(receipts) {
-                let unproven = unproven(copy, folder, &parts)?;
-                let is_unsent = |it: &SyncFinding| {
-                    matches!(it.kind, SyncFindingKind::Missing | SyncFindingKind::Different)
-                };
-                if unproven.iter().any(is_unsent) && !self.dry_run {
-                    receipts.forget(folder)?;
-                }
-                outcome.findings.extend(unproven);
+            if let Some(witness) = &mut witness {
+                outcome.findings.extend(witness.unproven(folder, &parts, self.dry_run)?);
             }
             listed.push((folder, parts));
         }
+        let receipts = witness.as_ref().map(|witness| witness.receipts());
         let mut proven = Vec::new();
         for (folder, parts) in listed {
+            if let Some(witness) = witness.as_mut().filter(|_| outcome.findings.is_empty()) {
+                outcome.findings.extend(witness.overlap_in(folder.channel)?);
+            }
             if outcome.findings.is_empty() {
                 let record = self.record_of(folder, &parts, receipts, &mut outcome.findings)?;
                 proven.push(ProvenFolder { folder, parts, record });
@@ -178,11 +208,8 @@ impl PruneJob<'_> {
         let mut record = earlier.unwrap_or_default();
         let copy = receipts.map(|it| it.copy_id).zip(self.copy.map(ArchiveCopy::place));
         for filed in parts {
-            match unless_transient(PartContent::of(&filed.part))? {
-                Ok(content) => record.add(&content.rows, copy),
-                Err(problem) => {
-                    findings.push(SyncFinding::of_part(SyncFindingKind::Unusable, &problem));
-                }
+            if let Err(problem) = unless_transient(record.add_part(&filed.part, copy))? {
+                findings.push(SyncFinding::of_part(SyncFindingKind::Unusable, &problem));
             }
         }
         Ok(record)
@@ -208,7 +235,7 @@ impl PruneJob<'_> {
             }
         }
         for proven in proven {
-            receipts.map(|receipts| receipts.forget(proven.folder)).transpose()?;
+            receipts.inspect(|receipts| receipts.forget(proven.folder));
             proven.delete(self.archive)?;
         }
         Ok(())
@@ -251,9 +278,10 @@ impl ProvenFolder<'_> {
 }
 
 fn remove_if_empty(disk: &Disk, folder: &Path) -> Result<(), IoError> {
+    use ErrorKind::{DirectoryNotEmpty, NotADirectory, PermissionDenied};
     match disk.remove_dir(folder) {
         Err(error)
-            if matches!(error.kind(), ErrorKind::DirectoryNotEmpty | ErrorKind::NotADirectory) =>
+            if matches!(error.kind(), DirectoryNotEmpty | NotADirectory | PermissionDenied) =>
         {
             Ok(())
         }
@@ -266,6 +294,9 @@ fn accounted_parts(
     folder: &Folder,
     findings: &mut Vec<SyncFinding>,
 ) -> Result<Vec<FiledPart>, IoError> {
+    // Otherwise the day would be recorded as pruned, and stay.
+    let may_delete = access(&folder.path, Access::WRITE_OK).map_err(io::Error::from);
+    may_delete.at("delete from", &folder.path)?;
     let mut name = |path: &Path, detail: &str| {
         findings.push(SyncFinding::new(SyncFindingKind::Unusable, path, detail));
     };
@@ -292,18 +323,4 @@ fn accounted_parts(
     }
     findings.extend(problems.iter().map(|it| SyncFinding::of_part(SyncFindingKind::Unusable, it)));
     Ok(parts)
-}
-
-/// A damaged file in the copy holds nothing back once its samples have been sent again.
-fn unproven(
-    copy: &ArchiveCopy,
-    folder: &Folder,
-    parts: &[FiledPart],
-) -> Result<Vec<SyncFinding>, SyncError> {
-    let mut findings = differences(copy, folder, parts, TimeRange::ALL, Evidence::DigestWillDo)?;
-    findings.retain(|finding| finding.attention);
-    if findings.iter().all(|finding| finding.kind == SyncFindingKind::Damaged) {
-        findings.clear();
-    }
-    Ok(findings)
 }

@@ -1,26 +1,20 @@
-//! What the box remembers of a copy, so that an idle run asks it nothing.
+//! What the box remembers of a copy, so that an idle run asks it nothing. Receipts only save time.
 //!
-//! Receipts only save time. A folder's are removed before its copy is changed, and written again
-//! afterwards, so a run that was cut off leaves none, and the next one lists that folder.
+//! New parts go into a copy before old ones leave it, so a run that is cut off makes no receipt false.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::{Path, PathBuf};
 
-use bytes::Bytes;
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::records::{self, Record, warn_if_unsaved};
 use super::report::{SyncFinding, SyncFindingKind};
 use crate::archive::Archive;
 use crate::archive::layout::{Folder, state_name};
-use crate::durable::{IoError, parent};
-use crate::model::{Digest, Nanos, explain};
+use crate::archive::part::Part;
+use crate::durable::parent;
+use crate::model::{ChannelId, DAY, Digest, Nanos, now};
 use crate::storage::FileStat;
-
-/// Of the receipts, and of the mark and the claims in a copy.
-pub(super) const VERSION: u32 = 1;
-pub(super) const FOLDER: &str = "sync";
 
 /// Those for one copy.
 pub(super) struct Receipts {
@@ -28,13 +22,32 @@ pub(super) struct Receipts {
     pub copy_id: Digest,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+/// The daily check lists each folder of the copy once. It can take several runs.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct DailyCheck {
+    began: Nanos,
+}
+
+impl Record for DailyCheck {
+    const VERSION: u32 = 1;
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub(super) struct FolderReceipts {
-    version: u32,
-    /// The copy's folder had no later sample, so a part that begins here can simply be added.
-    pub sent_until: Nanos,
     /// By the name of the part on the box.
     parts: BTreeMap<String, PartReceipt>,
+    /// The size of each part that the copy's folder is known to have, by its name.
+    pub copied: BTreeMap<String, u64>,
+    /// The latest one that has listed the copy's folder.
+    pub check: DailyCheck,
+    /// Of the box's folder, when the copy was last found to have nothing of another box's over it.
+    pub cleared: Option<Digest>,
+    pub overlap: Option<KnownOverlap>,
+}
+
+impl Record for FolderReceipts {
+    const VERSION: u32 = 2;
 }
 
 /// A part has been dealt with, as long as it stays the same file.
@@ -45,6 +58,17 @@ pub(super) struct PartReceipt {
     /// Why it was not sent whole. Each run names that again.
     #[serde(skip_serializing_if = "Option::is_none")]
     problem: Option<(SyncFindingKind, String)>,
+}
+
+/// Another box's part over one of ours. While both are there, neither need be read again.
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct KnownOverlap {
+    #[serde(with = "StatFields")]
+    pub own: FileStat,
+    /// Below the copy's root.
+    pub copied: String,
+    pub copied_bytes: u64,
+    pub detail: String,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -60,46 +84,79 @@ impl Receipts {
         Self { archive: archive.clone(), copy_id }
     }
 
-    /// Those that cannot be read are as good as none.
-    pub fn of(&self, folder: &Folder) -> Option<FolderReceipts> {
-        parse(&fs::read(self.path(folder)).ok()?)
+    /// Whether this box has sent to that copy before.
+    pub fn exist(&self) -> bool {
+        self.root().exists()
     }
 
-    pub fn save(&self, folder: &Folder, receipts: &FolderReceipts) -> Result<(), IoError> {
-        save_if_room(&self.archive, &self.path(folder), &to_json(receipts))
+    pub fn exist_for(&self, channel: ChannelId) -> bool {
+        self.root().join(state_name(channel)).exists()
+    }
+
+    pub fn of(&self, folder: &Folder) -> FolderReceipts {
+        FolderReceipts::read(&self.path(folder)).unwrap_or_default()
+    }
+
+    pub fn save(&self, folder: &Folder, receipts: &FolderReceipts) {
+        receipts.save(&self.archive, &self.path(folder));
     }
 
     /// Makes the next run compare `folder` with its copy.
-    pub fn forget(&self, folder: &Folder) -> Result<(), IoError> {
+    pub fn forget(&self, folder: &Folder) {
         let (disk, path) = (self.archive.disk(), self.path(folder));
         if path.exists() {
-            disk.remove(&path)?;
+            warn_if_unsaved(disk.remove(&path).and_then(|()| disk.sync_dir(parent(&path))));
         }
-        // A killed run may have removed them without syncing.
-        if parent(&path).exists() { disk.sync_dir(parent(&path)) } else { Ok(()) }
+    }
+
+    pub fn latest_check(&self) -> Option<DailyCheck> {
+        DailyCheck::read(&self.check_path())
+    }
+
+    /// The latest, or a new one if that is a day old.
+    pub fn todays_check(&self) -> DailyCheck {
+        let latest = self.latest_check().filter(|check| now().abs_diff(check.began) < DAY as u64);
+        let check = latest.unwrap_or(DailyCheck { began: now() });
+        check.save(&self.archive, &self.check_path());
+        check
+    }
+
+    fn root(&self) -> PathBuf {
+        self.archive.state_path(records::FOLDER).join(self.copy_id.to_string())
+    }
+
+    fn check_path(&self) -> PathBuf {
+        self.root().join("check.json")
     }
 
     fn path(&self, folder: &Folder) -> PathBuf {
-        let name = format!("{}/{}/{}.json", self.copy_id, state_name(folder.channel), folder.day);
-        self.archive.state_path(FOLDER).join(name)
-    }
-}
-
-impl Default for FolderReceipts {
-    fn default() -> Self {
-        Self { version: VERSION, sent_until: 0, parts: BTreeMap::new() }
+        self.root().join(format!("{}/{}.json", state_name(folder.channel), folder.day))
     }
 }
 
 impl FolderReceipts {
     /// The receipt of the part at `path`, if that is still the file `stat`.
     pub fn get(&self, path: &Path, stat: FileStat) -> Option<&PartReceipt> {
-        self.parts.get(&*name_of(path)).filter(|receipt| receipt.file == stat)
+        self.parts.get(&name_of(path)).filter(|receipt| receipt.file == stat)
     }
 
-    pub fn insert(&mut self, path: &Path, file: FileStat, problem: Option<&SyncFinding>) {
+    pub fn is_due(&self, part: &Part) -> bool {
+        self.get(&part.path, part.stat()).is_none()
+    }
+
+    /// Whether the copy is said to have all of `part`.
+    pub fn has_arrived(&self, part: &Part) -> bool {
+        self.get(&part.path, part.stat()).is_some_and(|receipt| receipt.problem.is_none())
+    }
+
+    pub fn insert(&mut self, part: &Part, problem: Option<&SyncFinding>) {
         let problem = problem.map(|finding| (finding.kind, finding.detail.clone()));
-        self.parts.insert(name_of(path).into_owned(), PartReceipt { file, problem });
+        self.parts.insert(name_of(&part.path), PartReceipt { file: part.stat(), problem });
+    }
+
+    /// Makes every part due again.
+    pub fn withdraw(&mut self) {
+        self.parts.clear();
     }
 
     pub fn has_problems(&self) -> bool {
@@ -113,49 +170,6 @@ impl PartReceipt {
     }
 }
 
-fn name_of(path: &Path) -> std::borrow::Cow<'_, str> {
-    path.file_name().unwrap_or_default().to_string_lossy()
-}
-
-/// The file that says that `place` has been a copy of `archive`. It is not among the receipts,
-/// since deleting those must do no harm.
-pub(super) fn place_record(archive: &Archive, place: &Path) -> PathBuf {
-    let digest = Digest::of_bytes(place.as_os_str().as_encoded_bytes());
-    archive.state_path("copies").join(digest.to_string())
-}
-
-/// A box whose disk is full must still send its parts, or it could never free them.
-pub(super) fn save_if_room(archive: &Archive, path: &Path, content: &[u8]) -> Result<(), IoError> {
-    let disk = archive.disk();
-    match disk.create_dirs(archive.root(), parent(path)).and_then(|()| disk.replace(path, content))
-    {
-        Err(error) if error.may_pass() => {
-            tracing::warn!("{}; a later run will write it", explain(&error));
-            Ok(())
-        }
-        saved => saved,
-    }
-}
-
-/// `None` if it is damaged, or of another version.
-pub(super) fn parse<T: DeserializeOwned>(json: &[u8]) -> Option<T> {
-    #[derive(Deserialize)]
-    struct VersionField {
-        version: u32,
-    }
-    serde_json::from_slice::<VersionField>(json).ok().filter(|it| it.version == VERSION)?;
-    serde_json::from_slice(json).ok()
-}
-
-pub(super) fn to_json(record: &impl Serialize) -> Bytes {
-    serde_json::to_vec(record).expect("every key is a string").into()
-}
-
-#[test]
-fn receipts_of_version_1_are_read() {
-    let pattern = "tests/fixtures/copy-v1/parquet/.avdaq/sync/*/asset001-ch08/2020-01-02.json";
-    let path = glob::glob(pattern).unwrap().next().unwrap().unwrap();
-    let receipts: FolderReceipts = parse(&fs::read(path).unwrap()).unwrap();
-    assert_eq!(receipts.sent_until, 1_577_923_319_000_000_001);
-    assert!(receipts.parts["part-0001.parquet"].file.bytes > 0 && !receipts.has_problems());
+pub(super) fn name_of(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }

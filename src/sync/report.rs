@@ -1,29 +1,59 @@
 //! What `sync` and `prune` have done and found.
 
+use std::io::ErrorKind;
 use std::path::Path;
 
 use serde::Serialize;
 
-use crate::archive::part::PartError;
+use super::SyncError;
+use crate::archive::part::{Fault, PartError};
+use crate::model::{Digest, explain};
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Serialize)]
 pub struct SyncReport {
+    /// The id in the copy's mark.
+    pub copy_id: Digest,
     pub files_sent: u64,
     pub bytes_sent: u64,
     /// Parts in the copy whose samples are now in newer ones.
     pub files_replaced: u64,
     /// What a limit has left for the next run.
     pub bytes_left: u64,
+    /// All that went to the copy and came from it, which is what a limit counts.
+    pub bytes_transferred: u64,
     #[serde(skip)]
     pub findings: Vec<SyncFinding>,
 }
 
-#[derive(Debug, Default, Serialize)]
+impl SyncReport {
+    pub(super) fn of(copy_id: Digest) -> Self {
+        Self {
+            copy_id,
+            files_sent: 0,
+            bytes_sent: 0,
+            files_replaced: 0,
+            bytes_left: 0,
+            bytes_transferred: 0,
+            findings: Vec::new(),
+        }
+    }
+}
+
+#[derive(Debug, Serialize)]
 pub struct CheckReport {
+    pub copy_id: Digest,
     /// The parts on the box that were compared.
     pub files_checked: u64,
+    /// The days whose records were compared, since the box no longer has their parts.
+    pub pruned_days_checked: u64,
     #[serde(skip)]
     pub findings: Vec<SyncFinding>,
+}
+
+impl CheckReport {
+    pub(super) fn of(copy_id: Digest) -> Self {
+        Self { copy_id, files_checked: 0, pruned_days_checked: 0, findings: Vec::new() }
+    }
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -34,7 +64,7 @@ pub struct SyncFinding {
     pub attention: bool,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, serde::Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, serde::Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum SyncFindingKind {
     /// A file on the box whose rows are not accounted for.
@@ -48,8 +78,18 @@ pub enum SyncFindingKind {
     Corrected,
     /// Both have corrected the same samples.
     Conflict,
-    /// Another box sends this channel.
+    /// A box with other names sends this channel.
     Claimed,
+    /// The copy has another box's samples over this one's.
+    Overlap,
+    /// It has another box's samples between this one's.
+    Shared,
+    /// The place has another mark than before.
+    OtherCopy,
+    /// A folder or an object may not be read, written or removed.
+    Refused,
+    /// The selection holds nothing to check.
+    Empty,
     /// Another program has changed it meanwhile.
     Changed,
     /// It is larger than all that a run may send.
@@ -66,5 +106,36 @@ impl SyncFinding {
         let remedy = fault.remedy().filter(|_| kind == SyncFindingKind::Unusable);
         let remedy = remedy.map(|command| format!("; try `{command}`")).unwrap_or_default();
         Self::new(kind, path, format!("{fault}{remedy}"))
+    }
+
+    /// For a part in the copy that cannot be read, which need not be damaged.
+    pub(super) fn of_copied_part(problem: &PartError) -> Self {
+        match &problem.fault {
+            Fault::Io(cause) if cause.kind() == ErrorKind::PermissionDenied => {
+                Self::of_part(SyncFindingKind::Refused, problem)
+            }
+            _ => Self::of_part(SyncFindingKind::Damaged, problem),
+        }
+    }
+
+    pub(super) fn refused(path: &Path, error: &SyncError) -> Self {
+        let is_too_large = matches!(error, SyncError::TooLarge(_));
+        let kind = if is_too_large { SyncFindingKind::TooLarge } else { SyncFindingKind::Refused };
+        Self::new(kind, path, explain(error))
+    }
+}
+
+/// Turns a refusal of the work on `path` into a finding.
+pub(super) fn unless_refused<T>(
+    result: Result<T, SyncError>,
+    path: &Path,
+    findings: &mut Vec<SyncFinding>,
+) -> Result<Option<T>, SyncError> {
+    match result {
+        Err(error) if error.is_refusal() => {
+            findings.push(SyncFinding::refused(path, &error));
+            Ok(None)
+        }
+        result => result.map(Some),
     }
 }

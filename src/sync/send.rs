@@ -1,283 +1,312 @@
-//! `sync`: sending what a copy lacks, day by day and oldest first.
+//! `sync`: looking at all that is to be sent, and then sending it day by day.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 
+use super::backlog::{Backlog, readable_folders};
 use super::claim::claim;
+use super::delivery::{Delivery, deliver};
 use super::error::has_changed;
-use super::group::{CopyListing, Group, days_of, groups};
-use super::receipts::{FolderReceipts, Receipts};
-use super::report::{SyncFinding, SyncFindingKind, SyncReport};
-use super::unsent::{LastRun, UnsentParts};
-use super::update::{Interruption, OwnProblem, update};
-use super::uploader::{Limits, Uploader};
+use super::last_run::LastRun;
+use super::lookout::{Lookout, Sight};
+use super::meter::{Limits, Meter};
+use super::report::{SyncFinding, SyncFindingKind, SyncReport, unless_refused};
 use super::{ArchiveCopy, SyncError};
-use crate::archive::layout::{FileKind, Folder, FolderKind};
-use crate::archive::part::{Fault, Part, PartError};
-use crate::archive::read::FiledPart;
+use crate::archive::layout::{Folder, FolderKind};
 use crate::archive::{Archive, Selection};
-use crate::durable::{IoError, Lock};
-use crate::model::{ChannelId, Day, Nanos, Progress, TimeRange, now};
+use crate::durable::Lock;
+use crate::model::{ChannelId, Day, Progress, TimeRange};
 
 /// How often a day is planned anew because upkeep has changed it.
 const ATTEMPTS: usize = 4;
+/// After this, a folder is looked at again before parts are sent to it.
+const SIGHT_LASTS: Duration = Duration::from_secs(60);
 
 pub struct SyncJob<'a> {
     pub archive: &'a Archive,
     pub copy: &'a ArchiveCopy,
     pub selection: &'a Selection,
     pub limits: Limits,
+    pub newest_first: bool,
+    /// Whether the place may have become another copy, or none, since the last run.
+    pub is_new_copy: bool,
     /// In bytes.
     pub progress: Progress<'a>,
 }
 
 impl SyncJob<'_> {
     pub fn run(&self) -> Result<SyncReport, SyncError> {
-        let _no_other_run = Lock::acquire_folder(self.archive.root())?;
-        let receipts = self.copy.mark(self.archive)?;
-        let mut report = SyncReport::default();
-        let days = self.unsent_days(&receipts, &mut report.findings)?;
-        self.note_completeness(&receipts, days.keys().next().copied())?;
+        let Self { archive, copy, .. } = *self;
+        let _no_other_run = Lock::acquire_folder(archive.root())?;
+        let mut last_run = LastRun::begin(archive);
+        let meter = &Meter::new(&*copy.store, self.limits, archive)?;
+        let sent = self.send(meter, &mut last_run);
+        let report = meter.finish().and(sent);
+        if let Ok(report) = &report {
+            last_run.note_end(report);
+        }
+        last_run.store(archive);
+        report
+    }
+
+    fn send(&self, meter: &Meter<'_>, last_run: &mut LastRun) -> Result<SyncReport, SyncError> {
+        let Self { archive, copy, .. } = *self;
+        let mut findings = Vec::new();
+        let receipts = &match copy.last_receipts(archive).filter(|_| meter.is_used_up()) {
+            Some(receipts) => receipts,
+            None => copy.mark(archive, self.is_new_copy, &mut findings)?,
+        };
         let mut run = SyncRun {
             job: self,
-            total_bytes: days.values().flatten().map(UnsentParts::bytes).sum(),
-            done_bytes: 0,
-            uploader: Uploader { store: &*self.copy.store, limits: self.limits, report },
-            receipts: &receipts,
-            may_send: BTreeMap::new(),
+            lookout: Lookout { archive, copy, receipts, meter, check: receipts.todays_check() },
+            report: SyncReport { findings, ..SyncReport::of(receipts.copy_id) },
+            unsent: BTreeMap::new(),
+            claimed: BTreeSet::new(),
+            barred: BTreeSet::new(),
         };
-        for unsent in days.values() {
-            if !run.send_day(unsent)? {
-                run.uploader.report.bytes_left = run.total_bytes.saturating_sub(run.done_bytes);
-                break;
-            }
-        }
-        let is_unsent = |before: &UnsentParts| {
-            let after = UnsentParts::of(&before.folder, receipts.of(&before.folder).as_ref());
-            !after.is_ok_and(|after| after.files.is_empty())
-        };
-        let first_unsent = days.iter().find(|(_, folders)| folders.iter().any(is_unsent));
-        self.note_completeness(&receipts, first_unsent.map(|(&day, _)| day))?;
-        Ok(run.uploader.report)
-    }
+        let is_of_all = *self.selection == Selection::ALL;
+        let to_look_at = run.survey()?;
+        last_run.note_progress(receipts.copy_id, is_of_all, run.first_unsent_day());
+        last_run.store(archive);
 
-    /// Names in `findings` what is known to be wrong.
-    fn unsent_days(
-        &self,
-        receipts: &Receipts,
-        findings: &mut Vec<SyncFinding>,
-    ) -> Result<BTreeMap<Day, Vec<UnsentParts>>, IoError> {
-        let (folders, leftovers): (Vec<_>, Vec<_>) =
-            (self.archive.stored_folders(self.selection)?)
-                .into_iter()
-                .partition(|folder| folder.kind == FolderKind::Parts);
-        let problems = leftovers.iter().flat_map(Folder::parts).filter_map(Result::err);
-        findings.extend(problems.map(|it| SyncFinding::of_part(SyncFindingKind::Unusable, &it)));
-
-        let survey = |folder: &Folder| UnsentParts::of(folder, receipts.of(folder).as_ref());
-        let mut days = BTreeMap::<_, Vec<_>>::new();
-        for mut unsent in folders.par_iter().map(survey).collect::<Result<Vec<_>, _>>()? {
-            findings.append(&mut unsent.findings);
-            if !unsent.files.is_empty() {
-                days.entry(unsent.folder.day).or_default().push(unsent);
-            }
+        let sent = run.look_at_all(to_look_at).and_then(|()| run.send_all());
+        last_run.note_progress(receipts.copy_id, is_of_all, run.first_unsent_day());
+        match sent {
+            Ok(()) => Ok(run.finish(false)),
+            Err(SyncError::LimitReached) => Ok(run.finish(true)),
+            Err(error) => Err(error),
         }
-        Ok(days)
-    }
-
-    fn note_completeness(
-        &self,
-        receipts: &Receipts,
-        first_unsent: Option<Day>,
-    ) -> Result<(), IoError> {
-        let mut day = Day::of(now());
-        if *self.selection != Selection::ALL {
-            day = LastRun::complete_before(self.archive, receipts.copy_id);
-        }
-        LastRun::save(self.archive, receipts.copy_id, first_unsent.map_or(day, |it| it.min(day)))
     }
 }
 
 struct SyncRun<'a> {
     job: &'a SyncJob<'a>,
-    receipts: &'a Receipts,
-    uploader: Uploader<'a>,
-    /// For the channels whose claims have been looked at.
-    may_send: BTreeMap<ChannelId, bool>,
-    total_bytes: u64,
-    done_bytes: u64,
+    lookout: Lookout<'a>,
+    report: SyncReport,
+    unsent: BTreeMap<(Day, ChannelId), Unsent>,
+    /// The channels that the copy has granted to this box, and those that it must not send.
+    claimed: BTreeSet<ChannelId>,
+    barred: BTreeSet<ChannelId>,
 }
 
-/// What is to be done for one folder on the box.
-struct FolderPlan {
-    folder: Folder,
-    receipts: FolderReceipts,
-    groups: Vec<Group>,
-    /// The parts that get a receipt once all their groups are done.
-    parts: Vec<Arc<Part>>,
-    problems: Vec<OwnProblem>,
-}
-
-impl FolderPlan {
-    /// `own` is all the parts of the box's folder, and `listing` what `copy_folder` has.
-    fn add_day(&mut self, copy_folder: &Folder, own: &[FiledPart], listing: CopyListing) {
-        let copied_until = listing.files.iter().map(|file| file.span.end).max();
-        let due: HashSet<_> = self.parts.iter().map(|part| &part.path).collect();
-        let mut groups = groups(copy_folder, own, listing.files);
-        groups.retain(|group| group.own.iter().any(|part| due.contains(&part.path)));
-        if copy_folder.day == self.folder.day {
-            let ends = groups.iter().map(|group| group.span.end).chain(copied_until);
-            self.receipts.sent_until = ends.fold(self.receipts.sent_until, Nanos::max);
-        }
-        self.groups.extend(groups);
-    }
+/// A folder with parts that are due.
+struct Unsent {
+    backlog: Backlog,
+    /// What this run has seen of its copy, and when.
+    sight: Option<(Sight, Instant)>,
 }
 
 impl SyncRun<'_> {
-    /// Returns `false` if the limit of bytes has been reached.
-    fn send_day(&mut self, folders: &[UnsentParts]) -> Result<bool, SyncError> {
-        let (findings, done_bytes) = (self.uploader.report.findings.len(), self.done_bytes);
-        let mut attempts = 0;
-        loop {
-            let error = match self.try_day(folders) {
-                Ok(()) => return Ok(true),
-                Err(Interruption::Limit) => return Ok(false),
-                Err(Interruption::Failed(SyncError::Part(error))) if has_changed(&error) => error,
-                Err(Interruption::Failed(error)) => return Err(error),
-            };
-            attempts += 1;
-            if attempts == ATTEMPTS {
-                self.add_finding(SyncFinding::of_part(SyncFindingKind::Changed, &error));
-                return Ok(true);
+    /// Finds what is due, and returns the folders that need a look. It goes beyond the selected
+    /// times, since another box's samples on any day bar a channel.
+    fn survey(&mut self) -> Result<Vec<Folder>, SyncError> {
+        let (findings, lookout) = (&mut self.report.findings, &self.lookout);
+        let selection = Selection { range: TimeRange::ALL, ..self.job.selection.clone() };
+        let folders = readable_folders(self.job.archive, &selection, findings)?;
+        let (folders, leftovers): (Vec<_>, Vec<_>) =
+            folders.into_iter().partition(|folder| folder.kind == FolderKind::Parts);
+        let is_selected = |folder: &Folder| folder.day.range().overlaps(self.job.selection.range);
+        let problems = leftovers.iter().filter(|it| is_selected(it)).flat_map(Folder::parts);
+        let problems = problems.filter_map(Result::err);
+        findings.extend(problems.map(|it| SyncFinding::of_part(SyncFindingKind::Unusable, &it)));
+
+        let survey = |folder: &Folder| {
+            let mut backlog = Backlog::of(folder.clone(), lookout.receipts.of(folder))?;
+            let needs_look = lookout.is_due(&backlog);
+            if backlog.files.is_empty() {
+                // Those of a year would not fit in memory.
+                backlog.receipts = Default::default();
             }
-            self.uploader.report.findings.truncate(findings);
-            self.may_send.clear();
-            self.done_bytes = done_bytes;
+            Ok((backlog, needs_look))
+        };
+        let mut to_look_at = Vec::new();
+        for (folder, surveyed) in
+            folders.iter().zip(folders.par_iter().map(survey).collect::<Vec<_>>())
+        {
+            let Ok((mut backlog, needs_look)) =
+                surveyed.map_err(|error| findings.push(SyncFinding::refused(&folder.path, &error)))
+            else {
+                continue;
+            };
+            let known = backlog.findings.drain(..).filter(|_| is_selected(folder));
+            findings.extend(known.map(|(finding, _)| finding));
+            to_look_at.extend(needs_look.then(|| folder.clone()));
+            if !backlog.files.is_empty() {
+                self.unsent.insert((folder.day, folder.channel), Unsent { backlog, sight: None });
+            }
         }
+        Ok(to_look_at)
     }
 
-    fn try_day(&mut self, folders: &[UnsentParts]) -> Result<(), Interruption> {
-        let mut plans = Vec::new();
-        for unsent in folders {
-            plans.extend(self.plan(&unsent.folder)?);
+    fn look_at_all(&mut self, folders: Vec<Folder>) -> Result<(), SyncError> {
+        for folder in folders {
+            let key = (folder.day, folder.channel);
+            if !self.unsent.contains_key(&key) {
+                let backlog = Backlog::of(folder.clone(), self.lookout.receipts.of(&folder))?;
+                self.unsent.insert(key, Unsent { backlog, sight: None });
+            }
+            // Where upkeep gets in between, the look before the sending is the one that counts.
+            let looked = match self.look(key) {
+                Err(SyncError::Part(error)) if has_changed(&error) => Ok(None),
+                looked => looked,
+            };
+            if self.unsent[&key].backlog.files.is_empty() {
+                self.unsent.remove(&key);
+            }
+            unless_refused(looked, &folder.path, &mut self.report.findings)?;
         }
-        // By time, so that all channels get equally far within a limit.
-        let mut order = Vec::new();
-        for (plan_index, plan) in plans.iter().enumerate() {
-            let groups = plan.groups.iter().enumerate();
-            order.extend(groups.map(|(index, group)| (group.span.start, plan_index, index)));
-        }
-        order.sort_unstable();
-        for plan in plans.iter().filter(|plan| !plan.groups.is_empty()) {
-            self.forget_receipts(plan)?;
-        }
-        for (_, plan_index, index) in order {
-            let FolderPlan { groups, problems, .. } = &mut plans[plan_index];
-            problems.extend(update(&groups[index], &mut self.uploader)?);
-            self.done_bytes += groups[index].own.iter().map(|part| part.bytes).sum::<u64>();
-            (self.job.progress)(self.done_bytes.min(self.total_bytes), self.total_bytes);
-        }
-        Ok(plans.into_iter().try_for_each(|plan| self.write_receipts(plan))?)
+        Ok(())
     }
 
-    /// `None` if nothing is to be sent, or nothing may be.
-    fn plan(&mut self, folder: &Folder) -> Result<Option<FolderPlan>, SyncError> {
-        let earlier = self.receipts.of(folder);
-        let (parts, problems) = folder.filed_parts();
-        let has_receipt = |part: &Part| {
-            earlier.as_ref().is_some_and(|it| it.get(&part.path, part.stat()).is_some())
-        };
-        let is_due = |filed: &&FiledPart| {
-            !has_receipt(&filed.part) && filed.is_selected(self.job.selection.range)
-        };
-        let due: Vec<_> =
-            parts.iter().filter(is_due).map(|filed| Arc::clone(&filed.part)).collect();
-        for problem in &problems {
-            self.add_finding(unusable(folder, problem));
-        }
-        if due.is_empty() || !self.may_send(folder.channel)? {
+    /// Returns what the folder's copy is like, or `None` if its channel is barred.
+    fn look(&mut self, key @ (_, channel): (Day, ChannelId)) -> Result<Option<Sight>, SyncError> {
+        let Some(Unsent { backlog, sight }) = self.unsent.get_mut(&key) else { return Ok(None) };
+        if self.barred.contains(&channel) {
             return Ok(None);
         }
-        let only_adds = earlier.as_ref().is_some_and(|earlier| {
-            let after = TimeRange { start: earlier.sent_until, ..TimeRange::ALL };
-            let after = after.intersect(folder.day.range());
-            due.iter().filter_map(|part| part.span).all(|span| after.covers(span))
-        });
-
-        let days = due.iter().flat_map(|part| days_of(part)).chain([folder.day]);
-        let days: BTreeSet<_> = days.collect();
-        let (receipts, folder) = (earlier.unwrap_or_default(), folder.clone());
-        let mut plan =
-            FolderPlan { folder, receipts, groups: Vec::new(), parts: due, problems: Vec::new() };
-        for day in days {
-            let mut listing = CopyListing::default();
-            if !only_adds {
-                listing = CopyListing::of(self.job.copy, &plan.folder, day)?;
-            }
-            self.uploader.report.findings.append(&mut listing.findings);
-            plan.add_day(&self.job.copy.archive.folder(plan.folder.channel, day), &parts, listing);
-        }
-        Ok(Some(plan))
-    }
-
-    fn may_send(&mut self, channel: ChannelId) -> Result<bool, SyncError> {
-        if let Some(&may_send) = self.may_send.get(&channel) {
-            return Ok(may_send);
-        }
-        let SyncJob { archive, copy, .. } = self.job;
-        let sensor = newest_part(archive, channel)?.map(|part| part.sensor).unwrap_or_default();
-        let refusal = claim(archive, copy, channel, &sensor)?;
-        self.may_send.insert(channel, refusal.is_none());
-        Ok(refusal.map(|finding| self.add_finding(finding)).is_none())
-    }
-
-    /// Those of each day that the plan writes to, which will no longer say what the copy has.
-    fn forget_receipts(&self, plan: &FolderPlan) -> Result<(), IoError> {
-        let days = plan.groups.iter().map(|group| group.folder.day).chain([plan.folder.day]);
-        let folder_of = |day| self.job.archive.folder(plan.folder.channel, day);
-        BTreeSet::from_iter(days)
-            .into_iter()
-            .try_for_each(|day| self.receipts.forget(&folder_of(day)))
-    }
-
-    fn write_receipts(&mut self, mut plan: FolderPlan) -> Result<(), IoError> {
-        for part in &plan.parts {
-            let problem = plan.problems.iter().find(|problem| problem.path == part.path);
-            let finding = problem.map(|problem| &problem.finding);
-            if problem.is_none_or(|problem| problem.is_lasting) {
-                plan.receipts.insert(&part.path, part.stat(), finding);
-            }
-            self.uploader.report.findings.extend(finding.cloned());
-        }
-        self.receipts.save(&plan.folder, &plan.receipts)
-    }
-
-    fn add_finding(&mut self, finding: SyncFinding) {
-        self.uploader.report.findings.push(finding);
-    }
-}
-
-/// Today, a file with no footer may be one that another program is still writing.
-fn unusable(folder: &Folder, problem: &PartError) -> SyncFinding {
-    let may_be_open =
-        matches!(problem.fault, Fault::Empty | Fault::NoFooter) && folder.day == Day::of(now());
-    SyncFinding {
-        attention: !may_be_open,
-        ..SyncFinding::of_part(SyncFindingKind::Unusable, problem)
-    }
-}
-
-fn newest_part(archive: &Archive, channel: ChannelId) -> Result<Option<Part>, IoError> {
-    for day in archive.days(channel.asset)?.into_iter().rev() {
-        let folder = archive.folder(channel, day);
-        let listing = folder.list()?;
-        if let Some(part) =
-            listing.of_kind(FileKind::Part).rev().find_map(|it| folder.open(it).ok())
+        backlog.refresh()?;
+        if let Some((sight, seen)) = sight.as_ref().filter(|_| !self.lookout.is_due(backlog))
+            && seen.elapsed() < SIGHT_LASTS
         {
-            return Ok(Some(part));
+            return Ok(Some(sight.clone()));
+        }
+        let looked = self.lookout.look(backlog, &mut self.report.findings);
+        self.lookout.receipts.save(&backlog.folder, &backlog.receipts);
+        backlog.refresh()?;
+        match looked? {
+            Sight::Overlap(finding) => {
+                self.bar(channel, finding);
+                Ok(None)
+            }
+            seen => Ok(Some(sight.insert((seen, Instant::now())).0.clone())),
         }
     }
-    Ok(None)
+
+    fn bar(&mut self, channel: ChannelId, why: SyncFinding) {
+        self.barred.insert(channel);
+        self.report.findings.push(why);
+    }
+
+    fn send_all(&mut self) -> Result<(), SyncError> {
+        let range = self.job.selection.range;
+        // Another program's part can run past midnight.
+        let may_be_selected =
+            |day: &Day| day.range().widened(0, day.range().length()).overlaps(range);
+        let mut days: Vec<_> =
+            self.unsent.keys().map(|&(day, _)| day).filter(may_be_selected).collect();
+        days.dedup();
+        if self.job.newest_first {
+            days.reverse();
+        }
+        let total_bytes = self.bytes_due();
+        for day in days {
+            for attempt in 1..=ATTEMPTS {
+                match self.send_day(day, total_bytes) {
+                    Err(SyncError::Part(error)) if has_changed(&error) => {
+                        let finding = SyncFinding::of_part(SyncFindingKind::Changed, &error);
+                        self.report.findings.extend((attempt == ATTEMPTS).then_some(finding));
+                    }
+                    Err(error) => return Err(error),
+                    Ok(()) => break,
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn send_day(&mut self, day: Day, total_bytes: u64) -> Result<(), SyncError> {
+        let keys: Vec<_> = self.unsent.keys().copied().filter(|key| key.0 == day).collect();
+        let mut deliveries = Vec::new();
+        for key in keys {
+            let (path, planned) = (self.unsent[&key].backlog.folder.path.clone(), self.plan(key));
+            deliveries.extend(unless_refused(planned, &path, &mut self.report.findings)?.flatten());
+        }
+        let done_before = total_bytes.saturating_sub(self.bytes_due());
+        let progress =
+            |done: u64| (self.job.progress)(total_bytes.min(done_before + done), total_bytes);
+        let (store, meter) = (&*self.job.copy.store, self.lookout.meter);
+        let delivered = deliver(&deliveries, store, meter, self.job.newest_first, &progress);
+        // What has been learned is kept, however the day ends.
+        for delivery in deliveries {
+            let key = (day, delivery.channel());
+            let Some(Unsent { mut backlog, .. }) = self.unsent.remove(&key) else { continue };
+            delivery.account(&mut backlog.receipts, &mut self.report);
+            self.lookout.receipts.save(&backlog.folder, &backlog.receipts);
+            backlog.refresh()?;
+            if !backlog.files.is_empty() {
+                self.unsent.insert(key, Unsent { backlog, sight: None });
+            }
+        }
+        delivered
+    }
+
+    /// `None` if nothing of this folder can or may be sent.
+    fn plan(
+        &mut self,
+        key @ (_, channel): (Day, ChannelId),
+    ) -> Result<Option<Delivery>, SyncError> {
+        let meter = self.lookout.meter;
+        if self.unsent[&key].backlog.files.iter().all(|&(_, size)| meter.check_size(size).is_err())
+        {
+            return Ok(None);
+        }
+        let Some(sight) = self.look(key)? else { return Ok(None) };
+        let (backlog, findings) = (&self.unsent[&key].backlog, &mut self.report.findings);
+        let mut delivery = Delivery::of(backlog, self.job.selection.range, findings);
+        if delivery.is_empty() || !self.claim(channel)? {
+            return Ok(None);
+        }
+        for day in delivery.days() {
+            if day != key.0 {
+                // They would no longer say all that the copy has of that day.
+                self.lookout.receipts.forget(&self.job.archive.folder(channel, day));
+                if let Some(unsent) = self.unsent.get_mut(&(day, channel)) {
+                    unsent.backlog.receipts = Default::default();
+                }
+            }
+            let is_empty = matches!(sight, Sight::Empty);
+            delivery.add_day(self.job.copy, day, is_empty, &mut self.report.findings)?;
+        }
+        Ok(Some(delivery))
+    }
+
+    fn claim(&mut self, channel: ChannelId) -> Result<bool, SyncError> {
+        if !self.claimed.contains(&channel) {
+            match claim(self.job.archive, self.job.copy, self.lookout.meter, channel)? {
+                Some(refusal) => self.bar(channel, refusal),
+                None => _ = self.claimed.insert(channel),
+            }
+        }
+        Ok(self.claimed.contains(&channel))
+    }
+
+    fn selected(&self) -> impl Iterator<Item = &Backlog> {
+        let backlogs = self.unsent.values().map(|unsent| &unsent.backlog);
+        backlogs.filter(|backlog| backlog.folder.day.range().overlaps(self.job.selection.range))
+    }
+
+    fn bytes_due(&self) -> u64 {
+        self.selected().map(Backlog::bytes).sum()
+    }
+
+    fn first_unsent_day(&self) -> Option<Day> {
+        self.unsent.keys().next().map(|&(day, _)| day)
+    }
+
+    fn finish(mut self, has_reached_limit: bool) -> SyncReport {
+        // Also those that this run has not come to, so that the first run names them all.
+        let too_large =
+            self.selected().flat_map(|backlog| &backlog.files).filter_map(|(path, size)| {
+                Some(SyncFinding::refused(path, &self.lookout.meter.check_size(*size).err()?))
+            });
+        let too_large: Vec<_> = too_large.collect();
+        self.report.findings.extend(too_large);
+        let mut named = HashSet::new();
+        self.report.findings.retain(|finding| named.insert((finding.path.clone(), finding.kind)));
+        self.report.bytes_left = if has_reached_limit { self.bytes_due() } else { 0 };
+        self.report.bytes_transferred = self.job.copy.store.traffic();
+        self.report
+    }
 }

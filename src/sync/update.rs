@@ -13,8 +13,9 @@ use super::SyncError;
 use super::comparison::{Evidence, GroupComparison, is_exact_copy};
 use super::correction::Correction;
 use super::group::Group;
+use super::meter::Meter;
 use super::report::{SyncFinding, SyncFindingKind};
-use super::uploader::Uploader;
+use super::store::CopyStore;
 use crate::archive::copy_name::CopyName;
 use crate::archive::part::{
     self, ARROW_SCHEMA_KEY, Description, Effort, Fault, MAX_ROWS, Part, PartError,
@@ -25,17 +26,16 @@ use crate::storage::FileStat;
 pub(super) const CONFLICT: &str = "its calibration was changed both here and in the copy, where \
     that change stands; give both the same one with `avdaq recalibrate`";
 
-/// Why an update was not finished. What it has done so far is safe, and the next one goes on.
-pub(super) enum Interruption {
-    /// The next part would pass the limit of bytes.
-    Limit,
-    Failed(SyncError),
-}
-
-impl<E: Into<SyncError>> From<E> for Interruption {
-    fn from(error: E) -> Self {
-        Self::Failed(error.into())
-    }
+/// What an update has done, also if it was cut short.
+#[derive(Default)]
+pub(super) struct GroupOutcome {
+    pub is_complete: bool,
+    /// Each with its size.
+    pub added: Vec<(PathBuf, u64)>,
+    pub removed: Vec<PathBuf>,
+    pub problems: Vec<OwnProblem>,
+    /// Those about the copy's files.
+    pub findings: Vec<SyncFinding>,
 }
 
 /// What keeps one of the box's parts from being sent whole.
@@ -48,10 +48,17 @@ pub(super) struct OwnProblem {
 
 pub(super) fn update(
     group: &Group,
-    uploader: &mut Uploader<'_>,
-) -> Result<Vec<OwnProblem>, Interruption> {
+    store: &dyn CopyStore,
+    meter: &Meter<'_>,
+    outcome: &mut GroupOutcome,
+) -> Result<(), SyncError> {
+    match &group.copied[..] {
+        // This spares decoding a part that cannot be sent.
+        [] => group.own.iter().try_for_each(|own| meter.check_size(own.bytes))?,
+        _ => meter.reserve(group.download_bytes())?,
+    }
     if is_exact_copy(group, Evidence::DigestWillDo) {
-        return Ok(Vec::new());
+        return Ok(());
     }
     let comparison = GroupComparison::new(group, Evidence::DigestWillDo)?;
     let unusable = |problem: &PartError| OwnProblem {
@@ -59,10 +66,12 @@ pub(super) fn update(
         finding: SyncFinding::of_part(SyncFindingKind::Unusable, problem),
         is_lasting: !matches!(problem.fault, Fault::Io(_)),
     };
+    outcome.problems.extend(comparison.unusable.iter().map(unusable));
     let mut update = GroupUpdate {
-        problems: comparison.unusable.iter().map(unusable).collect(),
         comparison,
-        uploader,
+        store,
+        meter,
+        outcome,
         as_sent: BTreeSet::new(),
         damaged: Vec::new(),
         obsolete: Vec::new(),
@@ -83,13 +92,14 @@ pub(super) fn update(
     } else {
         update.remove_obsolete()?;
     }
-    Ok(update.problems)
+    Ok(())
 }
 
-struct GroupUpdate<'a, 'b> {
+struct GroupUpdate<'a> {
     comparison: GroupComparison<'a>,
-    uploader: &'a mut Uploader<'b>,
-    problems: Vec<OwnProblem>,
+    store: &'a dyn CopyStore,
+    meter: &'a Meter<'a>,
+    outcome: &'a mut GroupOutcome,
     /// The files in the copy whose names say what they hold.
     as_sent: BTreeSet<PathBuf>,
     damaged: Vec<PartError>,
@@ -100,9 +110,9 @@ struct GroupUpdate<'a, 'b> {
     refusal: Option<(SyncFindingKind, String)>,
 }
 
-impl GroupUpdate<'_, '_> {
+impl GroupUpdate<'_> {
     /// Returns the places in the group of the parts that must go, but have rows that must stay.
-    fn survey_copy(&mut self) -> Result<Vec<usize>, Interruption> {
+    fn survey_copy(&mut self) -> Result<Vec<usize>, SyncError> {
         let mut to_rewrite = Vec::new();
         for (index, file) in self.comparison.group.copied.iter().enumerate() {
             let copied = match self.comparison.copied(file)? {
@@ -127,7 +137,7 @@ impl GroupUpdate<'_, '_> {
         Ok(to_rewrite)
     }
 
-    fn send_current_rows_of_copied(&mut self, index: usize) -> Result<(), Interruption> {
+    fn send_current_rows_of_copied(&mut self, index: usize) -> Result<(), SyncError> {
         let copied = self.comparison.copied(&self.comparison.group.copied[index])??;
         for rows in copied.current_rows.chunks(MAX_ROWS) {
             self.send(&copied.part, encode(&copied.part, &rows), &rows)?;
@@ -135,7 +145,7 @@ impl GroupUpdate<'_, '_> {
         Ok(())
     }
 
-    fn send_lacking_rows(&mut self, own: &Arc<Part>) -> Result<(), Interruption> {
+    fn send_lacking_rows(&mut self, own: &Arc<Part>) -> Result<(), SyncError> {
         let mut rows = self.comparison.own_rows(own)?;
         for file in self.comparison.group.copied.iter().filter(|file| own.overlaps(file.span)) {
             if self.damaged.iter().any(|problem| problem.path == file.file.path) {
@@ -154,7 +164,7 @@ impl GroupUpdate<'_, '_> {
     }
 
     /// `content` holds `rows`, which come from `source`.
-    fn send(&mut self, source: &Part, content: Bytes, rows: &Samples) -> Result<(), Interruption> {
+    fn send(&mut self, source: &Part, content: Bytes, rows: &Samples) -> Result<(), SyncError> {
         let Some(span) = rows.span() else { return Ok(()) };
         let name =
             CopyName { span, rows: Digest::of_rows(rows), bytes: Digest::of_bytes(&content) };
@@ -167,25 +177,36 @@ impl GroupUpdate<'_, '_> {
         }
         let is_damaged = self.is_damaged(&path);
         if !is_damaged && self.comparison.group.copied.iter().any(|it| it.file.path == path) {
-            let detail = format!(
-                "another program has rewritten its copy {}; move that away",
-                path.display()
-            );
-            self.refusal = Some((SyncFindingKind::Conflict, detail));
+            self.refusal = Some(self.why_not_over(&path));
             return Ok(());
         }
-        if self.uploader.limits.max_bytes.is_some_and(|most| content.len() as u64 > most) {
-            let detail = format!("its {} bytes are more than a run may send", content.len());
-            self.refusal = Some((SyncFindingKind::TooLarge, detail));
-            return Ok(());
-        }
-        if !self.uploader.has_room_for(content.len() as u64) {
-            return Err(Interruption::Limit);
-        }
-        if is_damaged {
+        let bytes = content.len() as u64;
+        self.meter.reserve(bytes)?;
+        let uploaded = if is_damaged {
             self.name_lost_correction(&path, source);
+            self.store.replace(&path, content)
+        } else {
+            self.store.add_part(&path, content)
+        };
+        uploaded.map_err(SyncError::Upload)?;
+        self.meter.note_sent();
+        self.outcome.added.push((path, bytes));
+        Ok(())
+    }
+
+    /// Only a file that is damaged is written over.
+    fn why_not_over(&self, path: &Path) -> (SyncFindingKind, String) {
+        let copy = path.display();
+        match self.damaged.iter().find(|problem| problem.path == path).map(|it| &it.fault) {
+            Some(Fault::Io(cause)) => {
+                (SyncFindingKind::Refused, format!("its copy {copy} cannot be read: {cause}"))
+            }
+            _ => {
+                let detail =
+                    format!("another program has rewritten its copy {copy}; move that away");
+                (SyncFindingKind::Conflict, detail)
+            }
         }
-        Ok(self.uploader.upload(&path, content, is_damaged)?)
     }
 
     /// The footer of a damaged part may show that it had been corrected in the copy.
@@ -200,7 +221,7 @@ impl GroupUpdate<'_, '_> {
                 damaged.calibration
             );
             let finding = SyncFinding::new(SyncFindingKind::Damaged, path, detail);
-            self.uploader.report.findings.push(finding);
+            self.outcome.findings.push(finding);
         }
     }
 
@@ -211,23 +232,23 @@ impl GroupUpdate<'_, '_> {
         self.damaged.iter().any(|problem| problem.path == path && shows_damage(&problem.fault))
     }
 
-    fn remove_obsolete(&mut self) -> Result<(), Interruption> {
+    fn remove_obsolete(&mut self) -> Result<(), SyncError> {
         for (path, stat) in self.obsolete.iter().filter(|(path, _)| !self.wanted.contains(path)) {
-            if !self.uploader.store.remove(path, *stat)? {
+            if !self.store.remove(path, *stat)? {
                 return Err(Fault::Changed.at(path).into());
             }
-            self.uploader.report.files_replaced += 1;
+            self.outcome.removed.push(path.clone());
         }
         let left = self.damaged.iter().filter(|problem| !self.wanted.contains(&problem.path));
-        let findings = left.map(|problem| SyncFinding::of_part(SyncFindingKind::Damaged, problem));
-        self.uploader.report.findings.extend(findings);
+        self.outcome.findings.extend(left.map(SyncFinding::of_copied_part));
         Ok(())
     }
 
     fn add_problem(&mut self, own: &Part, kind: SyncFindingKind, detail: &str) {
-        if self.problems.iter().all(|problem| problem.path != own.path) {
+        if self.outcome.problems.iter().all(|problem| problem.path != own.path) {
             let finding = SyncFinding::new(kind, &own.path, detail);
-            self.problems.push(OwnProblem { path: own.path.clone(), finding, is_lasting: false });
+            let problem = OwnProblem { path: own.path.clone(), finding, is_lasting: false };
+            self.outcome.problems.push(problem);
         }
     }
 }

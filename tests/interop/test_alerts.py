@@ -76,6 +76,15 @@ def test_two_recordings_at_once_raise_an_alert(sh, tmp_path):
         assert_firing(tmp_path, metrics, 30, firing, expected)
 
 
+@pytest.mark.parametrize(("age", "expected"), [("1d", []), ("1ms", ['{box="b1"}'])])
+def test_a_sync_that_keeps_failing_raises_an_alert(sh, metrics, tmp_path, age, expected):
+    sh("avdaq sync --to copy && rm -r copy && avdaq sync --to copy", code=1)
+    failing = sh(f"avdaq status --prometheus --max-sync-age {age}", code=3).decode()
+    assert "avdaq_last_sync_age_seconds{" in failing and "last_sync" not in metrics
+    firing = 'sum by (box) (ALERTS{alertstate="firing", alertname="AvdaqSyncOverdue"})'
+    assert_firing(tmp_path, failing, 30, firing, expected)
+
+
 @pytest.mark.parametrize(("minutes", "expected"), [(30, []), (3, ['{box="b1"}'])])
 def test_a_box_whose_metrics_stop_is_silent(metrics, tmp_path, minutes, expected):
     firing = 'sum by (box) (ALERTS{alertstate="firing", alertname="AvdaqBoxSilent"})'

@@ -93,6 +93,21 @@ def test_the_box_records_while_the_disk_of_the_copy_is_away(box: Box) -> None:
     assert rows(box, "$AVDAQ_COPY") == rows(box) != []
 
 
+def test_a_day_is_freed_while_a_long_sync_goes_on(box: Box) -> None:
+    box.follow(COPY_DISK)
+    stream = "avdaq stream --device sim --channels 8 --rate 10 --duration 10m"
+    box.by_hand(f"{stream} --start 2020-01-01 | avdaq archive && avdaq sync")
+    box.by_hand(f"{stream} --start 2020-01-02 | avdaq archive")
+    settings = 'AVDAQ_SYNC="--bwlimit 1B"\nAVDAQ_PRUNE="--older-than 1d"'
+    box.sh(f"echo '{settings}' >> /etc/avdaq/avdaq.env")
+    box.sh("sed -i s/5min/1s/ /lib/systemd/system/avdaq-prune.timer; systemctl daemon-reload")
+    box.sh("systemctl start --no-block avdaq-sync")
+    box.wait_for_log("avdaq-prune", "2020-01-02 stays")
+    assert box.sh("ls /var/lib/avdaq/parquet/asset*") == "2020-01-02\n"
+    box.sh("systemctl stop avdaq-sync; sleep 3")
+    assert box.state("avdaq-prune.timer") == "inactive"
+
+
 @pytest.mark.parametrize("mount_point", ["/data", "/var/lib/avdaq"])
 def test_the_recorder_waits_for_the_disk_of_the_archive(box: Box, mount_point: str) -> None:
     if mount_point == "/data":

@@ -12,7 +12,7 @@ use crate::archive::testing::{CHANNEL, foreign, linear, put, sealed};
 use crate::archive::{Archive, Selection};
 use crate::inspect::ls::Grouping;
 use crate::model::{ChannelId, Config, Day, Nanos, SECOND, TimeRange};
-use crate::status::StatusJob;
+use crate::status::{MaxAges, StatusJob};
 
 const MIDNIGHT: Nanos = 20_000 * 86_400 * SECOND;
 const STEP: Nanos = SECOND / 4;
@@ -52,9 +52,16 @@ fn answers(archive: &Archive, ranges: &[TimeRange]) -> String {
         said.push(format!("{report:?}"));
     }
     let (archive, document) = (archive.clone(), Config::default());
-    let job =
-        StatusJob { archive, document, key: None, overrides: Default::default(), spool_dir: None };
-    let mut status = job.run(std::time::Duration::MAX);
+    let job = StatusJob {
+        archive,
+        document,
+        key: None,
+        overrides: Default::default(),
+        spool_dir: None,
+        has_copy: false,
+    };
+    let any_age = std::time::Duration::MAX;
+    let mut status = job.run(MaxAges { sample: any_age, sync: any_age });
     status.channels.iter_mut().for_each(|channel| channel.age_s = None);
     status.problems.retain(|problem| !problem.contains("disk"));
     said.push(format!("{:?} {:?}", status.channels, status.problems));

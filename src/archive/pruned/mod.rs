@@ -97,13 +97,6 @@ impl PrunedDay {
         Ok(())
     }
 
-    /// Those of its samples that were shown to be in the copy with this id.
-    pub fn held_by(mut self, copy: Digest) -> Option<Self> {
-        self.blocks.retain(|block| block.copy == Some(copy));
-        self.listed.retain(|block| block.copy == Some(copy));
-        (!self.blocks.is_empty() || !self.listed.is_empty()).then_some(self)
-    }
-
     /// The rows of `samples` that were not deleted.
     ///
     /// A replay or a part can begin or end within a block, and then only its times can be compared.

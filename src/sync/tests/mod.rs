@@ -2,6 +2,8 @@
 
 mod corrections;
 mod crashes;
+mod fleet;
+mod frozen;
 mod rewrites;
 
 use std::collections::BTreeMap;
@@ -62,9 +64,9 @@ impl Site {
     }
 
     fn try_sync(&self, max_bytes: Option<u64>) -> Result<SyncReport, SyncError> {
-        let (archive, copy, selection) = (&self.own, &self.copy(), &Selection::ALL);
-        let limits = Limits { max_bytes, ..Limits::default() };
-        SyncJob { archive, copy, selection, limits, progress: &|_, _| {} }.run()
+        let (archive, copy) = (&self.own, &self.copy());
+        let max_bytes = max_bytes.map(|bytes| MaxBytes { bytes, is_daily: false });
+        sync(archive, copy, Limits { max_bytes, ..Limits::default() }, false)
     }
 
     fn sync(&self) -> SyncReport {
@@ -72,9 +74,7 @@ impl Site {
     }
 
     fn prune(&self) -> Result<PruneReport, SyncError> {
-        let (archive, copy, selection) = (&self.own, Some(&self.copy()), &Selection::ALL);
-        let goal = PruneGoal::OlderThan(Duration::ZERO);
-        PruneJob { archive, copy, selection, goal, dry_run: false, progress: &|_, _| {} }.run()
+        prune(&self.own, &self.copy())
     }
 
     fn lose_receipts(&self) {
@@ -85,6 +85,22 @@ impl Site {
     fn assert_no_copies(&self) {
         assert_eq!(stored_rows(&self.copied).len(), gains(&self.copied).len());
     }
+}
+
+fn sync(
+    archive: &Archive,
+    copy: &ArchiveCopy,
+    limits: Limits,
+    newest_first: bool,
+) -> Result<SyncReport, SyncError> {
+    let (selection, is_new_copy, progress) = (&Selection::ALL, false, &|_, _| {});
+    SyncJob { archive, copy, selection, limits, newest_first, is_new_copy, progress }.run()
+}
+
+fn prune(archive: &Archive, copy: &ArchiveCopy) -> Result<PruneReport, SyncError> {
+    let (copy, selection, goal) =
+        (Some(copy), &Selection::ALL, PruneGoal::OlderThan(Duration::ZERO));
+    PruneJob { archive, copy, selection, goal, dry_run: false, progress: &|_, _| {} }.run()
 }
 
 /// What `export` gives: the gain of each sample, by its minute. All files must be sound.

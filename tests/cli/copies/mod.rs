@@ -2,10 +2,12 @@
 
 mod frozen;
 mod prune;
+mod relays;
+mod unattended;
 
 use serde_json::{Value, json};
 
-use crate::support::{Sandbox, json_lines};
+use crate::support::{Finished, Sandbox, json_lines};
 
 const STREAM: &str = "avdaq stream --device sim --channels 8,9 --rate 10";
 const SYNC: &str = "avdaq sync --to copy";
@@ -135,7 +137,7 @@ fn boxes_share_a_copy_but_not_a_channel() {
 }
 
 #[test]
-fn a_box_that_has_lost_its_claim_sends_no_more_of_the_same_day() {
+fn a_box_whose_clone_was_quicker_sends_no_more_of_the_same_day() {
     let sandbox = with_three_days();
     sandbox.sh(&format!("{SYNC} && cp -r parquet clone")).ok();
     let later = "--start 2020-01-03T01:00 --duration 1m";

@@ -50,6 +50,8 @@ fn rows_that_are_not_accounted_for_keep_their_day() {
 #[test]
 fn free_space_is_not_bought_with_unproven_days_or_with_today() {
     let sandbox = with_three_days();
+    let other_disk = tempfile::tempdir_in("/dev/shm").unwrap();
+    std::os::unix::fs::symlink(&other_disk, sandbox.path("copy")).unwrap();
     sandbox
         .sh(&format!("{SYNC} --end 2020-01-02 && {STREAM} --duration 0.5s | avdaq archive"))
         .ok();
@@ -57,6 +59,10 @@ fn free_space_is_not_bought_with_unproven_days_or_with_today() {
     assert_eq!(days(&sandbox).len(), 4);
     sandbox.sh("avdaq prune --keep-free 100%").exits(2, &["--no-copy"]);
     sandbox.sh("avdaq prune --keep-free 100% --copy copy").exits(3, &["without losing data"]);
+    assert_eq!(days(&sandbox).len(), 2);
+    for age in ["30", "6m", "1h30m"] {
+        sandbox.sh(&format!("avdaq prune --older-than {age} --no-copy")).exits(2, &["30d"]);
+    }
     assert_eq!(days(&sandbox).len(), 2);
     sandbox.sh("AVDAQ_COPY=copy avdaq prune --older-than 0s --no-copy").ok();
     assert!(days(&sandbox).len() == 1 && sandbox.glob("parquet/*/2020*").is_empty());
@@ -121,6 +127,6 @@ fn a_day_that_went_to_several_places_is_looked_for_in_each() {
     let correct = r#"avdaq recalibrate --channels 8 --calibration '{"type":"identity"}'"#;
     sandbox.sh(correct).exits(3, &said);
 
-    sandbox.sh(&format!("{SYNC} --check && mv second moved && avdaq sync --to moved --check")).ok();
-    sandbox.sh("rm moved/*/*/ch08/*; avdaq sync --to moved --check").exits(3, &["lacks 6000"]);
+    sandbox.sh(&format!("{SYNC} --check")).exits(3, &["lacks 12000"]);
+    sandbox.sh(&format!("{SYNC} second && {SYNC} --check")).exits(3, &["lacks 6000"]);
 }

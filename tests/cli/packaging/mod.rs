@@ -42,7 +42,7 @@ fn assert_an_old_day_moves_to_the_copy(sandbox: &Sandbox, run_job: impl Fn()) {
     assert_eq!((old_parts("var"), old_parts("copy")), (1, 0));
 
     sandbox.sh(&format!("echo AVDAQ_COPY=$PWD/copy >> {SETTINGS}")).ok();
-    sandbox.sh(&format!("sed -i 's/--keep-free 20%/--older-than 9d/' {SETTINGS}")).ok();
+    sandbox.sh(&format!("sed -i 's/--keep-free 50%/--older-than 9d/' {SETTINGS}")).ok();
     run_job();
     assert_eq!((old_parts("var"), old_parts("copy")), (0, 1));
 }

@@ -59,7 +59,7 @@ fn whatever_may_write_asks_for_its_disk_and_no_service_gives_up_on_it() {
         assert!(has("Type=oneshot") || !gives_up, "{name}");
         writers.push(name);
     }
-    assert_eq!(writers.len(), 6, "{writers:?}");
+    assert_eq!(writers.len(), 7, "{writers:?}");
 }
 
 #[test]

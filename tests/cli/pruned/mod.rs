@@ -69,8 +69,7 @@ fn an_export_that_loses_days_to_a_prune_needs_attention() {
 fn ls_and_gaps_tell_apart_two_disks_at_one_place() {
     let sandbox = Sandbox::new();
     for disk in ["first", "second"] {
-        record(&sandbox, "2019-01-01", "1s");
-        sandbox.sh(&format!("avdaq sync --to {disk} && rm -r parquet")).ok();
+        sandbox.sh(&format!("mkdir -p parquet && avdaq sync --to {disk}")).ok();
     }
     for (day, disk) in [(1, "first"), (2, "first"), (3, "second"), (4, "first")] {
         record(&sandbox, &format!("2020-01-0{day}"), "1s");

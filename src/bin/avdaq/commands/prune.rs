@@ -26,7 +26,7 @@ a day. The exit code is 3 if a day that was due had to stay, or if too little is
 
 Examples:
   avdaq prune --older-than 30d --copy s3://lab/roads
-  avdaq prune --keep-free 20% --copy /mnt/usb/parquet --dry-run";
+  avdaq prune --keep-free 50% --copy /mnt/usb/parquet --dry-run";
 
 /// Free the disk of days that a copy is shown to hold
 #[derive(clap::Args)]
@@ -37,10 +37,10 @@ pub struct Args {
     root: RootArg,
 
     /// Delete the days that ended at least this long ago, as in 30d
-    #[arg(long, value_name = "D", value_parser = parse_duration, group = "goal")]
-    older_than: Option<Duration>,
+    #[arg(long, value_name = "D", value_parser = age, group = "goal")]
+    older_than: Option<Age>,
 
-    /// Delete days until this much of the disk is free, as in 20GB or 20%
+    /// Delete days until this much of the disk is free, as in 20GB or 50%
     #[arg(long, value_name = "SIZE|N%", value_parser = free_space, group = "goal")]
     keep_free: Option<PruneGoal>,
 
@@ -72,10 +72,23 @@ pub struct Args {
     access: AccessArgs,
 }
 
+#[derive(Clone, Copy)]
+struct Age {
+    duration: Duration,
+    /// A bare number is seconds and `m` is minutes, though they may be meant as days and months.
+    is_easily_mistaken: bool,
+}
+
 impl Args {
     pub fn run(self) -> anyhow::Result<Outcome> {
         let place = self.place()?;
-        let goal = self.older_than.map(PruneGoal::OlderThan).or(self.keep_free);
+        if place.is_none() && self.older_than.is_some_and(|age| age.is_easily_mistaken) {
+            return Err(usage(
+                "--older-than would count seconds or minutes, and with --no-copy nothing brings the \
+                 days back; give days, as in 30d, or write the unit out, as in 30s or 6min",
+            ));
+        }
+        let goal = self.older_than.map(|age| PruneGoal::OlderThan(age.duration)).or(self.keep_free);
         let goal = goal.ok_or_else(|| usage("give --older-than or --keep-free"))?;
         let archive = &self.root.open()?;
         let copy = place.map(|place| self.access.copy(archive, "--copy", place)).transpose()?;
@@ -109,6 +122,7 @@ impl Args {
     fn show(&self, report: &PruneReport) -> anyhow::Result<Outcome> {
         let verb = if self.dry_run { "dry run: would delete" } else { "deleted" };
         let (gone, kept): (Vec<_>, Vec<_>) = report.days.iter().partition(|day| day.deleted);
+        log_findings(&report.findings);
         for PrunedDayReport { asset, day, findings, .. } in &kept {
             tracing::warn!("{asset}/{day} stays:");
             log_findings(findings);
@@ -125,7 +139,7 @@ impl Args {
             );
         }
 
-        let attention = !kept.is_empty() || report.bytes_short > 0;
+        let attention = !kept.is_empty() || !report.findings.is_empty() || report.bytes_short > 0;
         if self.json {
             let totals = json!({
                 "days_deleted": gone.len(), "days_kept": kept.len(), "bytes_freed": bytes,
@@ -134,10 +148,18 @@ impl Args {
             let days = report.days.iter().flat_map(|day| {
                 [JsonLine::Day(day)].into_iter().chain(day.findings.iter().map(JsonLine::Finding))
             });
-            write_json(days.chain([JsonLine::Summary { totals, attention }]))?;
+            let unlisted = report.findings.iter().map(JsonLine::Finding);
+            write_json(unlisted.chain(days).chain([JsonLine::Summary { totals, attention }]))?;
         }
         Ok(Outcome::attention_if(attention))
     }
+}
+
+fn age(text: &str) -> anyhow::Result<Age> {
+    let mut units = text.split(|c: char| !c.is_alphabetic()).filter(|unit| !unit.is_empty());
+    let is_easily_mistaken =
+        !text.trim().ends_with(char::is_alphabetic) || units.any(|it| it == "m");
+    Ok(Age { duration: parse_duration(text)?, is_easily_mistaken })
 }
 
 fn free_space(text: &str) -> anyhow::Result<PruneGoal> {

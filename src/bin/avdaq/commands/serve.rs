@@ -11,6 +11,7 @@ use crate::args::nats::NatsArgs;
 use crate::args::path::SpoolsArg;
 use crate::args::select::RootArg;
 use crate::args::source::SourceArgs;
+use crate::args::variable;
 use crate::outcome::Outcome;
 use crate::signals;
 
@@ -54,6 +55,7 @@ impl Args {
                 ..self.source.identity.export_overrides()
             },
             spool_dir: self.spools.folder()?,
+            has_copy: variable("AVDAQ_COPY").is_some(),
             max_exports: self.max_exports.into(),
         };
         let (signal, mut signalled) = mpsc::unbounded_channel();

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::Context;
 use avdaq::Archive;
 use avdaq::internal::archive::Selection;
-use avdaq::internal::sync::{ArchiveCopy, Limits, SyncFinding, SyncJob, check};
+use avdaq::internal::sync::{ArchiveCopy, Limits, MaxBytes, SyncFinding, SyncJob, check};
 use bytesize::ByteSize;
 use serde::Serialize;
 
@@ -23,7 +23,7 @@ stands. A run can be stopped at any time, and the next one goes on.
 
 Examples:
   avdaq sync --to /mnt/usb/parquet
-  avdaq sync --to s3://lab/roads --bwlimit 200kB --max-bytes 500MB
+  avdaq sync --to s3://lab/roads --max-bytes 50MB/d --newest-first
   avdaq sync --to s3://lab/roads --check --last 7d";
 
 /// Send to a copy, in a folder or on S3, the parts that it lacks
@@ -38,16 +38,24 @@ pub struct Args {
     to: PathBuf,
 
     /// Send nothing; read the copy back, and name what is missing, damaged or different there
-    #[arg(long, conflicts_with_all = ["bwlimit", "max_bytes"])]
+    #[arg(long, conflicts_with_all = ["bwlimit", "max_bytes", "newest_first", "new_copy"])]
     check: bool,
 
-    /// The most bytes to send in a second, on average, as in 200kB
+    /// The most bytes to send and receive in a second, on average, as in 200kB
     #[arg(long, value_name = "RATE", value_parser = rate)]
     bwlimit: Option<NonZeroU64>,
 
-    /// The most to send in this run, as in 500MB
-    #[arg(long, value_name = "SIZE")]
-    max_bytes: Option<ByteSize>,
+    /// The most to send and receive in this run, as in 500MB, or on each UTC day, as in 50MB/d
+    #[arg(long, value_name = "SIZE[/d]", value_parser = max_bytes)]
+    max_bytes: Option<MaxBytes>,
+
+    /// Send the newest parts first, and not the oldest
+    #[arg(long)]
+    newest_first: bool,
+
+    /// Use DEST though it is no longer the copy that it was, and its disk seems not to be mounted
+    #[arg(long)]
+    new_copy: bool,
 
     /// Print the report as JSON Lines
     #[arg(long)]
@@ -77,16 +85,18 @@ impl Args {
         copy: &ArchiveCopy,
         selection: &Selection,
     ) -> anyhow::Result<Outcome> {
-        let max_bytes = self.max_bytes.map(|size| size.as_u64());
-        let limits = Limits { bytes_per_second: self.bwlimit, max_bytes };
+        let limits = Limits { bytes_per_second: self.bwlimit, max_bytes: self.max_bytes };
+        let (newest_first, is_new_copy) = (self.newest_first, self.new_copy);
         let bar = Bar::bytes("sending");
         let progress = &|done, total| bar.set(done, total);
-        let report = SyncJob { archive, copy, selection, limits, progress }.run()?;
+        let job = SyncJob { archive, copy, selection, limits, newest_first, is_new_copy, progress };
+        let report = job.run()?;
         drop(bar);
 
         log_findings(&report.findings);
         let (parts, place) = (counted(report.files_sent, "part"), copy.place().display());
-        let mut summary = format!("sent {parts}, {}, to {place}", size(report.bytes_sent));
+        let (bytes, id) = (size(report.bytes_sent), report.copy_id);
+        let mut summary = format!("sent {parts}, {bytes}, to {place}, marked {id}");
         if report.files_replaced > 0 {
             summary += &format!(", in place of {}", counted(report.files_replaced, "part"));
         }
@@ -109,9 +119,13 @@ impl Args {
 
         log_findings(&report.findings);
         let problems = report.findings.iter().filter(|finding| finding.attention).count();
-        let (parts, problems) =
-            (counted(report.files_checked, "part"), counted(problems, "problem"));
-        tracing::info!("compared {parts} with {}; found {problems}", copy.place().display());
+        let mut compared = counted(report.files_checked, "part");
+        if report.pruned_days_checked > 0 {
+            compared += &format!(" and {}", counted(report.pruned_days_checked, "pruned day"));
+        }
+        let (place, id, problems) =
+            (copy.place().display(), report.copy_id, counted(problems, "problem"));
+        tracing::info!("compared {compared} with {place}, marked {id}; found {problems}");
         self.finish(&report.findings, &report)
     }
 
@@ -123,6 +137,19 @@ impl Args {
         }
         Ok(Outcome::attention_if(attention))
     }
+}
+
+fn max_bytes(text: &str) -> anyhow::Result<MaxBytes> {
+    let (size, period) = text.split_once('/').unzip();
+    let is_daily = match period.map(|period| period.trim().to_lowercase()).as_deref() {
+        None => Some(false),
+        Some("d" | "day") => Some(true),
+        Some(_) => None,
+    };
+    let size = size.unwrap_or(text).trim().parse::<ByteSize>().ok();
+    let most =
+        size.zip(is_daily).map(|(size, is_daily)| MaxBytes { bytes: size.as_u64(), is_daily });
+    most.context("give a size for one run, as in 500MB, or for each day, as in 50MB/d")
 }
 
 fn rate(text: &str) -> anyhow::Result<NonZeroU64> {

@@ -11,12 +11,13 @@ use avdaq::internal::model::{Config, now, parse_duration};
 use avdaq::internal::nats::{ConfigOrigin, ConnectPolicy, Server, runtime};
 use avdaq::internal::remote::FleetQuery;
 use avdaq::internal::spool::config_in_force;
-use avdaq::internal::status::{BoxState, BoxStatus, StatusJob, prometheus};
+use avdaq::internal::status::{BoxState, BoxStatus, MaxAges, StatusJob, prometheus};
 
 use crate::args::nats::NatsArgs;
 use crate::args::path::{LocalPath, SpoolsArg};
 use crate::args::select::RootArg;
 use crate::args::source::IdentityArgs;
+use crate::args::variable;
 use crate::console::Output;
 use crate::outcome::{Outcome, usage};
 use crate::signals;
@@ -49,6 +50,11 @@ pub struct Args {
     /// A channel is stale once its last sample is older than this
     #[arg(long, value_name = "D", value_parser = parse_duration, default_value = "15m")]
     max_age: Duration,
+
+    /// It is a problem once no `sync` has ended well for this long, if the latest has failed or
+    /// $AVDAQ_COPY is set
+    #[arg(long, value_name = "D", value_parser = parse_duration, default_value = "1d")]
+    max_sync_age: Duration,
 
     /// Show it again each second, or as soon as the boxes have answered, until a signal
     #[arg(long)]
@@ -117,15 +123,20 @@ impl Args {
             key: None,
             overrides: self.identity.export_overrides(),
             spool_dir,
+            has_copy: variable("AVDAQ_COPY").is_some(),
         };
-        self.show(|| Survey::of_one(job.run(self.max_age)))
+        self.show(|| Survey::of_one(job.run(self.max_ages())))
+    }
+
+    fn max_ages(&self) -> MaxAges {
+        MaxAges { sample: self.max_age, sync: self.max_sync_age }
     }
 
     fn of_fleet(&self, server: &Server) -> anyhow::Result<Outcome> {
         let (origin, names) = (self.identity.origin(true, None)?, self.identity.export_overrides());
         let runtime = runtime()?;
         let connection = &runtime.block_on(server.connect(ConnectPolicy::FailFast))?;
-        let query = FleetQuery { connection, max_age: self.max_age };
+        let query = FleetQuery { connection, max_ages: self.max_ages() };
         let has_document =
             self.identity.has_config_file() || matches!(origin, ConfigOrigin::Key(_));
         if has_document || names.site.is_some() && names.box_id.is_some() && names.source.is_some()

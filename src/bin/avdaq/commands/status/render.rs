@@ -87,17 +87,23 @@ fn facts(status: &BoxStatus) -> impl Iterator<Item = String> {
         status.spool_bytes.map(|bytes| format!("spool: {} undelivered", size(bytes))),
         status.stream_bytes.map(|bytes| format!("stream: {}{limit}", size(bytes))),
         status.unsynced_bytes.map(|bytes| format!("not copied off: {}", size(bytes))),
+        status
+            .last_sync_age_s
+            .map(|seconds| format!("last sync that ended well: {} ago", age(seconds))),
         status.quarantined_files.map(|count| format!("quarantined files: {count}")),
     ];
     facts.into_iter().flatten()
 }
 
-fn cells(channel: &ChannelStatus) -> [String; 9] {
-    let age = |seconds: f64| match seconds {
+fn age(seconds: f64) -> String {
+    match seconds {
         ..60.0 => format!("{seconds:.1}s"),
         172_800.0.. => format!("{} days", (seconds / 86_400.0).floor()),
         _ => format!("{:#}", SignedDuration::from_secs(seconds as i64)),
-    };
+    }
+}
+
+fn cells(channel: &ChannelStatus) -> [String; 9] {
     [
         channel.id.asset.0.to_string(),
         channel.id.channel.to_string(),
