@@ -2,6 +2,7 @@
 
 import contextlib
 import http.client
+import re
 import socket
 import struct
 import threading
@@ -31,6 +32,7 @@ class Handler(BaseHTTPRequestHandler):
     upstream: str
     choose: Chooser
     alter: Alteration
+    hides_md5: bool
 
     def relay(self) -> None:
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
@@ -57,6 +59,8 @@ class Handler(BaseHTTPRequestHandler):
             reply = connection.getresponse()
             content = reply.read()
         headers = {name.lower(): value for name, value in reply.getheaders()}
+        if self.hides_md5:
+            content = re.sub(rb"(<ETag>[^<]*?)[0-9a-f]{32}", rb"\g<1>" + b"f" * 32, content)
         headers.pop("transfer-encoding", None)
         headers.setdefault("content-length", str(len(content)))
         lines = [f"HTTP/1.0 {reply.status} {reply.reason}"]
@@ -71,10 +75,15 @@ class Handler(BaseHTTPRequestHandler):
 
 
 @contextlib.contextmanager
-def lossy_proxy(upstream: str, choose: Chooser, alter: Alteration = bytes) -> Iterator[str]:
-    """Yields its URL. `choose` gets each request as `METHOD /path?query`, and `alter` its body."""
+def lossy_proxy(
+    upstream: str, choose: Chooser, alter: Alteration = bytes, hides_md5: bool = False
+) -> Iterator[str]:
+    """Yields its URL. `choose` gets each request as `METHOD /path?query`, and `alter` its body.
+
+    With `hides_md5`, the ETags in a listing are no MD5s, as under SSE-KMS.
+    """
     methods = {"choose": staticmethod(choose), "alter": staticmethod(alter)}
-    handler = type("Chosen", (Handler,), {"upstream": upstream, **methods})
+    handler = type("Chosen", (Handler,), {"upstream": upstream, "hides_md5": hides_md5, **methods})
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as proxy:
         threading.Thread(target=proxy.serve_forever).start()
         try:

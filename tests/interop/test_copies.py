@@ -96,11 +96,40 @@ def test_a_modem_pays_for_little_but_the_new_parts(sh, copy, traffic_of, tmp_pat
     record(sh, "2020-01-02 00:10", "5m", "--rate 2000")
     new = [part.stat().st_size for part in set(tmp_path.rglob("*.parquet")) - old]
     traffic = traffic_of("avdaq sync")
-    assert (len(new), len(traffic.requests)) == (2, 4)
+    assert (len(new), len(traffic.requests)) == (2, 6)
     assert sum(new) < traffic.total_bytes < 1.1 * sum(new)
 
     sh("rm -r parquet/.avdaq/sync")
     assert {request.split()[0] for request in traffic_of("avdaq sync").requests} == {"GET"}
+
+
+def test_a_budget_counts_every_byte_on_the_wire_and_then_asks_nothing(sh, copy, traffic_of):
+    record(sh, "2020-01-01", "1h", "--rate 200")
+    runs = [traffic_of("avdaq sync --max-bytes 300kB/d --newest-first") for _ in range(40)]
+    assert 220_000 < runs[0].total_bytes and sum(run.total_bytes for run in runs) <= 305_000
+    assert len(traffic_of("avdaq prune --older-than 1d || test $? = 3").requests) == 1
+
+
+def test_a_limited_run_downloads_nothing_that_an_earlier_one_sent(sh, s3, copy):
+    record(sh, "2020-01-01", "1h", "--rate 200")
+    with counted(s3) as traffic, lossy_proxy(traffic.address, lambda _: None, hides_md5=True) as kms:
+        sync = f"AWS_ENDPOINT_URL={kms} avdaq sync --max-bytes 300kB --json"
+        runs = 1
+        while summary(sh(sync))["bytes_left"]:
+            runs += 1
+    fetched = [it for it in traffic.requests if re.match(r"GET [^?]*\.parquet", it)]
+    assert runs > 2 and fetched == []
+    assert_copy_is_whole(sh)
+
+
+def test_a_clone_is_barred_at_little_cost(sh, copy, traffic_of):
+    record(sh, "2020-01-01", "5m", root="first")
+    record(sh, "2020-01-01", "10m", "--rate 5 --seed 7")
+    sh("avdaq sync first")
+    assert b"another box's samples" in sh("avdaq sync 2>&1", code=3)
+    again = traffic_of("avdaq sync || test $? = 3").requests
+    assert sorted(request.split()[0] for request in again) == ["GET", "HEAD", "HEAD"]
+    assert sh("avdaq export $AVDAQ_COPY") == sh("avdaq export first")
 
 
 def test_rewritten_parts_replace_the_old_ones(sh, client, copy, tmp_path):
