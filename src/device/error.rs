@@ -16,4 +16,9 @@ pub enum DeviceError {
     Refused(String),
     #[error("another avdaq holds LabJack {0}; stop that one, or name another device with --serial")]
     InUse(u32),
+    #[error(
+        "LJM has left a socket open at each start, and few are left; start avdaq again, as its \
+         services do by themselves"
+    )]
+    Exhausted,
 }

@@ -31,9 +31,7 @@ pub fn explain(attempt: &str, stage: Stage, error: &LJMError) -> DeviceError {
         )),
         (200..=399, _) => Warning(with("LabJack's list of error codes has that name")),
         (1222 | 1275, Stage::Searching(_)) => Unsupported(with(T8_NEEDS_NEWER_LJM)),
-        (1224, Stage::Searching(_)) => {
-            Fault(with("LJM has not let go of the last connection, which takes some seconds"))
-        }
+        (1277, _) => Unsupported(with("give --address as an IPv4 address, such as 192.168.1.207")),
         (1227 | 1274 | 1314, Stage::Searching(identifier)) => {
             let hint = match identifier {
                 ip if ip.contains('.') => "",
@@ -45,10 +43,11 @@ pub fn explain(attempt: &str, stage: Stage, error: &LJMError) -> DeviceError {
             Fault(with("it was not found, so check its power, its cable and --address") + hint)
         }
         (1230, _) => Fault(with("another program has it open, so stop that one")),
-        (1226 | 1239 | 1263 | 1264 | 1306, _) => Fault(with(SILENT)),
+        (1224 | 1226 | 1239 | 1263 | 1264 | 1306, _) => Fault(with(SILENT)),
+        (1231 | 1233, _) => Fault(with("check that no firewall blocks its TCP ports 502 and 702")),
         (1292 | 1293, _) => Unsupported(with(
             "LJM needs its ljm_constants.json in /usr/local/share/LabJack/LJM, so run LabJack's \
-             installer again",
+             installer again, and see that ljm_startup_configs.json there names no other",
         )),
         (1301, _) => Fault(with("its scans were not collected in time")),
         (1307, _) => Fault(with("its firmware is too old, so update it with LabJack's Kipling")),

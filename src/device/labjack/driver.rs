@@ -5,17 +5,19 @@ use std::convert::Infallible;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, TryRecvError};
 use std::time::{Duration, Instant};
 
-use ljmrs::{ConnectionType, LJMError, LJMLibrary};
+use ljmrs::{ConnectionType, DeviceType, LJMError, LJMLibrary};
 
 use super::advice::{Stage, explain};
 use super::claim::Claim;
 use super::options::LabJackOptions;
 use super::{library, pieces, registers};
-use crate::device::{DeviceError, Model, Read, ScanPlan};
+use crate::device::{DeviceError, Model, POLL, Read, ScanPlan};
 
 /// What LJM puts in place of the scans that the device had no room for.
 const SKIPPED: f64 = -9999.0;
 const NO_SCANS_YET: i32 = 1309;
+const NOT_OPEN: i32 = 1224;
+const NOT_OPEN_LASTS: Duration = Duration::from_secs(6);
 /// The pauses between two tries to read. The longest bounds how late a piece can be seen.
 const SHORTEST_PAUSE: Duration = Duration::from_millis(1);
 const LONGEST_PAUSE: Duration = Duration::from_millis(25);
@@ -78,7 +80,7 @@ impl Driver {
         if !link.is_wanted() {
             return;
         }
-        let device = match self.open() {
+        let device = match self.open(link) {
             Ok(device) => device,
             Err(error) => {
                 // After a warning, a handle is open that ljmrs has not returned.
@@ -95,15 +97,15 @@ impl Driver {
         let _ = LJMLibrary::close_jack(device.handle);
     }
 
-    fn open(&mut self) -> Result<Opened, DeviceError> {
+    fn open(&mut self, link: &Link) -> Result<Opened, DeviceError> {
         let (device_type, identifier) = self.options.search()?;
+        library::check_leaks()?;
         if !self.has_library {
             library::load(self.options.library.as_deref())?;
             self.has_library = true;
         }
         let failed = |error| self.failure("open", Stage::Searching(&identifier), &error);
-        let opened = LJMLibrary::open_jack(device_type, ConnectionType::ANY, identifier.as_str());
-        let handle = opened.map_err(failed)?;
+        let handle = open_handle(device_type, &identifier, link).map_err(failed)?;
         let info = LJMLibrary::get_handle_info(handle).map_err(failed)?;
         let product_id = LJMLibrary::read_name(handle, "PRODUCT_ID").map_err(failed)?;
         let firmware = LJMLibrary::read_name(handle, "FIRMWARE_VERSION").map_err(failed)?;
@@ -155,6 +157,20 @@ impl Driver {
 
     fn failure(&self, action: &str, stage: Stage, error: &LJMError) -> DeviceError {
         explain(&format!("{action} {}", self.options), stage, error)
+    }
+}
+
+/// After a lost connection, LJM refuses an open for some seconds. That says nothing of the device.
+fn open_handle(device_type: DeviceType, identifier: &str, link: &Link) -> Result<i32, LJMError> {
+    let began = Instant::now();
+    loop {
+        match LJMLibrary::open_jack(device_type, ConnectionType::ANY, identifier) {
+            Err(error)
+                if library::code(&error) == Some(NOT_OPEN)
+                    && began.elapsed() < NOT_OPEN_LASTS
+                    && link.is_wanted_after(POLL) => {}
+            opened => return opened,
+        }
     }
 }
 

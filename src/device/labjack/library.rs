@@ -1,8 +1,10 @@
 //! LabJack's LJM library, which ljmrs loads once for the whole process.
 
+use std::fs;
 use std::path::Path;
 
 use ljmrs::{LJMError, LJMLibrary};
+use rustix::process::{Resource, getrlimit};
 
 use crate::device::DeviceError;
 
@@ -11,7 +13,7 @@ const USUAL_PATH: &str = "/usr/local/lib/libLabJackM.so";
 const NO_SUCH_SETTING: i32 = 1299;
 
 /// The settings that avdaq relies on. They override LJM's settings file, which anyone may write.
-const SETTINGS: [(&str, u32); 12] = [
+const SETTINGS: [(&str, u32); 15] = [
     // LJM's own service would listen on every interface, from the first open on.
     ("LJM_RPC_ENABLE", 0),
     // A log that LJM cannot write turns its calls into warnings. 1 is never.
@@ -25,7 +27,11 @@ const SETTINGS: [(&str, u32); 12] = [
     // Skipped scans are filled in, so that the count of scans keeps the time.
     ("LJM_STREAM_AUTO_RECOVERY", 1),
     ("LJM_STREAM_BUFFER_MAX_NUM_SECONDS", 20),
+    // LJM would sleep for a packet's time after each, and so never catch up after a stall.
+    ("LJM_STREAM_SLEEP_FACTOR", 0),
     ("LJM_STREAM_TRANSFERS_PER_SECOND", 25),
+    ("LJM_STREAM_TCP_RECEIVE_BUFFER_SIZE", 0),
+    ("LJM_STREAM_PORT", 702),
     // A read does not wait (2 is all or none). One that did could not be stopped for minutes.
     ("LJM_STREAM_SCANS_RETURN", 2),
     // A stop waits for this time-out, which would otherwise be 25 packets or more. It is longer
@@ -61,6 +67,16 @@ pub fn load(path: Option<&Path>) -> Result<(), DeviceError> {
         }
     }
     Ok(())
+}
+
+/// LJM 1.20 leaks a socket with each stream. Only a new process mends that, and this one must end
+/// while it can still open the files for its samples.
+pub fn check_leaks() -> Result<(), DeviceError> {
+    let open = fs::read_dir("/proc/self/fd").map_or(0, Iterator::count) as u64;
+    match getrlimit(Resource::Nofile).current {
+        Some(limit) if open > limit / 4 * 3 => Err(DeviceError::Exhausted),
+        _ => Ok(()),
+    }
 }
 
 /// The number under which LabJack documents `error`, if LJM or the device gave it.

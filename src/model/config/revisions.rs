@@ -13,18 +13,30 @@ impl Config {
     #[must_use]
     pub fn keeping(mut self, earlier: Option<&Self>) -> Self {
         let Some(earlier) = earlier else { return self };
-        for (key, stand_in) in &mut self.omitted {
-            if *stand_in == StandIn::Kept || earlier.omitted.get(key) == Some(&StandIn::Default) {
-                continue;
-            }
-            *stand_in = StandIn::Kept;
-            match key {
-                LastingKey::Channels => self.inputs.clone_from(&earlier.inputs),
-                LastingKey::ResolutionIndex => self.resolution_index = earlier.resolution_index,
-                LastingKey::SettlingUs => self.settling_us = earlier.settling_us,
+        for (key, stand_in) in self.omitted.clone() {
+            if stand_in != StandIn::Kept && earlier.omitted.get(&key) != Some(&StandIn::Default) {
+                self.keep(key, earlier);
             }
         }
         self
+    }
+
+    /// Takes from `other` each [`LastingKey`] that this omits, whatever it has kept so far.
+    #[must_use]
+    pub fn keeping_instead(mut self, other: &Self) -> Self {
+        for key in self.omitted.clone().into_keys() {
+            self.keep(key, other);
+        }
+        self
+    }
+
+    fn keep(&mut self, key: LastingKey, from: &Self) {
+        self.omitted.insert(key, StandIn::Kept);
+        match key {
+            LastingKey::Channels => self.inputs.clone_from(&from.inputs),
+            LastingKey::ResolutionIndex => self.resolution_index = from.resolution_index,
+            LastingKey::SettlingUs => self.settling_us = from.settling_us,
+        }
     }
 
     /// The document `json`, from which this was parsed, with the kept keys written out.

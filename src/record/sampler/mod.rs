@@ -223,6 +223,7 @@ impl<'a, S: Sink> Sampler<'a, S> {
 
     fn note_failure(&mut self, error: DeviceError) -> Result<(), SamplingError> {
         let may_pass = match error {
+            DeviceError::Exhausted => return Err(error.into()),
             DeviceError::Unsupported(_) => false,
             DeviceError::Warning(_) => true,
             _ => self.options.wait,
@@ -272,7 +273,7 @@ impl<'a, S: Sink> Sampler<'a, S> {
         let SamplerCommand::Configure(document) = command else {
             return Some(RunEnd::Finished);
         };
-        let document = document.keeping(Some(self.fallback.in_force()));
+        let document = self.options.complete(self.device, *document, self.fallback.in_force());
         if let Err(error) = self.options.check(self.device, &document) {
             tracing::warn!("the last good config stays in force, because {error}");
             return None;

@@ -27,6 +27,28 @@ impl SamplerOptions {
         if config.switched_on { device.check(&self.plan(&config)) } else { Ok(()) }
     }
 
+    /// `document` with the keys that it omits. The last that were stated may have been refused, and
+    /// a document that does not mention them must not be refused for them, nor hand them on.
+    pub(super) fn complete(
+        &self,
+        device: &dyn Device,
+        document: Config,
+        in_force: &Config,
+    ) -> Config {
+        let is_possible = |document: &Config| {
+            self.check(device, &Config { switched_on: true, ..document.clone() }).is_ok()
+        };
+        let as_stated = document.keeping(Some(in_force));
+        let as_in_force = as_stated.clone().keeping_instead(in_force);
+        if is_possible(&as_stated) || !is_possible(&as_in_force) {
+            return as_stated;
+        }
+        tracing::warn!(
+            "the config omits keys whose last values were refused; keeping those in force"
+        );
+        as_in_force
+    }
+
     /// A kill loses the read in progress, so in real time a long one is cut into equal pieces.
     pub(super) fn plan(&self, config: &Config) -> ScanPlan {
         let mut scans_per_read = config.scans_per_read as usize;

@@ -130,6 +130,22 @@ fn the_wiring_outlasts_documents_that_omit_it_until_one_clears_it() {
 }
 
 #[test]
+fn a_wiring_that_was_refused_is_not_kept_by_documents_that_omit_it() {
+    let (sandbox, server) = (Sandbox::new(), NatsServer::start());
+    server.put_config(KEY, &with_channels(1, bridge()));
+    let running = record(&sandbox, &server, "--model t7");
+    wait_for_more(&server, 2);
+    server.put_config(KEY, &with_channels(1, json!({"8": {"range": 3}})));
+    running.wait_for_stderr("has no range of 3 V");
+    server.put_config(KEY, &document(2000, 1, false));
+    running.wait_for_stderr("sampling is off");
+    server.put_config(KEY, &document(2000, 2, true));
+    wait_until("it records again", || wirings(&server).len() == 2);
+    running.interrupt();
+    assert_eq!(wirings(&server), [(1.0, true), (2.0, true)]);
+}
+
+#[test]
 fn a_box_that_never_saw_the_wiring_finds_it_in_the_history() {
     for is_mirrored in [false, true] {
         let (sandbox, local, centre) = (Sandbox::new(), NatsServer::start(), NatsServer::start());

@@ -226,6 +226,18 @@ fn a_device_whose_calibration_cannot_be_read_stores_nothing_and_shows_in_status(
 }
 
 #[test]
+fn the_process_ends_before_ljm_has_leaked_all_its_files() {
+    let variables = "ulimit -n 64; STAND_IN_FAULTS='start#*=203'";
+    stream(&Sandbox::new(), variables, "--wait --retry-delay 0").exits(1, &["start avdaq again"]);
+}
+
+#[test]
+fn an_open_that_comes_too_soon_after_a_lost_connection_is_no_failure() {
+    let faults = "STAND_IN_FAULTS='open#1=1224 open#2=1224'";
+    stream(&Sandbox::new(), faults, "--duration 0").exits(0, &["read 400 samples\n"]);
+}
+
+#[test]
 fn any_other_warning_restarts_the_device_and_leaks_nothing() {
     let sandbox = Sandbox::new();
     let warnings = "open#1=202 start#1=204 read#3=201";

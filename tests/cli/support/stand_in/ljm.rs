@@ -2,7 +2,7 @@
 //!
 //! It has the habits of LJM 1.20.0. A read ends only with a whole packet. Its settings are the
 //! worst that its settings file could hold. It listens on a port, resets every signal handler after
-//! Ctrl-Z, and makes a stop or an exit wait for a silent device.
+//! Ctrl-Z, makes a stop or an exit wait for a silent device, and leaks a file with each stream.
 //!
 //! Its device was left streaming by an earlier program. It adds each call to the file `calls`, and
 //! a sample is `run * 1e6 + scan + input / 100`, so that a lost or shifted one shows. The file
@@ -59,12 +59,13 @@ struct Stream {
 }
 
 impl Stream {
-    /// Whether the packet that holds the last sample of the next read has come.
-    fn has_next_read(&self) -> bool {
+    /// Whether the packet that holds the last sample of the next read has been fetched. With a
+    /// `sleep_factor` above 1, fetching falls behind the device.
+    fn has_next_read(&self, sleep_factor: f64) -> bool {
         let inputs = self.inputs.len();
         let packet = (self.scans_per_read * inputs).min((packet_bytes() - 16) / 2);
         let samples = ((self.scans + self.scans_per_read) * inputs).next_multiple_of(packet);
-        let taken = (self.began.elapsed().as_secs_f64() * self.rate) as usize;
+        let taken = (self.began.elapsed().as_secs_f64() * self.rate / sleep_factor.max(1.0)) as usize;
         samples.div_ceil(inputs) <= taken.min(self.silent_after)
     }
 
@@ -80,6 +81,7 @@ struct Ljm {
     has_service: bool,
     service: Option<TcpListener>,
     time_out: Duration,
+    sleep_factor: f64,
     streaming: bool,
     runs: u32,
     stream: Option<Stream>,
@@ -92,6 +94,7 @@ static LJM: Mutex<Ljm> = Mutex::new(Ljm {
     has_service: true,
     service: None,
     time_out: Duration::from_secs(3600),
+    sleep_factor: 2.0,
     streaming: true,
     runs: 0,
     stream: None,
@@ -157,6 +160,7 @@ unsafe extern "C" fn LJM_WriteLibraryConfigS(name: *const c_char, value: f64) ->
         "LJM_STREAM_AIN_BINARY" => ljm.gives_counts = value != 0.0,
         "LJM_STREAM_SCANS_RETURN" => ljm.reads_wait = value != 2.0,
         "LJM_STREAM_RECEIVE_TIMEOUT_MS" => ljm.time_out = Duration::from_millis(value as u64),
+        "LJM_STREAM_SLEEP_FACTOR" => ljm.sleep_factor = value,
         _ => return INVALID_CONFIG_NAME,
     }
     0
@@ -231,6 +235,7 @@ unsafe extern "C" fn LJM_eStreamStart(
         let (began, since_1970) = (Instant::now(), SystemTime::UNIX_EPOCH.elapsed().unwrap());
         let first_scan = since_1970 + Duration::from_secs_f64(1.0 / *rate);
         std::fs::write("first_scan", first_scan.as_nanos().to_string()).unwrap();
+        std::mem::forget(std::fs::File::open("first_scan").unwrap());
         let silent_after = variable("STAND_IN_SILENT").filter(|_| ljm.runs == 0);
         ljm.stream = Some(Stream {
             inputs: addresses.iter().map(|address| address / 2).collect(),
@@ -247,7 +252,8 @@ unsafe extern "C" fn LJM_eStreamStart(
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn LJM_eStreamRead(_: i32, mut data: *mut f64, _: &mut i32, _: &mut i32) -> i32 {
-    while !LJM.lock().unwrap().stream.as_ref().unwrap().has_next_read() {
+    let sleep_factor = LJM.lock().unwrap().sleep_factor;
+    while !LJM.lock().unwrap().stream.as_ref().unwrap().has_next_read(sleep_factor) {
         if !LJM.lock().unwrap().reads_wait {
             return NO_SCANS_RETURNED;
         }
