@@ -1,5 +1,6 @@
 //! Correcting the calibration of a selection, in every copy of it.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -15,7 +16,7 @@ use crate::archive::read::FiledPart;
 use crate::archive::stream_note::StreamNote;
 use crate::archive::{Archive, Selection};
 use crate::durable::{AtPath, IoError};
-use crate::model::{Calibration, Channel, ChannelId, Day, Rfc3339, TimeRange, explain};
+use crate::model::{Calibration, Channel, ChannelId, Day, Nanos, Rfc3339, TimeRange, explain, now};
 
 pub fn recalibrate(
     archive: &Archive,
@@ -65,6 +66,7 @@ pub fn recalibrate(
         };
         rewrite::one_by_one(&run, folder, chosen, is_split, copy, replaced)
     })?;
+    report_unfetched_time(&run, &folders, &unstored)?;
     report_missed_channels(&run, &folders, &unstored);
     report_pruned_days(&run, &pruned_before)?;
 
@@ -150,10 +152,7 @@ fn report_windows_on_server(run: &UpkeepRun<'_>) -> Result<Vec<Channel>, IoError
             continue;
         }
         // The note of a source that is no longer archived stays, while others record on.
-        let later = TimeRange { start: window.end, ..TimeRange::ALL };
-        let own =
-            Selection { asset: Some(id.asset), channels: Some([id.channel].into()), range: later };
-        if archive.folders(&own)?.iter().any(|folder| folder.has_rows_in(later)) {
+        if has_rows_from(archive, id, window.end)? {
             continue;
         }
         let detail = format!(
@@ -166,6 +165,37 @@ fn report_windows_on_server(run: &UpkeepRun<'_>) -> Result<Vec<Channel>, IoError
         channels.push(id.channel);
     }
     Ok(channels)
+}
+
+/// Names the channels whose selected time goes on after `archive --nats` last looked. A selection
+/// with no end, or with one to come, means what has been archived, so there it is only a note.
+fn report_unfetched_time(
+    run: &UpkeepRun<'_>,
+    folders: &[Folder],
+    named: &[Channel],
+) -> Result<(), IoError> {
+    let end = run.options.selection.range.end;
+    let looked = StreamNote::all(run.archive).into_iter().map(|note| note.time).max();
+    let Some(looked) = looked.filter(|&looked| looked < end) else { return Ok(()) };
+    for id in BTreeSet::from_iter(folders.iter().map(|folder| folder.channel)) {
+        if named.contains(&id.channel) || has_rows_from(run.archive, id, end.min(now()))? {
+            continue;
+        }
+        let detail = format!(
+            "any samples of {id} since {} have not been archived, and are not corrected; run this \
+             again after `avdaq archive --nats --flush`",
+            Rfc3339(looked)
+        );
+        let finding = Finding::risk(FindingKind::InProgress, run.archive.root(), detail);
+        run.report.add(Finding { attention: end <= now(), ..finding });
+    }
+    Ok(())
+}
+
+fn has_rows_from(archive: &Archive, channel: ChannelId, start: Nanos) -> Result<bool, IoError> {
+    let range = TimeRange { start, ..TimeRange::ALL };
+    let folders = archive.folders(&Selection { range, ..Selection::of(channel) })?;
+    Ok(folders.iter().any(|folder| folder.has_rows_in(range)))
 }
 
 /// A mistyped channel or date must not pass for a correction.

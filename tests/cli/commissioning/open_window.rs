@@ -166,3 +166,14 @@ fn recalibrate_names_the_samples_that_wait_on_the_server() {
         sandbox.sh(&format!("avdaq archive --flush {nats}")).ok();
     });
 }
+
+#[test]
+fn recalibrate_names_a_past_time_that_no_archiver_has_looked_at() {
+    let (sandbox, server) = (Sandbox::new(), NatsServer::start());
+    let (stream, flush) = (format!("{STREAM} --duration 0.2s"), "avdaq archive --flush");
+    let nats = server.flags();
+    sandbox.sh(&format!("{stream} {nats} && {flush} {nats} && {stream} {nats}")).ok();
+    let until_now = format!("{RECALIBRATE} --before {} 2>&1", jiff::Timestamp::now());
+    assert!(sandbox.sh(&until_now).exits(3, &[]).contains("have not been archived"));
+    sandbox.sh(&format!("{flush} {nats} && {until_now}")).ok();
+}

@@ -25,7 +25,7 @@ The last seconds of a running recording are no gap. Nor is the open window that 
 from cron has left on the server, or a day that `prune` has freed.
 
 Without --channels, every channel with data in the last seven recorded days is checked too. A \
-channel with no data in the range, or only NaN, is exit 3.
+channel with no data in the range, or only NaN, is exit 3. So are two recordings at once.
 
 Examples:
   avdaq gaps --start 2026-09-23 --end 2026-09-23 --tz Europe/Berlin
