@@ -106,18 +106,19 @@ def test_a_modem_pays_for_little_but_the_new_parts(sh, copy, traffic_of, tmp_pat
 def test_a_budget_counts_every_byte_on_the_wire_and_then_asks_nothing(sh, copy, traffic_of):
     record(sh, "2020-01-01", "1h", "--rate 200")
     runs = [traffic_of("avdaq sync --max-bytes 300kB/d --newest-first") for _ in range(40)]
-    assert 220_000 < runs[0].total_bytes and sum(run.total_bytes for run in runs) <= 305_000
+    assert runs[0].total_bytes > 220_000
+    assert sum(run.total_bytes for run in runs) <= 305_000
     assert len(traffic_of("avdaq prune --older-than 1d || test $? = 3").requests) == 1
 
 
 def test_a_limited_run_downloads_nothing_that_an_earlier_one_sent(sh, s3, copy):
     record(sh, "2020-01-01", "1h", "--rate 200")
-    with counted(s3) as traffic, lossy_proxy(traffic.address, lambda _: None, hides_md5=True) as kms:
+    with counted(s3) as wire, lossy_proxy(wire.address, lambda _: None, hides_md5=True) as kms:
         sync = f"AWS_ENDPOINT_URL={kms} avdaq sync --max-bytes 300kB --json"
         runs = 1
         while summary(sh(sync))["bytes_left"]:
             runs += 1
-    fetched = [it for it in traffic.requests if re.match(r"GET [^?]*\.parquet", it)]
+    fetched = [it for it in wire.requests if re.match(r"GET [^?]*\.parquet", it)]
     assert runs > 2 and fetched == []
     assert_copy_is_whole(sh)
 
