@@ -12,6 +12,15 @@ fn noisy_road() -> Sandbox {
 }
 
 #[test]
+fn quiet_changes_no_clip() {
+    let sandbox = noisy_road();
+    let events = format!("avdaq events {CLEAN} --channels 8 --start 2026-09-23T00:00:25");
+    sandbox.sh(&format!("{events} --clips loud && {events} --clips quiet --quiet")).ok();
+    assert!(!sandbox.glob("loud/*").is_empty());
+    sandbox.sh("diff -r loud quiet").ok();
+}
+
+#[test]
 fn flags_that_cannot_be_meant_are_bad_usage() {
     let sandbox = noisy_road();
     for (command, cause) in [

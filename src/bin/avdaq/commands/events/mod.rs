@@ -111,7 +111,8 @@ impl Args {
         let report = search.into_report();
         drop(bar);
         if let Some((clips, folder)) = clips.zip(self.clips.as_ref()) {
-            tracing::info!("wrote {} to {}", counted(clips.finish()?, "clip"), folder.display());
+            let written = clips.finish()?;
+            tracing::info!("wrote {} to {}", counted(written, "clip"), folder.display());
         }
 
         if report.channels.is_empty() {
