@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import time
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from seaweedfs import KEY, SECRET, seaweedfs, variables
 from traffic import counted
 
 WINDOWS = 7500
+SETTLING_SECONDS = 30
 START = datetime(2026, 8, 1, tzinfo=UTC)
 ROOT = "copied"
 RCLONE = ["rclone", "sync", "--quiet", "--exclude", "/.*/**", ROOT, "far:lab/rclone"]
@@ -65,6 +67,9 @@ def beside_rclone() -> None:
     fresh("seaweedfs").mkdir()
     table("Job", "Program", "Requests", "Bytes", "Time", "Peak memory")
     with seaweedfs(Path("seaweedfs")) as address:
+        # A new server holds writes up while it waits for more volume servers, which would be
+        # charged to whichever program came first.
+        time.sleep(SETTLING_SECONDS)
         compare(f"A first copy, {old_bytes / 1000:,.0f} kB", COMMANDS, address)
         record(WINDOWS, 1, rate=2000)
         compare(f"One window, {(part_bytes() - old_bytes) / 1000:,.0f} kB", COMMANDS, address)
