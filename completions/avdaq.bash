@@ -2592,7 +2592,7 @@ _avdaq() {
             return 0
             ;;
         avdaq__subcmd__sync)
-            opts="-q -h --to --check --bwlimit --max-bytes --newest-first --new-copy --json --instance-credentials --asset --channels --start --end --before --duration --last --tz --quiet --help"
+            opts="-n -q -h --to --check --bwlimit --max-bytes --newest-first --new-copy --same-box --dry-run --json --instance-credentials --asset --channels --start --end --before --duration --last --tz --quiet --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0

@@ -542,6 +542,8 @@ complete -c avdaq -n "__fish_avdaq_using_subcommand sync" -l tz -d 'The zone of 
 complete -c avdaq -n "__fish_avdaq_using_subcommand sync" -l check -d 'Send nothing; read the copy back, and name what is missing, damaged or different there'
 complete -c avdaq -n "__fish_avdaq_using_subcommand sync" -l newest-first -d 'Send the newest parts first, and not the oldest'
 complete -c avdaq -n "__fish_avdaq_using_subcommand sync" -l new-copy -d 'Use DEST though it is no longer the copy that it was, and its disk seems not to be mounted'
+complete -c avdaq -n "__fish_avdaq_using_subcommand sync" -l same-box -d 'ROOT is a disk that carries a box\'s days, and what DEST has over them is that box\'s too'
+complete -c avdaq -n "__fish_avdaq_using_subcommand sync" -s n -l dry-run -d 'Say how much has not been sent, and change nothing'
 complete -c avdaq -n "__fish_avdaq_using_subcommand sync" -l json -d 'Print the report as JSON Lines'
 complete -c avdaq -n "__fish_avdaq_using_subcommand sync" -l instance-credentials -d 'With no S3 keys set, ask the cloud for those of this machine\'s or container\'s role'
 complete -c avdaq -n "__fish_avdaq_using_subcommand sync" -s q -l quiet -d 'Print nothing on stderr unless something needs attention'

@@ -153,7 +153,8 @@ pub mod internal {
     pub mod sync {
         pub use crate::sync::{
             ArchiveCopy, CheckReport, Limits, MaxBytes, PruneGoal, PruneJob, PruneReport,
-            PrunedDayReport, SyncError, SyncFinding, SyncJob, SyncReport, check,
+            PrunedDayReport, SyncError, SyncFinding, SyncJob, SyncOptions, SyncReport, check,
+            dry_run,
         };
     }
     pub mod upkeep {

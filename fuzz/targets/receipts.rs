@@ -32,9 +32,8 @@ static SENT: LazyLock<Sent> = LazyLock::new(|| {
 fn sync(archive: &Archive, copy: &Archive) {
     let place = Location::Folder(copy.root().to_owned());
     let copy = &ArchiveCopy::of(archive, &place, &Default::default()).unwrap();
-    let (selection, limits) = (&Selection::ALL, Default::default());
-    let (newest_first, is_new_copy, progress) = (false, false, &|_, _| {});
-    SyncJob { archive, copy, selection, limits, newest_first, is_new_copy, progress }.run().unwrap();
+    let (selection, options) = (&Selection::ALL, Default::default());
+    SyncJob { archive, copy, selection, options, progress: &|_, _| {} }.run().unwrap();
 }
 
 libfuzzer_sys::fuzz_target!(|damage: [Damage; 2]| {

@@ -29,6 +29,11 @@ pub(super) fn add_copy(
             ));
         }
     }
+    if let Some((time, text)) = &last_run.alarm
+        && seconds_since(*time) <= max_age.as_secs_f64()
+    {
+        status.add_problem(format!("a recent sync has named {text}"));
+    }
     if last_run.is_falling_behind {
         status.add_problem(
             "the backlog of sync grows, since --max-bytes lets less through than is recorded; copy \

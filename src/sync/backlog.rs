@@ -60,6 +60,11 @@ impl Backlog {
         Ok(())
     }
 
+    /// Whether its parts are others than at the last look at the copy that found nothing over them.
+    pub fn has_changed(&self) -> bool {
+        self.receipts.cleared != Some(self.state)
+    }
+
     pub fn bytes(&self) -> u64 {
         self.files.iter().map(|(_, bytes)| bytes).sum()
     }

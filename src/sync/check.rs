@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::backlog::readable_folders;
 use super::comparison::Evidence;
 use super::error::is_of_server;
 use super::proof::differences;
@@ -14,7 +15,7 @@ use crate::archive::pruned::PrunedDay;
 use crate::archive::read::Reader;
 use crate::archive::{Archive, Selection};
 use crate::durable::Lock;
-use crate::model::{Progress, TimeRange};
+use crate::model::{DAY, Progress, TimeRange};
 
 /// The next `sync` looks again at each folder for which this finds a problem.
 pub fn check(
@@ -25,13 +26,16 @@ pub fn check(
 ) -> Result<CheckReport, SyncError> {
     let _no_other_run = Lock::acquire_folder(archive.root())?;
     let receipts = copy.receipts(archive)?;
-    let (folders, pruned) = (archive.stored_folders(selection)?, archive.pruned_days(selection)?);
-    let total = (folders.len() + pruned.len()) as u64;
     let mut report = CheckReport::of(receipts.copy_id);
+    // Another program's part can run past midnight.
+    let wider = Selection { range: selection.range.widened(DAY, 0), ..selection.clone() };
+    let mut folders = readable_folders(archive, &wider, &mut report.findings)?;
+    folders
+        .retain(|it| it.day.range().overlaps(selection.range) || it.has_rows_in(selection.range));
+    let pruned = archive.pruned_days(selection)?;
+    let total = (folders.len() + pruned.len()) as u64;
     for (done, &(channel, day)) in (1..).zip(&pruned) {
-        if let Some(record) = PrunedDay::read(archive, channel, day)? {
-            check_pruned(&record, &copy.archive.folder(channel, day), &mut report.findings)?;
-        }
+        check_pruned(archive, &copy.archive.folder(channel, day), &mut report.findings)?;
         progress(done, total);
     }
     let pruned_days = pruned.iter().map(|(channel, day)| (channel.asset, day));
@@ -65,7 +69,7 @@ fn check_held(
     let found = differences(archive, copy, folder, &parts, range, Evidence::ReadEverything)?;
     let has_problems = found.iter().any(|it| it.attention) || receipts.of(folder).has_problems();
     if folder.kind == FolderKind::Parts && has_problems {
-        receipts.forget(folder);
+        receipts.distrust(folder);
     }
     report.findings.extend(found);
     report.files_checked += parts.iter().filter(|it| it.is_selected(range)).count() as u64;
@@ -74,20 +78,34 @@ fn check_held(
 
 /// The box no longer has these samples, but has a record of them, wherever they went.
 fn check_pruned(
-    record: &PrunedDay,
+    archive: &Archive,
     folder: &Folder,
     findings: &mut Vec<SyncFinding>,
 ) -> Result<(), SyncError> {
+    let record = match PrunedDay::read(archive, folder.channel, folder.day) {
+        Ok(record) => record.unwrap_or_default(),
+        Err(error) => {
+            let detail =
+                format!("that day cannot be checked, since this is unreadable: {}", error.source);
+            findings.push(SyncFinding::new(SyncFindingKind::Unusable, &error.path, detail));
+            return Ok(());
+        }
+    };
     let mut problems = Vec::new();
     let batches = Reader::new(folder.channel, std::slice::from_ref(folder), folder.day.range());
     let batches = batches.filter_map(|batch| batch.map_err(|problem| problems.push(problem)).ok());
     let missing = record.count_missing(batches.map(|batch| batch.samples));
-    // The box's own overlaps are copied, and `verify` names them.
-    for problem in problems.into_iter().filter(|it| !matches!(it.fault, Fault::Overlap(..))) {
-        if is_of_server(&problem) {
-            return Err(problem.into());
+    // The box's own overlaps are copied, and may lie between what it has pruned and what it holds.
+    let may_be_own = record.has_overlap() || archive.folder(folder.channel, folder.day).exists();
+    for problem in problems {
+        match problem.fault {
+            _ if is_of_server(&problem) => return Err(problem.into()),
+            Fault::Overlap(_) if may_be_own => {}
+            Fault::Overlap(_) => {
+                findings.push(SyncFinding::of_part(SyncFindingKind::Overlap, &problem));
+            }
+            _ => findings.push(SyncFinding::of_copied_part(&problem)),
         }
-        findings.push(SyncFinding::of_copied_part(&problem));
     }
     if missing > 0 {
         let detail = format!(

@@ -9,19 +9,20 @@ use bytes::Bytes;
 use super::SyncError;
 use super::correction::{Correction, corrections_between};
 use super::error::unless_transient;
+use super::foreign::{ForeignOverlap, overlap};
 use super::group::{CopiedFile, Group};
-use super::report::{SyncFinding, SyncFindingKind};
-use crate::archive::part::{Part, PartError};
+use super::mark::is_a_copy;
+use crate::archive::Archive;
+use crate::archive::layout::Folder;
+use crate::archive::part::{Fault, Part, PartError};
 use crate::archive::pruned::PrunedDay;
-use crate::archive::read::overlaps::Overlap;
 use crate::archive::read::{FiledPart, Sweep};
-use crate::model::{ChannelId, Day, Digest, Nanos, Rfc3339, SECOND, Samples, TimeRange};
+use crate::model::{Day, Digest, Samples, TimeRange};
 use crate::storage::MemoryFile;
 
-/// A group can chain through a whole day, so only this many of its parts stay in memory.
+/// A group can chain through a whole day, so only its latest parts stay in memory.
 const KEPT_PARTS: usize = 8;
-const FEW_ROWS: usize = 30;
-const SHORT_PART: Nanos = 6 * SECOND;
+const KEPT_BYTES: usize = 16 << 20;
 
 /// Whether a part need not be fetched if its server's digest shows what it holds.
 #[derive(Clone, Copy, PartialEq)]
@@ -75,44 +76,6 @@ impl CopiedPart {
     }
 }
 
-/// Another box's part in the copy, over one of this box's.
-pub(super) struct Trespass {
-    pub own: Arc<Part>,
-    pub copied: Part,
-    channel: ChannelId,
-    span: TimeRange,
-}
-
-impl Trespass {
-    pub fn finding(&self) -> SyncFinding {
-        let Self { own, copied, channel, span } = self;
-        let detail = format!(
-            "it has another box's samples from {} to {}, over those of {}, so nothing of {channel} \
-             is sent or pruned; give each box an asset number of its own, and move one of the two \
-             recordings out of its archive",
-            Rfc3339(span.start),
-            Rfc3339(span.end - 1),
-            own.path.display(),
-        );
-        SyncFinding::new(SyncFindingKind::Overlap, &copied.path, detail)
-    }
-}
-
-/// Where two recordings run at once. A slow or short part cannot show as much as `verify` asks for,
-/// though a run of them would, so there any sample within half a step of one of `own` counts.
-fn overlap(own: &Samples, other: &Samples) -> Option<TimeRange> {
-    let span = own.span()?;
-    if own.len() >= FEW_ROWS && span.length() >= SHORT_PART {
-        return Overlap::between(own, other).map(|overlap| overlap.span);
-    }
-    let reach = [own, other].iter().filter_map(|rows| rows.usual_step(None)).min().unwrap_or(0) / 2;
-    let is_near = |&time: &Nanos| {
-        !own.within(TimeRange::inclusive(time, time).widened(reach, reach)).is_empty()
-    };
-    let near: Vec<_> = other.within(span).times().filter(is_near).collect();
-    Some(TimeRange::inclusive(*near.first()?, *near.last()?))
-}
-
 pub(super) struct GroupComparison<'a> {
     pub group: &'a Group,
     /// The group's own parts that decode.
@@ -140,11 +103,16 @@ impl<'a> GroupComparison<'a> {
             return Ok(content);
         }
         let content = PartContent::of(part)?;
-        if self.kept.len() == KEPT_PARTS {
+        self.kept.push_back((part.path.clone(), content.clone()));
+        while self.kept.len() > KEPT_PARTS || self.kept.len() > 1 && self.kept_bytes() > KEPT_BYTES
+        {
             self.kept.pop_front();
         }
-        self.kept.push_back((part.path.clone(), content.clone()));
         Ok(content)
+    }
+
+    fn kept_bytes(&self) -> usize {
+        self.kept.iter().map(|(_, content)| content.bytes.len() + content.rows.bytes()).sum()
     }
 
     fn kept_content(&self, path: &Path) -> Option<PartContent> {
@@ -198,22 +166,56 @@ impl<'a> GroupComparison<'a> {
         Ok(Ok(CopiedPart { part, is_as_sent, current_rows, other_rows, corrections }))
     }
 
-    /// The first part in the copy with samples over the box's that the box neither holds nor has
-    /// `pruned`.
-    pub fn trespass(&mut self, pruned: Option<&PrunedDay>) -> Result<Option<Trespass>, SyncError> {
+    /// The first part in the copy with samples over those of `archive` that this neither holds nor
+    /// has pruned. One that may not be read could be such a part, which is a refusal.
+    pub fn foreign_overlap(
+        &mut self,
+        archive: &Archive,
+    ) -> Result<Option<ForeignOverlap>, SyncError> {
+        let Folder { channel, day, .. } = self.group.folder;
+        let is_relay = is_a_copy(archive);
+        let pruned = PrunedDay::read_or_warn(archive, channel, day);
         for file in &self.group.copied {
-            let Ok(CopiedPart { part: copied, other_rows, .. }) = self.copied(file)? else {
+            if self.rows_of_name(file)?.is_some() {
                 continue;
+            }
+            let CopiedPart { part: copied, other_rows, .. } = match self.copied(file)? {
+                Ok(copied) => copied,
+                Err(problem @ PartError { fault: Fault::Io(_), .. }) => return Err(problem.into()),
+                Err(_) => continue,
             };
-            let foreign = pruned.map_or(other_rows.clone(), |it| it.without_pruned(&other_rows));
+            let foreign =
+                pruned.as_ref().map_or(other_rows.clone(), |it| it.without_pruned(&other_rows));
             for own in foreign.span().map(|span| self.sound_within(span)).unwrap_or_default() {
-                if let Some(span) = overlap(&self.own_rows(&own)?, &foreign) {
-                    let channel = self.group.folder.channel;
-                    return Ok(Some(Trespass { own, copied, channel, span }));
+                let Some(span) = overlap(&self.own_rows(&own)?, &foreign) else { continue };
+                // A disk may carry one of a box's two recordings. If that has arrived, it mixes nothing.
+                if !is_relay || !self.has_arrived(&own)? {
+                    return Ok(Some(ForeignOverlap { own, copied, channel, span, is_relay }));
                 }
             }
         }
         Ok(None)
+    }
+
+    fn has_arrived(&mut self, own: &Arc<Part>) -> Result<bool, SyncError> {
+        let mut lacking = self.own_rows(own)?;
+        for file in self.group.copied.iter().filter(|file| own.overlaps(file.span)) {
+            if let Ok(copied) = self.copied(file)? {
+                lacking = lacking.without(&copied.current_rows);
+            }
+        }
+        Ok(lacking.is_empty())
+    }
+
+    /// The box's rows at the times of `file`, if they are those that its name stands for.
+    fn rows_of_name(&mut self, file: &CopiedFile) -> Result<Option<Samples>, PartError> {
+        let Some(name) = file.name else { return Ok(None) };
+        let mut slices = Vec::new();
+        for own in self.sound_within(file.span) {
+            slices.push(self.own_rows(&own)?.within(file.span));
+        }
+        slices.sort_by_key(Samples::span);
+        Ok(Some(Samples::concat(&slices)).filter(|rows| Digest::of_rows(rows) == name.rows))
     }
 
     /// With whether the part is still the one that its name stands for.
@@ -225,33 +227,26 @@ impl<'a> GroupComparison<'a> {
         if let Some(name) = file.name
             && self.evidence == Evidence::DigestWillDo
             && part.stated_digest() == Some(name.bytes)
+            && let Some(rows) = self.rows_of_name(file)?
         {
-            let mut slices = Vec::new();
-            for own in self.sound_within(file.span) {
-                slices.push(self.own_rows(&own)?.within(file.span));
-            }
-            slices.sort_by_key(Samples::span);
-            let rows = Samples::concat(&slices);
-            if Digest::of_rows(&rows) == name.rows {
-                return Ok((rows, true));
-            }
+            return Ok((rows, true));
         }
         let PartContent { bytes, rows } = self.content(part)?;
         Ok((rows, file.name.is_some_and(|name| name.bytes == Digest::of_bytes(&bytes))))
     }
 }
 
-/// Whether the group is one part, and a file with the same bytes. Nothing is decoded for that.
+/// Whether the copy has the very bytes of each of the group's parts, and no others. Nothing is
+/// decoded for that.
 pub(super) fn is_exact_copy(group: &Group, evidence: Evidence) -> bool {
-    let ([own], [CopiedFile { file, bytes, .. }]) = (&group.own[..], &group.copied[..]) else {
-        return false;
+    let is_same = |(own, CopiedFile { file, .. }): (&Part, &CopiedFile)| {
+        let Ok(content) = own.content() else { return false };
+        match group.folder.storage().stated_digest(&file.path) {
+            Some(stated) => stated == Digest::of_bytes(&content),
+            None => {
+                group.folder.open(file).and_then(|it| it.content()).is_ok_and(|it| it == content)
+            }
+        }
     };
-    if *bytes != own.bytes || evidence == Evidence::ReadEverything {
-        return false;
-    }
-    let Ok(content) = own.content() else { return false };
-    match group.folder.storage().stated_digest(&file.path) {
-        Some(stated) => stated == Digest::of_bytes(&content),
-        None => group.folder.open(file).and_then(|it| it.content()).is_ok_and(|it| it == content),
-    }
+    evidence == Evidence::DigestWillDo && group.pairs().is_some_and(|mut pairs| pairs.all(is_same))
 }

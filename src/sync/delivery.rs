@@ -33,6 +33,7 @@ pub(super) struct Delivery {
     due: HashSet<PathBuf>,
     groups: Vec<(Group, OnceLock<GroupOutcome>)>,
     refused_uploads: AtomicUsize,
+    is_suspect: bool,
 }
 
 impl Delivery {
@@ -48,7 +49,15 @@ impl Delivery {
             filed.is_selected(range) && looked_at.contains(&(&filed.part.path, filed.part.bytes))
         };
         let due = parts.iter().filter(is_due).map(|filed| filed.part.path.clone()).collect();
-        Self { folder, parts, due, groups: Vec::new(), refused_uploads: AtomicUsize::new(0) }
+        let (groups, refused_uploads) = Default::default();
+        Self {
+            folder,
+            parts,
+            due,
+            groups,
+            refused_uploads,
+            is_suspect: backlog.receipts.is_suspect,
+        }
     }
 
     pub fn channel(&self) -> ChannelId {
@@ -127,7 +136,12 @@ impl Delivery {
             return Ok(());
         }
         let ((group, slot), mut outcome) = (&self.groups[index], GroupOutcome::default());
-        let mut updated = update(group, store, meter, &mut outcome);
+        // With no receipts, a limit would go on reading back the same parts in every run.
+        let believes_names = meter.max_bytes().is_some() && !self.is_suspect;
+        let mut updated = match believes_names && group.is_named_alike() {
+            true => Ok(()),
+            false => update(group, store, meter, &mut outcome),
+        };
         outcome.is_complete = updated.is_ok();
         if let Some(error) = updated.as_ref().err().filter(|error| error.is_refusal()) {
             let is_upload = matches!(error, SyncError::Upload(_));

@@ -37,6 +37,8 @@ pub enum SyncError {
         "nothing more is sent, since the day's budget cannot be recorded; give --max-bytes for one run instead"
     )]
     Unbudgeted(#[source] IoError),
+    #[error("--same-box is for a disk that carries a box's days, and {} is no copy", .0.display())]
+    NotACopy(PathBuf),
     #[error("it takes {0} bytes, which is more than a run may send; raise --max-bytes")]
     TooLarge(u64),
     /// What has been done so far is safe, and the next run goes on.

@@ -10,7 +10,7 @@ use crate::archive::copy_name::CopyName;
 use crate::archive::layout::{File, FileKind, Folder};
 use crate::archive::part::{Lineage, Part};
 use crate::archive::read::FiledPart;
-use crate::model::{Day, TimeRange};
+use crate::model::{Day, Digest, TimeRange};
 
 const FOOTER_BYTES: u64 = 4 << 10;
 
@@ -33,6 +33,28 @@ impl Group {
             _ => it.bytes,
         };
         self.copied.iter().map(bytes).sum()
+    }
+
+    /// Each of the box's parts with the file of its size and times, if the copy has just those.
+    pub fn pairs(&self) -> Option<impl Iterator<Item = (&Part, &CopiedFile)>> {
+        let mut own: Vec<&Part> = self.own.iter().map(|part| &**part).collect();
+        let mut copied: Vec<_> = self.copied.iter().collect();
+        own.sort_by_key(|part| (part.span, part.bytes));
+        copied.sort_by_key(|file| (file.span, file.bytes));
+        let shapes = copied.iter().map(|file| (Some(file.span), file.bytes));
+        shapes
+            .eq(own.iter().map(|part| (part.span, part.bytes)))
+            .then(|| own.into_iter().zip(copied))
+    }
+
+    /// Whether the copy's files are named for the box's very parts. That is no proof of sound
+    /// content, but it shows with no download that they were sent.
+    pub fn is_named_alike(&self) -> bool {
+        let is_named_for = |(own, file): (&Part, &CopiedFile)| {
+            let digest = own.content().ok().map(|content| Digest::of_bytes(&content));
+            file.name.is_some_and(|name| Some(name.bytes) == digest)
+        };
+        self.pairs().is_some_and(|mut pairs| pairs.all(is_named_for))
     }
 
     /// About what it takes to hold its parts, both as files and decoded.

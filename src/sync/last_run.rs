@@ -30,8 +30,12 @@ pub struct LastRun {
     pub has_failed: bool,
     /// The least that a limit has left for later, since a run last left nothing.
     least_left: Option<u64>,
-    /// Whether the latest run has left more than that.
+    /// Whether the latest run has left more than that, by more than the limit lets through.
     pub is_falling_behind: bool,
+    /// The latest of the findings that only one run makes, with its time.
+    pub alarm: Option<(Nanos, String)>,
+    #[serde(skip)]
+    had_failed_before: bool,
 }
 
 impl Record for LastRun {
@@ -46,7 +50,8 @@ impl LastRun {
     /// It counts as failed until it ends, since it may be killed.
     pub(super) fn begin(archive: &Archive) -> Self {
         let last = Self::of(archive);
-        let run = Self { first_began: last.first_began.or(Some(now())), has_failed: true, ..last };
+        let (first_began, had_failed_before) = (last.first_began.or(Some(now())), last.has_failed);
+        let run = Self { first_began, has_failed: true, had_failed_before, ..last };
         run.save(archive, &path(archive));
         run
     }
@@ -61,11 +66,19 @@ impl LastRun {
         self.copy_id = Some(id);
     }
 
-    pub(super) fn note_end(&mut self, report: &SyncReport) {
-        self.has_failed = report.findings.iter().any(|finding| finding.attention);
-        self.ended_well = if self.has_failed { self.ended_well } else { Some(now()) };
+    pub(super) fn note_end(&mut self, report: &SyncReport, is_of_all: bool, limit: Option<u64>) {
         let left = report.bytes_left;
-        self.is_falling_behind = self.least_left.is_some_and(|least| left > least);
+        // Such a run has not come to whatever made the last one fail.
+        let shows_nothing = report.files_sent == 0 && (left > 0 || !is_of_all);
+        self.has_failed = report.findings.iter().any(|finding| finding.attention)
+            || self.had_failed_before && shows_nothing;
+        self.ended_well = if self.has_failed { self.ended_well } else { Some(now()) };
+        if let Some(finding) = report.findings.iter().find(|it| it.kind.is_named_once()) {
+            self.alarm = Some((now(), format!("{}: {}", finding.path, finding.detail)));
+        }
+        let tolerated =
+            self.least_left.zip(limit).map(|(least, limit)| least.saturating_add(limit));
+        self.is_falling_behind = tolerated.is_some_and(|tolerated| left > tolerated);
         self.least_left = (left > 0).then(|| self.least_left.map_or(left, |least| least.min(left)));
     }
 
@@ -77,6 +90,10 @@ impl LastRun {
     pub fn wanting_since(&self, archive: &Archive) -> Result<Option<Nanos>, IoError> {
         if self.ended_well.is_some() {
             return Ok(self.ended_well);
+        }
+        // Version 1 tells only how far the copy had come.
+        if let Some(day) = self.complete_before.filter(|_| self.first_began.is_none()) {
+            return Ok(Some(day.range().end));
         }
         let mut since = Vec::from_iter(self.first_began);
         for asset in archive.assets()? {

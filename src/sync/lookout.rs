@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::backlog::Backlog;
-use super::comparison::{Evidence, GroupComparison, Trespass};
+use super::comparison::{Evidence, GroupComparison};
+use super::foreign::ForeignOverlap;
 use super::group::{CopiedFile, CopyListing, Group, days_of, groups};
 use super::mark::is_a_copy;
 use super::meter::Meter;
@@ -14,10 +15,9 @@ use super::report::{SyncFinding, SyncFindingKind};
 use super::{ArchiveCopy, SyncError};
 use crate::archive::copy_name::CopyName;
 use crate::archive::layout::Folder;
-use crate::archive::pruned::PrunedDay;
 use crate::archive::read::FiledPart;
 use crate::archive::{Archive, Selection};
-use crate::model::{Day, Digest, TimeRange};
+use crate::model::{Day, TimeRange};
 
 pub(super) struct Lookout<'a> {
     pub archive: &'a Archive,
@@ -25,23 +25,21 @@ pub(super) struct Lookout<'a> {
     pub receipts: &'a Receipts,
     pub meter: &'a Meter<'a>,
     pub check: DailyCheck,
+    /// Whether the user vouches that the copy has only this box's samples at its times.
+    pub is_same_box: bool,
 }
 
 #[derive(Debug, Clone)]
 pub(super) enum Sight {
     /// The copy has nothing at the times of the parts that are due, so those can simply be added.
     Empty,
+    /// It has, and the two must be compared.
     Occupied,
     /// Nothing of this channel may be sent or pruned.
     Overlap(SyncFinding),
 }
 
 impl Lookout<'_> {
-    /// Whether the folder has changed since it was last cleared, or the daily check wants it.
-    pub fn is_due(&self, backlog: &Backlog) -> bool {
-        backlog.receipts.cleared != Some(backlog.state) || backlog.receipts.check != self.check
-    }
-
     pub fn look(
         &self,
         backlog: &mut Backlog,
@@ -50,6 +48,7 @@ impl Lookout<'_> {
         self.meter.reserve(0)?;
         let Backlog { folder, receipts, state, .. } = backlog;
         let (parts, _) = folder.filed_parts();
+        receipts.overlap.take_if(|_| self.is_same_box);
         if let Some(finding) = self.known_overlap(receipts, &parts)? {
             return Ok(Sight::Overlap(finding));
         }
@@ -58,6 +57,7 @@ impl Lookout<'_> {
             false => self.list(folder, receipts, &parts, findings)?,
         };
         receipts.cleared = (!matches!(sight, Sight::Overlap(_))).then_some(*state);
+        receipts.listed_up_to = receipts.copied.keys().last().cloned();
         Ok(sight)
     }
 
@@ -78,7 +78,7 @@ impl Lookout<'_> {
     }
 
     /// The usual case, in which new parts follow the old ones. A day's listing would cost a modem a
-    /// third of a part, so the server is asked only for what comes after the last known name.
+    /// third of a part, so the server is asked only for what comes after the last look's names.
     fn is_empty_after_known_parts(
         &self,
         folder: &Folder,
@@ -94,9 +94,10 @@ impl Lookout<'_> {
         if receipts.check != self.check || !due.all(|filed| free.covers(filed.span())) {
             return Ok(false);
         }
-        let last_name = receipts.copied.keys().last().map_or("0", String::as_str);
+        let last_name = receipts.listed_up_to.as_deref().unwrap_or("0");
         let path = self.copy.archive.folder(folder.channel, folder.day).path;
-        Ok(self.copy.store.names_after(&path, last_name)?.is_some_and(|names| names.is_empty()))
+        let names = self.copy.store.names_after(&path, last_name)?;
+        Ok(names.is_some_and(|names| names.iter().all(|name| receipts.copied.contains_key(name))))
     }
 
     fn list(
@@ -129,8 +130,8 @@ impl Lookout<'_> {
             } else if group.copied.iter().all(|file| is_known(receipts, file)) {
                 continue;
             }
-            if let Some(trespass) = self.trespass_in(group)? {
-                return Ok(Sight::Overlap(self.remember(trespass, receipts)));
+            if let Some(overlap) = self.foreign_overlap_in(group)? {
+                return Ok(Sight::Overlap(self.remember(overlap, receipts)));
             }
             // A run that reaches its limit need not read these again.
             receipts.copied.extend(group.copied.iter().map(CopiedFile::name_and_size));
@@ -139,22 +140,21 @@ impl Lookout<'_> {
         Ok(sight)
     }
 
-    fn trespass_in(&self, group: &Group) -> Result<Option<Trespass>, SyncError> {
-        if group.copied.iter().all(|file| is_named_for_own_part(group, file)) {
+    fn foreign_overlap_in(&self, group: &Group) -> Result<Option<ForeignOverlap>, SyncError> {
+        if self.is_same_box || group.is_named_alike() {
             return Ok(None);
         }
         self.meter.reserve(group.download_bytes())?;
-        let pruned = PrunedDay::read_or_warn(self.archive, group.folder.channel, group.folder.day);
-        GroupComparison::new(group, Evidence::DigestWillDo)?.trespass(pruned.as_ref())
+        GroupComparison::new(group, Evidence::DigestWillDo)?.foreign_overlap(self.archive)
     }
 
-    fn remember(&self, trespass: Trespass, receipts: &mut FolderReceipts) -> SyncFinding {
-        let finding = trespass.finding();
-        let path = &trespass.copied.path;
+    fn remember(&self, overlap: ForeignOverlap, receipts: &mut FolderReceipts) -> SyncFinding {
+        let finding = overlap.finding();
+        let path = &overlap.copied.path;
         receipts.overlap = Some(KnownOverlap {
-            own: trespass.own.stat(),
+            own: overlap.own.stat(),
             copied: path.strip_prefix(self.copy.place()).unwrap_or(path).display().to_string(),
-            copied_bytes: trespass.copied.bytes,
+            copied_bytes: overlap.copied.bytes,
             detail: finding.detail.clone(),
         });
         finding
@@ -225,12 +225,4 @@ fn withdraw_if_changed(
 
 fn is_known(receipts: &FolderReceipts, file: &CopiedFile) -> bool {
     receipts.copied.get(&name_of(&file.file.path)) == Some(&file.bytes)
-}
-
-/// Such a name is no proof of sound content, but it shows whose part it is, with no download.
-fn is_named_for_own_part(group: &Group, file: &CopiedFile) -> bool {
-    let Some(name) = file.name else { return false };
-    let alike =
-        group.own.iter().filter(|own| own.span == Some(name.span) && own.bytes == file.bytes);
-    alike.flat_map(|own| own.content()).any(|content| Digest::of_bytes(&content) == name.bytes)
 }

@@ -79,8 +79,16 @@ impl ArchiveCopy {
         };
 
         let receipts = Receipts::new(own, id);
+        let was_unmounted = known.as_ref().is_some_and(|known| known.mount_depth < mount_depth);
         match known.map(|known| known.id) {
             Some(last) if last == id => {}
+            Some(last) if was_unmounted => {
+                let detail = format!(
+                    "earlier runs made the copy {last} there while this disk was not mounted, and \
+                     that is now hidden; unmount the disk, move that copy away, and sync it to this one"
+                );
+                findings.push(SyncFinding::new(SyncFindingKind::OtherCopy, place, detail));
+            }
             Some(last) if found.is_some() && !receipts.exist() => {
                 let detail = format!(
                     "it was the copy {last}, and is now the copy {id}, which is new to this box; \

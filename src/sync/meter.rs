@@ -65,6 +65,15 @@ impl<'a> Meter<'a> {
         earlier > 0 && self.is_over(earlier + self.store.request_bytes())
     }
 
+    /// Whether the daily check may go on. It gets a tenth of a limit, so that parts are sent too.
+    pub fn has_room_to_check(&self) -> bool {
+        !self.is_over(10 * (self.state().earlier + self.store.traffic()))
+    }
+
+    pub fn max_bytes(&self) -> Option<u64> {
+        self.limits.max_bytes.map(|most| most.bytes)
+    }
+
     /// Refuses a part that no run has room for.
     pub fn check_size(&self, bytes: u64) -> Result<(), SyncError> {
         let cost = bytes + self.store.request_bytes();

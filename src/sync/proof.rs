@@ -10,7 +10,6 @@ use super::update::CONFLICT;
 use super::{ArchiveCopy, SyncError};
 use crate::archive::Archive;
 use crate::archive::layout::Folder;
-use crate::archive::pruned::PrunedDay;
 use crate::archive::read::FiledPart;
 use crate::model::TimeRange;
 
@@ -32,8 +31,7 @@ pub(super) fn differences(
             if is_selected && !is_exact_copy(&group, evidence) {
                 let mut comparison = GroupComparison::new(&group, evidence)?;
                 if compare(&mut comparison, &mut findings)? {
-                    let pruned = PrunedDay::read_or_warn(archive, folder.channel, day);
-                    findings.extend(comparison.trespass(pruned.as_ref())?.map(|it| it.finding()));
+                    findings.extend(comparison.foreign_overlap(archive)?.map(|it| it.finding()));
                 }
             }
         }

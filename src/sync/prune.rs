@@ -173,10 +173,13 @@ impl PruneJob<'_> {
             let parts = accounted_parts(folder, &mut outcome.findings)?;
             outcome.files += parts.len() as u64;
             outcome.bytes += parts.iter().map(|filed| filed.part.bytes).sum::<u64>();
-            if let Some(witness) = &mut witness {
-                outcome.findings.extend(witness.unproven(folder, &parts, self.dry_run)?);
-            }
             listed.push((folder, parts));
+        }
+        // A proof can cost a download of the day, so none is asked for one that stays anyway.
+        if let Some(witness) = witness.as_mut().filter(|_| outcome.findings.is_empty()) {
+            for (folder, parts) in &listed {
+                outcome.findings.extend(witness.unproven(folder, parts, self.dry_run)?);
+            }
         }
         let receipts = witness.as_ref().map(|witness| witness.receipts());
         let mut proven = Vec::new();
@@ -190,7 +193,7 @@ impl PruneJob<'_> {
             }
         }
         if outcome.findings.is_empty() && !self.dry_run {
-            self.delete(&proven, receipts, &mut outcome.findings)?;
+            self.delete(&proven, &mut outcome.findings)?;
         }
         outcome.deleted = outcome.findings.is_empty();
         Ok(())
@@ -218,7 +221,6 @@ impl PruneJob<'_> {
     fn delete(
         &self,
         proven: &[ProvenFolder<'_>],
-        receipts: Option<&Receipts>,
         findings: &mut Vec<SyncFinding>,
     ) -> Result<(), IoError> {
         let locks = proven.iter().map(|proven| Lock::folder_exclusive(&proven.folder.path));
@@ -235,7 +237,7 @@ impl PruneJob<'_> {
             }
         }
         for proven in proven {
-            receipts.inspect(|receipts| receipts.forget(proven.folder));
+            Receipts::all(self.archive).for_each(|receipts| receipts.forget(proven.folder));
             proven.delete(self.archive)?;
         }
         Ok(())

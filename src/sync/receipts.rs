@@ -14,7 +14,7 @@ use crate::archive::layout::{Folder, state_name};
 use crate::archive::part::Part;
 use crate::durable::parent;
 use crate::model::{ChannelId, DAY, Digest, Nanos, now};
-use crate::storage::FileStat;
+use crate::storage::{FileStat, LocalStorage, Storage};
 
 /// Those for one copy.
 pub(super) struct Receipts {
@@ -23,7 +23,7 @@ pub(super) struct Receipts {
 }
 
 /// The daily check lists each folder of the copy once. It can take several runs.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(super) struct DailyCheck {
     began: Nanos,
 }
@@ -39,6 +39,10 @@ pub(super) struct FolderReceipts {
     parts: BTreeMap<String, PartReceipt>,
     /// The size of each part that the copy's folder is known to have, by its name.
     pub copied: BTreeMap<String, u64>,
+    /// The last of those names at the last look. A clone may have sent at the same time since.
+    pub listed_up_to: Option<String>,
+    /// Whether a part there was found damaged or missing, so that its name cannot be believed.
+    pub is_suspect: bool,
     /// The latest one that has listed the copy's folder.
     pub check: DailyCheck,
     /// Of the box's folder, when the copy was last found to have nothing of another box's over it.
@@ -101,12 +105,25 @@ impl Receipts {
         receipts.save(&self.archive, &self.path(folder));
     }
 
-    /// Makes the next run compare `folder` with its copy.
+    /// Makes the next run list the copy of `folder`.
     pub fn forget(&self, folder: &Folder) {
         let (disk, path) = (self.archive.disk(), self.path(folder));
         if path.exists() {
             warn_if_unsaved(disk.remove(&path).and_then(|()| disk.sync_dir(parent(&path))));
         }
+    }
+
+    /// Makes it compare each part there too. On a full disk, it at least forgets.
+    pub fn distrust(&self, folder: &Folder) {
+        self.forget(folder);
+        self.save(folder, &FolderReceipts { is_suspect: true, ..FolderReceipts::default() });
+    }
+
+    /// For every copy that the box has sent to.
+    pub fn all(archive: &Archive) -> impl Iterator<Item = Self> {
+        let folders = LocalStorage.list(&archive.state_path(records::FOLDER)).unwrap_or_default();
+        let ids = folders.into_iter().filter_map(|folder| name_of(&folder.path).parse().ok());
+        ids.map(|id| Self::new(archive, id))
     }
 
     pub fn latest_check(&self) -> Option<DailyCheck> {

@@ -96,6 +96,13 @@ pub enum SyncFindingKind {
     TooLarge,
 }
 
+impl SyncFindingKind {
+    /// Whether a run that names it also puts an end to it, so that the next run is silent.
+    pub(super) fn is_named_once(self) -> bool {
+        matches!(self, Self::Missing | Self::Shared | Self::OtherCopy)
+    }
+}
+
 impl SyncFinding {
     pub(super) fn new(kind: SyncFindingKind, path: &Path, detail: impl ToString) -> Self {
         let attention = kind != SyncFindingKind::Corrected;
@@ -119,9 +126,13 @@ impl SyncFinding {
     }
 
     pub(super) fn refused(path: &Path, error: &SyncError) -> Self {
-        let is_too_large = matches!(error, SyncError::TooLarge(_));
-        let kind = if is_too_large { SyncFindingKind::TooLarge } else { SyncFindingKind::Refused };
-        Self::new(kind, path, explain(error))
+        match error {
+            SyncError::TooLarge(_) => Self::new(SyncFindingKind::TooLarge, path, error),
+            _ => {
+                let detail = format!("{}; check who owns it, and who may use it", explain(error));
+                Self::new(SyncFindingKind::Refused, path, detail)
+            }
+        }
     }
 }
 

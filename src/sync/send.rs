@@ -11,7 +11,9 @@ use super::delivery::{Delivery, deliver};
 use super::error::has_changed;
 use super::last_run::LastRun;
 use super::lookout::{Lookout, Sight};
+use super::mark::is_a_copy;
 use super::meter::{Limits, Meter};
+use super::receipts::DailyCheck;
 use super::report::{SyncFinding, SyncFindingKind, SyncReport, unless_refused};
 use super::{ArchiveCopy, SyncError};
 use crate::archive::layout::{Folder, FolderKind};
@@ -28,24 +30,34 @@ pub struct SyncJob<'a> {
     pub archive: &'a Archive,
     pub copy: &'a ArchiveCopy,
     pub selection: &'a Selection,
+    pub options: SyncOptions,
+    /// In bytes.
+    pub progress: Progress<'a>,
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct SyncOptions {
     pub limits: Limits,
     pub newest_first: bool,
     /// Whether the place may have become another copy, or none, since the last run.
     pub is_new_copy: bool,
-    /// In bytes.
-    pub progress: Progress<'a>,
+    /// Whether a disk's samples and those that the copy has over them are known to be one box's.
+    pub is_same_box: bool,
 }
 
 impl SyncJob<'_> {
     pub fn run(&self) -> Result<SyncReport, SyncError> {
         let Self { archive, copy, .. } = *self;
         let _no_other_run = Lock::acquire_folder(archive.root())?;
+        if self.options.is_same_box && !is_a_copy(archive) {
+            return Err(SyncError::NotACopy(archive.root().to_owned()));
+        }
         let mut last_run = LastRun::begin(archive);
-        let meter = &Meter::new(&*copy.store, self.limits, archive)?;
+        let meter = &Meter::new(&*copy.store, self.options.limits, archive)?;
         let sent = self.send(meter, &mut last_run);
         let report = meter.finish().and(sent);
         if let Ok(report) = &report {
-            last_run.note_end(report);
+            last_run.note_end(report, *self.selection == Selection::ALL, meter.max_bytes());
         }
         last_run.store(archive);
         report
@@ -56,11 +68,12 @@ impl SyncJob<'_> {
         let mut findings = Vec::new();
         let receipts = &match copy.last_receipts(archive).filter(|_| meter.is_used_up()) {
             Some(receipts) => receipts,
-            None => copy.mark(archive, self.is_new_copy, &mut findings)?,
+            None => copy.mark(archive, self.options.is_new_copy, &mut findings)?,
         };
+        let (check, is_same_box) = (receipts.todays_check(), self.options.is_same_box);
         let mut run = SyncRun {
             job: self,
-            lookout: Lookout { archive, copy, receipts, meter, check: receipts.todays_check() },
+            lookout: Lookout { archive, copy, receipts, meter, check, is_same_box },
             report: SyncReport { findings, ..SyncReport::of(receipts.copy_id) },
             unsent: BTreeMap::new(),
             claimed: BTreeSet::new(),
@@ -98,10 +111,26 @@ struct Unsent {
     sight: Option<(Sight, Instant)>,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum LookReason {
+    Changed,
+    /// Under a limit the daily check can take days, so the longest unchecked folders come first.
+    UncheckedSince(DailyCheck),
+}
+
+impl LookReason {
+    fn of(backlog: &Backlog, todays: DailyCheck) -> Option<Self> {
+        match backlog.receipts.check {
+            _ if backlog.has_changed() => Some(Self::Changed),
+            last => (last != todays).then_some(Self::UncheckedSince(last)),
+        }
+    }
+}
+
 impl SyncRun<'_> {
-    /// Finds what is due, and returns the folders that need a look. It goes beyond the selected
-    /// times, since another box's samples on any day bar a channel.
-    fn survey(&mut self) -> Result<Vec<Folder>, SyncError> {
+    /// Finds what is due, and returns the folders that need a look, the most urgent first. It goes
+    /// beyond the selected times, since another box's samples on any day bar a channel.
+    fn survey(&mut self) -> Result<Vec<(LookReason, Folder)>, SyncError> {
         let (findings, lookout) = (&mut self.report.findings, &self.lookout);
         let selection = Selection { range: TimeRange::ALL, ..self.job.selection.clone() };
         let folders = readable_folders(self.job.archive, &selection, findings)?;
@@ -114,34 +143,34 @@ impl SyncRun<'_> {
 
         let survey = |folder: &Folder| {
             let mut backlog = Backlog::of(folder.clone(), lookout.receipts.of(folder))?;
-            let needs_look = lookout.is_due(&backlog);
+            let reason = LookReason::of(&backlog, lookout.check);
             if backlog.files.is_empty() {
-                // Those of a year would not fit in memory.
+                // The receipts of a year would not fit in memory.
                 backlog.receipts = Default::default();
             }
-            Ok((backlog, needs_look))
+            Ok((backlog, reason))
         };
+        let surveyed: Vec<Result<_, SyncError>> = folders.par_iter().map(survey).collect();
         let mut to_look_at = Vec::new();
-        for (folder, surveyed) in
-            folders.iter().zip(folders.par_iter().map(survey).collect::<Vec<_>>())
-        {
-            let Ok((mut backlog, needs_look)) =
-                surveyed.map_err(|error| findings.push(SyncFinding::refused(&folder.path, &error)))
-            else {
-                continue;
-            };
-            let known = backlog.findings.drain(..).filter(|_| is_selected(folder));
+        for (folder, surveyed) in folders.into_iter().zip(surveyed) {
+            let name = |error: &SyncError| findings.push(SyncFinding::refused(&folder.path, error));
+            let Ok((mut backlog, reason)) = surveyed.inspect_err(name) else { continue };
+            let known = backlog.findings.drain(..).filter(|_| is_selected(&folder));
             findings.extend(known.map(|(finding, _)| finding));
-            to_look_at.extend(needs_look.then(|| folder.clone()));
             if !backlog.files.is_empty() {
                 self.unsent.insert((folder.day, folder.channel), Unsent { backlog, sight: None });
             }
+            to_look_at.extend(reason.zip(Some(folder)));
         }
+        to_look_at.sort_by_key(|&(reason, _)| reason);
         Ok(to_look_at)
     }
 
-    fn look_at_all(&mut self, folders: Vec<Folder>) -> Result<(), SyncError> {
-        for folder in folders {
+    fn look_at_all(&mut self, folders: Vec<(LookReason, Folder)>) -> Result<(), SyncError> {
+        for (reason, folder) in folders {
+            if reason != LookReason::Changed && !self.lookout.meter.has_room_to_check() {
+                break;
+            }
             let key = (folder.day, folder.channel);
             if !self.unsent.contains_key(&key) {
                 let backlog = Backlog::of(folder.clone(), self.lookout.receipts.of(&folder))?;
@@ -167,7 +196,7 @@ impl SyncRun<'_> {
             return Ok(None);
         }
         backlog.refresh()?;
-        if let Some((sight, seen)) = sight.as_ref().filter(|_| !self.lookout.is_due(backlog))
+        if let Some((sight, seen)) = sight.as_ref().filter(|_| !backlog.has_changed())
             && seen.elapsed() < SIGHT_LASTS
         {
             return Ok(Some(sight.clone()));
@@ -197,7 +226,7 @@ impl SyncRun<'_> {
         let mut days: Vec<_> =
             self.unsent.keys().map(|&(day, _)| day).filter(may_be_selected).collect();
         days.dedup();
-        if self.job.newest_first {
+        if self.job.options.newest_first {
             days.reverse();
         }
         let total_bytes = self.bytes_due();
@@ -227,14 +256,16 @@ impl SyncRun<'_> {
         let progress =
             |done: u64| (self.job.progress)(total_bytes.min(done_before + done), total_bytes);
         let (store, meter) = (&*self.job.copy.store, self.lookout.meter);
-        let delivered = deliver(&deliveries, store, meter, self.job.newest_first, &progress);
+        let delivered =
+            deliver(&deliveries, store, meter, self.job.options.newest_first, &progress);
         // What has been learned is kept, however the day ends.
         for delivery in deliveries {
             let key = (day, delivery.channel());
             let Some(Unsent { mut backlog, .. }) = self.unsent.remove(&key) else { continue };
             delivery.account(&mut backlog.receipts, &mut self.report);
-            self.lookout.receipts.save(&backlog.folder, &backlog.receipts);
             backlog.refresh()?;
+            backlog.receipts.is_suspect &= !backlog.files.is_empty();
+            self.lookout.receipts.save(&backlog.folder, &backlog.receipts);
             if !backlog.files.is_empty() {
                 self.unsent.insert(key, Unsent { backlog, sight: None });
             }

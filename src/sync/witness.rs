@@ -33,7 +33,7 @@ impl<'a> Witness<'a> {
     ) -> Self {
         let check = receipts.latest_check().unwrap_or_default();
         Self {
-            lookout: Lookout { archive, copy, receipts, meter, check },
+            lookout: Lookout { archive, copy, receipts, meter, check, is_same_box: false },
             overlaps: BTreeMap::new(),
             asks_only_of_sent_days: !copy.archive.is_local() && DailyBudget::is_in_use(archive),
         }
@@ -74,7 +74,7 @@ impl<'a> Witness<'a> {
                     && arrived.any(|filed| filed.part.path.display().to_string() == finding.path)
         };
         if !dry_run && findings.iter().any(belies_a_receipt) {
-            receipts.forget(folder);
+            receipts.distrust(folder);
         }
         if let Some(overlap) = findings.iter().find(|it| it.kind == SyncFindingKind::Overlap) {
             self.overlaps.insert(folder.channel, Some(overlap.clone()));
@@ -97,7 +97,7 @@ impl<'a> Witness<'a> {
         for folder in folders.into_iter().filter(|folder| folder.kind == FolderKind::Parts) {
             let receipts = lookout.receipts.of(&folder);
             let backlog = Backlog::of(folder, receipts).ok();
-            let Some(mut backlog) = backlog.filter(|it| lookout.is_due(it)) else { continue };
+            let Some(mut backlog) = backlog.filter(Backlog::has_changed) else { continue };
             match lookout.look(&mut backlog, unnamed) {
                 Ok(Sight::Overlap(finding)) => return Ok(Some(finding)),
                 Err(error) if !error.is_refusal() => return Err(error),

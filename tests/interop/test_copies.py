@@ -123,6 +123,16 @@ def test_a_limited_run_downloads_nothing_that_an_earlier_one_sent(sh, s3, copy):
     assert_copy_is_whole(sh)
 
 
+def test_the_daily_check_leaves_most_of_a_budget_for_parts(sh, copy, traffic_of):
+    record(sh, "2020-01-01", "10d", "--rate 0.01 --rotate-secs 7200")
+    sh("avdaq sync")
+    record(sh, "2020-01-11", "5m")
+    sh("rm parquet/.avdaq/sync/*/check.json")
+    requests = traffic_of("avdaq sync --max-bytes 60kB/d").requests
+    assert sum(request.startswith("PUT") for request in requests) == 2
+    assert 2 < sum("list-type" in request for request in requests) < 10
+
+
 def test_a_clone_is_barred_at_little_cost(sh, copy, traffic_of):
     record(sh, "2020-01-01", "5m", root="first")
     record(sh, "2020-01-01", "10m", "--rate 5 --seed 7")

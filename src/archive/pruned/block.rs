@@ -101,7 +101,7 @@ impl PrunedBlock {
         coarse
     }
 
-    fn span(&self) -> TimeRange {
+    pub fn span(&self) -> TimeRange {
         match self.times.first().zip(self.times.last()) {
             Some((first, last)) => TimeRange::inclusive(first.first, last.last()),
             None => TimeRange { start: 0, end: 0 },
@@ -151,6 +151,36 @@ impl PrunedBlock {
 
 fn has_time(samples: &Samples, time: Nanos) -> bool {
     !samples.within(TimeRange::inclusive(time, time)).is_empty()
+}
+
+/// Looks for the rows of blocks that overlap one another. Each of them alone would take the rows of
+/// the other recording for its own, so they are counted together.
+pub(super) struct JointSearch<'a> {
+    blocks: Vec<&'a PrunedBlock>,
+    found: RowSum,
+}
+
+impl<'a> JointSearch<'a> {
+    pub fn new(blocks: Vec<&'a PrunedBlock>) -> Self {
+        Self { blocks, found: RowSum::default() }
+    }
+
+    pub fn look_in(&mut self, samples: &Samples, span: TimeRange) {
+        let mut rest = samples.clone();
+        for block in self.blocks.iter().filter(|block| span.overlaps(block.span())) {
+            let candidates = Samples::concat(&block.candidates(&rest));
+            self.found = [self.found, RowSum::of(&candidates)].into_iter().sum();
+            rest = rest.without(&candidates);
+        }
+    }
+
+    pub fn missing(&self) -> usize {
+        let wanted: RowSum = self.blocks.iter().map(|block| block.row_sum()).sum();
+        match wanted.rows.checked_sub(self.found.rows) {
+            Some(0) if self.found != wanted => wanted.rows,
+            lacking => lacking.unwrap_or(0),
+        }
+    }
 }
 
 /// Looks for one block's rows among those of a copy.

@@ -19,7 +19,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::de::{Deserializer, IoRead};
 
-use self::block::{Likeness, PrunedBlock, Search};
+use self::block::{JointSearch, Likeness, PrunedBlock, Search};
 use self::listed::{ListedBlock, ListedSearch};
 pub use self::notice::PrunedNotice;
 use super::layout::{FileKind, Folder, STATE_FOLDER, named_entries, spelled_exactly, state_name};
@@ -73,7 +73,13 @@ impl PrunedDay {
     pub fn add(&mut self, samples: &Samples, copy: Option<(Digest, &Path)>) {
         let (copy, place) = copy.unzip();
         self.places.extend(place.map(|place| place.display().to_string()));
-        let mut rest = samples.clone();
+        // Rows that it has already are not entered twice, since a copy has them once.
+        for block in self.blocks.iter_mut().filter(|_| copy.is_some()) {
+            if matches!(block.compare(samples), Likeness::Same(_)) {
+                block.copy = copy;
+            }
+        }
+        let mut rest = self.without_pruned(samples);
         while let Some((time, _)) = rest.first() {
             let end = TimeRange::aligned(time, MINUTE).end;
             let rows = rest.take_front(rest.rows_before(end).max(1));
@@ -129,13 +135,29 @@ impl PrunedDay {
     pub fn count_missing(&self, batches: impl Iterator<Item = Samples>) -> usize {
         let mut searches: Vec<_> = self.blocks.iter().map(Search::new).collect();
         let mut listed: Vec<_> = self.listed.iter().map(ListedSearch::new).collect();
+        let mut joint = JointSearch::new(self.overlapping_blocks().collect());
         for samples in batches {
             let Some(span) = samples.span() else { continue };
             searches.iter_mut().for_each(|search| search.look_in(&samples, span));
             listed.iter_mut().for_each(|search| search.look_in(&samples));
+            joint.look_in(&samples, span);
         }
-        let missing = searches.iter().map(Search::missing);
-        missing.chain(listed.iter().map(ListedSearch::missing)).fold(0, usize::saturating_add)
+        let missing = searches.iter().map(Search::missing).fold(0, usize::saturating_add);
+        listed
+            .iter()
+            .map(ListedSearch::missing)
+            .fold(missing.max(joint.missing()), usize::saturating_add)
+    }
+
+    /// Whether the box had two recordings over one stretch of this day.
+    pub fn has_overlap(&self) -> bool {
+        self.overlapping_blocks().next().is_some()
+    }
+
+    fn overlapping_blocks(&self) -> impl Iterator<Item = &PrunedBlock> {
+        let spans: Vec<_> = self.blocks.iter().map(PrunedBlock::span).collect();
+        let is_shared = move |span| spans.iter().filter(|other| other.overlaps(span)).count() > 1;
+        self.blocks.iter().filter(move |block| is_shared(block.span()))
     }
 
     /// `None` if nothing of that day has been pruned.

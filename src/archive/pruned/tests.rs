@@ -48,6 +48,19 @@ fn only_what_was_deleted_is_held_back() {
 }
 
 #[test]
+fn one_recording_does_not_stand_in_for_what_a_copy_lacks_of_another() {
+    for clock in [EVEN, JITTERED] {
+        let rows = |seconds, value| rows(clock, seconds, value);
+        let (first, second, replay) =
+            (rows(0..7000, 1.0), rows(600..4000, 2.0), rows(90..400, 1.0));
+        let (pruned, _) = saved(&[first.clone(), second.clone(), replay], 0);
+        let missing = |copy: &[Samples]| pruned.count_missing(Samples::concat(copy).chunks(777));
+        assert_eq!(missing(&[first.clone(), second]), 0);
+        assert_eq!(missing(&[first, rows(600..730, 2.0), rows(740..4000, 2.0)]), 100);
+    }
+}
+
+#[test]
 fn among_scattered_times_only_the_checksum_holds_rows_back() {
     let rows = |seconds| rows(SCATTERED, seconds, 1.0);
     let deleted = Samples::concat(&[rows(0..70), rows(75..180)]);

@@ -33,7 +33,7 @@ impl Place {
     }
 
     fn sync_to(&self, other: &Self) -> Result<SyncReport, SyncError> {
-        sync(&self.archive, &self.copy_in(other), Limits::default(), false)
+        sync(&self.archive, &self.copy_in(other), SyncOptions::default())
     }
 
     fn record(&self, minutes: Range<i64>, whose: f64) -> Option<Vec<Row>> {
@@ -82,9 +82,15 @@ fn run(seed: u64) -> Result<usize, String> {
                 let most = MaxBytes { bytes: rng.u64(..6000), is_daily: rng.bool() };
                 let limits =
                     Limits { max_bytes: (rng.u8(..4) == 0).then_some(most), ..Limits::default() };
-                let report = sync(&from.archive, &from.copy_in(to), limits, rng.bool());
+                let options =
+                    SyncOptions { limits, newest_first: rng.bool(), ..SyncOptions::default() };
+                let report = sync(&from.archive, &from.copy_in(to), options);
                 let findings = report.map(|report| kinds(&report.findings)).unwrap_or_default();
-                refusals += usize::from(findings.contains(&SyncFindingKind::Overlap));
+                let is_refused = findings.contains(&SyncFindingKind::Overlap);
+                if is_refused && !has_clone && std::ptr::eq(from, own) {
+                    return Err(format!("the box was taken for another in step {step}"));
+                }
+                refusals += usize::from(is_refused);
             }
             _ => _ = prune(&from.archive, &from.copy_in(to)),
         }
@@ -100,14 +106,14 @@ fn run(seed: u64) -> Result<usize, String> {
         }
     }
     if !has_clone {
-        // The second of these is the one to carry whatever the first has left.
-        for (from, to) in [(own, usb), (usb, office), (own, office), (usb, office)] {
-            let report = from.sync_to(to).map_err(|error| error.to_string())?;
-            refusals += usize::from(kinds(&report.findings).contains(&SyncFindingKind::Overlap));
-        }
+        own.sync_to(office).map_err(|error| error.to_string())?;
+        // Only the disk may be refused, and only if it carries one of two recordings.
         let has_overlap = stored.iter().zip(stored.iter().skip(1)).any(|(a, b)| a.0 == b.0);
-        if (refusals > 0 || !stored.is_subset(&office.rows())) && !has_overlap {
-            return Err("the box was taken for another, or has not arrived".into());
+        let is_same_box = has_overlap && super::super::mark::is_a_copy(&usb.archive);
+        let options = SyncOptions { is_same_box, ..SyncOptions::default() };
+        sync(&usb.archive, &usb.copy_in(office), options).map_err(|error| error.to_string())?;
+        if !stored.is_subset(&office.rows()) {
+            return Err("not all has arrived".into());
         }
     }
     Ok(refusals)

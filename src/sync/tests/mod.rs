@@ -66,7 +66,8 @@ impl Site {
     fn try_sync(&self, max_bytes: Option<u64>) -> Result<SyncReport, SyncError> {
         let (archive, copy) = (&self.own, &self.copy());
         let max_bytes = max_bytes.map(|bytes| MaxBytes { bytes, is_daily: false });
-        sync(archive, copy, Limits { max_bytes, ..Limits::default() }, false)
+        let limits = Limits { max_bytes, ..Limits::default() };
+        sync(archive, copy, SyncOptions { limits, ..SyncOptions::default() })
     }
 
     fn sync(&self) -> SyncReport {
@@ -90,11 +91,9 @@ impl Site {
 fn sync(
     archive: &Archive,
     copy: &ArchiveCopy,
-    limits: Limits,
-    newest_first: bool,
+    options: SyncOptions,
 ) -> Result<SyncReport, SyncError> {
-    let (selection, is_new_copy, progress) = (&Selection::ALL, false, &|_, _| {});
-    SyncJob { archive, copy, selection, limits, newest_first, is_new_copy, progress }.run()
+    SyncJob { archive, copy, selection: &Selection::ALL, options, progress: &|_, _| {} }.run()
 }
 
 fn prune(archive: &Archive, copy: &ArchiveCopy) -> Result<PruneReport, SyncError> {

@@ -1,6 +1,7 @@
 //! Disks that carry the data home, cards that are replaced, and boxes that were cloned.
 
 use super::*;
+use crate::support::unprivileged;
 
 /// Runs a script as root of a mount namespace of its own.
 fn with_mounts(sandbox: &Sandbox, script: &str) -> Finished {
@@ -82,6 +83,57 @@ fn a_clone_sends_and_prunes_nothing_of_a_channel_until_that_is_mended() {
 }
 
 #[test]
+fn a_disk_that_carries_one_of_a_box_s_two_recordings_gets_it_home() {
+    for is_pruned in [false, true] {
+        let sandbox = with_three_days();
+        let free = format!(
+            "avdaq prune --copy usb --older-than {}",
+            if is_pruned { "1d" } else { "9999d" }
+        );
+        sandbox.sh(&format!("avdaq sync --to usb && {free}")).ok();
+        let after_reboot = "--start 2020-01-02T00:00:00.003 --duration 10m --seed 2";
+        sandbox.sh(&format!("{STREAM} {after_reboot} | avdaq archive && {SYNC}")).ok();
+        if is_pruned {
+            sandbox.sh(&format!("{SYNC} usb")).exits(3, &["add --same-box"]);
+            sandbox.sh(&format!("{SYNC} usb --same-box")).exits(0, &["sent 12 parts"]);
+        }
+        sandbox.sh(&format!("{SYNC} usb && avdaq prune usb --copy copy --older-than 1d")).ok();
+        sandbox.sh(&format!("{SYNC} --check && {SYNC} --same-box")).exits(1, &["is no copy"]);
+    }
+}
+
+#[test]
+fn nothing_is_sent_over_a_part_that_cannot_be_read() {
+    let sandbox = with_three_days();
+    let clone =
+        format!("{STREAM} --start 2020-01-01T00:00:00.003 --duration 10m | avdaq archive clone");
+    sandbox.sh(&format!("{SYNC} && {clone} && chmod 0 copy/*/*/*/*.parquet")).ok();
+    for _ in 0..2 {
+        sandbox
+            .sh(&format!("{} {SYNC} clone", unprivileged()))
+            .exits(3, &["denied", "sent 0 parts"]);
+    }
+}
+
+#[test]
+fn a_check_names_another_box_among_pruned_samples() {
+    let sandbox = with_three_days();
+    sandbox.sh(&format!("{SYNC} && avdaq prune --older-than 1d --copy copy")).ok();
+    sandbox
+        .sh(&format!("{STREAM} --start 2020-01-01T00:00:00.003 --duration 1m | avdaq archive copy"))
+        .ok();
+    sandbox.sh(&format!("{SYNC} --check")).exits(3, &["two recordings"]);
+}
+
+#[test]
+fn a_dry_run_writes_nothing() {
+    let sandbox = with_three_days();
+    sandbox.sh(&format!("{SYNC} --dry-run")).exits(0, &["would send up to 12 parts"]);
+    assert!(!sandbox.path("copy").exists() && !sandbox.path("parquet/.avdaq/sync").exists());
+    sandbox.sh(&format!("{SYNC} --end 2020-01-01 && {SYNC} -n")).exits(0, &["up to 8 parts"]);
+}
+
+#[test]
 fn a_check_of_nothing_is_no_all_clear() {
     let sandbox = with_three_days();
     sandbox
@@ -111,7 +163,7 @@ fn a_copy_under_the_mount_point_frees_nothing_and_is_never_used_again() {
         avdaq sync; avdaq prune --keep-free 100% || echo $?
         mount --bind disk usb; avdaq sync || echo $?; avdaq sync; umount usb
         avdaq sync || echo $?";
-    let said = ["on the archive's own file system", "new to this box", "was on a disk of its own"];
+    let said = ["on the archive's own file system", "is now hidden", "was on a disk of its own"];
     assert_eq!(with_mounts(&sandbox, script).exits(0, &said), "1\n3\n1\n");
     assert_eq!(sandbox.glob("parquet/**/*.parquet").len(), 12);
 }
@@ -139,10 +191,11 @@ fn a_read_only_archive_is_copied_off_but_not_on_a_budget() {
 }
 
 #[test]
-fn a_full_disk_still_keeps_the_day_s_budget() {
+fn a_full_disk_keeps_the_day_s_budget_and_gets_further_with_each_run() {
     let sandbox = with_three_days();
     let script = "mkdir full; mount -t tmpfs -o size=1m t full; cp -r parquet full; cat /dev/zero > full/fill || true
-        for run in 1 2; do avdaq sync full/parquet --to copy --max-bytes 10kB/d --json; done";
+        for limit in 10kB/d 10kB/d 10kB 10kB; do avdaq sync full/parquet --to copy --max-bytes $limit --json; done";
     let runs = json_lines(&with_mounts(&sandbox, script).ok());
-    assert!(runs[0]["files_sent"].as_u64() > Some(0) && runs[1]["files_sent"] == 0, "{runs:?}");
+    let has_sent = runs.iter().map(|run| run["files_sent"].as_u64() > Some(0));
+    assert!(has_sent.eq([true, false, true, true]), "{runs:?}");
 }

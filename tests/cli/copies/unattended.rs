@@ -37,6 +37,8 @@ fn a_day_s_budget_holds_over_all_runs_and_the_newest_go_first() {
 
     record(&sandbox, "2020-01-04");
     assert_eq!([sent(1), sent(1)], [2, 0]);
+    record(&sandbox, "2020-01-05");
+    assert_eq!(sent(1), 0);
     assert!(sync_status(&sandbox, 1, "").1.contains("backlog of sync grows"));
     on_day(&sandbox, 1, "avdaq sync --to usb").ok();
     assert_eq!(sync_status(&sandbox, 1, "").1, "");
@@ -60,6 +62,8 @@ fn what_a_restored_copy_has_lost_is_sent_again_within_a_day() {
     on_day(&sandbox, 0, SYNC).exits(0, &["sent 0 parts"]);
     on_day(&sandbox, 1, SYNC).exits(3, &["has lost 1 of the parts", "sent 5 parts"]);
     assert_copy_is_whole(&sandbox);
+    assert!(sync_status(&sandbox, 1, "").1.contains("has lost"));
+    assert!(!sync_status(&sandbox, 3, "").1.contains("has lost"));
     sandbox.sh("avdaq recompress --all --best copy").ok();
     on_day(&sandbox, 2, SYNC).exits(0, &["sent 0 parts"]);
 }
@@ -80,6 +84,29 @@ fn a_day_with_no_good_sync_is_a_problem_if_one_has_failed_or_is_expected() {
     assert!(sync_status(&sandbox, 1, "").0["last_sync_age_s"].as_f64() > Some(86_400.0));
     let patient = on_day(&sandbox, 1, "avdaq status --max-sync-age 2d").stdout;
     assert!(patient.contains("ended well: 24h") && !patient.contains("no sync"), "{patient}");
+}
+
+#[test]
+fn a_run_that_tries_nothing_ends_no_alarm() {
+    let sandbox = with_three_days();
+    on_day(&sandbox, 0, SYNC).ok();
+    record(&sandbox, "2020-01-04");
+    sandbox.sh("touch copy/asset001/2020-01-04").ok();
+    let on_budget = format!("{SYNC} --max-bytes 5kB/d");
+    on_day(&sandbox, 2, &on_budget).exits(3, &["2020-01-04"]);
+    sandbox.sh("cd parquet/.avdaq && mv budget-* $(echo budget-* | sed 's/[0-9]*$/5000/')").ok();
+    on_day(&sandbox, 2, &on_budget).ok();
+    on_day(&sandbox, 2, &format!("{SYNC} --channels 3")).ok();
+    assert!(sync_status(&sandbox, 2, "").1.contains("no sync has ended well"));
+}
+
+#[test]
+fn a_limited_run_mends_what_a_check_has_found() {
+    let sandbox = with_three_days();
+    sandbox.sh(SYNC).ok();
+    damage(&sandbox, &sandbox.glob("copy/**/*.parquet")[0]);
+    sandbox.sh(&format!("{SYNC} --check")).exits(3, &["damaged"]);
+    assert_eq!(files_sent(&sandbox, "--max-bytes 1MB"), 1);
 }
 
 #[test]

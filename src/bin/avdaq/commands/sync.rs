@@ -6,7 +6,9 @@ use std::path::PathBuf;
 use anyhow::Context;
 use avdaq::Archive;
 use avdaq::internal::archive::Selection;
-use avdaq::internal::sync::{ArchiveCopy, Limits, MaxBytes, SyncFinding, SyncJob, check};
+use avdaq::internal::sync::{
+    ArchiveCopy, Limits, MaxBytes, SyncFinding, SyncJob, SyncOptions, check, dry_run,
+};
 use bytesize::ByteSize;
 use serde::Serialize;
 
@@ -38,7 +40,7 @@ pub struct Args {
     to: PathBuf,
 
     /// Send nothing; read the copy back, and name what is missing, damaged or different there
-    #[arg(long, conflicts_with_all = ["bwlimit", "max_bytes", "newest_first", "new_copy"])]
+    #[arg(long, conflicts_with_all = ["bwlimit", "max_bytes", "newest_first", "new_copy", "same_box", "dry_run"])]
     check: bool,
 
     /// The most bytes to send and receive in a second, on average, as in 200kB
@@ -57,6 +59,14 @@ pub struct Args {
     #[arg(long)]
     new_copy: bool,
 
+    /// ROOT is a disk that carries a box's days, and what DEST has over them is that box's too
+    #[arg(long)]
+    same_box: bool,
+
+    /// Say how much has not been sent, and change nothing
+    #[arg(long, short = 'n')]
+    dry_run: bool,
+
     /// Print the report as JSON Lines
     #[arg(long)]
     json: bool,
@@ -74,6 +84,8 @@ impl Args {
         let copy = self.access.copy(&archive, "--to", &self.to)?;
         if self.check {
             self.check(&archive, &copy, &selection)
+        } else if self.dry_run {
+            self.count(&archive, &copy, &selection)
         } else {
             self.send(&archive, &copy, &selection)
         }
@@ -85,12 +97,15 @@ impl Args {
         copy: &ArchiveCopy,
         selection: &Selection,
     ) -> anyhow::Result<Outcome> {
-        let limits = Limits { bytes_per_second: self.bwlimit, max_bytes: self.max_bytes };
-        let (newest_first, is_new_copy) = (self.newest_first, self.new_copy);
+        let options = SyncOptions {
+            limits: Limits { bytes_per_second: self.bwlimit, max_bytes: self.max_bytes },
+            newest_first: self.newest_first,
+            is_new_copy: self.new_copy,
+            is_same_box: self.same_box,
+        };
         let bar = Bar::bytes("sending");
         let progress = &|done, total| bar.set(done, total);
-        let job = SyncJob { archive, copy, selection, limits, newest_first, is_new_copy, progress };
-        let report = job.run()?;
+        let report = SyncJob { archive, copy, selection, options, progress }.run()?;
         drop(bar);
 
         log_findings(&report.findings);
@@ -104,6 +119,19 @@ impl Args {
             summary += &format!("; --max-bytes leaves about {} for later", size(report.bytes_left));
         }
         tracing::info!("{summary}");
+        self.finish(&report.findings, &report)
+    }
+
+    fn count(
+        &self,
+        archive: &Archive,
+        copy: &ArchiveCopy,
+        selection: &Selection,
+    ) -> anyhow::Result<Outcome> {
+        let report = dry_run(archive, copy, selection)?;
+        log_findings(&report.findings);
+        let (parts, bytes) = (counted(report.files_left, "part"), size(report.bytes_left));
+        tracing::info!("dry run: would send up to {parts}, {bytes}, to {}", copy.place().display());
         self.finish(&report.findings, &report)
     }
 

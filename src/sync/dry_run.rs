@@ -1,0 +1,42 @@
+//! `sync --dry-run`: what has no receipt. It reads only the copy's mark.
+
+use serde::Serialize;
+
+use super::backlog::readable_folders;
+use super::report::SyncFinding;
+use super::{ArchiveCopy, SyncError};
+use crate::archive::layout::FolderKind;
+use crate::archive::{Archive, Selection};
+
+/// The most that a run would send, since the copy may have some of it already.
+#[derive(Debug, Default, Serialize)]
+pub struct DryRunReport {
+    pub files_left: u64,
+    pub bytes_left: u64,
+    #[serde(skip)]
+    pub findings: Vec<SyncFinding>,
+}
+
+pub fn dry_run(
+    archive: &Archive,
+    copy: &ArchiveCopy,
+    selection: &Selection,
+) -> Result<DryRunReport, SyncError> {
+    let receipts = match copy.receipts(archive) {
+        Err(SyncError::NeverMarked(_)) if copy.last_receipts(archive).is_none() => None,
+        receipts => Some(receipts?),
+    };
+    let mut report = DryRunReport::default();
+    let folders = readable_folders(archive, selection, &mut report.findings)?;
+    for folder in folders.into_iter().filter(|folder| folder.kind == FolderKind::Parts) {
+        let known = receipts.as_ref().map(|receipts| receipts.of(&folder)).unwrap_or_default();
+        let (parts, _) = folder.filed_parts();
+        let due =
+            parts.iter().filter(|it| it.is_selected(selection.range) && known.is_due(&it.part));
+        for filed in due {
+            report.files_left += 1;
+            report.bytes_left += filed.part.bytes;
+        }
+    }
+    Ok(report)
+}
