@@ -22,8 +22,13 @@ impl Digest {
 
     /// Of each time and the bits of its value, so that it does not depend on how they are stored.
     pub fn of_rows(samples: &Samples) -> Self {
+        Self::of_slices([samples.clone()])
+    }
+
+    /// The same as that of all their rows.
+    pub fn of_slices(slices: impl IntoIterator<Item = Samples>) -> Self {
         let (mut hasher, mut bytes) = (Md5::new(), Vec::new());
-        for chunk in samples.chunks(ROWS_AT_ONCE) {
+        for chunk in slices.into_iter().flat_map(|samples| samples.chunks(ROWS_AT_ONCE)) {
             for (time, value) in chunk.iter() {
                 bytes.extend(time.to_le_bytes());
                 bytes.extend(value.to_le_bytes());

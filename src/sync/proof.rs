@@ -1,17 +1,22 @@
 //! Asking a copy afresh whether it holds the samples of some parts. No receipt is believed.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use super::comparison::{Evidence, GroupComparison, is_exact_copy};
-use super::correction::Correction;
-use super::group::{CopyListing, days_of, groups};
+use super::correction::{Correction, corrections_between};
+use super::group::{CopyListing, Group, days_of, groups};
 use super::report::{SyncFinding, SyncFindingKind};
 use super::update::CONFLICT;
 use super::{ArchiveCopy, SyncError};
 use crate::archive::Archive;
 use crate::archive::layout::Folder;
+use crate::archive::part::Part;
 use crate::archive::read::FiledPart;
-use crate::model::TimeRange;
+use crate::model::{Digest, TimeRange};
+
+/// Parts of this size have irregular times or many distinct values, and take much memory.
+const LARGE_BYTES: u64 = 2 << 20;
 
 /// All that is not as it should be. `parts` are those of `folder`, and `range` selects among them.
 pub(super) fn differences(
@@ -28,7 +33,10 @@ pub(super) fn differences(
         findings.append(&mut listing.findings);
         for group in groups(&copy.archive.folder(folder.channel, day), parts, listing.files) {
             let is_selected = group.own.iter().any(|part| part.overlaps(range));
-            if is_selected && !is_exact_copy(&group, evidence) {
+            if is_selected
+                && !is_exact_copy(&group, evidence)
+                && !is_large_and_recut(&group, evidence)
+            {
                 let mut comparison = GroupComparison::new(&group, evidence)?;
                 if compare(&mut comparison, &mut findings)? {
                     findings.extend(comparison.foreign_overlap(archive)?.map(|it| it.finding()));
@@ -37,6 +45,39 @@ pub(super) fn differences(
         }
     }
     Ok(findings)
+}
+
+/// Whether the copy has the group's very rows, however upkeep there has cut or corrected them. It
+/// holds only a slice at a time, where a comparison would hold several whole parts.
+fn is_large_and_recut(group: &Group, evidence: Evidence) -> bool {
+    let is_small = group.own.iter().map(|part| part.bytes).sum::<u64>() < LARGE_BYTES;
+    if is_small || evidence == Evidence::ReadEverything {
+        return false;
+    }
+    let opened = group.copied.iter().map(|it| group.folder.open(&it.file).map(Arc::new));
+    let Ok(copied) = opened.collect::<Result<Vec<_>, _>>() else { return false };
+    let is_current = |(own, copied): (&Part, &Part)| {
+        // Whether it is as sent decides only between the box's correction and the copy's.
+        let corrections =
+            [true, false].map(|is_as_sent| corrections_between(own, copied, is_as_sent));
+        corrections.iter().flatten().all(|&(_, it)| it == Correction::InCopy)
+    };
+    let mut pairs = group.own.iter().flat_map(|own| {
+        let beside = copied.iter().filter(|it| own.span.is_some_and(|span| it.overlaps(span)));
+        beside.map(|copied| (&**own, &**copied))
+    });
+    pairs.all(is_current)
+        && digest_of_rows(group.own.clone())
+            .is_some_and(|own| Some(own) == digest_of_rows(copied.clone()))
+}
+
+/// Of the parts one after another. `None` if one cannot be read.
+fn digest_of_rows(mut parts: Vec<Arc<Part>>) -> Option<Digest> {
+    parts.sort_by_key(|part| part.span);
+    let slices = parts.iter().map(|part| part.slices().ok()).collect::<Option<Vec<_>>>()?.concat();
+    let mut unread = slices.len();
+    let read = slices.iter().map_while(|slice| slice.read().ok()).inspect(|_| unread -= 1);
+    Some(Digest::of_slices(read)).filter(|_| unread == 0)
 }
 
 /// Returns whether the copy has rows there that the box does not hold.

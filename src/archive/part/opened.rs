@@ -204,6 +204,19 @@ impl Part {
         self.stat
     }
 
+    /// Its pieces, cut to five minutes at 2 kHz. With irregular times a row takes up to 20 bytes.
+    pub fn slices(self: &Arc<Self>) -> Result<Vec<Piece>, PartError> {
+        const ROWS: usize = 600_000;
+        let slices = self.pieces()?.into_iter().flat_map(|piece| {
+            let firsts = piece.rows.clone().step_by(ROWS);
+            firsts.map(move |first| Piece {
+                rows: first..piece.rows.end.min(first + ROWS),
+                ..piece.clone()
+            })
+        });
+        Ok(slices.collect())
+    }
+
     /// Cuts it into pieces that fit in memory. That takes reading only above [`MAX_ROWS`].
     pub fn pieces(self: &Arc<Self>) -> Result<Vec<Piece>, PartError> {
         let piece = |rows, span| Piece { part: Arc::clone(self), rows, span };

@@ -23,7 +23,7 @@ use self::block::{JointSearch, Likeness, PrunedBlock, Search};
 use self::listed::{ListedBlock, ListedSearch};
 pub use self::notice::PrunedNotice;
 use super::layout::{FileKind, Folder, STATE_FOLDER, named_entries, spelled_exactly, state_name};
-use super::part::{Part, PartError, Piece};
+use super::part::{Part, PartError};
 use super::{Archive, Selection};
 use crate::durable::{AtPath, IoError, parent};
 use crate::model::{ChannelId, DAY, Day, Digest, HOUR, MINUTE, Nanos, Samples, TimeRange};
@@ -32,9 +32,6 @@ use crate::storage::{FileStat, LocalStorage};
 const FOLDER: &str = "pruned";
 const ENDING: &str = ".json.zst";
 const VERSION: u32 = 2;
-
-/// Five minutes at 2 kHz. With irregular times, a decoded row takes up to 20 bytes.
-const ROWS_AT_ONCE: usize = 600_000;
 
 /// A record stays under a hundredth of what was freed, or under this.
 const SMALL_RECORD_BYTES: u64 = 1000;
@@ -94,11 +91,8 @@ impl PrunedDay {
         part: &Arc<Part>,
         copy: Option<(Digest, &Path)>,
     ) -> Result<(), PartError> {
-        for piece in part.pieces()? {
-            for first in piece.rows.clone().step_by(ROWS_AT_ONCE) {
-                let rows = first..piece.rows.end.min(first + ROWS_AT_ONCE);
-                self.add(&Piece { rows, ..piece.clone() }.read()?, copy);
-            }
+        for slice in part.slices()? {
+            self.add(&slice.read()?, copy);
         }
         Ok(())
     }

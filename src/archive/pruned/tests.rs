@@ -114,7 +114,7 @@ fn the_record_stays_small_and_still_knows_its_rows() {
 
 #[test]
 fn a_large_part_is_recorded_whole() {
-    let rows: Samples = (0..ROWS_AT_ONCE as i64 + 5).map(|row| (row * 500_000, 1.0)).collect();
+    let rows: Samples = (0..600_005).map(|row| (row * 500_000, 1.0)).collect();
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, sealed(&rows, &Calibration::default())).unwrap();
     let mut pruned = PrunedDay::default();

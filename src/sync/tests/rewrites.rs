@@ -95,3 +95,24 @@ fn a_full_disk_is_sent_and_freed() {
     assert!(site.prune().unwrap().days[0].deleted);
     assert_eq!((gains(&site.copied).len(), gains(&site.own).len()), (12, 0));
 }
+
+#[test]
+fn large_parts_that_the_copy_has_cut_anew_are_proven_only_while_it_has_every_current_row() {
+    let mut rng = fastrand::Rng::with_seed(0);
+    let rows: Vec<_> = (0..300_000).map(|row| (at(0) + row * 1_000_000, rng.f64())).collect();
+    for change in ["none", "in the copy", "on the box"] {
+        let site = Site::new(0);
+        site.own.store(CHANNEL, &linear(1.0), rows.iter().copied()).unwrap();
+        site.sync();
+        recalibrate(&site.copied, 1..2, 3.0).unwrap();
+        match change {
+            "in the copy" => {
+                let listing = site.copied.folder(CHANNEL, Day::of(at(0))).list().unwrap();
+                std::fs::remove_file(&listing.0[1].path).unwrap();
+            }
+            "on the box" => _ = recalibrate(&site.own, 0..5, 2.0).unwrap(),
+            _ => {}
+        }
+        assert_eq!(site.prune().unwrap().days[0].deleted, change == "none", "{change}");
+    }
+}
