@@ -65,7 +65,8 @@ impl Stream {
         let inputs = self.inputs.len();
         let packet = (self.scans_per_read * inputs).min((packet_bytes() - 16) / 2);
         let samples = ((self.scans + self.scans_per_read) * inputs).next_multiple_of(packet);
-        let taken = (self.began.elapsed().as_secs_f64() * self.rate / sleep_factor.max(1.0)) as usize;
+        let taken =
+            (self.began.elapsed().as_secs_f64() * self.rate / sleep_factor.max(1.0)) as usize;
         samples.div_ceil(inputs) <= taken.min(self.silent_after)
     }
 
