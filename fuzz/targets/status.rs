@@ -28,6 +28,6 @@ libfuzzer_sys::fuzz_target!(|input: (Damage, u64, String, i64, i64)| {
     let Ok(status) = serde_json::from_slice::<BoxStatus>(&json) else { return };
     serde_json::from_slice::<BoxStatus>(&serde_json::to_vec(&status).unwrap()).unwrap();
     // No name may break out of its label.
-    let metrics = prometheus::render(&[status], 0);
+    let metrics = prometheus::render(&[status], true, 0);
     assert!(metrics.lines().all(|line| line.starts_with(['#', 'a'])), "{metrics}");
 });
