@@ -20,8 +20,11 @@ signal.signal(signal.SIGTERM, signal.default_int_handler)
 @pytest.fixture
 def box() -> Iterator[Box]:
     debian = Path(os.environ["DEBIAN_ROOT"])
-    with tempfile.TemporaryDirectory(prefix="box-", dir=debian.parent) as folder:
-        box = Box(Path(folder) / "root")
+    with (
+        tempfile.TemporaryDirectory(prefix="box-", dir=debian.parent) as folder,
+        tempfile.TemporaryDirectory(prefix="disks-", dir="/dev/shm") as disks,
+    ):
+        box = Box(Path(folder) / "root", Path(disks))
         subprocess.run(["cp", "--archive", "--reflink=auto", debian, box.root], check=True)
         shutil.copy(os.environ["AVDAQ_DEB"], box.path("/avdaq.deb"))
         try:

@@ -34,8 +34,10 @@ def own_cgroups() -> list[Path]:
 
 
 class Container:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, disks: Path) -> None:
+        """`disks` is on another file system than `root`, and is the guest's /disks."""
         self.root = root
+        self.disks = disks
         # Cgroups of its own, since systemd takes over those that it starts in.
         self.cgroups = [cgroup / f"avdaq-test-{os.getpid()}" for cgroup in own_cgroups()]
         self.nspawn: subprocess.Popen[bytes] | None = None
@@ -49,8 +51,9 @@ class Container:
             cgroup.mkdir()
         # The guest's own nspawn spares the host a package.
         [libraries] = self.root.glob("usr/lib/*-linux-gnu/systemd")
+        folders = [f"--directory={self.root}", f"--bind={self.disks}:/disks"]
         self.nspawn = subprocess.Popen(
-            [self.path("/usr/bin/systemd-nspawn"), "--directory", self.root, *NSPAWN_FLAGS],
+            [self.path("/usr/bin/systemd-nspawn"), *folders, *NSPAWN_FLAGS],
             env={"LD_LIBRARY_PATH": str(libraries)},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,

@@ -31,7 +31,7 @@ class Box(Container):
         if not disk:
             return text
         label, mount_point, options = disk.groups()
-        self.path(f"/disks/{label}.content").mkdir(parents=True)
+        (self.disks / f"{label}.content").mkdir()
         self.plug_in(label)
         return f"/disks/{label} {mount_point} none bind,{options}\n"
 
@@ -43,9 +43,9 @@ class Box(Container):
         self.point_disk_at(label, "nowhere")
 
     def point_disk_at(self, label: str, target: str) -> None:
-        link = self.path(f"/disks/{label}.new")
+        link = self.disks / f"{label}.new"
         link.symlink_to(target)
-        link.replace(self.path(f"/disks/{label}"))
+        link.replace(self.disks / label)
 
     def reboot(self, without: tuple[str, ...] = ()) -> None:
         self.shut_down()
