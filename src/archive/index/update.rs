@@ -50,7 +50,7 @@ fn try_update(folder: &Folder, fresh: &FreshParts) -> Result<(), IoError> {
     }
     let old_entries = old.map(|(_, entries)| entries).unwrap_or_default();
 
-    let new = create_after_last_change(folder, &found.folder)?;
+    let new = create_after_last_change(folder, &found)?;
     let state = FolderState::of(folder)?;
     let known =
         |(path, file): &(PathBuf, _)| KnownPart::of(folder, path, file, &new.created, &old_entries);
@@ -74,10 +74,12 @@ fn read_whole(folder: &Folder) -> Option<(IndexHead, IndexEntries)> {
     head.recent.iter().all(|_| reader.section().is_some()).then_some((head, entries))
 }
 
-fn create_after_last_change(folder: &Folder, changed: &Metadata) -> Result<NewIndex, IoError> {
+/// A part that is overwritten in place changes later than its folder.
+fn create_after_last_change(folder: &Folder, found: &FolderState) -> Result<NewIndex, IoError> {
     for _ in 0..PAUSES {
         let new = NewIndex::create(folder)?;
-        if FileStamp::if_settled(changed, &new.created).is_some() {
+        let mut all = found.files.iter().map(|(_, file)| file).chain([&found.folder]);
+        if all.all(|changed| FileStamp::if_settled(changed, &new.created).is_some()) {
             return Ok(new);
         }
         std::thread::sleep(PAUSE);
