@@ -33,6 +33,8 @@ def box() -> Iterator[Box]:
             install = guide.command("running-a-box.md#Setting up a box", "apt install")
             box.sh(install.replace("$(scripts/deb)", "/avdaq.deb"))
             box.append(SETTINGS, 'AVDAQ_STREAM="--device sim"\n')
+            # The guest's disk is the host's, which need not be half free.
+            box.append(SETTINGS, 'AVDAQ_PRUNE="--keep-free 1MB"\n')
             # Otherwise each boot waits a minute for a time server.
             box.sh("systemctl mask avdaq-clock")
             yield box
