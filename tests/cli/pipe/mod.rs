@@ -41,6 +41,11 @@ fn waiting_archiver(sandbox: &Sandbox) -> (Running, File) {
         ["ch08", "ch09"].iter().all(|channel| journaled(sandbox, channel) == 1000)
     });
     wait_until("both are announced", || sandbox.glob("out/*/*/*/*.inprogress").len() == 2);
+    // A file that its lock does not name yet could be avena-rs's, so the next run would leave it.
+    wait_until("both locks name their files", || {
+        let locks = sandbox.glob("out/.avdaq/locks/*-ch0[89]");
+        locks.iter().filter(|lock| !sandbox.read(lock).is_empty()).count() == 2
+    });
     (archiver, pipe)
 }
 
