@@ -169,8 +169,8 @@ pub mod internal {
     pub mod upkeep {
         pub use crate::upkeep::{
             MoveError, MoveJob, Moved, PartTotals, Recalibrated, Recompress, Repair, Salvaged,
-            UpkeepOptions, UpkeepReport, dedupe, finish_moves, recalibrate, recompress, repair,
-            salvage,
+            UpkeepOptions, UpkeepReport, dedupe, finish_moves, for_the_shell, recalibrate,
+            recompress, repair, salvage,
         };
     }
 }

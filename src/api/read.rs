@@ -44,7 +44,7 @@ impl Archive {
         let (asset, channels) = (Some(id.asset), Some(BTreeSet::from([id.channel])));
         let selection = Selection { asset, channels, range: TimeRange::from_bounds(times) };
         let job = Job::new(self, selection);
-        let unfinished = job.log.unfinished().filter(|moved| moved.touches(&job.selection));
+        let unfinished = job.log.unfinished_in(&job.selection);
         let unfinished = unfinished.map(|it| Error::new(ErrorKind::Misplaced, it.unfinished()));
         let problems = job.log.unreadable().map(Error::from).chain(unfinished).collect();
         Ok(Batches { reader: job.archive.readers(&job.selection)?.pop(), problems })

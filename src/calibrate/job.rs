@@ -172,7 +172,7 @@ impl CalibrateJob {
         await_end(archive, channel, range)?;
         let mut measured = self.measure(archive, channel, point.value, range)?;
         if let Err(Refusal { kind: kind @ RefusalKind::NoSamples, .. }) = &mut measured {
-            let selection = Selection { range, ..Selection::of(channel) };
+            let selection = Selection::between(channel, range);
             if point.start.is_none() {
                 *kind = RefusalKind::NotRecording;
             } else if !WaitingWindow::within(archive, &selection).is_empty() {
@@ -192,7 +192,7 @@ impl CalibrateJob {
         let start = Rfc3339(range.start).in_zone(&self.zone);
         let subject = format!("{channel}: the point {} at {start}", significant(value, 6));
         let (log, selection) = (CorrectionLog::read(archive)?, Selection::between(channel, range));
-        if let Some(moved) = log.unfinished().find(|moved| moved.touches(&selection)) {
+        if let Some(moved) = log.unfinished_in(&selection).next() {
             return Err(Error::new(ErrorKind::Misplaced, moved.unfinished()));
         }
         // A shunt or a test load is just what people exclude from the traffic.

@@ -22,7 +22,7 @@ pub(super) struct StoredRows {
 impl StoredRows {
     pub fn read(archive: &Archive, channel: ChannelId, range: TimeRange) -> Result<Self, Error> {
         let mut rows = Self::default();
-        let readers = archive.readers(&Selection { range, ..Selection::of(channel) })?;
+        let readers = archive.readers(&Selection::between(channel, range))?;
         for read in readers.into_iter().flatten() {
             match read {
                 Ok(batch) => rows.batches.push(batch),

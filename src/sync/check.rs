@@ -80,16 +80,17 @@ fn check_held(
     Ok(())
 }
 
-/// How many of the pruned rows are not where the copy's own moves have taken them either.
+/// How many of the pruned rows are not where the copy's own moves have taken them either. `None` if
+/// it has moved none of that day.
 fn count_missing_after_moves(
     record: &PrunedDay,
     copy: &ArchiveCopy,
     folder: &Folder,
-) -> Result<usize, SyncError> {
+) -> Result<Option<usize>, SyncError> {
     let LogPair { own, copied, .. } = copy.logs.get();
     let places = Place::all_of(folder.channel, folder.day.range(), copied.moves_beyond(&own));
     if places.len() == 1 {
-        return Ok(usize::MAX);
+        return Ok(None);
     }
     let mut batches = Vec::new();
     for Place { channel, times, shift, .. } in places.into_iter().filter(|place| !place.is_left) {
@@ -99,7 +100,7 @@ fn count_missing_after_moves(
         );
     }
     let missing = record.count_missing(batches.into_iter().flatten());
-    Ok(copy.storage().check_server().map(|()| missing)?)
+    Ok(copy.storage().check_server().map(|()| Some(missing))?)
 }
 
 /// The box no longer has these samples, but has a record of them, wherever they went.
@@ -122,8 +123,10 @@ fn check_pruned(
     let batches = Reader::new(folder.channel, std::slice::from_ref(folder), folder.day.range());
     let batches = batches.filter_map(|batch| batch.map_err(|problem| problems.push(problem)).ok());
     let mut missing = record.count_missing(batches.map(|batch| batch.samples));
-    if missing > 0 {
-        missing = missing.min(count_missing_after_moves(&record, copy, folder)?);
+    if missing > 0
+        && let Some(after_moves) = count_missing_after_moves(&record, copy, folder)?
+    {
+        missing = missing.min(after_moves);
     }
     // The box's own overlaps are copied, and may lie between what it has pruned and what it holds.
     let may_be_own = record.has_overlap() || archive.folder(folder.channel, folder.day).exists();

@@ -104,8 +104,12 @@ impl Delivery {
             let problem =
                 |finding| OwnProblem { path: moved.part.path.clone(), finding, is_lasting: false };
             self.problems.extend(moved.conflict()?.map(problem));
-            if self.is_suspect || copy.archive.is_local() || !moved.seems_to_have_arrived()? {
-                let sizes = moved.restore(meter)?;
+            if !self.is_suspect && !copy.archive.is_local() && moved.seems_to_have_arrived()? {
+                return Ok(());
+            }
+            let lacking = moved.lacking()?;
+            if !lacking.is_empty() {
+                let sizes = moved.restore(&lacking, meter)?;
                 report.files_sent += sizes.len() as u64;
                 report.bytes_sent += sizes.iter().sum::<u64>();
                 self.problems.extend(moved.lack()?.map(problem));

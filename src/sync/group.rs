@@ -14,6 +14,7 @@ use crate::model::{Day, Digest, Samples, TimeRange};
 const FOOTER_BYTES: u64 = 4 << 10;
 
 /// Parts of one channel that overlap one another on one day, and no others.
+#[derive(Clone)]
 pub(super) struct Group {
     /// In the copy. A part that runs past midnight is in a group of each day.
     pub folder: Folder,

@@ -122,11 +122,10 @@ impl Lookout<'_> {
         }
         let logs = self.copy.logs.get();
         logs.check_settled(folder)?;
-        let emptied = groups(&copy_folder, parts, files.clone())
-            .into_iter()
-            .filter(|it| it.copied.is_empty());
-        let emptied =
-            emptied.filter(|group| group.own.iter().any(|part| receipts.has_arrived(part)));
+        let is_emptied = |group: &&Group| {
+            group.copied.is_empty() && group.own.iter().any(|part| receipts.has_arrived(part))
+        };
+        let emptied = groups_of_all_days.iter().filter(is_emptied).cloned();
         let emptied = logs.sift(emptied.collect(), |_| Ok(()))?;
         findings.extend(withdraw_if_changed(receipts, &present, &emptied));
         findings.extend(self.turn_of_another_box(folder, receipts, &files, &groups_of_all_days)?);

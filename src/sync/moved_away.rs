@@ -45,8 +45,8 @@ impl MovedAway<'_> {
     /// Whether the box has changed these rows too, and otherwise than the copy. That takes reading
     /// at most the footers of the moved parts.
     pub fn conflict(&self) -> Result<Option<SyncFinding>, SyncError> {
-        let (Self { part, by, channel, overruled, log, .. }, places) = (self, self.places());
-        let channel = *channel;
+        let Self { part, by, channel, overruled, log, .. } = *self;
+        let places = self.places();
         let conflict = |what: &str, remedy: &str| {
             let detail = format!(
                 "its samples were {what} here, but the copy's {} {} of them stands; {remedy}",
@@ -71,10 +71,15 @@ impl MovedAway<'_> {
         Ok(None)
     }
 
-    /// Reads the copy, to see that it has all of them at their new place.
+    /// Reads the copy, and returns those that are not at their new place.
+    pub fn lacking(&self) -> Result<Samples, SyncError> {
+        Ok(self.rows.without(&self.log.found_after(self.by, self.channel, &self.rows)?))
+    }
+
+    /// A finding if any are [`Self::lacking`].
     pub fn lack(&self) -> Result<Option<SyncFinding>, SyncError> {
-        let Self { part, by, channel, ref rows, log, .. } = *self;
-        let lacking = rows.len() - log.found_after(by, channel, rows)?.len();
+        let Self { part, by, .. } = *self;
+        let lacking = self.lacking()?.len();
         let detail = format!(
             "the copy lacks {lacking} of its samples that {} {} had moved there",
             by.verb(),
@@ -84,7 +89,7 @@ impl MovedAway<'_> {
     }
 
     /// Whether the copy's names show a part for the first and the last row. That spares a modem the
-    /// download that [`Self::lack`] takes.
+    /// download that [`Self::lacking`] takes.
     pub fn seems_to_have_arrived(&self) -> Result<bool, SyncError> {
         for place in self.places() {
             let rows = self.rows.within(place.origin()).shifted(place.shift);
@@ -99,16 +104,15 @@ impl MovedAway<'_> {
         Ok(true)
     }
 
-    /// Sends those that the copy lacks to where it has moved them. Returns the size of each new part.
-    pub fn restore(&self, meter: &Meter<'_>) -> Result<Vec<u64>, SyncError> {
-        let Self { part, by, channel, ref rows, overruled, log } = *self;
+    /// Sends `lacking` to where the copy has moved them. Returns the size of each new part.
+    pub fn restore(&self, lacking: &Samples, meter: &Meter<'_>) -> Result<Vec<u64>, SyncError> {
+        let Self { part, channel, overruled, log, .. } = *self;
         let (places, mut sizes) = (self.places(), Vec::new());
         // A move of one of two recordings leaves open which way a row went.
         let is_certain = |place: &&Place<'_>| {
             overruled.is_empty()
                 && places.iter().filter(|it| it.origin().overlaps(place.origin())).count() == 1
         };
-        let lacking = rows.without(&log.found_after(by, channel, rows)?);
         for place in places.iter().filter(is_certain) {
             let rows = lacking.within(place.origin());
             for (rows, content) in parts_after(&place.moves, channel, part, &rows)? {

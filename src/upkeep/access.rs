@@ -57,7 +57,7 @@ impl WriteAccess {
         walk(run, folders, |folder| {
             // Merging would mix old rows with new ones.
             let day = Selection::between(folder.channel, folder.day.range());
-            if log.unfinished().any(|moved| moved.touches(&day)) {
+            if log.unfinished_in(&day).next().is_some() {
                 let detail = "it is left as it is until its correction is finished";
                 run.report.add(Finding::note(FindingKind::Busy, &folder.path, detail));
                 return Ok(());

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::access::WriteAccess;
 use super::moves::{self, Carrier, MoveError, Mover};
-use super::report::{Finding, FindingKind, Moved, UpkeepReport, quoted};
+use super::report::{Finding, FindingKind, Moved, UpkeepReport, for_the_shell};
 use super::run::{UpkeepOptions, UpkeepRun};
 use super::selected::{name_missed_channels, name_pruned_samples};
 use crate::archive::Archive;
@@ -130,7 +130,7 @@ fn flags_of(change: &Change, shift: Nanos) -> String {
             let flags = [
                 asset.map(|asset| format!("--to-asset {}", asset.0)),
                 channel.map(|channel| format!("--to-channel {}", channel.0)),
-                name.as_ref().map(|name| format!("--name={}", quoted(name))),
+                name.as_ref().map(|name| format!("--name={}", for_the_shell(name))),
             ];
             Vec::from_iter(flags.into_iter().flatten()).join(" ")
         }

@@ -31,7 +31,9 @@ pub use moves::{Carrier, MoveError, parts_after};
 pub use recalibrate::recalibrate;
 pub use recompress::{Recompress, recompress};
 pub use repair::{Repair, repair};
-pub use report::{Finding, FindingKind, Moved, PartTotals, Recalibrated, Salvaged, UpkeepReport};
+pub use report::{
+    Finding, FindingKind, Moved, PartTotals, Recalibrated, Salvaged, UpkeepReport, for_the_shell,
+};
 pub use run::UpkeepOptions;
 pub use salvage::salvage;
 pub use verify::verify;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::access::WriteAccess;
-use super::report::{Finding, FindingKind, Recalibrated, UpkeepReport, quoted};
+use super::report::{Finding, FindingKind, Recalibrated, UpkeepReport, for_the_shell};
 use super::rewrite::{self, INFERRED_KEY, PartLabel, Rewrite};
 use super::run::{UpkeepOptions, UpkeepRun};
 use super::selected::{name_missed_channels, name_pruned_samples};
@@ -80,7 +80,7 @@ pub fn recalibrate(
     let unmeant = if range.start == TimeRange::ALL.start { pruned_before } else { Vec::new() };
     let mut pruned = Vec::new();
     if archive.pruned_days(options.selection)? != unmeant {
-        let flags = format!("--calibration {}", quoted(&calibration.to_string()));
+        let flags = format!("--calibration {}", for_the_shell(&calibration.to_string()));
         pruned = name_pruned_samples(&run, options.selection, &[], "recalibrate", &flags)?;
     }
     name_missed_channels(&run, options.selection, |channel| {
@@ -241,7 +241,7 @@ fn report_unfetched_time(
 
 fn has_rows_from(archive: &Archive, channel: ChannelId, start: Nanos) -> Result<bool, IoError> {
     let range = TimeRange { start, ..TimeRange::ALL };
-    let folders = archive.folders(&Selection { range, ..Selection::of(channel) })?;
+    let folders = archive.folders(&Selection::between(channel, range))?;
     Ok(folders.iter().any(|folder| folder.has_rows_in(range)))
 }
 

@@ -286,10 +286,11 @@ pub(super) fn shell_word(path: &Path) -> String {
     let text = path.to_string_lossy();
     let text = if text.starts_with('-') { format!("./{text}") } else { text.into_owned() };
     let plain = text.chars().all(|c| c.is_ascii_alphanumeric() || "/:._-".contains(c));
-    if plain { text } else { quoted(&text) }
+    if plain { text } else { for_the_shell(&text) }
 }
 
-pub(super) fn quoted(text: &str) -> String {
+/// `text` as one word of a command that the user can paste.
+pub fn for_the_shell(text: &str) -> String {
     format!("'{}'", text.replace('\'', r"'\''"))
 }
 

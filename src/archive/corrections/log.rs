@@ -11,7 +11,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 
 use super::entry::{Entry, Move};
-use crate::archive::Archive;
+use crate::archive::{Archive, Selection};
 use crate::durable::{AtPath, IoError, Lock};
 use crate::model::Digest;
 use crate::storage::Existing;
@@ -124,6 +124,10 @@ impl CorrectionLog {
 
     pub fn unfinished(&self) -> impl Iterator<Item = &Move> {
         self.moves().filter(|moved| !self.finished.contains(&moved.id))
+    }
+
+    pub fn unfinished_in(&self, selection: &Selection) -> impl Iterator<Item = &Move> {
+        self.unfinished().filter(|moved| moved.touches(selection))
     }
 
     /// Whether it has that entry, and all that the entry says has been done.

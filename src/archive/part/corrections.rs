@@ -31,7 +31,6 @@ impl CorrectionRecord {
     }
 
     pub fn all_of(part: &Part) -> Vec<Self> {
-        let entries = part.other_metadata.iter().filter(|(key, _)| Self::is_key(key));
-        entries.filter_map(|(_, json)| serde_json::from_str(json.as_ref()?).ok()).collect()
+        part.records(KEY)
     }
 }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use parquet::file::reader::ChunkReader;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
@@ -194,6 +195,12 @@ impl Part {
     /// The value under one of the keys of [`Self::other_metadata`].
     pub fn metadata(&self, key: &str) -> Option<&str> {
         self.other_metadata.iter().find(|(name, _)| name == key)?.1.as_deref()
+    }
+
+    /// The JSON under each key that begins with `prefix`, as far as it is a `T`.
+    pub fn records<T: DeserializeOwned>(&self, prefix: &str) -> Vec<T> {
+        let entries = self.other_metadata.iter().filter(|(key, _)| key.starts_with(prefix));
+        entries.filter_map(|(_, json)| serde_json::from_str(json.as_ref()?).ok()).collect()
     }
 
     pub fn overlaps(&self, range: TimeRange) -> bool {

@@ -144,9 +144,7 @@ impl Overlap {
 
     /// What `part` lists, as far as it lies in `range`.
     pub fn listed_in(part: &Part, range: TimeRange) -> impl Iterator<Item = Self> + use<> {
-        let lists = part.other_metadata.iter().filter(|(key, _)| key.starts_with(OVERLAPS_KEY));
-        let lists = lists.flat_map(|(_, json)| serde_json::from_str(json.as_deref()?).ok());
-        let listed: BTreeSet<Self> = lists.flat_map(Vec::into_iter).collect();
+        let listed = BTreeSet::from_iter(part.records::<Vec<Self>>(OVERLAPS_KEY).concat());
         // A part that was split keeps the whole list.
         let range = part.span.map(|span| span.intersect(range));
         listed.into_iter().filter_map(move |overlap| overlap.within(range?))

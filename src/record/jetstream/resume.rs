@@ -148,7 +148,7 @@ impl<L: StreamLookup> CheckpointChecker<'_, L> {
     fn holds(&self, id: ChannelId, mut rows: Samples) -> Result<bool, IoError> {
         let Some(range) = rows.span() else { return Ok(true) };
         // An open window is not archived yet.
-        let selection = Selection { range, ..Selection::of(id) };
+        let selection = Selection::between(id, range);
         let folders = self.archive.without_waiting().stored_folders(&selection)?;
         for batch in Reader::new(id, &folders, range).flatten() {
             rows = rows.without(&batch.samples);

@@ -66,7 +66,7 @@ fn check_log(run: &UpkeepRun<'_>) -> Result<(), IoError> {
         let detail = format!("{source}; if it was a note, its samples are no longer excluded");
         run.report.add(Finding::risk(FindingKind::Skipped, &path, detail));
     }
-    for moved in log.unfinished().filter(|moved| moved.touches(run.options.selection)) {
+    for moved in log.unfinished_in(run.options.selection) {
         run.report.add(moves::unfinished(run.archive, moved));
     }
     Ok(())

@@ -39,7 +39,7 @@ pub(super) fn check(
 
     // Half-moved rows look like copies or an overlap, and finishing the move is their only fix.
     let day = Selection::between(folder.channel, folder.day.range());
-    if run.log().unfinished().any(|moved| moved.touches(&day)) {
+    if run.log().unfinished_in(&day).next().is_some() {
         return Ok(());
     }
     let RowCounts { copies, passed_over, conflicts, mut overlaps } =

@@ -155,8 +155,3 @@ fn remove_on_signal(temporary: &Path) {
         });
     });
 }
-
-/// `text` as one word of a command that the user can paste.
-pub fn for_the_shell(text: &str) -> String {
-    format!("'{}'", text.replace('\'', r"'\''"))
-}
