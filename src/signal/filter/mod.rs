@@ -22,6 +22,7 @@ mod stream;
 mod synchronous_average;
 #[cfg(test)]
 mod tests;
+mod waveform;
 mod zero;
 mod zero_phase;
 

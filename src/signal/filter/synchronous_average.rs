@@ -5,11 +5,12 @@
 //! from the others what the averages still lack.
 
 use std::f64::consts::TAU;
-use std::iter::successors;
 
+use multiversion::multiversion;
 use realfft::num_complex::Complex64;
 
 use super::biquad::NOTCH_Q;
+use super::waveform::Waveform;
 use crate::signal::{median, quantile};
 
 /// The first round finds the disturbance, the second the vehicles, and the third has both right.
@@ -23,10 +24,10 @@ const QUIET_AT_FIRST: Quiet = Quiet { share: 0.5, factor: 30.0 };
 /// With fewer periods than this, an average cannot be told from the signal.
 const FEWEST_PERIODS: f64 = 4.0;
 /// Bins are narrower than samples, which keeps the edges of a square wave sharp.
-const BINS_PER_SAMPLE: usize = 4;
-const FEWEST_BINS: usize = 128;
+const BINS_PER_SAMPLE: f64 = 4.0;
+const FEWEST_BINS: f64 = 128.0;
 /// With few periods the bins are wider, so that each has so many samples.
-const FEWEST_IN_BIN: usize = 24;
+const FEWEST_IN_BIN: f64 = 24.0;
 /// A hump is more skewed than this, and leans by more than so many times the noise.
 const HUMP_SKEW: f64 = 0.2;
 const HUMP_LEAN: f64 = 5.0;
@@ -42,12 +43,8 @@ struct Quiet {
     factor: f64,
 }
 
-pub(super) struct SynchronousAverage {
-    /// The value at each phase. Their mean is zero.
-    bins: Vec<f64>,
-    /// The phase from one sample to the next, where 2⁶⁴ is a whole period.
-    phase_step: u64,
-}
+/// Its mean is zero.
+pub(super) struct SynchronousAverage(Waveform);
 
 #[derive(Clone, Default)]
 pub(super) struct Frequencies {
@@ -107,23 +104,19 @@ pub(super) fn fit(
 impl SynchronousAverage {
     /// `period` is in samples.
     fn new(period: f64, readings: usize) -> Self {
-        let whole_samples = period.ceil() as usize;
-        let wanted = (BINS_PER_SAMPLE * whole_samples).max(FEWEST_BINS);
-        let bins = wanted.min(readings / FEWEST_IN_BIN).max(whole_samples);
-        Self { bins: vec![0.0; bins], phase_step: (u64::MAX as f64 / period) as u64 }
+        let wanted = (FEWEST_BINS / period).ceil().max(BINS_PER_SAMPLE);
+        let filled = readings as f64 / FEWEST_IN_BIN / period;
+        Self(Waveform::flat(period, wanted.min(filled).max(1.0) as usize))
     }
 
     /// `first` is the place of `samples` among those that it was fitted to. It may lie beyond them.
     pub fn subtract_from(&self, samples: &mut [f64], first: usize) {
-        for (sample, bin) in samples.iter_mut().zip(self.bins_from(first)) {
-            *sample -= self.bins[bin];
-        }
+        self.0.subtract_from(samples, first);
     }
 
     /// Whether it leans to one side, as a train in step with the disturbance would make it.
     fn is_hump(&self, residual: &Residual) -> bool {
-        let moment = |power| mean_of(&self.bins, |value| value.powi(power)).unwrap_or(0.0);
-        let (variance, third) = (moment(2), moment(3).abs());
+        let (variance, third) = (self.0.moment(2), self.0.moment(3).abs());
         third > HUMP_SKEW * variance.powf(1.5) && third > HUMP_LEAN * variance * residual.noise()
     }
 
@@ -131,104 +124,41 @@ impl SynchronousAverage {
     /// The edges of a square wave would else be left at both ends of the samples.
     fn slip(&self, residual: &Residual) -> Option<f64> {
         // Only the fundamental is judged, since hum near a harmonic would pull at the result.
-        let (noise, fundamental) = (residual.noise(), self.harmonic(1.0));
+        let (noise, fundamental) = (residual.noise(), self.0.harmonic(1.0));
         if fundamental.norm_sqr() <= (STRONG * noise).powi(2) {
             return None;
         }
-        let slopes = self.wave(1.0, fundamental * Complex64::I * TAU);
+        let slopes = self.0.sine(1.0, fundamental * Complex64::I * TAU);
 
         // The quiet pieces lack the very ones with such an edge, which adds little to a mean size.
         let pieces = residual.values.chunks(residual.piece_length);
         let sizes = Vec::from_iter(pieces.clone().map(|piece| mean_of(piece, f64::abs)));
         let limit = 2.0 * median(sizes.iter().flatten().copied())?;
-        let (middle, mut moment, mut weight) = (residual.values.len() as f64 / 2.0, 0.0, 0.0);
-        for (index, piece) in
-            pieces.enumerate().filter(|it| sizes[it.0].is_some_and(|it| it < limit))
-        {
-            let first = index * residual.piece_length;
-            for (value, bin) in piece.iter().zip(self.bins_from(first)).filter(|it| !it.0.is_nan())
-            {
-                let lever = slopes[bin] * (first as f64 - middle);
-                (moment, weight) = (moment + value * lever, weight + lever * lever);
+        let middle = residual.values.len() as f64 / 2.0;
+        let mut sums = slopes.phase_sums();
+        for (index, piece) in pieces.enumerate() {
+            if sizes[index].is_some_and(|size| size < limit) {
+                let first = index * residual.piece_length;
+                sums.add(piece, first, first as f64 - middle);
             }
         }
+        let (moment, weight) = sums.against(&slopes);
         let slip = moment / weight;
         let is_within_reach = slip.abs() * middle < MOST_SLIP;
         (moment.abs() > CLEAR_SLIP * noise * weight.sqrt() && is_within_reach).then_some(slip)
     }
 
-    /// The amplitude and phase of a harmonic.
-    fn harmonic(&self, multiple: f64) -> Complex64 {
-        let terms = self.bins.iter().zip(self.turns(multiple)).map(|(it, turn)| it * turn.conj());
-        terms.sum::<Complex64>() * 2.0 / self.bins.len() as f64
-    }
-
-    /// The value in each bin of a harmonic with this amplitude and phase.
-    fn wave(&self, multiple: f64, phasor: Complex64) -> Vec<f64> {
-        self.turns(multiple).map(|turn| (phasor * turn).re).collect()
-    }
-
-    fn turns(&self, multiple: f64) -> impl Iterator<Item = Complex64> {
-        let step = Complex64::cis(TAU * multiple / self.bins.len() as f64);
-        successors(Some(Complex64::ONE), move |turn| Some(turn * step)).take(self.bins.len())
-    }
-
     fn drop_harmonic(&mut self, multiple: f64) {
-        let wave = self.wave(multiple, self.harmonic(multiple));
-        self.bins.iter_mut().zip(wave).for_each(|(value, wave)| *value -= wave);
-    }
-
-    /// The bin of each sample.
-    fn bins_from(&self, first: usize) -> impl Iterator<Item = usize> + use<> {
-        let (count, step) = (self.bins.len() as u64, self.phase_step);
-        // Beginning in the middle of a bin keeps rounding from moving a sample to the next.
-        let start = u64::MAX / count / 2;
-        let mut phase = step.wrapping_mul(first as u64).wrapping_add(start);
-        std::iter::repeat_with(move || {
-            let bin = ((phase >> 32) * count) >> 32;
-            phase = phase.wrapping_add(step);
-            bin as usize
-        })
+        self.0 = self.0.plus(-1.0, &self.0.sine(multiple, self.0.harmonic(multiple)));
     }
 
     /// Moves what is periodic in the quiet pieces from `residual` into the average.
     fn learn(&mut self, residual: &mut Residual) {
-        let mut totals = vec![[0.0; 2]; self.bins.len()];
-        for (first, piece) in residual.quiet_pieces() {
-            for (&value, bin) in piece.iter().zip(self.bins_from(first)) {
-                if !value.is_nan() {
-                    let [sum, count] = totals[bin];
-                    totals[bin] = [sum + value, count + 1.0];
-                }
-            }
-        }
-        let learned = self.bins.iter().zip(totals).map(|(old, [sum, count])| old + sum / count);
-        let mut learned = Vec::from_iter(learned);
-        interpolate_unknown(&mut learned);
-        let Some(mean) = mean_of(&learned, |value| value) else { return };
-        learned.iter_mut().for_each(|value| *value -= mean);
-
-        let change = learned.iter().zip(&self.bins).map(|(new, old)| new - old).collect();
-        Self { bins: change, ..*self }.subtract_from(&mut residual.values, 0);
-        self.bins = learned;
-    }
-}
-
-/// Fills the bins that are NaN from their neighbours, around the end of the period too.
-fn interpolate_unknown(bins: &mut [f64]) {
-    let count = bins.len();
-    let Some(first) = bins.iter().position(|value| value.is_finite()) else { return };
-    let mut known = first;
-    for next in first + 1..=first + count {
-        let wrapped = |bin: usize| if bin < count { bin } else { bin - count };
-        let (from, to) = (bins[wrapped(known)], bins[wrapped(next)]);
-        if to.is_finite() {
-            for bin in known + 1..next {
-                let share = (bin - known) as f64 / (next - known) as f64;
-                bins[wrapped(bin)] = from + share * (to - from);
-            }
-            known = next;
-        }
+        let mut lacking = self.0.phase_sums();
+        residual.quiet_pieces().for_each(|(first, piece)| lacking.add(piece, first, 1.0));
+        let Some(learned) = self.0.plus(1.0, &lacking.means()).completed() else { return };
+        learned.plus(-1.0, &self.0).subtract_from(&mut residual.values, 0);
+        self.0 = learned;
     }
 }
 
@@ -284,9 +214,7 @@ impl Residual {
             };
             let slope = rise / length as f64;
             let first = level - slope * (span.len() - 1) as f64 / 2.0;
-            for (value, place) in span.iter_mut().zip(0..i32::MAX) {
-                *value -= first + slope * f64::from(place);
-            }
+            subtract_line(span, first, slope);
         }
     }
 
@@ -317,7 +245,16 @@ impl Residual {
     }
 }
 
+#[multiversion(targets("x86_64+avx2"))]
+fn subtract_line(values: &mut [f64], first: f64, slope: f64) {
+    for (place, value) in values.iter_mut().enumerate() {
+        // Vectors convert only 32-bit integers.
+        *value -= first + slope * f64::from(place as i32);
+    }
+}
+
 /// The mean of `term` over the values that are not NaN.
+#[multiversion(targets("x86_64+avx2"))]
 fn mean_of(values: &[f64], term: impl Fn(f64) -> f64) -> Option<f64> {
     const LANES: usize = 8;
     let (rounds, rest) = values.as_chunks::<LANES>();
