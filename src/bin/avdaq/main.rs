@@ -11,10 +11,9 @@ mod panics;
 mod pipe;
 mod signals;
 
-use clap::error::ErrorKind;
-use clap::{CommandFactory, FromArgMatches, Parser};
+use clap::{ArgMatches, CommandFactory, Parser};
 
-use crate::commands::Command;
+use crate::commands::Verb;
 use crate::outcome::Outcome;
 use crate::signals::exit;
 
@@ -26,37 +25,35 @@ Examples:
 /// Record LabJack sensors into a Parquet archive, keep it healthy and export it
 #[derive(Parser)]
 #[command(name = "avdaq", version, after_help = AFTER_HELP)]
+#[command(subcommand_required = true, arg_required_else_help = true)]
 struct Cli {
-    #[command(subcommand)]
-    command: Command,
-
     /// Print nothing on stderr unless something needs attention
     #[arg(short, long, global = true, display_order = 900)]
     quiet: bool,
 }
 
 fn describe() -> clap::Command {
-    help::arranged(Cli::command())
+    let verbs = commands::verbs(describe);
+    help::arranged(Cli::command().subcommands(verbs.iter().map(Verb::describe)))
 }
 
-/// Arranging the help takes milliseconds, so it is done only if the help is to be shown.
-fn parse() -> Result<Cli, clap::Error> {
-    let parse_as =
-        |cli| args::without_blank_variables(cli).try_get_matches_from(args::command_line());
-    let matches = parse_as(Cli::command()).or_else(|error| match error.kind() {
-        ErrorKind::DisplayHelp | ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => {
-            parse_as(describe())
-        }
-        _ => Err(error),
-    })?;
-    Cli::from_arg_matches(&matches)
+/// Describing every verb takes as long as a short job, so that is left to the help and to errors.
+fn parse(verbs: &[Verb]) -> Result<ArgMatches, clap::Error> {
+    let words = args::command_line();
+    let named = verbs.iter().filter(|verb| words.iter().any(|word| word == verb.name));
+    let parse_as = |cli| args::without_blank_variables(cli).try_get_matches_from(&words);
+    let in_short = Cli::command().subcommands(named.map(Verb::describe));
+    parse_as(in_short).or_else(|_| parse_as(describe()))
 }
 
 fn main() {
     panics::end_the_process();
-    let cli = parse().unwrap_or_else(|error| error.exit());
-    console::init(cli.quiet);
-    exit(match cli.command.run(describe) {
+    let verbs = commands::verbs(describe);
+    let matches = parse(&verbs).unwrap_or_else(|error| error.exit());
+    console::init(matches.get_flag("quiet"));
+    let (name, matches) = matches.subcommand().expect("clap requires a verb");
+    let verb = verbs.into_iter().find(|verb| verb.name == name).expect("clap knows no others");
+    exit(match (verb.run)(matches) {
         Ok(outcome) => outcome as i32,
         Err(_) if console::stdout_was_closed() => Outcome::Done as i32,
         Err(error) => {

@@ -31,73 +31,62 @@ mod tail;
 mod upkeep;
 mod verify;
 
+use clap::{ArgMatches, Command};
+
 use crate::outcome::Outcome;
 
-/// In the order of the help.
-#[derive(clap::Subcommand)]
-pub enum Command {
-    Config(Box<config::Args>),
-    Stream(Box<stream::Args>),
-    Import(Box<import::Args>),
-    Archive(Box<archive::Args>),
-    Tail(Box<tail::Args>),
-    Checkpoint(Box<checkpoint::Args>),
-    Calibrate(Box<calibrate::Args>),
-    Status(Box<status::Args>),
-    Export(Box<export::Args>),
-    Ls(Box<ls::Args>),
-    Gaps(Box<gaps::Args>),
-    Plot(Box<plot::Args>),
-    Spectrum(Box<spectrum::Args>),
-    Events(Box<events::Args>),
-    Cycles(Box<cycles::Args>),
-    Serve(Box<serve::Args>),
-    Verify(Box<verify::Args>),
-    Dedupe(Box<dedupe::Args>),
-    Recompress(Box<recompress::Args>),
-    QuarantineRepair(Box<quarantine_repair::Args>),
-    Recalibrate(Box<recalibrate::Args>),
-    Retime(Box<retime::Args>),
-    Relabel(Box<relabel::Args>),
-    Note(Box<note::Args>),
-    Sync(Box<sync::Args>),
-    Prune(Box<prune::Args>),
-    Filestore(Box<filestore::Args>),
-    Generate(Box<generate::Args>),
+type Run = dyn FnOnce(&ArgMatches) -> anyhow::Result<Outcome>;
+
+pub struct Verb {
+    pub name: &'static str,
+    add_flags: fn(Command) -> Command,
+    pub run: Box<Run>,
 }
 
-impl Command {
-    /// `describe` gives the whole command line, for `generate`.
-    pub fn run(self, describe: fn() -> clap::Command) -> anyhow::Result<Outcome> {
-        match self {
-            Self::Config(args) => args.run(),
-            Self::Stream(args) => args.run(),
-            Self::Import(args) => args.run(),
-            Self::Archive(args) => args.run(),
-            Self::Tail(args) => args.run(),
-            Self::Checkpoint(args) => args.run(),
-            Self::Calibrate(args) => args.run(),
-            Self::Status(args) => args.run(),
-            Self::Export(args) => args.run(),
-            Self::Ls(args) => args.run(),
-            Self::Gaps(args) => args.run(),
-            Self::Plot(args) => args.run(),
-            Self::Spectrum(args) => args.run(),
-            Self::Events(args) => args.run(),
-            Self::Cycles(args) => args.run(),
-            Self::Serve(args) => args.run(),
-            Self::Verify(args) => args.run(),
-            Self::Dedupe(args) => args.run(),
-            Self::Recompress(args) => args.run(),
-            Self::QuarantineRepair(args) => args.run(),
-            Self::Recalibrate(args) => args.run(),
-            Self::Retime(args) => args.run(),
-            Self::Relabel(args) => args.run(),
-            Self::Note(args) => args.run(),
-            Self::Sync(args) => args.run(),
-            Self::Prune(args) => args.run(),
-            Self::Filestore(args) => args.run(),
-            Self::Generate(args) => args.run(describe()),
-        }
+impl Verb {
+    fn new<A: clap::Args>(
+        name: &'static str,
+        run: impl FnOnce(A) -> anyhow::Result<Outcome> + 'static,
+    ) -> Self {
+        let args = |matches: &_| A::from_arg_matches(matches).unwrap_or_else(|error| error.exit());
+        Self { name, add_flags: A::augment_args, run: Box::new(move |matches| run(args(matches))) }
     }
+
+    pub fn describe(&self) -> Command {
+        (self.add_flags)(Command::new(self.name))
+    }
+}
+
+/// In the order of the help. `describe` gives the whole command line, for `generate`.
+pub fn verbs(describe: fn() -> Command) -> Vec<Verb> {
+    vec![
+        Verb::new("config", config::Args::run),
+        Verb::new("stream", stream::Args::run),
+        Verb::new("import", import::Args::run),
+        Verb::new("archive", archive::Args::run),
+        Verb::new("tail", tail::Args::run),
+        Verb::new("checkpoint", checkpoint::Args::run),
+        Verb::new("calibrate", calibrate::Args::run),
+        Verb::new("status", status::Args::run),
+        Verb::new("export", export::Args::run),
+        Verb::new("ls", ls::Args::run),
+        Verb::new("gaps", gaps::Args::run),
+        Verb::new("plot", plot::Args::run),
+        Verb::new("spectrum", spectrum::Args::run),
+        Verb::new("events", events::Args::run),
+        Verb::new("cycles", cycles::Args::run),
+        Verb::new("serve", serve::Args::run),
+        Verb::new("verify", verify::Args::run),
+        Verb::new("dedupe", dedupe::Args::run),
+        Verb::new("recompress", recompress::Args::run),
+        Verb::new("quarantine-repair", quarantine_repair::Args::run),
+        Verb::new("recalibrate", recalibrate::Args::run),
+        Verb::new("retime", retime::Args::run),
+        Verb::new("relabel", relabel::Args::run),
+        Verb::new("note", note::Args::run),
+        Verb::new("sync", sync::Args::run),
+        Verb::new("prune", prune::Args::run),
+        Verb::new("filestore", filestore::Args::run),
+        Verb::new("generate", move |args: generate::Args| args.run(describe())),
+    ]
 }
