@@ -14,9 +14,11 @@ pub fn finite_extremes(values: Values<'_>) -> Option<(f64, f64)> {
         // Marking a code as used is much less work than comparing its value.
         Values::Coded { dictionary, codes } if dictionary.len() < 2 * codes.len() => {
             let mut used = vec![false; dictionary.len()];
-            for &code in codes {
-                used[usize::from(code)] = true;
-            }
+            let mut mark = |&code: &u16| used[usize::from(code)] = true;
+            // The compiler unrolls a loop that checks bounds only if its length is known.
+            let (groups, rest) = codes.as_chunks::<8>();
+            groups.iter().for_each(|group| group.iter().for_each(&mut mark));
+            rest.iter().for_each(mark);
             let any_used = values.get(0);
             let entries = dictionary.iter().zip(used);
             entries

@@ -4,6 +4,9 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 
+/// Codes are looked up so many at a time, since the compiler unrolls no loop that checks bounds.
+const GROUP: usize = 8;
+
 /// The values of some rows.
 #[derive(Debug, Clone, Copy)]
 pub enum Values<'a> {
@@ -41,9 +44,7 @@ impl<'a> Values<'a> {
 
     pub fn append_to(self, out: &mut Vec<f64>) {
         match self {
-            Self::Coded { dictionary, codes } => {
-                out.extend(codes.iter().map(|&code| dictionary[usize::from(code)]));
-            }
+            Self::Coded { dictionary, codes } => look_up(dictionary, codes, out),
             Self::Plain(values) => out.extend_from_slice(values),
         }
     }
@@ -68,18 +69,28 @@ impl<'a> Values<'a> {
 
     /// How many values at the front have the same bits here and in `other`.
     pub(super) fn common_prefix(self, other: Self) -> usize {
-        let same = |(a, b): &(f64, f64)| a.to_bits() == b.to_bits();
-        match (self, other) {
-            // The same loop twice: with the kinds known, it has no branch but the comparison.
-            (Self::Coded { dictionary: ours, codes: a }, Self::Coded { dictionary, codes: b }) => {
-                let pairs = a.iter().zip(b);
-                let pairs =
-                    pairs.map(|(&a, &b)| (ours[usize::from(a)], dictionary[usize::from(b)]));
-                pairs.take_while(same).count()
-            }
-            _ => self.iter().zip(other.iter()).take_while(same).count(),
+        let mut start = 0;
+        if let (Self::Coded { dictionary: ours, codes: a }, Self::Coded { dictionary, codes: b }) =
+            (self, other)
+        {
+            let bits = |dictionary: &[f64], code| dictionary[usize::from(code)].to_bits();
+            let are_same = |(a, b): &(&[u16; GROUP], &[u16; GROUP])| {
+                (0..GROUP).all(|row| bits(ours, a[row]) == bits(dictionary, b[row]))
+            };
+            let groups = a.as_chunks().0.iter().zip(b.as_chunks().0);
+            start = GROUP * groups.take_while(are_same).count();
         }
+        let rest = start..self.len().min(other.len());
+        start + rest.take_while(|&row| self.get(row).to_bits() == other.get(row).to_bits()).count()
     }
+}
+
+/// Appends the entry of `table` for each of `codes`.
+fn look_up<T: Copy>(table: &[T], codes: &[u16], out: &mut Vec<T>) {
+    let entry = |code: u16| table[usize::from(code)];
+    let (groups, rest) = codes.as_chunks::<GROUP>();
+    out.extend(groups.iter().flat_map(|group| group.map(entry)));
+    out.extend(rest.iter().copied().map(entry));
 }
 
 #[derive(Clone)]
@@ -151,9 +162,7 @@ impl ValuesBuilder {
                 self.extend(&values.iter().collect::<Vec<_>>());
             }
             Values::Coded { dictionary, codes } => match self.adopt(dictionary) {
-                Some((ours, column)) => {
-                    column.extend(codes.iter().map(|&code| ours[usize::from(code)]));
-                }
+                Some((ours, column)) => look_up(&ours, codes, column),
                 None => self.plain().extend(values.iter()),
             },
         }

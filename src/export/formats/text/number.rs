@@ -7,7 +7,9 @@ pub(super) const ROOM: usize = 56;
 /// The longest text that is remembered. Any measurement is shorter.
 const SLOT: usize = 23;
 
+/// Aligned, so that none lies across two of the cache's lines.
 #[derive(Clone, Copy, Default)]
+#[repr(align(32))]
 struct CachedNumber {
     bits: u64,
     length: u8,
@@ -30,25 +32,32 @@ impl NumberWriter {
         self.json = json;
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, number: f64, out: &mut Vec<u8>) {
         let (bits, start) = (number.to_bits(), out.len());
         let hash = ((bits ^ bits >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 48) as usize;
         let mask = self.recent.len() - 1;
         let slot = &mut self.recent[hash & mask];
-        if slot.bits == bits && slot.length > 0 {
-            out.extend_from_slice(&slot.text);
-            return out.truncate(start + usize::from(slot.length));
+        if slot.bits != bits || slot.length == 0 {
+            return slot.push_and_keep(number, self.json, out);
         }
-        let mut text = [0; ROOM];
-        let Some(length) = write(number, self.json, &mut text) else {
+        out.extend_from_slice(&slot.text);
+        out.truncate(start + usize::from(slot.length));
+    }
+}
+
+impl CachedNumber {
+    #[inline(never)]
+    fn push_and_keep(&mut self, number: f64, json: bool, out: &mut Vec<u8>) {
+        let (mut text, start) = ([0; ROOM], out.len());
+        let Some(length) = write(number, json, &mut text) else {
             return write!(out, "{number}").expect("writing to memory does not fail");
         };
         out.extend_from_slice(&text);
         out.truncate(start + length);
         if length <= SLOT {
-            slot.text.copy_from_slice(&text[..SLOT]);
-            (slot.bits, slot.length) = (bits, length as u8);
+            self.text.copy_from_slice(&text[..SLOT]);
+            (self.bits, self.length) = (number.to_bits(), length as u8);
         }
     }
 }
