@@ -58,7 +58,7 @@ mod sync;
 mod upkeep;
 mod watchdog;
 
-pub use api::{Batch, Batches, Query, Source, VerifyReport};
+pub use api::{Batches, Query, Source, VerifyReport};
 pub use archive::{Archive, Error, ErrorKind};
 pub use arrow_array;
 pub use arrow_schema;
@@ -71,7 +71,7 @@ pub use inspect::plot::{PlotFormat, PlotOptions};
 pub use jiff;
 pub use job::{Notice, NoticeKind, Severity};
 pub use model::{
-    Asset, Calibration, Channel, ChannelId, Curve, FilterPlan, Filters, ParseError, Spikes,
+    Asset, Batch, Calibration, Channel, ChannelId, Curve, FilterPlan, Filters, ParseError, Spikes,
 };
 pub use remote::BoxAddress;
 pub use spectrum::SpectrumOptions;

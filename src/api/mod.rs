@@ -12,6 +12,6 @@ mod store;
 mod tests;
 
 pub use query::Query;
-pub use read::{Batch, Batches};
+pub use read::Batches;
 pub use reports::VerifyReport;
 pub use source::Source;

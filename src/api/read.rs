@@ -7,7 +7,7 @@ use std::ops::RangeBounds;
 use crate::archive::read::Reader;
 use crate::archive::{Archive, Error, ErrorKind, Selection};
 use crate::job::Job;
-use crate::model::{self, Calibration, ChannelId, TimeRange};
+use crate::model::{Batch, Calibration, ChannelId, TimeRange};
 use crate::signal::calibrate;
 
 impl Archive {
@@ -63,7 +63,7 @@ impl Iterator for Batches {
 
     fn next(&mut self) -> Option<Self::Item> {
         let read = self.reader.as_mut().and_then(Iterator::next);
-        read.map(|read| Ok(Batch(read?))).or_else(|| self.problems.pop().map(Err))
+        read.map(|read| Ok(read?)).or_else(|| self.problems.pop().map(Err))
     }
 }
 
@@ -73,24 +73,19 @@ impl fmt::Debug for Batches {
     }
 }
 
-/// One or more samples that share a calibration.
-#[derive(Debug, Clone)]
-pub struct Batch(model::Batch);
-
 impl Batch {
     /// The calibration that they were stored with.
     pub fn calibration(&self) -> &Calibration {
-        &self.0.calibration
+        &self.calibration
     }
 
     /// Each time with its raw reading, which is NaN where the device skipped a sample.
     pub fn volts(&self) -> impl Iterator<Item = (i64, f64)> {
-        self.0.samples.iter()
+        self.samples.iter()
     }
 
     /// Each time with its value in the calibration's unit.
     pub fn calibrated(&self) -> impl Iterator<Item = (i64, f64)> {
-        let model::Batch { samples, calibration, .. } = &self.0;
-        samples.times().zip(calibrate(samples.values(), calibration))
+        self.samples.times().zip(calibrate(self.samples.values(), &self.calibration))
     }
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::Uri;
 use crate::durable::IoError;
-use crate::model::ParseError;
+use crate::model::{ParseError, Reason};
 #[cfg(feature = "s3")]
 use crate::storage::s3::S3Error;
 
@@ -14,7 +14,7 @@ pub enum FileStoreError {
     #[error(transparent)]
     Disk(#[from] IoError),
     #[error("cannot use {place}: {cause}")]
-    S3 { place: String, cause: String },
+    S3 { place: String, cause: Reason },
     #[error("cannot tell where the store is: {0}")]
     Location(String),
     #[error("cannot read it")]

@@ -45,7 +45,7 @@ impl Store {
                 place: bucket.to_string(),
                 cause: "this avdaq was built without the `s3` feature; use a build that has it, \
                         or a folder as the backend"
-                    .to_owned(),
+                    .into(),
             }),
         }
     }

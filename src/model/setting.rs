@@ -21,6 +21,8 @@ pub enum Setting {
     Flush,
     /// Whether other programs' compressed parts are rewritten too.
     AllParts,
+    /// Whether the cloud may be asked for the keys of this machine's role.
+    InstanceCredentials,
     Session,
     VectorId,
     FileName,

@@ -34,6 +34,8 @@ fn wrapped_in(error: &AnyError) -> Option<&AnyError> {
         Some(problem)
     } else if let Some(Problem::Tls(cause) | Problem::File { cause, .. }) = error.downcast_ref() {
         Some(cause)
+    } else if let Some(FileStoreError::S3 { cause, .. }) = error.downcast_ref() {
+        Some(cause)
     } else if let Some(ConsumeError::Nats(inner)) = error.downcast_ref() {
         Some(inner)
     } else if let Some(SamplingError::Device(inner)) = error.downcast_ref() {
@@ -99,6 +101,9 @@ fn about_setting(setting: Setting) -> &'static str {
         Setting::SpoolSize => "--spool-max sets its size",
         Setting::Flush => "--flush takes it too",
         Setting::AllParts => "--all takes them too",
+        Setting::InstanceCredentials => {
+            "or give --instance-credentials to use the role of this cloud machine"
+        }
         Setting::Session => "give another --session",
         Setting::VectorId => "give another --vector-id",
         Setting::FileName => "give another --name or --ext",

@@ -20,21 +20,21 @@ pub(crate) use values::ValuesBuilder;
 
 use super::{Calibration, Nanos, Rate, Sensor, Setup, StepSummary, TimeRange};
 
-/// Samples, with the calibration and the sensor that apply to them.
+/// Samples of one channel that share a calibration and a sensor.
 #[derive(Debug, Clone)]
 pub struct Batch {
-    pub samples: Samples,
-    pub calibration: Arc<Calibration>,
-    pub sensor: Arc<Sensor>,
+    pub(crate) samples: Samples,
+    pub(crate) calibration: Arc<Calibration>,
+    pub(crate) sensor: Arc<Sensor>,
 }
 
 impl Batch {
     /// For a sensor of which nothing else is known.
-    pub fn new(samples: Samples, calibration: Arc<Calibration>) -> Self {
+    pub(crate) fn new(samples: Samples, calibration: Arc<Calibration>) -> Self {
         Self { samples, calibration, sensor: Arc::default() }
     }
 
-    pub fn setup(&self) -> Setup {
+    pub(crate) fn setup(&self) -> Setup {
         Setup { calibration: Arc::clone(&self.calibration), sensor: Arc::clone(&self.sensor) }
     }
 }

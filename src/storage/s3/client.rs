@@ -25,15 +25,12 @@ pub struct S3Client {
 impl S3Client {
     /// Checks the settings, and makes no request.
     pub fn new(bucket: &S3Url, access: &S3Access) -> Result<Self, S3Error> {
-        Self::build(bucket, access).map_err(|cause| S3Error {
-            place: bucket.to_string(),
-            cause: cause.to_string(),
-            is_of_object: false,
-        })
+        let failed = |cause| S3Error { place: bucket.to_string(), cause, is_of_object: false };
+        let settings = ClientSettings::new(bucket, access).map_err(failed)?;
+        Self::build(bucket, settings).map_err(|cause| failed(cause.to_string().into()))
     }
 
-    fn build(bucket: &S3Url, access: &S3Access) -> Result<Self, Box<dyn std::error::Error>> {
-        let settings = ClientSettings::new(bucket, access)?;
+    fn build(bucket: &S3Url, settings: ClientSettings) -> Result<Self, Box<dyn std::error::Error>> {
         let link = settings.link()?;
         let mut runtime = tokio::runtime::Builder::new_multi_thread();
         Ok(Self {
@@ -77,7 +74,7 @@ impl S3Client {
     }
 
     pub(super) fn error(&self, cause: String) -> S3Error {
-        S3Error { place: self.place.clone(), cause, is_of_object: false }
+        S3Error { place: self.place.clone(), cause: cause.into(), is_of_object: false }
     }
 
     pub(super) fn failed(&self, error: object_store::Error) -> S3Error {

@@ -7,13 +7,15 @@ use object_store::Error;
 use object_store::client::{HttpError, HttpErrorKind};
 use reqwest::StatusCode;
 
+use crate::model::Reason;
+
 /// A request that failed for good, or settings with which none can be made.
 #[derive(Debug, thiserror::Error)]
 #[error("cannot use {place}: {cause}")]
 pub struct S3Error {
     /// The bucket, and its server if that is known.
     pub place: String,
-    pub cause: String,
+    pub cause: Reason,
     /// Whether one object was refused, so that requests for others may well succeed.
     pub is_of_object: bool,
 }

@@ -56,7 +56,7 @@ impl S3Storage {
     /// Checks the settings, and makes no request.
     pub fn new(bucket: &S3Url, access: &S3Access) -> Result<Self, IoError> {
         let root = PathBuf::from(bucket.to_string());
-        let client = S3Client::new(bucket, access).map_err(|error| failure(error.cause));
+        let client = S3Client::new(bucket, access).map_err(|error| io::Error::other(error.cause));
         Ok(Self(Arc::new(Shared {
             client: client.at("use", &root)?,
             root,
@@ -341,6 +341,6 @@ impl From<S3Error> for io::Error {
         if error.is_of_object {
             return Self::new(ErrorKind::PermissionDenied, error.cause);
         }
-        failure(error.cause)
+        failure(error.cause.text)
     }
 }

@@ -12,7 +12,7 @@ use reqwest::header::IF_NONE_MATCH;
 
 use super::link::{HttpLink, Traffic};
 use super::retry::Patience;
-use crate::model::{ParseError, S3Access, S3Url, parse_duration};
+use crate::model::{Reason, S3Access, S3Url, Setting, parse_duration};
 
 /// Connecting includes looking up the name, where glibc waits 5 s for each DNS server that is dead.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(12);
@@ -36,7 +36,7 @@ pub struct ClientSettings {
 }
 
 impl ClientSettings {
-    pub fn new(bucket: &S3Url, access: &S3Access) -> Result<Self, ParseError> {
+    pub fn new(bucket: &S3Url, access: &S3Access) -> Result<Self, Reason> {
         let known = |(name, value): (&String, &String)| {
             let key = name.to_ascii_lowercase().parse().ok()?;
             Some((key, value.trim().to_owned()))
@@ -61,19 +61,15 @@ impl ClientSettings {
         let has_keys = is_set(Key::AccessKeyId) && is_set(Key::SecretAccessKey);
         // Left to itself, object_store would now ask the cloud's metadata address.
         if !has_keys && !access.instance_credentials {
-            return Err(ParseError(
-                "there are no keys; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or give \
-                 --instance-credentials to use the role of this cloud machine"
-                    .to_owned(),
-            ));
+            let text = "there are no keys; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY";
+            return Err(Setting::InstanceCredentials.caused(text));
         }
         // This fails only if a provider is installed already, which serves as well.
         #[expect(deprecated, reason = "async-nats brings ring, and one such library is enough")]
         let _ = rustls::crypto::ring::default_provider().install_default();
         let variable = |name: &str| access.variables.get(name).map(String::as_str);
         let read_timeout = variable("AWS_READ_TIMEOUT").map(parse_duration).transpose();
-        let read_timeout =
-            read_timeout.map_err(|error| ParseError(format!("AWS_READ_TIMEOUT: {error}")))?;
+        let read_timeout = read_timeout.map_err(|error| format!("AWS_READ_TIMEOUT: {error}"))?;
         let authorities = variable("AWS_CA_BUNDLE").map(read_authorities).transpose()?;
         Ok(Self { values, has_keys, read_timeout, authorities: authorities.unwrap_or_default() })
     }
@@ -151,15 +147,15 @@ fn build_on(link: &HttpLink, builder: AmazonS3Builder) -> object_store::Result<A
     builder.with_credentials(link.credentials.clone()).with_http_connector(link.clone()).build()
 }
 
-fn read_authorities(path: &str) -> Result<Vec<Certificate>, ParseError> {
-    let fault = |cause: String| ParseError(format!("AWS_CA_BUNDLE names {path}, which {cause}"));
+fn read_authorities(path: &str) -> Result<Vec<Certificate>, Reason> {
+    let fault = |cause: String| Reason::from(format!("AWS_CA_BUNDLE names {path}, which {cause}"));
     let pem = std::fs::read(path).map_err(|error| fault(format!("cannot be read: {error}")))?;
     let authorities = Certificate::from_pem_bundle(&pem).ok().filter(|found| !found.is_empty());
     authorities.ok_or_else(|| fault("holds no certificate in PEM form".to_owned()))
 }
 
 /// object_store panics on a value that does not fit into a URL or a header.
-fn check(key: Key, value: &str) -> Result<(), ParseError> {
+fn check(key: Key, value: &str) -> Result<(), Reason> {
     let is_plain =
         |marks: &str| value.chars().all(|c| c.is_ascii_alphanumeric() || marks.contains(c));
     let is_web = |url: Url| value.starts_with(&format!("{}://", url.scheme())) && url.has_host();
@@ -179,5 +175,5 @@ fn check(key: Key, value: &str) -> Result<(), ParseError> {
         }
         _ => return Ok(()),
     };
-    Err(ParseError(fault))
+    Err(fault.into())
 }

@@ -91,15 +91,14 @@ fn no_two_types_of_the_library_share_a_name() {
     let mut names = Source::read("src", "lib.rs").type_names;
     names.sort();
     let shared = names.chunk_by(String::eq).filter(|same| same.len() > 1).map(|same| &same[0]);
-    // The published `Batch` wraps the reader's.
-    assert_eq!(shared.collect::<Vec<_>>(), ["Batch"]);
+    assert_none(&Vec::from_iter(shared.cloned()));
 }
 
 /// Only the binary knows what its flags are called.
 #[test]
-fn recording_and_the_file_store_name_no_flags() {
+fn recording_and_storage_name_no_flags() {
     let mut found = Vec::new();
-    for module in ["nats", "device", "record", "spool", "filestore"] {
+    for module in ["nats", "device", "record", "spool", "filestore", "storage"] {
         let pattern = format!("{}/src/{module}/**/*.rs", env!("CARGO_MANIFEST_DIR"));
         let paths = Vec::from_iter(glob::glob(&pattern).unwrap().flatten());
         assert!(!paths.is_empty(), "{module}");
