@@ -7,8 +7,7 @@ use std::path::Path;
 use rustix::io::Errno;
 
 use super::error::{AtPath, IoError};
-use super::path::parent;
-use super::step::DiskStep;
+use super::step::{DiskStep, parent};
 
 /// Makes changes to the file system. Code that only reads uses `std::fs`.
 #[derive(Clone, Default)]

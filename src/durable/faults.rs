@@ -8,8 +8,7 @@ use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard};
 
-use super::path::parent;
-use super::step::DiskStep;
+use super::step::{DiskStep, parent};
 
 /// A kind of sync that a test can take out, to show that it would notice.
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -12,11 +12,10 @@ mod faults;
 pub(crate) mod faulty;
 mod file;
 mod lock;
-mod path;
 mod step;
 
 pub use disk::Disk;
 pub use error::{AtPath, IoError};
 pub use file::{DiskFile, Staged};
 pub use lock::{Held, Lock};
-pub use path::parent;
+pub use step::parent;

@@ -1,4 +1,4 @@
-//! The primitive changes that everything on disk is made with.
+//! The primitive changes that everything on disk is made with, and the paths that they take.
 
 use std::fs::File;
 use std::path::Path;
@@ -13,4 +13,9 @@ pub(super) enum DiskStep<'a> {
     SyncDir(&'a Path),
     Rename(&'a Path, &'a Path),
     Remove(&'a Path),
+}
+
+/// The folder that holds `path`, which is `.` for a bare name.
+pub fn parent(path: &Path) -> &Path {
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }

@@ -1,4 +1,4 @@
-//! The runs of `recalibrate` that a part's rows have been through.
+//! The new calibrations and the moves that a part's rows have been through.
 //!
 //! Each is a metadata key of its own and names its times, so it stays true however parts are split
 //! and merged, even by an avdaq that does not know it.
@@ -8,9 +8,10 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::Part;
-use crate::model::{Calibration, TimeRange};
+use crate::model::{Calibration, Digest, TimeRange};
 
-const KEY: &str = "avdaq.correction.";
+const RECALIBRATION_KEY: &str = "avdaq.correction.";
+const MOVE_KEY: &str = "avdaq.move.";
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct CorrectionRecord {
@@ -23,14 +24,37 @@ pub struct CorrectionRecord {
 
 impl CorrectionRecord {
     pub fn key(&self) -> String {
-        format!("{KEY}{}", self.id)
+        format!("{RECALIBRATION_KEY}{}", self.id)
     }
 
     pub fn is_key(key: &str) -> bool {
-        key.starts_with(KEY)
+        key.starts_with(RECALIBRATION_KEY)
     }
 
     pub fn all_of(part: &Part) -> Vec<Self> {
-        part.records(KEY)
+        part.records(RECALIBRATION_KEY)
+    }
+}
+
+/// A moved row can equal one that was there before, so only its part tells the two apart.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct MoveMark {
+    /// That of its entry in the log.
+    pub id: Digest,
+    #[serde(flatten)]
+    pub times: TimeRange,
+}
+
+impl MoveMark {
+    pub fn key(&self) -> String {
+        format!("{MOVE_KEY}{}", self.id)
+    }
+
+    pub fn is_key(key: &str) -> bool {
+        key.starts_with(MOVE_KEY)
+    }
+
+    pub fn all_of(part: &Part) -> Vec<Self> {
+        part.records(MOVE_KEY)
     }
 }

@@ -12,7 +12,6 @@ pub(crate) mod footer;
 pub(crate) mod hybrid;
 mod lineage;
 mod minutes;
-mod moves;
 mod nan_rows;
 mod opened;
 pub(crate) mod seal;
@@ -21,7 +20,7 @@ mod tests;
 mod timing;
 mod totals;
 
-pub use corrections::CorrectionRecord;
+pub use corrections::{CorrectionRecord, MoveMark};
 pub use encode::{Description, encode, encode_like, encode_without_minutes};
 pub(crate) use fault::catching_panics;
 pub use fault::{Fault, PartError};
@@ -31,7 +30,6 @@ pub use footer::{
 };
 pub use lineage::Lineage;
 pub use minutes::MinuteSummary;
-pub use moves::MoveMark;
 pub use nan_rows::nan_rows;
 pub use opened::{Part, PartFacts, Piece, decode};
 pub use timing::PartTiming;
