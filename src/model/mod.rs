@@ -27,7 +27,7 @@ pub use s3::{S3Access, S3Url};
 #[cfg(test)]
 pub(crate) use samples::tests as sample_tests;
 pub use samples::{Batch, Run, Samples, SamplesBuilder, Values};
-pub(crate) use samples::{TimesBuilder, ValuesBuilder, row_order};
+pub(crate) use samples::{TimesBuilder, ValuesBuilder, look_up, row_order};
 pub use scan::{InvalidScan, Label, Scan};
 pub use sensor::{Sensor, Setup};
 pub use setting::{Reason, Setting};

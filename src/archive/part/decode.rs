@@ -19,7 +19,7 @@ use parquet::file::serialized_reader::SerializedPageReader;
 use super::delta::{self, checked_time};
 use super::footer::Footer;
 use super::{Fault, hybrid};
-use crate::model::{Samples, TimeRange, TimesBuilder, ValuesBuilder};
+use crate::model::{Samples, TimeRange, TimesBuilder, ValuesBuilder, look_up};
 
 pub(crate) fn rows<R: ChunkReader + 'static>(
     file: &Arc<R>,
@@ -321,13 +321,12 @@ impl PageDecoder for ValuePages {
                 let unchanged =
                     self.codes.iter().zip(0..=u16::MAX).all(|(&code, index)| code == index);
                 indices(body, count, self.dictionary.len(), |block| {
-                    let block = block.iter().map(|&index| index as usize);
                     match self.column.codes() {
-                        Some(column) if unchanged => column.extend(block.map(|index| index as u16)),
-                        Some(column) => column.extend(block.map(|index| self.codes[index])),
-                        None => {
-                            self.column.plain().extend(block.map(|index| self.dictionary[index]));
+                        Some(column) if unchanged => {
+                            column.extend(block.iter().map(|&index| index as u16));
                         }
+                        Some(column) => look_up(&self.codes, block, column),
+                        None => look_up(&self.dictionary, block, self.column.plain()),
                     }
                     Ok(())
                 })?;

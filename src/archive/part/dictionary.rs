@@ -51,7 +51,12 @@ impl DictionaryPlan {
             DictionaryLayout::Commonest | DictionaryLayout::Ascending => {
                 let bits =
                     |rows: &[C]| rows.iter().fold(0, |all, &c| all | index_of[c.into() as usize]);
-                aligned_pages(&codes.chunks(GRAIN).map(bits).collect::<Vec<_>>(), page_rows)
+                let (grains, rest) = codes.as_chunks::<GRAIN>();
+                let grains = grains.iter().map(|grain| bits(grain));
+                aligned_pages(
+                    &Vec::from_iter(grains.chain(rest.chunks(GRAIN).map(bits))),
+                    page_rows,
+                )
             }
             DictionaryLayout::AscendingTight | DictionaryLayout::FirstSeenTight => {
                 let width = width_of(order.len() as u64 - 1).max(1);

@@ -21,7 +21,7 @@ use super::minutes::{self, StoredMinutes};
 use super::opened::Part;
 use super::seal::Seal;
 use super::{Effort, MAX_ROWS, PartSummary, delta, hybrid};
-use crate::model::{Calibration, Samples, Values, Window};
+use crate::model::{Calibration, Samples, Values, Window, look_up};
 
 /// Long pages compress better; short ones lose less to a damaged sector.
 const PAGE_ROWS: usize = 1 << 17;
@@ -234,10 +234,11 @@ impl PageEncoder {
         codes: &[C],
     ) -> Result<ColumnPages> {
         let mut pages = vec![self.plain_page(None, &plan.entries)?];
+        let mut indices = Vec::new();
         for (rows, width) in &plan.pages {
-            let indices =
-                codes[rows.clone()].iter().map(|&code| plan.index_of[code.into() as usize]);
-            hybrid::encode(indices, *width, &mut self.body);
+            indices.clear();
+            look_up(&plan.index_of, &codes[rows.clone()], &mut indices);
+            hybrid::encode(&indices, *width, &mut self.body);
             pages.push(self.page(Some(Encoding::RLE_DICTIONARY), rows.len())?);
         }
         Ok(ColumnPages(pages))

@@ -62,14 +62,14 @@ pub(super) fn unpack_one(packed: &[u8], width: usize, index: usize) -> u64 {
 }
 
 /// Appends the body of a dictionary-encoded data page: the width, then one bit-packed run.
-pub(super) fn encode(indices: impl ExactSizeIterator<Item = u32>, width: usize, out: &mut Vec<u8>) {
+pub(super) fn encode(indices: &[u32], width: usize, out: &mut Vec<u8>) {
     let groups = indices.len().div_ceil(8);
     out.push(width as u8);
     write_varint((groups as u64) << 1 | 1, out);
     let end = out.len() + groups * width;
     match width {
-        8 => out.extend(indices.map(|index| index as u8)),
-        _ => pack(indices.map(u64::from), width, out),
+        8 => out.extend(indices.iter().map(|&index| index as u8)),
+        _ => pack(indices.iter().copied().map(u64::from), width, out),
     }
     out.resize(end, 0);
 }
@@ -175,7 +175,7 @@ fn every_width_and_length_comes_back() {
         for count in [1, 7, 8, 9, 1024, 2500] {
             let indices: Vec<_> = (0..count).map(|_| rng.u64(..1 << width) as u32).collect();
             let (mut page, mut decoded) = (Vec::new(), Vec::new());
-            encode(indices.iter().copied(), width, &mut page);
+            encode(&indices, width, &mut page);
             let collect = |block: &[u32]| {
                 decoded.extend_from_slice(block);
                 Ok(())

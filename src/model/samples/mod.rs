@@ -16,7 +16,7 @@ use times::TimeColumn;
 pub(crate) use times::TimesBuilder;
 use values::StoredValues;
 pub use values::Values;
-pub(crate) use values::ValuesBuilder;
+pub(crate) use values::{ValuesBuilder, look_up};
 
 use super::{Calibration, Nanos, Rate, Sensor, Setup, StepSummary, TimeRange};
 

@@ -86,8 +86,8 @@ impl<'a> Values<'a> {
 }
 
 /// Appends the entry of `table` for each of `codes`.
-fn look_up<T: Copy>(table: &[T], codes: &[u16], out: &mut Vec<T>) {
-    let entry = |code: u16| table[usize::from(code)];
+pub(crate) fn look_up<T: Copy, C: Copy + Into<u32>>(table: &[T], codes: &[C], out: &mut Vec<T>) {
+    let entry = |code: C| table[code.into() as usize];
     let (groups, rest) = codes.as_chunks::<GROUP>();
     out.extend(groups.iter().flat_map(|group| group.map(entry)));
     out.extend(rest.iter().copied().map(entry));
