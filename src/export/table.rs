@@ -214,22 +214,23 @@ impl fmt::Debug for Table<'_> {
     }
 }
 
-/// A chunk of samples is short, and handing each to another thread by itself would wake that too often.
+/// A chunk is short, and handing each to another thread by itself would wake that too often.
 fn in_bundles(
     mut chunks: impl Iterator<Item = Result<Chunk, Error>>,
 ) -> impl Iterator<Item = Vec<Result<Chunk, Error>>> {
-    const ROWS: usize = 1 << 15;
+    const CELLS: usize = 1 << 16;
     // Where parts interleave, a chunk has one row, and takes the memory of many.
-    const LEAST_COUNTED: usize = 64;
+    const LEAST_COUNTED: usize = 128;
     std::iter::from_fn(move || {
-        let (mut bundle, mut rows) = (Vec::new(), 0);
-        while rows < ROWS
+        let (mut bundle, mut cells) = (Vec::new(), 0);
+        while cells < CELLS
             && let Some(chunk) = chunks.next()
         {
-            rows += match &chunk {
-                Ok(samples @ Chunk::Samples(_)) => samples.len().max(LEAST_COUNTED),
-                _ => ROWS,
-            };
+            cells += LEAST_COUNTED.max(match &chunk {
+                Ok(samples @ Chunk::Samples(_)) => 2 * samples.len(),
+                Ok(Chunk::Batch(batch)) => batch.num_columns() * batch.num_rows(),
+                Err(_) => CELLS,
+            });
             bundle.push(chunk);
         }
         (!bundle.is_empty()).then_some(bundle)
