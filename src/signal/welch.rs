@@ -8,6 +8,8 @@ use std::sync::Arc;
 use realfft::num_complex::Complex64;
 use realfft::{RealFftPlanner, RealToComplex};
 
+use super::totals::Totals;
+
 /// What turns a window into its bins. Making it costs as much as transforming dozens of windows.
 struct Transform {
     fft: Arc<dyn RealToComplex<f64>>,
@@ -95,12 +97,12 @@ impl Welch {
 
     fn add_window(&mut self, start: usize) {
         let window = &self.waiting[start..][..self.length()];
-        let mean = window.iter().sum::<f64>() / window.len() as f64;
-        if !mean.is_finite() {
+        let totals = Totals::of(window, |value| value);
+        if totals.count < window.len() as u64 || !totals.sum.is_finite() {
             self.windows_left_out += 1;
             return self.recent.clear();
         }
-        let bins = self.transform().bins(window, mean);
+        let bins = self.transform().bins(window, totals.mean());
         self.power.resize(bins.len(), 0.0);
         self.turns.resize(bins.len(), Complex64::ZERO);
         for (power, bin) in self.power.iter_mut().zip(&bins) {
