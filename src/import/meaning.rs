@@ -192,8 +192,10 @@ pub struct ExportedCalibrations {
     stored: Vec<Arc<Calibration>>,
     /// Whether the user asks for the raw volts, whatever they were calibrated to.
     wants_volts: bool,
-    /// Whether a row so far was in a unit of its own, and whether one was not.
-    has_seen: [bool; 2],
+    /// Whether the first row was in a unit of its own.
+    first_has_unit: Option<bool>,
+    /// Whether a row so far has differed from the first in that.
+    is_mixed: bool,
     known_values: KnownFloats,
 }
 
@@ -213,7 +215,8 @@ impl ExportedCalibrations {
             calibrated: find("calibrated value")?,
             id: find("calibration id")?,
             stored: (0..=u8::MAX).map(|number| stored(number).unwrap_or_default()).collect(),
-            has_seen: [false; 2],
+            first_has_unit: None,
+            is_mixed: false,
             known_values: KnownFloats::new(),
             wants_volts: stated_unit(table, raw, options).is_some_and(|unit| unit.is_volts()),
         })
@@ -224,13 +227,13 @@ impl ExportedCalibrations {
         let stored = &self.stored[usize::from(channel.0)];
         let (cell, id) = (row.cell(self.calibrated), row.cell(self.id));
         let unit = id.strip_prefix(UNIT_ID.as_bytes());
-        self.has_seen[usize::from(unit.is_none())] = true;
+        self.is_mixed |= *self.first_has_unit.get_or_insert(unit.is_some()) != unit.is_some();
         // The user's one unit would go to the rows that are volts too.
         let has_own_setup = || {
             stored.id.as_ref().is_none_or(|id| !id.starts_with(UNIT_ID))
                 && (unit.is_none() || stored.unit.is_some())
         };
-        if self.has_seen == [true; 2] && !has_own_setup() {
+        if self.is_mixed && !has_own_setup() {
             return Err("the rows are in different units; export each unit on its own, \
                         or all as Parquet"
                 .into());

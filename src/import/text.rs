@@ -31,16 +31,17 @@ pub fn import(
 
     let mut convert = || {
         let (mut row, mut next) = (Row::default(), Row::default());
-        let mut has_next = lines.read(&mut next);
-        while has_next? {
+        let mut has_next = lines.read(&mut next)?;
+        while has_next {
             swap(&mut row, &mut next);
-            has_next = lines.read(&mut next);
-            if row.line < head.body_line {
-                continue;
-            }
-            if matches!(has_next, Ok(false)) && lines.input().get_ref().1.ended_last_line {
+            let is_data = row.line >= head.body_line;
+            has_next = match lines.read(&mut next) {
+                Err(error) if is_data => return conversion.read(&row).and(Err(error)),
+                read => read?,
+            };
+            if is_data && !has_next && lines.input().get_ref().1.ended_last_line {
                 conversion.read_unended(&row)?;
-            } else {
+            } else if is_data {
                 conversion.read(&row)?;
             }
         }
