@@ -138,9 +138,9 @@ pub(super) struct Chain {
     taken: usize,
     spike_replacer: Option<SpikeReplacer>,
     despikers: Vec<Despiker>,
-    /// The latency decides which of these two it has.
-    periodic: Option<Periodic>,
-    running_periodic: Option<RunningPeriodic>,
+    /// A stage for each band of frequencies. The latency decides which of these two has them.
+    periodic: Vec<Periodic>,
+    running_periodic: Vec<RunningPeriodic>,
     /// The calibrations of the samples that earlier stages hold, each with how many it is for.
     calibrations: VecDeque<(Arc<Calibration>, usize)>,
     zero_phase: Option<ZeroPhase>,
@@ -157,9 +157,11 @@ impl Chain {
         };
         let replaced = filters.replace_spikes.filter(|_| tuning.replaces_spikes);
         let despiker = |&sign| Some(Despiker::new(tuning.spike_width?, sign));
-        let periodic = || Periodic::new(tuning.frequencies.clone(), rate_hz);
-        let running_periodic = || RunningPeriodic::new(tuning.frequencies.clone(), rate_hz);
-        let has_periodic = |wanted| !tuning.frequencies.periodic_hz.is_empty() && latency == wanted;
+        let bands = tuning.frequencies.bands().into_iter();
+        let (periodic, running_periodic) = match latency {
+            Latency::Any => (bands.map(|band| Periodic::new(band, rate_hz)).collect(), vec![]),
+            Latency::Least => (vec![], bands.map(|it| RunningPeriodic::new(it, rate_hz)).collect()),
+        };
         let settling = tuning.biquads.iter().map(|it| it.settling_samples()).reduce(f64::max);
         let zero_phase = |settling: f64| {
             let look_ahead = match latency {
@@ -173,8 +175,8 @@ impl Chain {
             taken: 0,
             spike_replacer: replaced.map(|spikes| SpikeReplacer::new(spikes, rate_hz)),
             despikers: signs.iter().filter_map(despiker).collect(),
-            periodic: has_periodic(Latency::Any).then(periodic),
-            running_periodic: has_periodic(Latency::Least).then(running_periodic),
+            periodic,
+            running_periodic,
             calibrations: VecDeque::new(),
             zero_phase: settling.map(zero_phase),
             tuning,
@@ -198,7 +200,7 @@ impl Chain {
         if let Some(width) = tuning.spike_width {
             self.despikers.iter_mut().for_each(|despiker| despiker.set_width(width));
         }
-        if let Some(periodic) = &mut self.running_periodic {
+        for periodic in &mut self.running_periodic {
             periodic.retune(rate_hz);
         }
         if let Some(zero_phase) = &mut self.zero_phase {
@@ -212,7 +214,7 @@ impl Chain {
     /// the [`periodic::BLOCK_UNIT`] around `time`.
     pub fn push(&mut self, samples: &mut Vec<f64>, time: Nanos, calibration: &Arc<Calibration>) {
         self.taken += samples.len();
-        if let Some(periodic) = &mut self.periodic {
+        for periodic in &mut self.periodic {
             periodic.expect(samples.len(), time, self.tuning.rate_hz);
         }
         self.calibrations.push_back((Arc::clone(calibration), samples.len()));
@@ -231,10 +233,10 @@ impl Chain {
         for despiker in &mut self.despikers {
             despiker.run(samples, is_last);
         }
-        if let Some(periodic) = &mut self.periodic {
+        for periodic in &mut self.periodic {
             periodic.run(samples, is_last);
         }
-        if let Some(periodic) = &mut self.running_periodic {
+        for periodic in &mut self.running_periodic {
             periodic.run(samples, is_last);
         }
         self.calibrate(samples);

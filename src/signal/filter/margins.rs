@@ -65,10 +65,9 @@ pub(super) fn with_margins(filters: &Filters, range: TimeRange) -> TimeRange {
         return needed.widened(zeroing, zeroing);
     }
     let replacing = filters.replace_spikes.map_or(0.0, |_| spikes::REACH_SECONDS);
-    let averaging = filters.periodic_hz.iter().map(|&hz| periodic::reach_seconds(hz));
+    let averaging = periodic::reach_seconds(&filters.periodic_hz);
     let settling = filters.stages().map(settling_seconds).fold(0.0, f64::max);
-    let seconds =
-        SPARE_SECONDS + replacing + averaging.fold(0.0, f64::max) + settling + LONGEST_HOLE_SECONDS;
+    let seconds = SPARE_SECONDS + replacing + averaging + settling + LONGEST_HOLE_SECONDS;
     let margin = ((seconds * 1e9) as Nanos).saturating_add(zeroing);
     range.widened(margin, margin)
 }

@@ -5,7 +5,7 @@
 
 use std::collections::VecDeque;
 
-use super::synchronous_average::{self, Frequencies};
+use super::synchronous_average::{self, Frequencies, SLOW_HZ};
 use crate::model::{Nanos, SECOND, TimeRange};
 
 /// Each block is a multiple of this, and no push may reach across one.
@@ -29,9 +29,12 @@ pub(super) fn check_rate(hz: f64, rate_hz: f64) -> Result<(), String> {
     }
 }
 
-/// How far from a sample the others lie that its value depends on: a block, and the next one's first row.
-pub(super) fn reach_seconds(hz: f64) -> f64 {
-    units_in_block(hz, USUAL_UNITS) * (BLOCK_UNIT / SECOND) as f64 + 2.0 / hz
+/// How far from a sample the others lie that its value depends on. Each band adds a block, and the
+/// next one's first row. The rate decides the bands, and a slow frequency may have its own.
+pub(super) fn reach_seconds(periodic_hz: &[f64]) -> f64 {
+    let reach = |hz: f64| units_in_block(hz, USUAL_UNITS) * (BLOCK_UNIT / SECOND) as f64 + 2.0 / hz;
+    let (slow, usual): (Vec<_>, Vec<_>) = periodic_hz.iter().partition(|&&hz| hz < SLOW_HZ);
+    slow.into_iter().chain(usual.into_iter().reduce(f64::min)).map(reach).sum()
 }
 
 fn units_in_block(hz: f64, fewest: f64) -> f64 {

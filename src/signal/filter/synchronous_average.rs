@@ -26,7 +26,7 @@ const FEWEST_PERIODS: f64 = 4.0;
 /// Bins are narrower than samples, which keeps the edges of a square wave sharp.
 const BINS_PER_SAMPLE: f64 = 4.0;
 const FEWEST_BINS: f64 = 128.0;
-/// With few periods the bins are wider, so that each has so many samples.
+/// With few periods the bins are wider, or else pooled, so that each mean is of so many samples.
 const FEWEST_IN_BIN: f64 = 24.0;
 /// A hump is more skewed than this, and leans by more than so many times the noise.
 const HUMP_SKEW: f64 = 0.2;
@@ -36,6 +36,10 @@ const HUMP_LEAN: f64 = 5.0;
 const STRONG: f64 = 3.0;
 const CLEAR_SLIP: f64 = 6.0;
 const MOST_SLIP: f64 = 0.2;
+/// A frequency below this needs a longer average than usual.
+pub(super) const SLOW_HZ: f64 = 1.0;
+/// Frequencies within this ratio would get into each other's averages if they were fitted apart.
+const BAND_RATIO: f64 = 4.0;
 
 /// A piece is quiet up to `factor` times the power that `share` of the pieces stay below.
 struct Quiet {
@@ -43,16 +47,31 @@ struct Quiet {
     factor: f64,
 }
 
-/// Its mean is zero.
-pub(super) struct SynchronousAverage(Waveform);
+pub(super) struct SynchronousAverage {
+    /// The mean of this is zero.
+    wave: Waveform,
+    /// How many bins it takes to hold enough samples.
+    pooled_bins: usize,
+}
 
 #[derive(Clone, Default)]
 pub(super) struct Frequencies {
     pub periodic_hz: Vec<f64>,
-    /// Those of the notches that follow.
+    /// The frequencies of the notches that follow.
     pub notch_hz: Vec<f64>,
     /// Nobody has asked for a chosen frequency to go whatever it is, so it spares a train.
     pub are_chosen: bool,
+}
+
+impl Frequencies {
+    /// The sets that are fitted together, the fastest first. A much slower frequency needs a longer
+    /// average, through which the others would not keep their phase.
+    pub fn bands(&self) -> Vec<Self> {
+        let mut sorted = self.periodic_hz.clone();
+        sorted.sort_by(f64::total_cmp);
+        let bands = sorted.chunk_by(|&slow, &fast| slow >= SLOW_HZ || fast < BAND_RATIO * slow);
+        bands.rev().map(|band| Self { periodic_hz: band.to_vec(), ..self.clone() }).collect()
+    }
 }
 
 /// One average for each periodic frequency that `samples` have enough periods of.
@@ -104,19 +123,21 @@ pub(super) fn fit(
 impl SynchronousAverage {
     /// `period` is in samples.
     fn new(period: f64, readings: usize) -> Self {
-        let wanted = (FEWEST_BINS / period).ceil().max(BINS_PER_SAMPLE);
-        let filled = readings as f64 / FEWEST_IN_BIN / period;
-        Self(Waveform::flat(period, wanted.min(filled).max(1.0) as usize))
+        let filled = (readings as f64 / FEWEST_IN_BIN / period).max(1.0);
+        let bins_per_sample =
+            filled.min(BINS_PER_SAMPLE).max((FEWEST_BINS / period).ceil()).floor();
+        let pooled_bins = (bins_per_sample / filled).ceil() as usize;
+        Self { wave: Waveform::flat(period, bins_per_sample as usize), pooled_bins }
     }
 
     /// `first` is the place of `samples` among those that it was fitted to. It may lie beyond them.
     pub fn subtract_from(&self, samples: &mut [f64], first: usize) {
-        self.0.subtract_from(samples, first);
+        self.wave.subtract_from(samples, first);
     }
 
     /// Whether it leans to one side, as a train in step with the disturbance would make it.
     fn is_hump(&self, residual: &Residual) -> bool {
-        let (variance, third) = (self.0.moment(2), self.0.moment(3).abs());
+        let (variance, third) = (self.wave.moment(2), self.wave.moment(3).abs());
         third > HUMP_SKEW * variance.powf(1.5) && third > HUMP_LEAN * variance * residual.noise()
     }
 
@@ -124,11 +145,11 @@ impl SynchronousAverage {
     /// The edges of a square wave would else be left at both ends of the samples.
     fn slip(&self, residual: &Residual) -> Option<f64> {
         // Only the fundamental is judged, since hum near a harmonic would pull at the result.
-        let (noise, fundamental) = (residual.noise(), self.0.harmonic(1.0));
+        let (noise, fundamental) = (residual.noise(), self.wave.harmonic(1.0));
         if fundamental.norm_sqr() <= (STRONG * noise).powi(2) {
             return None;
         }
-        let slopes = self.0.sine(1.0, fundamental * Complex64::I * TAU);
+        let slopes = self.wave.sine(1.0, fundamental * Complex64::I * TAU);
 
         // The quiet pieces lack the very ones with such an edge, which adds little to a mean size.
         let pieces = residual.values.chunks(residual.piece_length);
@@ -149,16 +170,19 @@ impl SynchronousAverage {
     }
 
     fn drop_harmonic(&mut self, multiple: f64) {
-        self.0 = self.0.plus(-1.0, &self.0.sine(multiple, self.0.harmonic(multiple)));
+        self.wave = self.wave.plus(-1.0, &self.wave.sine(multiple, self.wave.harmonic(multiple)));
     }
 
     /// Moves what is periodic in the quiet pieces from `residual` into the average.
     fn learn(&mut self, residual: &mut Residual) {
-        let mut lacking = self.0.phase_sums();
+        let mut lacking = self.wave.phase_sums();
         residual.quiet_pieces().for_each(|(first, piece)| lacking.add(piece, first, 1.0));
-        let Some(learned) = self.0.plus(1.0, &lacking.means()).completed() else { return };
-        learned.plus(-1.0, &self.0).subtract_from(&mut residual.values, 0);
-        self.0 = learned;
+        let Some(learned) = self.wave.plus(1.0, &lacking.means(self.pooled_bins)).completed()
+        else {
+            return;
+        };
+        learned.plus(-1.0, &self.wave).subtract_from(&mut residual.values, 0);
+        self.wave = learned;
     }
 }
 
@@ -167,7 +191,7 @@ struct Residual {
     /// NaN where there is no reading.
     values: Vec<f64>,
     piece_length: usize,
-    /// The same before it was rounded.
+    /// The length of a piece before it was rounded.
     exact_piece_length: f64,
     /// A span is a whole number of the longest periods, so its mean has nothing of the disturbance.
     pieces_in_span: usize,
@@ -193,7 +217,7 @@ impl Residual {
         median(steps.filter(|step| step.is_finite())).unwrap_or(0.0)
     }
 
-    /// Each with the place of its first sample.
+    /// The quiet pieces, each with the place of its first sample.
     fn quiet_pieces(&self) -> impl Iterator<Item = (usize, &[f64])> {
         let pieces = (0..).step_by(self.piece_length).zip(self.values.chunks(self.piece_length));
         pieces.zip(&self.is_quiet).filter_map(|(piece, &is_quiet)| is_quiet.then_some(piece))
@@ -229,15 +253,22 @@ impl Residual {
     /// A piece is compared with those at the same phase, since a slow disturbance may be one short
     /// pulse, or noisier in one half of its period.
     fn find_quiet_pieces(&mut self, Quiet { share, factor }: Quiet) {
+        let pieces = self.values.chunks(self.piece_length);
+        let powers = Vec::from_iter(pieces.map(|piece| mean_of(piece, |value| value * value)));
         let mut by_phase = vec![Vec::new(); self.pieces_in_span];
-        for (index, piece) in self.values.chunks(self.piece_length).enumerate() {
+        for (index, power) in powers.iter().enumerate() {
             let phase = (index as f64 + 0.5) * self.piece_length as f64 / self.exact_piece_length;
-            let power = mean_of(piece, |value| value * value);
             by_phase[phase as usize % self.pieces_in_span].extend(power.map(|it| (index, it)));
         }
+        // A steady vibration must be quiet throughout: to set aside some of its phases would leave
+        // the others in the average. So the usual power is that of the loudest of three in a row.
+        let loudest_around = |&(index, power): &(usize, f64)| {
+            let around = powers[index.saturating_sub(1)..].iter().take(3);
+            around.flatten().copied().fold(power, f64::max)
+        };
         for pieces in by_phase {
-            let mut powers = Vec::from_iter(pieces.iter().map(|&(_, power)| power));
-            let Some(usual) = quantile(&mut powers, share) else { continue };
+            let mut loudest = Vec::from_iter(pieces.iter().map(loudest_around));
+            let Some(usual) = quantile(&mut loudest, share) else { continue };
             pieces
                 .iter()
                 .for_each(|&(index, power)| self.is_quiet[index] = power <= factor * usual);

@@ -103,7 +103,7 @@ fn a_value_does_not_depend_on_the_range() {
         let span = samples.span().unwrap();
         let filters = Filters {
             despike: rng.choice([None, Some(Spikes::Both)]).unwrap(),
-            periodic_hz: rng.choice([&[][..], &[10.0, 11.906], &[0.6]]).unwrap().to_vec(),
+            periodic_hz: rng.choice([&[][..], &[10.0, 11.906], &[0.6, 10.0]]).unwrap().to_vec(),
             notch_hz: Vec::from_iter(rng.choice([None, Some(60.0), Some(5.0)]).unwrap()),
             highpass_hz: rng.choice([None, Some(1.0), Some(0.08)]).unwrap(),
             lowpass_hz: rng.choice([None, Some(2.0), Some(100.0), Some(350.0)]).unwrap(),
@@ -189,6 +189,47 @@ fn ten_hertz_goes_at_any_rate() {
         let left = largest(&filtered(&filters, samples));
         assert!(left < 0.04, "a step of {step} leaves {left}");
     }
+}
+
+/// The RMS error that `--periodic` leaves of `wanted`, to which `disturbance` was added.
+fn periodic_error(
+    periodic_hz: &[f64],
+    (rate_hz, seconds): (f64, Nanos),
+    wanted: impl Fn(f64) -> f64,
+    disturbance: impl Fn(f64) -> f64,
+) -> f64 {
+    let filters = Filters { periodic_hz: periodic_hz.to_vec(), ..Filters::default() };
+    let step = (1e9 / rate_hz) as Nanos;
+    let values = filtered(&filters, signal(step, seconds, |at| wanted(at) + disturbance(at)));
+    let error = |(row, value): (usize, &f64)| (value - wanted(row as f64 / rate_hz)).powi(2);
+    (values.iter().enumerate().map(error).sum::<f64>() / values.len() as f64).sqrt()
+}
+
+fn sine(hz: f64, amplitude: f64) -> impl Fn(f64) -> f64 {
+    move |seconds| amplitude * (TAU * hz * seconds).sin()
+}
+
+#[test]
+fn a_period_of_few_samples_goes_too() {
+    for (rate_hz, hz) in [(10.0, 1.3), (10.0, 2.2), (20.0, 2.3), (0.5, 0.11), (50.0, 1.07)] {
+        let error = periodic_error(&[hz], (rate_hz, 900), |_| 0.0, sine(hz, 1.0));
+        assert!(error < 0.025, "{hz} Hz at {rate_hz} Hz leaves {error}");
+    }
+}
+
+#[test]
+fn a_steady_vibration_stays_out_of_the_average() {
+    for hz in [2.13, 3.37, 4.23, 6.3, 6.7, 8.37] {
+        let error = periodic_error(&[10.0], (2000.0, 30), sine(hz, 1.0), sine(10.0, 0.02));
+        assert!(error < 0.005, "{hz} Hz leaves {error}");
+    }
+}
+
+#[test]
+fn a_slow_disturbance_does_not_lengthen_the_average_of_a_fast_one() {
+    let both = |seconds| sine(11.9075, 1.0)(seconds) + sine(0.1, 1.0)(seconds);
+    let error = periodic_error(&[11.906, 0.1], (200.0, 600), |_| 0.0, both);
+    assert!(error < 0.025, "{error}");
 }
 
 #[test]

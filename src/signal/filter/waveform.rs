@@ -1,7 +1,7 @@
 //! One period of a wave, in bins that are narrower than its samples.
 //!
 //! The interval between two samples is cut into a whole number of bins, so all the samples of one
-//! period fall into the same one of their intervals. Such bins are stored side by side, as a lane.
+//! period fall into the same one of their intervals. Such bins are stored side by side, as a strip.
 //! A period of samples then meets a slice, which makes the work several times as fast as a look-up.
 
 use std::f64::consts::TAU;
@@ -11,52 +11,52 @@ use std::ops::Range;
 use multiversion::multiversion;
 use realfft::num_complex::Complex64;
 
-/// Phases are counted in whole steps, so many to a sample, and so gather no rounding errors.
-const STEPS: u64 = 1 << 32;
+/// Phases are counted in whole ticks, so many to a sample, and so gather no rounding errors.
+const TICKS: u64 = 1 << 32;
 
 pub(super) struct Waveform {
     grid: PhaseGrid,
-    /// Lane by lane.
+    /// The bins' values, strip by strip.
     values: Vec<f64>,
 }
 
 #[derive(Clone, Copy)]
 struct PhaseGrid {
-    /// In steps.
+    /// The length of a period, in ticks.
     period: u64,
-    lanes: usize,
+    strips: usize,
 }
 
 impl PhaseGrid {
-    fn lane_length(self) -> usize {
-        self.period.div_ceil(STEPS) as usize
+    fn strip_length(self) -> usize {
+        self.period.div_ceil(TICKS) as usize
     }
 
     /// How many bins a period has. The last is mostly not a whole one.
     fn bins(self) -> f64 {
-        self.period as f64 / STEPS as f64 * self.lanes as f64
+        self.period as f64 / TICKS as f64 * self.strips as f64
     }
 
     /// Where each bin is stored, in the order of their phases.
     fn places(self) -> impl Iterator<Item = usize> {
-        let length = self.lane_length();
-        let of_sample = move |sample| (0..self.lanes).map(move |lane| lane * length + sample);
+        let length = self.strip_length();
+        let of_sample = move |sample| (0..self.strips).map(move |strip| strip * length + sample);
         (0..length).flat_map(of_sample).take(self.bins().ceil() as usize)
     }
 
     /// Cuts `count` samples from the `first` on where periods end. Each cut has its bins' places.
     fn cuts(self, first: usize, count: usize) -> impl Iterator<Item = [Range<usize>; 2]> {
-        let lanes = self.lanes as u64;
+        let strips = self.strips as u64;
         // Beginning in the middle of a bin keeps rounding from moving a sample to the next.
-        let mut phase = (first as u64 * STEPS + STEPS / lanes / 2) % self.period;
+        let mut phase = (first as u64 * TICKS + TICKS / strips / 2) % self.period;
         let mut done = 0;
         std::iter::from_fn(move || {
-            let in_period = (self.period - phase).div_ceil(STEPS);
+            let in_period = (self.period - phase).div_ceil(TICKS);
             let length = (count - done).min(in_period as usize);
-            let lane = (phase % STEPS * lanes / STEPS) as usize;
-            let place = lane * self.lane_length() + (phase / STEPS) as usize;
+            let strip = (phase % TICKS * strips / TICKS) as usize;
+            let place = strip * self.strip_length() + (phase / TICKS) as usize;
             let cut = [done..done + length, place..place + length];
-            phase = phase + in_period * STEPS - self.period;
+            phase = phase + in_period * TICKS - self.period;
             done += length;
             (length > 0).then_some(cut)
         })
@@ -66,11 +66,11 @@ impl PhaseGrid {
 impl Waveform {
     /// Zero throughout. `period` is in samples.
     pub fn flat(period: f64, bins_per_sample: usize) -> Self {
-        Self::of(PhaseGrid { period: (period * STEPS as f64) as u64, lanes: bins_per_sample }, [])
+        Self::of(PhaseGrid { period: (period * TICKS as f64) as u64, strips: bins_per_sample }, [])
     }
 
     fn of(grid: PhaseGrid, bins: impl IntoIterator<Item = f64>) -> Self {
-        let mut values = vec![0.0; grid.lanes * grid.lane_length()];
+        let mut values = vec![0.0; grid.strips * grid.strip_length()];
         grid.places().zip(bins).for_each(|(place, value)| values[place] = value);
         Self { grid, values }
     }
@@ -137,7 +137,7 @@ impl Waveform {
 /// The sums from which least squares give a wave, where each sample has it times a known weight.
 pub(super) struct PhaseSums {
     grid: PhaseGrid,
-    /// Each times its weight.
+    /// The samples, each times its weight.
     samples: Vec<f64>,
     squared_weights: Vec<f64>,
 }
@@ -148,10 +148,22 @@ impl PhaseSums {
         add(self, samples, first, weight);
     }
 
-    /// A bin with no sample is NaN.
-    pub fn means(&self) -> Waveform {
-        let means = self.samples.iter().zip(&self.squared_weights).map(|(sum, of)| sum / of);
-        Waveform { grid: self.grid, values: means.collect() }
+    /// Each bin's mean takes in the bins that are less than `pooled` away, the nearer ones more.
+    /// With no sample among them it is NaN.
+    pub fn means(&self, pooled: usize) -> Waveform {
+        if pooled == 1 {
+            let means = self.samples.iter().zip(&self.squared_weights).map(|(sum, of)| sum / of);
+            return Waveform { grid: self.grid, values: means.collect() };
+        }
+        let places = Vec::from_iter(self.grid.places());
+        let around = |bin: usize, sums: &[f64]| -> f64 {
+            let near =
+                (bin + places.len() + 1 - pooled..).map(|it| sums[places[it % places.len()]]);
+            let weights = (1..pooled).chain((1..=pooled).rev());
+            weights.zip(near).map(|(weight, sum)| weight as f64 * sum).sum()
+        };
+        let mean = |bin| around(bin, &self.samples) / around(bin, &self.squared_weights);
+        Waveform::of(self.grid, (0..places.len()).map(mean))
     }
 
     /// The sums of `wave` times the weight: multiplied with the samples, and squared.
@@ -207,11 +219,11 @@ fn each_sample_meets_the_bin_of_its_phase() {
     let mut rng = fastrand::Rng::with_seed(1);
     for _ in 0..500 {
         let period = 4.0 + f64::from(rng.u32(..4800)) / 16.0;
-        let (lanes, first, count) =
+        let (strips, first, count) =
             (2 * rng.usize(..16) + 1, rng.usize(..1 << 24), rng.usize(..999));
-        let numbered = Waveform::of(Waveform::flat(period, lanes).grid, (0..).map(f64::from));
+        let numbered = Waveform::of(Waveform::flat(period, strips).grid, (0..).map(f64::from));
         // Sixteenths of a sample add up exactly.
-        let bin = |sample: usize| ((sample * lanes) as f64 + 0.5) % (period * lanes as f64);
+        let bin = |sample: usize| ((sample * strips) as f64 + 0.5) % (period * strips as f64);
         let mut left = Vec::from_iter((first..first + count).map(bin));
         numbered.subtract_from(&mut left, first);
         assert!(left.iter().all(|within| (0.0..=1.0).contains(within)), "{period}: {left:?}");
