@@ -17,7 +17,7 @@ use crate::outcome::usage;
 
 // The flags that name a source.
 #[derive(clap::Args)]
-#[command(next_help_heading = "Source")]
+#[command(next_help_heading = "Box and device")]
 pub struct IdentityArgs {
     /// The source's config document, in JSON
     #[arg(long, value_name = "FILE")]
@@ -132,7 +132,7 @@ impl SourceChannels for LiveChannels {
 }
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "Source")]
+#[command(next_help_heading = "Box and device")]
 pub struct SourceArgs<C: SourceChannels = Channels> {
     #[command(flatten)]
     pub identity: IdentityArgs,
