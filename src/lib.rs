@@ -27,7 +27,7 @@
 //!
 //! A [`Source`] is a folder, an archive in S3, a stream of frames or a box. Its [`Query`] gives
 //! samples, filtered samples, buckets, spectra, vehicles, cycles, listings and gaps, each as a
-//! [`Table`] of Arrow batches with its [`Notice`]s. The reading commands are made of nothing else.
+//! [`Table`] of Arrow batches with its [`Notice`]s. The reading commands are built on these.
 
 mod analysis;
 mod api;

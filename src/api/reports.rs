@@ -14,7 +14,8 @@ use crate::upkeep::{self, Finding, UpkeepOptions};
 impl<'a> Query<'a> {
     /// Counts the parts that reach into the selection, by their footers alone.
     ///
-    /// A file that cannot be used gives one error among the groups.
+    /// A file that cannot be used gives one error among the groups. [`listing`](Self::listing)
+    /// gives a table instead, and works for any source.
     ///
     /// ```
     /// # let folder = tempfile::tempdir()?;
@@ -42,6 +43,7 @@ impl<'a> Query<'a> {
     ///
     /// Unless channels are selected, those with data on the archive's last seven recorded days are
     /// checked too, so that one which has stopped is noticed.
+    /// [`irregularities`](Self::irregularities) gives a table instead, and works for any source.
     ///
     /// ```
     /// # let folder = tempfile::tempdir()?;

@@ -151,7 +151,7 @@ impl<'a> ClipWriter<'a> {
         let choices = Choices::default();
         for (channel, batches) in channels {
             for batch in batches {
-                choices.update(*channel, |log| batch.note_choice_in(log));
+                choices.update(*channel, |log| batch.count_choice_in(log));
             }
             figure.add_channel(*channel, batches.iter().cloned().map(FilteredBatch::into_batch));
         }

@@ -69,7 +69,7 @@ impl Gauge {
 
     pub fn push(&mut self, mut batch: FilteredBatch) {
         let Some(interval) = batch.interval().filter(|_| Self::can_search(&batch)) else {
-            return self.tally.note_too_slow(&batch);
+            return self.tally.add_too_slow(&batch);
         };
         let outlook = self.criteria.outlook;
         loop {
@@ -118,7 +118,7 @@ impl Gauge {
     pub fn move_on(&mut self, progress: Vec<Settled>, needed_from: Nanos) {
         for (recording, progress) in self.recordings.iter_mut().zip(progress) {
             let settled = progress.before;
-            self.tally.note_searched(&recording.trace, settled, self.criteria);
+            self.tally.add_searched(&recording.trace, settled, self.criteria);
             let blocks_from = (settled - self.criteria.longest_hump() - LEAD).min(needed_from);
             recording.trace.forget(settled - 2 * SAMPLE_REACH, blocks_from);
             recording.progress = progress;

@@ -195,7 +195,7 @@ fn set_slow_channels_aside(
             "a slow channel is not searched, and no other is selected",
         ));
     }
-    only_slow.into_iter().for_each(|channel| job.note_samples_of(channel));
+    only_slow.into_iter().for_each(|channel| job.found_samples_of(channel));
     Ok(())
 }
 

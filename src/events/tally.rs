@@ -58,12 +58,12 @@ impl ChannelTally {
         self.with_speed += u64::from(vehicle.pairing.is_some());
     }
 
-    pub fn note_too_slow(&mut self, rows: &FilteredBatch) {
+    pub fn add_too_slow(&mut self, rows: &FilteredBatch) {
         self.was_too_slow |= !rows.raw.samples.within(self.range).is_empty();
     }
 
     /// Notes the backgrounds of `trace` up to `end`.
-    pub fn note_searched(&mut self, trace: &Trace, end: Nanos, criteria: Criteria) {
+    pub fn add_searched(&mut self, trace: &Trace, end: Nanos, criteria: Criteria) {
         let new = TimeRange { start: self.noted_before, end: end.min(self.range.end) };
         let new = new.intersect(trace.span());
         for (stretch, background) in trace.window.backgrounds(new).filter(|_| !new.is_empty()) {

@@ -40,7 +40,7 @@ impl Trace {
 
     /// All rows before `now` have been taken.
     pub fn look_until(&mut self, now: Nanos) {
-        self.window.note_time(now);
+        self.window.advance_to(now);
         self.horizon =
             if self.window.has_ended { now } else { now.min(self.window.measured_before) };
     }

@@ -9,7 +9,7 @@ use crate::job::{Job, Notice, NoticeKind};
 use crate::model::{Batch, Calibration, Channel, MINUTE, Nanos, Rfc3339};
 use crate::signal::filter::FilteredBatch;
 use crate::signal::{
-    Bucket, BucketGrid, Bucketer, CalibratedMinute, Reading, Signal, SignalReader,
+    Bucket, BucketGrid, Bucketer, CalibratedMinute, Signal, SignalReader, SignalRows,
 };
 
 /// How far one channel runs ahead of the others in a wide export.
@@ -118,18 +118,18 @@ impl<'a> ChannelContent<'a> {
         self.reader.channel().channel
     }
 
-    fn read(&mut self) -> Option<Reading> {
-        let reading = self.reader.next()?;
+    fn read(&mut self) -> Option<SignalRows> {
+        let rows = self.reader.next()?;
         if self.layout.mixes_units() && self.unit_changes < MOST_NAMED_CHANGES {
-            self.watch_unit(&reading);
+            self.watch_unit(&rows);
         }
-        Some(reading)
+        Some(rows)
     }
 
-    fn watch_unit(&mut self, reading: &Reading) {
-        let (channel, unit) = (self.channel(), unit_name(&reading.setup().calibration).to_owned());
+    fn watch_unit(&mut self, rows: &SignalRows) {
+        let (channel, unit) = (self.channel(), unit_name(&rows.setup().calibration).to_owned());
         if self.latest_unit.replace(unit.clone()).is_some_and(|before| before != unit)
-            && let Some(span) = reading.span()
+            && let Some(span) = rows.span()
         {
             self.unit_changes += 1;
             let time = Rfc3339(span.start);
@@ -146,10 +146,10 @@ impl<'a> ChannelContent<'a> {
             return Some(self.slice(rest));
         }
         Some(match self.read()? {
-            Reading::Raw(batch) if self.layout.wide => self.slice(batch),
-            Reading::Raw(batch) => Content::Samples(batch),
-            Reading::Filtered(batch) => Content::Filtered(batch),
-            Reading::Minutes(_) => unreachable!("only buckets are made of summaries"),
+            SignalRows::Raw(batch) if self.layout.wide => self.slice(batch),
+            SignalRows::Raw(batch) => Content::Samples(batch),
+            SignalRows::Filtered(batch) => Content::Filtered(batch),
+            SignalRows::Minutes(_) => unreachable!("only buckets are made of summaries"),
         })
     }
 
@@ -172,11 +172,11 @@ impl<'a> ChannelContent<'a> {
                 continue;
             }
             match self.read() {
-                Some(Reading::Raw(batch)) => self.unbucketed = Some(Signal::new(batch, raw)),
-                Some(Reading::Filtered(batch)) => {
+                Some(SignalRows::Raw(batch)) => self.unbucketed = Some(Signal::new(batch, raw)),
+                Some(SignalRows::Filtered(batch)) => {
                     self.unbucketed = Some(Signal::new(batch.into_batch(), raw));
                 }
-                Some(Reading::Minutes(part)) => {
+                Some(SignalRows::Minutes(part)) => {
                     let minutes = CalibratedMinute::all_of(&part, raw).unwrap_or_default();
                     closed.extend(minutes.iter().filter_map(|minute| bucketer.add_minute(minute)));
                 }

@@ -76,7 +76,7 @@ impl Parting<'_> {
     fn add(&mut self, part: Arc<Part>, samples: &Samples) {
         self.progress.reach(self.reader.progress());
         if !samples.within(self.job.selection.range).is_empty() {
-            self.job.note_samples_of(self.reader.channel().channel);
+            self.job.found_samples_of(self.reader.channel().channel);
         }
         self.reached = samples.last().map_or(self.reached, |(time, _)| time);
         let known = self.open.iter().position(|(open, _)| Arc::ptr_eq(open, &part));

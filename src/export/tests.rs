@@ -373,10 +373,10 @@ fn times_take_the_type_of_their_style() {
     assert_eq!(first_column(TimeStyle::UnixNanos).as_primitive::<Int64Type>().value(0), AUTUMN);
 }
 
-type Reading = (Option<Nanos>, &'static str);
+type SignalRows = (Option<Nanos>, &'static str);
 
-fn readings(rows: Vec<Result<Reading, Error>>) -> Table<'static> {
-    Columns::<Reading>::new()
+fn readings(rows: Vec<Result<SignalRows, Error>>) -> Table<'static> {
+    Columns::<SignalRows>::new()
         .time("time", "When", |it| it.0)
         .day("day", "On which day", |it| it.0.map(|time| Day::of(time).0))
         .number("peak", "How high", |_| 1.0)

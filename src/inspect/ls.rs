@@ -170,7 +170,7 @@ fn summed_up(
             return None;
         };
         if group.rows > 0 {
-            job.note_samples_of(group.channel.channel);
+            job.found_samples_of(group.channel.channel);
         }
         (rows, files, bytes) = (rows + group.rows, files + group.files, bytes + group.bytes);
         Some(group)

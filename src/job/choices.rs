@@ -28,7 +28,7 @@ struct Use {
 
 impl ChoiceLog {
     /// Counts so many `rows` from `first` on. Returns whether their filters are new.
-    pub fn note(&mut self, filters: &Arc<Filters>, first: Nanos, rows: usize) -> bool {
+    pub fn count(&mut self, filters: &Arc<Filters>, first: Nanos, rows: usize) -> bool {
         if let Some(known) = self.uses.iter_mut().find(|it| it.filters.is_like(filters)) {
             known.rows += rows;
             return false;

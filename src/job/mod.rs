@@ -120,14 +120,14 @@ impl<'a> Job<'a> {
         Self { is_of_fetched_samples: true, ..self }
     }
 
-    /// For a result that has no column for the asset.
+    /// The job narrowed to one asset, for a result that has no column for it.
     pub fn of_one_asset(&self) -> Result<Self, Error> {
         let mut job = self.clone();
         job.order.selection = self.archive.narrowed_to_one_asset(&self.selection)?;
         Ok(job)
     }
 
-    /// For a second pass over the samples, whose notices and progress the first has given.
+    /// The job without notices and progress, for a second pass over the samples.
     pub fn unheard(&self) -> Self {
         let Monitor { stop, notes, .. } = self.monitor.clone();
         let monitor = Monitor { stop, notes, ..Monitor::default() };
@@ -144,7 +144,7 @@ impl<'a> Job<'a> {
         self.monitor.notice(notice);
     }
 
-    /// For a job that has read everything.
+    /// Tells which filters were chosen, once the job has read everything.
     pub fn notice_choices(&self) {
         self.choices.notices(&self.zone).into_iter().for_each(|notice| self.notice(notice));
     }
@@ -161,7 +161,7 @@ impl<'a> Job<'a> {
         None
     }
 
-    pub fn note_samples_of(&self, channel: Channel) {
+    pub fn found_samples_of(&self, channel: Channel) {
         self.has_samples().insert(channel, true);
     }
 
@@ -180,7 +180,7 @@ impl<'a> Job<'a> {
         self.archive.check_server()
     }
 
-    /// For a job that has read everything. Notices what the archive could not give it.
+    /// Tells what the archive could not give, once the job has read everything.
     pub fn conclude(&self, concern: Concern) -> Result<(), Error> {
         self.notice_corrections()?;
         if !self.is_of_fetched_samples {
@@ -254,8 +254,14 @@ pub struct Monitor<'a> {
     pub listener: &'a (dyn Fn(&Notice) + Sync),
     pub notices: Notices,
     pub notes: Notes,
-    /// The thousandths of a [`Share`] that are done, and that there are.
-    work: Arc<[AtomicU64; 2]>,
+    work: Arc<Work>,
+}
+
+/// How far a job has come, in thousandths of a [`Share`].
+#[derive(Default)]
+struct Work {
+    done: AtomicU64,
+    total: AtomicU64,
 }
 
 impl Default for Monitor<'_> {
@@ -267,7 +273,7 @@ impl Default for Monitor<'_> {
 }
 
 impl<'a> Monitor<'a> {
-    /// The same caller's, for another job.
+    /// A monitor for the same caller's next job.
     pub fn afresh(&self) -> Self {
         let (notices, notes, work) = Default::default();
         Self { notices, notes, work, ..*self }
@@ -277,7 +283,7 @@ impl<'a> Monitor<'a> {
         self.notices.add(notice, self.listener);
     }
 
-    /// It comes last, and is a warning if it may explain an earlier notice.
+    /// This notice comes last, and is a warning if it may explain an earlier notice.
     pub fn notice_pruned(&self, pruned: &PrunedNotice, is_lacking: bool) {
         let severity = match self.notices.need_attention() {
             _ if is_lacking => Severity::Attention,
@@ -300,7 +306,7 @@ impl<'a> Monitor<'a> {
 
     /// Adds a piece of work, such as one channel, that is as large as any other.
     pub fn add_share(&self) -> Share<'a> {
-        self.work[1].fetch_add(1000, Ordering::Relaxed);
+        self.work.total.fetch_add(1000, Ordering::Relaxed);
         Share { monitor: self.clone(), told: 0 }
     }
 }
@@ -317,7 +323,7 @@ impl Share<'_> {
         let further = ((1000.0 * fraction) as u64).saturating_sub(self.told);
         if further > 0 {
             self.told += further;
-            let [done, total] = &*self.monitor.work;
+            let Work { done, total } = &*self.monitor.work;
             let done = done.fetch_add(further, Ordering::Relaxed) + further;
             (self.monitor.progress)(done, total.load(Ordering::Relaxed));
         }

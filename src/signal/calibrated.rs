@@ -1,4 +1,4 @@
-//! The one place where volts become calibrated values.
+//! Volts to calibrated values.
 
 use std::sync::Arc;
 

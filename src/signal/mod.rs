@@ -20,6 +20,6 @@ pub use buckets::{Bucket, Bucketer};
 pub use calibrated::{Signal, calibrate, calibrate_in_place, signal_unit};
 pub use minutes::CalibratedMinute;
 pub use order_statistics::{extremes_if_finite, finite_extremes, median, quantile};
-pub use reader::{Reading, SignalReader, samples_held};
+pub use reader::{SignalReader, SignalRows, samples_held};
 pub use totals::Totals;
 pub use welch::Welch;

@@ -16,14 +16,14 @@ use crate::model::{Batch, ChannelId, FilterPlan, Filters, MINUTE, Nanos, Setup, 
 const SHORT_MARGINS: Nanos = 10 * MINUTE;
 
 /// The next rows of a channel. There is at least one.
-pub enum Reading {
+pub enum SignalRows {
     Raw(Batch),
     Filtered(FilteredBatch),
     /// A part whose minute summaries stand for its rows. See [`SignalReader::taking_minutes`].
     Minutes(Arc<Part>),
 }
 
-impl Reading {
+impl SignalRows {
     pub fn span(&self) -> Option<TimeRange> {
         match self {
             Self::Raw(batch) | Self::Filtered(FilteredBatch { raw: batch, .. }) => {
@@ -111,47 +111,47 @@ impl<'a> SignalReader<'a> {
     pub fn next_filtered(&mut self) -> Option<FilteredBatch> {
         self.filter.get_or_insert_with(|| FilterStream::new(Filters::default(), self.range));
         match self.next()? {
-            Reading::Filtered(batch) => Some(batch),
-            Reading::Raw(_) | Reading::Minutes(_) => unreachable!("it has a filter"),
+            SignalRows::Filtered(batch) => Some(batch),
+            SignalRows::Raw(_) | SignalRows::Minutes(_) => unreachable!("it has a filter"),
         }
     }
 
-    fn read(&mut self) -> Result<Option<Reading>, PartError> {
+    fn read(&mut self) -> Result<Option<SignalRows>, PartError> {
         if let Some(filter) = &mut self.filter {
             // A margin can be hours of rows, none of which comes out.
             let mut parts = self.parts.by_ref().take_while(|_| !self.job.monitor.is_stopped());
-            return Ok(filter.next_from(&mut parts)?.map(Reading::Filtered));
+            return Ok(filter.next_from(&mut parts)?.map(SignalRows::Filtered));
         }
         while let Some(item) = self.parts.next_item().transpose()? {
             match item {
                 ReaderItem::Rows(part, samples) => {
                     let Setup { calibration, sensor } = part.setup();
-                    return Ok(Some(Reading::Raw(Batch { samples, calibration, sensor })));
+                    return Ok(Some(SignalRows::Raw(Batch { samples, calibration, sensor })));
                 }
-                ReaderItem::Undecoded(part) => return Ok(Some(Reading::Minutes(part))),
+                ReaderItem::Undecoded(part) => return Ok(Some(SignalRows::Minutes(part))),
                 ReaderItem::Listed(..) => {}
             }
         }
         Ok(None)
     }
 
-    fn note(&mut self, reading: &Reading) {
+    fn report_to_job(&mut self, rows: &SignalRows) {
         self.progress.reach(self.parts.progress());
         let range = self.job.selection.range;
-        if let Reading::Filtered(batch @ FilteredBatch { chosen: Some(_), .. }) = reading
+        if let SignalRows::Filtered(batch @ FilteredBatch { chosen: Some(_), .. }) = rows
             && let asked = batch.within(range)
             && !asked.raw.samples.is_empty()
         {
-            self.job.choices.update(self.channel(), |log| asked.note_choice_in(log));
+            self.job.choices.update(self.channel(), |log| asked.count_choice_in(log));
         }
         // A batch can reach across the range without a row in it.
-        let has_samples = || match reading {
-            Reading::Filtered(batch) => !batch.raw.samples.within(range).is_empty(),
-            Reading::Raw(_) | Reading::Minutes(_) => true,
+        let has_samples = || match rows {
+            SignalRows::Filtered(batch) => !batch.raw.samples.within(range).is_empty(),
+            SignalRows::Raw(_) | SignalRows::Minutes(_) => true,
         };
         if !self.has_samples && has_samples() {
             self.has_samples = true;
-            self.job.note_samples_of(self.channel().channel);
+            self.job.found_samples_of(self.channel().channel);
         }
     }
 
@@ -165,15 +165,15 @@ impl<'a> SignalReader<'a> {
 }
 
 impl Iterator for SignalReader<'_> {
-    type Item = Reading;
+    type Item = SignalRows;
 
-    fn next(&mut self) -> Option<Reading> {
+    fn next(&mut self) -> Option<SignalRows> {
         while !self.job.monitor.is_stopped() {
             let read = self.read();
             match self.job.usable(read) {
-                Some(Some(reading)) => {
-                    self.note(&reading);
-                    return Some(reading);
+                Some(Some(rows)) => {
+                    self.report_to_job(&rows);
+                    return Some(rows);
                 }
                 Some(None) => break,
                 None => {}

@@ -1,4 +1,4 @@
-//! Which flag or command mends a failure. The library names none, since it has other callers too.
+//! Which flag or command mends a failure. The library's errors leave that to their caller.
 
 use std::error::Error;
 use std::{io, iter};

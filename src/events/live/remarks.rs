@@ -57,7 +57,7 @@ impl Remarks {
         let skipped = inlet.stream.skipped();
         let said = self.channels.entry(id).or_default();
         let is_first = !std::mem::replace(&mut said.filters, true);
-        let is_new_choice = batch.note_choice_in(&mut said.choices);
+        let is_new_choice = batch.count_choice_in(&mut said.choices);
         self.notices.extend(is_new_choice.then(|| said.choices.notice(id, &self.zone)).flatten());
         let known = std::mem::replace(&mut said.skipped_stages, skipped.len());
         for stage in skipped.iter().skip(known) {

@@ -7,7 +7,7 @@ use crate::archive::{Error, Selection};
 use crate::events::vehicle::Vehicle;
 use crate::job::{Job, Notice, NoticeKind, Order};
 use crate::model::{MINUTE, Nanos, Rfc3339, counted};
-use crate::signal::{Reading, SignalReader, median};
+use crate::signal::{SignalReader, SignalRows, median};
 
 /// So many readings on each side of a time show how often the channel is read.
 const NEIGHBOURS: usize = 5;
@@ -92,7 +92,7 @@ impl<'a> SlowColumn<'a> {
             if last_needed.is_some_and(|&(time, _)| time > vehicle.peak_time) {
                 return Some(());
             }
-            let Some(Reading::Raw(batch)) = reader.next() else { return Some(()) };
+            let Some(SignalRows::Raw(batch)) = reader.next() else { return Some(()) };
             if batch.calibration.known_unit() != self.slow.unit.as_deref() {
                 self.has_met_other_unit = true;
                 continue;

@@ -144,14 +144,14 @@ impl ChannelCheck {
     fn add_even_part(&mut self, part: &Part) {
         if let (Some(span), Some(rate)) = (part.span, part.rate()) {
             self.cadence.push_even(span, rate.interval(), part.rows);
-            self.collector.note_a_reading();
+            self.collector.found_a_reading();
         }
     }
 
     fn add_rows(&mut self, part: &Arc<Part>, samples: &Samples) {
         for chunk in samples.chunks(CHUNK_ROWS) {
             self.cadence.push(&chunk);
-            self.note_skips(&chunk);
+            self.find_skips(&chunk);
             self.hand_on();
         }
         let is_alone = !self.folder.as_ref().is_some_and(|folder| folder.overlaps_another(part));
@@ -162,9 +162,9 @@ impl ChannelCheck {
         }
     }
 
-    fn note_skips(&mut self, samples: &Samples) {
+    fn find_skips(&mut self, samples: &Samples) {
         if samples.values().iter().any(|value| !value.is_nan()) {
-            self.collector.note_a_reading();
+            self.collector.found_a_reading();
         }
         for rows in nan_rows(samples.values()) {
             for run in samples.slice(rows).runs() {

@@ -51,7 +51,7 @@ impl IrregularityCollector {
         }
     }
 
-    pub fn note_a_reading(&mut self) {
+    pub fn found_a_reading(&mut self) {
         self.coverage.has_readings = true;
     }
 

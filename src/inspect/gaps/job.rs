@@ -109,7 +109,7 @@ impl Checks<'_> {
     fn end(&self, expected: ExpectedChannel, coverage: Coverage) -> (ChannelId, Found) {
         let id = expected.channel;
         if coverage.has_data {
-            self.job.note_samples_of(id.channel);
+            self.job.found_samples_of(id.channel);
         }
         // What a failed server has not sent is no gap.
         if self.job.check().is_ok() {

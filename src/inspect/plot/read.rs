@@ -6,7 +6,7 @@ use crate::archive::Error;
 use crate::archive::layout::Folder;
 use crate::job::{Job, Notice, NoticeKind};
 use crate::model::{SECOND, TimeRange};
-use crate::signal::{CalibratedMinute, Reading, SignalReader};
+use crate::signal::{CalibratedMinute, SignalReader, SignalRows};
 
 /// Reads the job's samples into a figure of so many `columns`. With `raw`, they stay volts.
 pub fn read(job: &Job, columns: usize, raw: bool) -> Result<Figure, Error> {
@@ -17,11 +17,11 @@ pub fn read(job: &Job, columns: usize, raw: bool) -> Result<Figure, Error> {
         if figure.grid.has_whole_minutes() {
             reader = reader.taking_minutes(move |it| CalibratedMinute::all_of(it, raw).is_some());
         }
-        for reading in reader {
-            match reading {
-                Reading::Raw(batch) => envelopes.push(batch),
-                Reading::Filtered(batch) => envelopes.push(batch.into_batch()),
-                Reading::Minutes(part) => {
+        for rows in reader {
+            match rows {
+                SignalRows::Raw(batch) => envelopes.push(batch),
+                SignalRows::Filtered(batch) => envelopes.push(batch.into_batch()),
+                SignalRows::Minutes(part) => {
                     let minutes = CalibratedMinute::all_of(&part, raw).unwrap_or_default();
                     envelopes.push_minutes(&part.setup(), &minutes);
                 }

@@ -100,7 +100,7 @@ impl BlockMeans {
         self.area += 0.5 * (level + value) * (time - from) as f64;
     }
 
-    /// That of the complete blocks.
+    /// The time that the complete blocks cover.
     pub fn span(&self) -> TimeRange {
         let end = self.open_end - self.length;
         TimeRange { start: end - self.means.len() as Nanos * self.length, end }

@@ -135,13 +135,13 @@ impl BackgroundWindow {
             }
             taken += run.count;
         }
-        self.note_time(rows.samples.last().map_or(0, |(time, _)| time));
+        self.advance_to(rows.samples.last().map_or(0, |(time, _)| time));
         self.measure();
         taken
     }
 
     /// There is no other reading before `now`, which may end the recording.
-    pub fn note_time(&mut self, now: Nanos) {
+    pub fn advance_to(&mut self, now: Nanos) {
         if now - self.span.end > self.longest_hole() {
             self.finish();
         }

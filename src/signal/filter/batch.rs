@@ -36,9 +36,10 @@ impl FilteredBatch {
     }
 
     /// Returns whether its filters were chosen, and are new to `log`.
-    pub fn note_choice_in(&self, log: &mut ChoiceLog) -> bool {
+    pub fn count_choice_in(&self, log: &mut ChoiceLog) -> bool {
         let chosen = self.chosen.as_ref().zip(self.raw.samples.first());
-        chosen.is_some_and(|(filters, (first, _))| log.note(filters, first, self.raw.samples.len()))
+        chosen
+            .is_some_and(|(filters, (first, _))| log.count(filters, first, self.raw.samples.len()))
     }
 
     /// The same rows with other filtered values.

@@ -46,16 +46,16 @@ impl EvenSegment {
         let Some(span) = batch.samples.span() else { return };
         let before = self.last_time.replace(span.end - 1);
         if let Some(gap) = gap.filter(|_| before.is_some()) {
-            self.note(Origin::Filled, gap.missing as usize);
+            self.add_origins(Origin::Filled, gap.missing as usize);
             self.samples.extend(repeat_n(f64::NAN, gap.missing as usize));
         }
         let (volts, mut row) = (batch.samples.values(), 0);
         let repeats = batch.samples.steps().map(|(step, count)| (step == 0, count));
         for (is_repeated, count) in once((before == Some(span.start), 1)).chain(repeats) {
             if is_repeated {
-                self.note(Origin::Repeated, count);
+                self.add_origins(Origin::Repeated, count);
             } else {
-                self.note(Origin::Row, count);
+                self.add_origins(Origin::Row, count);
                 volts.slice(row..row + count).append_to(&mut self.samples);
             }
             row += count;
@@ -70,7 +70,7 @@ impl EvenSegment {
         self.hand_out(values);
     }
 
-    fn note(&mut self, origin: Origin, count: usize) {
+    fn add_origins(&mut self, origin: Origin, count: usize) {
         match self.origins.back_mut() {
             Some((latest, total)) if *latest == origin => *total += count,
             _ => self.origins.push_back((origin, count)),

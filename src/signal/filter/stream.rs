@@ -117,7 +117,7 @@ impl FilterStream {
     pub fn pop(&mut self) -> Option<FilteredBatch> {
         loop {
             if let Some(zeroed) = self.zero.as_mut().and_then(Zero::pop) {
-                self.note_unzeroed();
+                self.skip_zeroing();
                 return Some(zeroed);
             }
             match (self.take_done(), &mut self.zero) {
@@ -137,10 +137,10 @@ impl FilterStream {
         }
     }
 
-    fn note_unzeroed(&mut self) {
+    fn skip_zeroing(&mut self) {
         if let Some(rate_hz) = self.zero.as_mut().and_then(|zero| zero.too_sparse_at_hz.take()) {
             let needs = Zero::NEEDS.to_owned();
-            note(&mut self.skipped, &SkippedStage { stage: FilterStage::Zero, rate_hz, needs });
+            add_once(&mut self.skipped, &SkippedStage { stage: FilterStage::Zero, rate_hz, needs });
         }
     }
 
@@ -216,7 +216,7 @@ impl FilterStream {
         let segment = self.segment.get_or_insert_with(new);
         segment.push(chunk, &mut self.values);
         if chunk.batch.samples.span().is_some_and(|span| span.overlaps(self.range)) {
-            segment.skipped().iter().for_each(|stage| note(&mut self.skipped, stage));
+            segment.skipped().iter().for_each(|stage| add_once(&mut self.skipped, stage));
         }
     }
 
@@ -238,7 +238,7 @@ impl FilterStream {
     }
 }
 
-fn note(skipped: &mut Vec<SkippedStage>, new: &SkippedStage) {
+fn add_once(skipped: &mut Vec<SkippedStage>, new: &SkippedStage) {
     if skipped.iter().all(|known| known.stage != new.stage) {
         skipped.push(new.clone());
     }

@@ -1,4 +1,4 @@
-//! Flags that several commands share. The Python module builds this too, so nothing here prints.
+//! Flags that several commands share. The Python module builds this too, with its own `outcome`.
 
 pub mod cycles;
 pub mod filters;

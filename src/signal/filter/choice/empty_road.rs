@@ -88,7 +88,7 @@ impl EmptyRoad {
     }
 }
 
-/// Those of the readings, unless most are missing.
+/// The mean and variance of the readings, unless most are missing.
 fn mean_and_variance(values: &[f64]) -> Option<(f64, f64)> {
     let readings = || values.iter().filter(|value| value.is_finite());
     let origin = readings().next()?;

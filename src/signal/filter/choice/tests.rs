@@ -73,7 +73,7 @@ fn values(batches: &[FilteredBatch]) -> Vec<f64> {
 
 fn in_words(batches: &[FilteredBatch]) -> String {
     let mut log = ChoiceLog::default();
-    batches.iter().for_each(|batch| _ = batch.note_choice_in(&mut log));
+    batches.iter().for_each(|batch| _ = batch.count_choice_in(&mut log));
     log.in_words(&TimeZone::UTC).unwrap_or_default()
 }
 

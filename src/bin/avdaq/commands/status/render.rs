@@ -73,7 +73,7 @@ fn title(BoxName { site, box_id, source }: &BoxName) -> String {
     if names.is_empty() { "unnamed box".into() } else { names.join(" / ") }
 }
 
-/// Those that are known.
+/// The facts about the box that are known.
 fn facts(status: &BoxStatus) -> impl Iterator<Item = String> {
     let size = |bytes| ByteSize(bytes).display().si();
     let days = or_blank(status.days_left.map(|days| format!(", enough for {} days", days.floor())));
