@@ -254,12 +254,12 @@ pub struct Monitor<'a> {
     pub listener: &'a (dyn Fn(&Notice) + Sync),
     pub notices: Notices,
     pub notes: Notes,
-    work: Arc<Work>,
+    tally: Arc<Tally>,
 }
 
 /// How far a job has come, in thousandths of a [`Share`].
 #[derive(Default)]
-struct Work {
+struct Tally {
     done: AtomicU64,
     total: AtomicU64,
 }
@@ -267,16 +267,16 @@ struct Work {
 impl Default for Monitor<'_> {
     fn default() -> Self {
         static NEVER: AtomicBool = AtomicBool::new(false);
-        let (notices, notes, work) = Default::default();
-        Self { progress: &|_, _| {}, stop: &NEVER, listener: &|_| {}, notices, notes, work }
+        let (notices, notes, tally) = Default::default();
+        Self { progress: &|_, _| {}, stop: &NEVER, listener: &|_| {}, notices, notes, tally }
     }
 }
 
 impl<'a> Monitor<'a> {
     /// A monitor for the same caller's next job.
     pub fn afresh(&self) -> Self {
-        let (notices, notes, work) = Default::default();
-        Self { notices, notes, work, ..*self }
+        let (notices, notes, tally) = Default::default();
+        Self { notices, notes, tally, ..*self }
     }
 
     pub fn notice(&self, notice: Notice) {
@@ -306,7 +306,7 @@ impl<'a> Monitor<'a> {
 
     /// Adds a piece of work, such as one channel, that is as large as any other.
     pub fn add_share(&self) -> Share<'a> {
-        self.work.total.fetch_add(1000, Ordering::Relaxed);
+        self.tally.total.fetch_add(1000, Ordering::Relaxed);
         Share { monitor: self.clone(), told: 0 }
     }
 }
@@ -323,7 +323,7 @@ impl Share<'_> {
         let further = ((1000.0 * fraction) as u64).saturating_sub(self.told);
         if further > 0 {
             self.told += further;
-            let Work { done, total } = &*self.monitor.work;
+            let Tally { done, total } = &*self.monitor.tally;
             let done = done.fetch_add(further, Ordering::Relaxed) + further;
             (self.monitor.progress)(done, total.load(Ordering::Relaxed));
         }
