@@ -28,6 +28,8 @@ pub(super) struct ChannelTally {
     thresholds: Vec<Thresholds>,
     was_too_slow: bool,
     has_varied: bool,
+    /// The first time at which a steady wave passed for the noise.
+    wave: Option<Nanos>,
 }
 
 /// The thresholds that a channel was judged by under one calibration.
@@ -50,6 +52,7 @@ impl ChannelTally {
             thresholds: Vec::new(),
             was_too_slow: false,
             has_varied: false,
+            wave: None,
         }
     }
 
@@ -79,10 +82,15 @@ impl ChannelTally {
                     highest_restless: None,
                 });
             }
-            let is_restless = criteria.stated_threshold.is_none()
-                && background.sway > RESTLESS_SWAY * background.converter_step
-                && background.sway > RESTLESS_SWAY * trace.unfiltered_noise(time)
+            let is_more_than_noise = |deviation: f64| {
+                criteria.stated_threshold.is_none()
+                    && deviation > RESTLESS_SWAY * background.converter_step
+                    && deviation > RESTLESS_SWAY * trace.unfiltered_noise(time)
+            };
+            let is_restless = is_more_than_noise(background.sway)
                 && background.sway > background.threshold / (2.0 * RESTLESS_SWAY);
+            let is_wave = || is_more_than_noise(background.noise) && trace.has_spared_wave(time);
+            self.wave = self.wave.or_else(|| (!is_restless && is_wave()).then_some(time));
             self.thresholds.iter_mut().rev().take(1).for_each(|it| it.add(here, is_restless));
             self.has_varied |= background.noise + background.converter_step > 0.0;
             self.noted_before = stretch.end.min(trace.window.span.end);
@@ -103,8 +111,17 @@ impl ChannelTally {
             let message = format!("{id}: vehicles may be missing near {time}, where {cause}");
             notices.push(Notice::new(severity, NoticeKind::UnclearBaseline, message));
         }
+        if let Some(time) = self.wave {
+            let message = format!(
+                "{id}: vehicles and axles may be missing from {}, where a steady wave raises the \
+                 threshold; the spectrum names the filter that removes it",
+                Rfc3339(time).in_zone(zone)
+            );
+            notices.push(Notice::attention(NoticeKind::UnclearBaseline, message));
+        }
         // A count of none would pass for an empty road.
-        let is_untold = self.vehicles == 0 && unclear.is_some_and(|it| it.0 == Severity::Attention);
+        let is_untold =
+            self.vehicles == 0 && notices.iter().any(|it| it.severity() == Severity::Attention);
         let is_stuck = self.vehicles == 0 && !self.has_varied && notices.is_empty();
         if !self.thresholds.is_empty() && is_stuck {
             let message = format!("{id} shows no vehicle and no noise: it may be dead or clipping");

@@ -4,15 +4,17 @@ use std::collections::VecDeque;
 
 use super::series::Series;
 use super::vehicle::Flag;
-use crate::model::{Nanos, Setup, TimeRange, Values};
+use crate::model::{Nanos, SECOND, Setup, TimeRange, Values};
 use crate::signal::background::{BackgroundWindow, Baseline, DEVIATIONS_PER_MEDIAN};
 use crate::signal::filter::FilteredBatch;
-use crate::signal::{extremes_if_finite, finite_extremes, median};
+use crate::signal::{Totals, extremes_if_finite, finite_extremes, median};
 
 /// Less than this cannot hide a whole axle.
 const SHORTEST_AXLE: Nanos = 5_000_000;
 /// So many readings tell the noise of single samples.
 const READINGS_FOR_NOISE: Nanos = 64;
+/// A sine wave's peak is 1.41 times its deviation.
+const HIGHEST_CREST_OF_WAVE: f64 = 1.6;
 
 pub(super) struct Trace {
     pub window: BackgroundWindow,
@@ -127,6 +129,19 @@ impl Trace {
             values.extend(raw.samples.values().iter().map(|volts| raw.calibration.apply(volts)));
         }
         roughness(&values)
+    }
+
+    /// Whether chosen filters have left in a sine wave around `time`. Noise has higher peaks.
+    pub fn has_spared_wave(&self, time: Nanos) -> bool {
+        let around = TimeRange::around(time, SECOND);
+        if self.rows(around).any(|rows| rows.chosen.is_none()) {
+            return false;
+        }
+        let values = self.readings(around).into_iter().map(|(_, value)| value);
+        let Totals { count, min, max, sum, squares } =
+            Totals::of_finite(Values::Plain(&Vec::from_iter(values)));
+        let variance = squares / count as f64 - (sum / count as f64).powi(2);
+        (max - min) / 2.0 < HIGHEST_CREST_OF_WAVE * variance.sqrt()
     }
 
     /// From the least to the most that the filters took off a sample around `time`.

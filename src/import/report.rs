@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::problems::{Cause, CellProblem, LineProblem};
-use crate::model::{Channel, Nanos, TimeRange};
+use crate::model::{Channel, Nanos, SECOND, TimeRange};
 
 /// A report names this many problems, and counts the rest.
 const PROBLEMS_NAMED: usize = 10;
@@ -16,6 +16,8 @@ pub struct ImportReport {
     pub span: Option<TimeRange>,
     /// Samples at the same time as the one before them, as when a spreadsheet drops fractions.
     pub repeated_times: u64,
+    /// The rate of even samples whose rounded times look like 1000 Hz with gaps.
+    pub rate_before_rounding_hz: Option<f64>,
     /// Rows with the time of an earlier row and other values, which were stored just after it.
     pub moved_rows: u64,
     /// The lines of the first few.
@@ -77,7 +79,38 @@ impl ImportReport {
         *self.samples.entry(channel).or_default() += sorted.len() as u64;
         self.repeated_times +=
             sorted.windows(2).filter(|pair| pair[0].0 == pair[1].0).count() as u64;
+        self.rate_before_rounding_hz =
+            self.rate_before_rounding_hz.or_else(|| rate_before_rounding_hz(sorted));
         let span = TimeRange::inclusive(first.0, last.0);
         self.span = Some(self.span.map_or(span, |before| before.union(span)));
     }
+}
+
+/// Above 750 Hz, a step of two milliseconds is a gap to every reader. But samples that are lost
+/// by chance do not stay on one line with the others.
+fn rate_before_rounding_hz(sorted: &[(Nanos, f64)]) -> Option<f64> {
+    const MILLISECOND: Nanos = SECOND / 1000;
+    const FEWEST_LONG_STEPS: Nanos = 16;
+    let (first, steps) = (sorted.first()?.0, sorted.len() as Nanos - 1);
+    let length = sorted.last()?.0 - first;
+    let interval = length as f64 / steps as f64;
+    let is_rounded = |(row, &(time, _)): (usize, &(Nanos, f64))| {
+        let off_line = (time - first) as f64 - row as f64 * interval;
+        time % MILLISECOND == 0 && off_line.abs() < MILLISECOND as f64
+    };
+    let has_false_gaps = (FEWEST_LONG_STEPS..steps / 3).contains(&(length / MILLISECOND - steps));
+    (has_false_gaps && sorted.iter().enumerate().all(is_rounded)).then(|| 1e9 / interval)
+}
+
+#[test]
+fn rounded_times_are_told_from_lost_samples() {
+    let rate_of = |millis: &mut dyn Iterator<Item = Nanos>| {
+        let samples = Vec::from_iter(millis.take(8000).map(|it| (it * 1_000_000, 0.0)));
+        rate_before_rounding_hz(&samples).map(f64::round)
+    };
+    for (hz, found) in [(700, None), (800, Some(800.0)), (990, Some(990.0)), (1000, None)] {
+        assert_eq!(rate_of(&mut (0..).map(|row| row * 1000 / hz)), found);
+    }
+    let mut rng = fastrand::Rng::with_seed(1);
+    assert_eq!(rate_of(&mut (0..).filter(|_| rng.f64() > 0.01)), None);
 }

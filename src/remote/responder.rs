@@ -107,7 +107,7 @@ impl Responder {
         };
         let accepted = ExportRequest::parse(&message.payload).and_then(|request| {
             let busy =
-                |_| format!("busy: {} exports are running; try again later", self.max_exports);
+                |_| format!("busy: {} requests are running; try again later", self.max_exports);
             Ok((request, Arc::clone(&self.slots).try_acquire_owned().map_err(busy)?))
         });
         let (connection, heavy_turn) = (self.connection.clone(), Arc::clone(&self.heavy_turn));

@@ -10,6 +10,9 @@ use realfft::{RealFftPlanner, RealToComplex};
 
 use super::totals::Totals;
 
+/// What a level leaves out of a power, so that billions of them can be summed.
+const LOWER_BITS: u32 = 32;
+
 /// What turns a window into its bins. Making it costs as much as transforming dozens of windows.
 struct Transform {
     fft: Arc<dyn RealToComplex<f64>>,
@@ -43,6 +46,8 @@ pub struct Welch {
     /// From the start of the next window on.
     waiting: Vec<f64>,
     power: Vec<f64>,
+    /// The sum of each power's upper bits, which rise like its logarithm and cost much less.
+    levels: Vec<u64>,
     /// The transforms of up to two windows before this one, if nothing lies between.
     recent: VecDeque<Vec<Complex64>>,
     /// Each bin times its conjugate two windows before. The angle tells a line's exact frequency.
@@ -60,6 +65,7 @@ impl Welch {
             transform: OnceCell::new(),
             waiting: Vec::new(),
             power: Vec::new(),
+            levels: Vec::new(),
             recent: VecDeque::new(),
             turns: Vec::new(),
             windows: 0,
@@ -104,9 +110,11 @@ impl Welch {
         }
         let bins = self.transform().bins(window, totals.mean());
         self.power.resize(bins.len(), 0.0);
+        self.levels.resize(bins.len(), 0);
         self.turns.resize(bins.len(), Complex64::ZERO);
-        for (power, bin) in self.power.iter_mut().zip(&bins) {
+        for ((power, level), bin) in self.power.iter_mut().zip(&mut self.levels).zip(&bins) {
             *power += bin.norm_sqr();
+            *level += bin.norm_sqr().to_bits() >> LOWER_BITS;
         }
         if self.recent.len() == 2
             && let Some(earlier) = self.recent.pop_front()
@@ -125,6 +133,11 @@ impl Welch {
         let scale = 1.0 / (rate_hz * energy * self.windows as f64);
         let sides = |bin: usize| if bin == 0 || 2 * bin == self.length() { 1.0 } else { 2.0 };
         self.power.iter().enumerate().map(|(bin, power)| power * scale * sides(bin)).collect()
+    }
+
+    /// About the geometric mean of each bin's power, on which a few loud windows have little effect.
+    pub fn usual_powers(&self) -> Vec<f64> {
+        self.levels.iter().map(|sum| f64::from_bits((sum / self.windows) << LOWER_BITS)).collect()
     }
 
     /// Where exactly, in bins, the steady line lies that is at about `rough`.

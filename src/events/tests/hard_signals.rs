@@ -98,6 +98,20 @@ fn a_gauge_that_never_varies_is_not_passed_off_as_an_empty_road() {
 }
 
 #[test]
+fn a_slow_wave_that_is_left_in_is_not_passed_off_as_an_empty_road() {
+    let wave = |at: f64| 3.0 * (std::f64::consts::TAU * 10.0 * at).sin();
+    let samples = recording(|at| Some(wave(at) + slab((at - 30.0) * 22.0)));
+    let (_folder, archive) = stored(&[samples]);
+    let filters = Some(crate::model::FilterPlan::automatic());
+    let job = Job::new(&archive, Order { filters, ..Selection::ALL.into() });
+    assert_eq!(VehicleSearch::new(&job, &SearchOptions::default()).unwrap().count(), 0);
+    let notices = job.monitor.notices.take();
+    let [notice] = &notices[..] else { panic!("{notices:?}") };
+    assert_eq!(notice.severity(), Severity::Attention);
+    assert!(notice.to_string().contains("a steady wave"), "{notice}");
+}
+
+#[test]
 fn clips_of_two_seconds_each_have_their_vehicle_and_their_own_zero() {
     let clips =
         |at: f64| (at % 8.0 < 2.0).then(|| (at / 8.0).floor() + slab((at % 8.0 - 0.6) * 22.0));

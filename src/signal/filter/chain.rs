@@ -7,10 +7,8 @@ use std::sync::Arc;
 use super::biquad::{Biquad, HIGHEST_SHARE_OF_RATE, LONGEST_HOLE_SECONDS};
 use super::despike::{self, Despiker, SPIKE_MILLIS};
 use super::margins::settling_seconds;
-use super::periodic::{self, Periodic};
-use super::running_periodic::RunningPeriodic;
+use super::periodic::{self, Frequencies, Periodic, RunningPeriodic};
 use super::spikes::{self, SpikeReplacer};
-use super::synchronous_average::Frequencies;
 use super::zero_phase::{MAX_SETTLING_SAMPLES, ZeroPhase};
 use crate::model::{Calibration, FilterStage, Filters, Nanos, Spikes, significant};
 use crate::signal::calibrate_in_place;
@@ -185,6 +183,16 @@ impl Chain {
 
     pub fn skipped(&self) -> &[SkippedStage] {
         &self.tuning.skipped
+    }
+
+    /// The stages that get too few samples if no more come.
+    pub fn starved(&self) -> impl Iterator<Item = SkippedStage> {
+        let Tuning { rate_hz, ref frequencies, .. } = self.tuning;
+        frequencies.too_slow_for(self.taken, rate_hz).map(move |hz| {
+            let seconds = significant(periodic::FEWEST_PERIODS / hz, 3);
+            let needs = format!("{seconds} s without a gap, which some samples lack");
+            SkippedStage { stage: FilterStage::Periodic(hz), rate_hz, needs }
+        })
     }
 
     /// Follows a rate that has drifted, from the next sample on. Returns whether it could, which it

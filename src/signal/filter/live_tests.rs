@@ -125,3 +125,14 @@ fn the_values_do_not_depend_on_the_length_of_a_read() {
     let [short, long] = [7, 32_768].map(|rows| followed(&filters, &samples, rows).0);
     assert_eq!(largest_difference(&short, &long), 0.0);
 }
+
+#[test]
+fn a_disturbance_that_has_stopped_is_soon_not_subtracted_any_more() {
+    let filters = Filters { periodic_hz: vec![10.0], ..Filters::default() };
+    let samples = road(40, |at| if at < 21.5 { 0.2 * square(10.0, at) } else { 0.0 });
+    let (values, _) = followed(&filters, &samples, 200);
+    let clean = road(40, |_| 0.0);
+    let errors = values.iter().zip(clean.values().iter()).map(|(a, b)| (a - b).abs());
+    let largest = errors.skip(25 * 2000).fold(0.0, f64::max);
+    assert!(largest < 0.01, "{largest}");
+}

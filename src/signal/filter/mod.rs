@@ -15,14 +15,11 @@ mod despike;
 mod live_tests;
 mod margins;
 mod periodic;
-mod running_periodic;
 mod segment;
 mod spikes;
 mod stream;
-mod synchronous_average;
 #[cfg(test)]
 mod tests;
-mod waveform;
 mod zero;
 mod zero_phase;
 

@@ -36,6 +36,11 @@ impl EvenSegment {
         self.chain.skipped()
     }
 
+    /// See [`Chain::starved`].
+    pub fn starved(&self) -> impl Iterator<Item = SkippedStage> {
+        self.chain.starved()
+    }
+
     /// See [`Chain::retune`].
     pub fn retune(&mut self, filters: &Filters, rate: Rate) -> bool {
         self.chain.retune(filters, rate.hz())

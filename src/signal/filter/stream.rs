@@ -29,6 +29,8 @@ pub struct FilterStream {
     /// The rows that the segmenter gave last, as far as they have not gone into the filters.
     unfiltered: Option<SegmentRows>,
     segment: Option<EvenSegment>,
+    /// Whether `segment` has had rows in the range, and not only in the margins.
+    is_in_range: bool,
     /// Takes the place of `segment` where the filters are to be chosen.
     chooser: Option<Chooser>,
     segment_start: Nanos,
@@ -54,6 +56,7 @@ impl FilterStream {
             segmenter: Segmenter::default(),
             unfiltered: None,
             segment: None,
+            is_in_range: false,
             chooser: None,
             segment_start: 0,
             waiting: VecDeque::new(),
@@ -216,6 +219,7 @@ impl FilterStream {
         let segment = self.segment.get_or_insert_with(new);
         segment.push(chunk, &mut self.values);
         if chunk.batch.samples.span().is_some_and(|span| span.overlaps(self.range)) {
+            self.is_in_range = true;
             segment.skipped().iter().for_each(|stage| add_once(&mut self.skipped, stage));
         }
     }
@@ -225,7 +229,12 @@ impl FilterStream {
         if let Some(chooser) = &mut self.chooser {
             return chooser.end_segment(&mut self.values);
         }
-        self.segment.take().map(|segment| segment.finish(&mut self.values)).is_some()
+        let Some(segment) = self.segment.take() else { return false };
+        if std::mem::take(&mut self.is_in_range) {
+            segment.starved().for_each(|stage| add_once(&mut self.skipped, &stage));
+        }
+        segment.finish(&mut self.values);
+        true
     }
 
     fn add_to_waiting(&mut self, rows: SegmentRows) {

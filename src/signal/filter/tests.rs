@@ -233,6 +233,33 @@ fn a_slow_disturbance_does_not_lengthen_the_average_of_a_fast_one() {
 }
 
 #[test]
+fn a_disturbance_that_starts_or_stops_goes_where_it_is_and_nowhere_else() {
+    let axle = |seconds: f64| (-0.5 * ((seconds % 4.3 - 2.0) / 0.02).powi(2)).exp();
+    for (hz, change) in [(10.0, 33.3), (10.0, 40.0), (11.906, 44.1), (10.0, 56.7), (1.3, 48.2)] {
+        for (before, after) in [(1.0, 0.0), (0.0, 1.0), (1.0, -0.5)] {
+            let share = |at: f64| if at < change { before } else { after };
+            let disturbance = |at| share(at) * sine(hz, 0.2)(at);
+            let error = periodic_error(&[hz], (500.0, 90), axle, disturbance);
+            assert!(error < 0.003, "{hz} Hz, {before} to {after} at {change} s: {error}");
+        }
+    }
+}
+
+#[test]
+fn a_recording_with_too_few_periods_is_named_if_it_is_in_the_range() {
+    let filters = Filters { periodic_hz: vec![0.5], ..Filters::default() };
+    let all = signal(SECOND / 100, 30, sine(0.5, 1.0));
+    let is_recorded = |&(time, _): &_| !(7 * SECOND..10 * SECOND).contains(&time);
+    let skipped_from = |start| {
+        let rows = Batch::new(all.iter().filter(is_recorded).collect(), linear(1.0));
+        let (_, skipped) = run(&filters, vec![rows], TimeRange { start, end: Nanos::MAX });
+        Vec::from_iter(skipped.iter().map(|skipped| skipped.needs.clone()))
+    };
+    assert_eq!(skipped_from(0), ["8 s without a gap, which some samples lack"]);
+    assert_eq!(skipped_from(8 * SECOND), [""; 0]);
+}
+
+#[test]
 fn a_truck_leaves_no_ghost_and_keeps_its_height() {
     let axle = |seconds: f64| (-0.5 * (seconds / 0.005).powi(2)).exp();
     let truck = |seconds: f64| -> f64 {

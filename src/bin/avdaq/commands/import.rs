@@ -258,6 +258,12 @@ impl Args {
         } else if report.repeated_times > 0 {
             tracing::info!("{repeats} had the time of the one before");
         }
+        if let Some(rate_hz) = report.rate_before_rounding_hz {
+            tracing::warn!(
+                "{name}: its times seem rounded from about {rate_hz:.0} Hz, but will read as \
+                 1000 Hz with gaps; if the rows are evenly spaced, give --rate and --start"
+            );
+        }
         let Some(span) = report.span else { return tracing::info!("{name} has no samples") };
         let channels: Vec<_> = report.samples.keys().map(ToString::to_string).collect();
         tracing::info!(

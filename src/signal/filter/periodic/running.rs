@@ -3,14 +3,15 @@
 //! An average is used for a second and then learned anew, so it keeps in phase with a frequency
 //! that is a little off. Only a segment's first samples wait, since nothing came before them.
 
-use super::synchronous_average::{self, Frequencies, SynchronousAverage};
+use super::average::{self, SynchronousAverage};
+use super::{Frequencies, change};
 
 /// Each length is in seconds, and in periods where those are longer.
 const OPENING: (f64, f64) = (1.5, 5.0);
 const LEARNED_FROM: (f64, f64) = (15.0, 30.0);
 const USED_FOR: (f64, f64) = (1.0, 1.0);
 
-pub(super) struct RunningPeriodic {
+pub struct RunningPeriodic {
     frequencies: Frequencies,
     rate_hz: f64,
     /// The samples that the averages were learned from, and all that came after them.
@@ -44,20 +45,25 @@ impl RunningPeriodic {
             }
             let (given, end) = (samples.len(), self.good_until.min(self.samples.len()));
             samples.extend_from_slice(&self.samples[self.done..end]);
-            for average in &self.averages {
-                average.subtract_from(&mut samples[given..], self.done);
-            }
+            average::subtract(&self.averages, &mut samples[given..], self.done);
             self.done = end;
         }
     }
 
     fn learn(&mut self) {
-        let forgotten = self.done.saturating_sub(self.count(LEARNED_FROM));
-        self.samples.drain(..forgotten);
-        self.done -= forgotten;
+        self.learn_from(self.done.saturating_sub(self.count(LEARNED_FROM)));
+        let past = &self.samples[..self.done];
+        if let Some(change) = change::find(past, &self.averages, &self.frequencies, self.rate_hz) {
+            self.learn_from(change);
+        }
+    }
+
+    /// Forgets the samples before `first`.
+    fn learn_from(&mut self, first: usize) {
+        self.samples.drain(..first);
+        self.done -= first;
         let known = self.done.max(self.count(OPENING)).min(self.samples.len());
-        self.averages =
-            synchronous_average::fit(&self.samples[..known], &self.frequencies, self.rate_hz);
+        self.averages = average::fit(&self.samples[..known], &self.frequencies, self.rate_hz);
         self.good_until = known + self.count(USED_FOR);
     }
 

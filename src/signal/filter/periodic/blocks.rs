@@ -5,40 +5,27 @@
 
 use std::collections::VecDeque;
 
-use super::synchronous_average::{self, Frequencies, SLOW_HZ};
+use super::{Frequencies, SLOW_HZ, average, change};
 use crate::model::{Nanos, SECOND, TimeRange};
 
 /// Each block is a multiple of this, and no push may reach across one.
-pub(super) const BLOCK_UNIT: Nanos = 10 * SECOND;
+pub const BLOCK_UNIT: Nanos = 10 * SECOND;
 /// A block has so many units, or so many periods if those are longer.
 const USUAL_UNITS: f64 = 3.0;
-const FEWEST_PERIODS: f64 = 30.0;
+const PERIODS_IN_BLOCK: f64 = 30.0;
 /// Above this rate a single unit will do, which bounds memory.
 const HIGH_RATE_HZ: f64 = 20_000.0;
-const FEWEST_SAMPLES_IN_PERIOD: f64 = 4.0;
-const MOST_SAMPLES_IN_PERIOD: f64 = 250_000.0;
-
-/// The error says what the rate lacks.
-pub(super) fn check_rate(hz: f64, rate_hz: f64) -> Result<(), String> {
-    match rate_hz / hz {
-        ..FEWEST_SAMPLES_IN_PERIOD => {
-            Err(format!("a rate of {} Hz or more", FEWEST_SAMPLES_IN_PERIOD * hz))
-        }
-        ..=MOST_SAMPLES_IN_PERIOD => Ok(()),
-        _ => Err(format!("a rate of {} Hz or less", MOST_SAMPLES_IN_PERIOD * hz)),
-    }
-}
 
 /// How far from a sample the others lie that its value depends on. Each band adds a block, and the
 /// next one's first row. The rate decides the bands, and a slow frequency may have its own.
-pub(super) fn reach_seconds(periodic_hz: &[f64]) -> f64 {
+pub fn reach_seconds(periodic_hz: &[f64]) -> f64 {
     let reach = |hz: f64| units_in_block(hz, USUAL_UNITS) * (BLOCK_UNIT / SECOND) as f64 + 2.0 / hz;
     let (slow, usual): (Vec<_>, Vec<_>) = periodic_hz.iter().partition(|&&hz| hz < SLOW_HZ);
     slow.into_iter().chain(usual.into_iter().reduce(f64::min)).map(reach).sum()
 }
 
 fn units_in_block(hz: f64, fewest: f64) -> f64 {
-    (FEWEST_PERIODS / hz / (BLOCK_UNIT / SECOND) as f64).ceil().max(fewest)
+    (PERIODS_IN_BLOCK / hz / (BLOCK_UNIT / SECOND) as f64).ceil().max(fewest)
 }
 
 struct PendingBlock {
@@ -47,7 +34,7 @@ struct PendingBlock {
     rate_hz: f64,
 }
 
-pub(super) struct Periodic {
+pub struct Periodic {
     frequencies: Frequencies,
     block_length: Nanos,
     /// The blocks that are not done. Earlier stages may still hold some of their samples.
@@ -89,13 +76,25 @@ impl Periodic {
             }
             let window = &self.samples[start..end.min(self.samples.len())];
             let given = samples.len();
-            samples.extend_from_slice(&self.samples[block.clone()]);
-            for average in synchronous_average::fit(window, &self.frequencies, rate_hz) {
-                average.subtract_from(&mut samples[given..], block.start - start);
-            }
+            samples.extend_from_slice(window);
+            self.remove_from(&mut samples[given..], rate_hz);
+            samples.drain(given..given + block.start - start);
+            samples.truncate(given + count);
             self.blocks.pop_front();
             self.done = block.end.min(whole);
             self.samples.drain(..block.end - self.done);
+        }
+    }
+
+    fn remove_from(&self, window: &mut [f64], rate_hz: f64) {
+        let fit = |samples: &[f64]| average::fit(samples, &self.frequencies, rate_hz);
+        let averages = fit(window);
+        let Some(change) = change::find(window, &averages, &self.frequencies, rate_hz) else {
+            return average::subtract(&averages, window, 0);
+        };
+        let (before, after) = window.split_at_mut(change);
+        for side in [before, after] {
+            average::subtract(&fit(side), side, 0);
         }
     }
 }
