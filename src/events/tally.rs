@@ -114,10 +114,10 @@ impl ChannelTally {
         if let Some(time) = self.wave {
             let message = format!(
                 "{id}: vehicles and axles may be missing from {}, where a steady wave raises the \
-                 threshold; the spectrum names the filter that removes it",
+                 threshold",
                 Rfc3339(time).in_zone(zone)
             );
-            notices.push(Notice::attention(NoticeKind::UnclearBaseline, message));
+            notices.push(Notice::attention(NoticeKind::SteadyWave, message));
         }
         // A count of none would pass for an empty road.
         let is_untold =

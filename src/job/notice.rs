@@ -86,6 +86,8 @@ pub enum NoticeKind {
     NotSearched,
     /// The noise rose so far that vehicles may have been missed.
     UnclearBaseline,
+    /// The chosen filters left in a sine wave, which may hide vehicles and axles.
+    SteadyWave,
     /// A time that was asked for has no vehicle near it.
     NoVehicle,
     /// One vehicle is the nearest to two of the times that were asked for.

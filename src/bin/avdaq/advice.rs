@@ -279,6 +279,7 @@ pub fn about_notice(notice: &Notice) -> Option<&'static str> {
         NoticeKind::NoSpectrum => "select other times, or change --resolution",
         NoticeKind::TooManyBins => "give a wider --bin",
         NoticeKind::UnclearBaseline => "look at it with `avdaq plot`, and give a --threshold",
+        NoticeKind::SteadyWave => "`avdaq spectrum` names the flag that removes it",
         NoticeKind::NoVehicle => "check --tz and --within",
         NoticeKind::LongGap => "--max-gap sets that limit",
         NoticeKind::AssetUnknown => "name its own with --asset",

@@ -107,8 +107,7 @@ fn a_slow_wave_that_is_left_in_is_not_passed_off_as_an_empty_road() {
     assert_eq!(VehicleSearch::new(&job, &SearchOptions::default()).unwrap().count(), 0);
     let notices = job.monitor.notices.take();
     let [notice] = &notices[..] else { panic!("{notices:?}") };
-    assert_eq!(notice.severity(), Severity::Attention);
-    assert!(notice.to_string().contains("a steady wave"), "{notice}");
+    assert_eq!((notice.severity(), notice.kind()), (Severity::Attention, NoticeKind::SteadyWave));
 }
 
 #[test]

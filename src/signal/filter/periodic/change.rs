@@ -14,6 +14,8 @@ const END_PERIODS: f64 = 5.0;
 /// An end's own averages must leave so many times less power, in the quietest share of its pieces.
 const CLEARLY_LESS: f64 = 10.0;
 const QUIET_SHARE: f64 = 0.25;
+/// Averages that differ only at the edges of a square wave each fit half of the samples better.
+const CLEAR_MAJORITY: f64 = 0.3;
 
 /// The place of the first sample after the change. `averages` are those of all the `samples`.
 pub(super) fn find(
@@ -51,23 +53,49 @@ pub(super) fn find(
     let left_by_first = |count: usize, samples: &[f64]| {
         left_of(samples, &fit(&samples[..count.max(length)]), 0).values
     };
-    let change_between = |first: usize, last: usize| {
-        let mut left_by_last = left_by_first(last, &backwards);
-        left_by_last.reverse();
-        count_while_less(&left_by_first(first, samples), &left_by_last)
+    let votes_between = |first: usize, last: usize| {
+        let left_by_last = left_by_first(last, &backwards).into_iter().rev();
+        Vec::from_iter(left_by_first(first, samples).into_iter().zip(left_by_last).map(vote))
     };
     // The averages of a mere end may lose their phase before the change.
-    let rough = change_between(length, length);
-    let change = change_between(rough, samples.len() - rough);
-    (1..samples.len()).contains(&change).then_some(change)
+    let rough = count_with_most(&votes_between(length, length));
+    let votes = votes_between(rough, samples.len() - rough);
+    let change = count_with_most(&votes);
+    let (before, after) = votes.split_at(change);
+    (majority(before) > CLEAR_MAJORITY && majority(after) < -CLEAR_MAJORITY).then_some(change)
 }
 
-/// For how many values `own` is mostly the smaller. Each has one vote, so that no vehicle decides.
-fn count_while_less(own: &[f64], other: &[f64]) -> usize {
-    let (mut lead, mut best) = (0, (0, 0));
-    for (count, (own, other)) in (1..).zip(own.iter().zip(other)) {
-        lead += other.abs().partial_cmp(&own.abs()).map_or(0, |order| order as isize);
-        best = best.max((lead, count));
+/// 1 if the first end's averages leave less of a sample, and -1 if the last's do. Sizes do not
+/// count, so that no vehicle decides.
+fn vote((first, last): (f64, f64)) -> i32 {
+    last.abs().partial_cmp(&first.abs()).map_or(0, |order| order as i32)
+}
+
+/// How many of the first `votes` have the greatest sum.
+fn count_with_most(votes: &[i32]) -> usize {
+    let (mut sum, mut best) = (0, (0, 0));
+    for (count, vote) in (1..).zip(votes) {
+        sum += vote;
+        best = best.max((sum, count));
     }
     best.1
+}
+
+fn majority(votes: &[i32]) -> f64 {
+    f64::from(votes.iter().sum::<i32>()) / votes.len().max(1) as f64
+}
+
+#[test]
+fn the_edges_of_a_steady_square_wave_are_no_change() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    for (hz, rate_hz) in [(11.906, 2000.0), (10.0, 100.09)] {
+        let frequencies = Frequencies { periodic_hz: vec![hz], ..Frequencies::default() };
+        for block in 0..20 {
+            let seconds = |row| 30.0 * f64::from(block) + f64::from(row) / rate_hz;
+            let level = |row| (seconds(row) * hz + 0.137).fract().round() + 0.003 * rng.f64();
+            let samples = Vec::from_iter((0..(30.0 * rate_hz) as u32).map(level));
+            let averages = average::fit(&samples, &frequencies, rate_hz);
+            assert_eq!(find(&samples, &averages, &frequencies, rate_hz), None, "{hz} Hz, {block}");
+        }
+    }
 }
