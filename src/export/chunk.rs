@@ -13,7 +13,7 @@ use arrow_schema::SchemaRef;
 use super::schema::{NAME, UTC};
 use super::times::first_time;
 use crate::model::{Batch, Channel, Nanos, Values};
-use crate::signal::calibrate_in_place;
+use crate::signal::calibrated_copy;
 use crate::signal::filter::FilteredBatch;
 
 /// What a chunk takes as text, roughly: it should stay in a core's cache while it is formatted.
@@ -142,11 +142,8 @@ impl BatchMaker {
             let (mut times, mut volts) = (Vec::new(), Vec::new());
             samples.append_times_to(&mut times);
             samples.values().append_to(&mut volts);
-            let calibrated = (!calibration.is_identity()).then(|| {
-                let mut values = volts.clone();
-                calibrate_in_place(&mut values, calibration);
-                number_array(values)
-            });
+            let calibrated = (!calibration.is_identity())
+                .then(|| number_array(calibrated_copy(&volts, calibration)));
             let volts = number_array(volts);
             let calibrated = calibrated.unwrap_or(Arc::clone(&volts));
             let mut columns = vec![time_array(times), channels, volts, calibrated, calibrations];

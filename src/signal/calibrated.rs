@@ -21,6 +21,14 @@ pub fn calibrate_in_place(volts: &mut [f64], calibration: &Calibration) {
     }
 }
 
+/// In one pass, since a plain copy between two large buffers can take longer than the arithmetic.
+pub fn calibrated_copy(volts: &[f64], calibration: &Calibration) -> Vec<f64> {
+    match calibration.curve {
+        Curve::Linear { a, b } => volts.iter().map(|volts| a * volts + b).collect(),
+        _ => volts.iter().map(|&volts| calibration.apply(volts)).collect(),
+    }
+}
+
 /// The unit of a [`Signal`]'s values, if it is known.
 pub fn signal_unit(calibration: &Calibration, raw: bool) -> Option<&str> {
     // Values that were imported in another unit have no volts to show.

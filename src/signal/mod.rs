@@ -17,7 +17,7 @@ mod welch;
 
 pub use bucket_grid::BucketGrid;
 pub use buckets::{Bucket, Bucketer};
-pub use calibrated::{Signal, calibrate, calibrate_in_place, signal_unit};
+pub use calibrated::{Signal, calibrate, calibrate_in_place, calibrated_copy, signal_unit};
 pub use minutes::CalibratedMinute;
 pub use order_statistics::{extremes_if_finite, finite_extremes, median, quantile};
 pub use reader::{SignalReader, SignalRows, samples_held};
