@@ -6,7 +6,7 @@ use jiff::civil::{Date, Time};
 use jiff::fmt::strtime;
 use jiff::tz::Offset;
 
-use super::digits::{integer, split_digits};
+use super::digits::{eight_digits, integer, split_digits};
 use crate::model::{Nanos, ParseError, SECOND, TypedTime, parse_offset};
 
 /// How to read a date that does not begin with a year of four digits.
@@ -217,6 +217,13 @@ pub fn split_seconds(text: &[u8]) -> (Nanos, &[u8]) {
     };
     let whole = integer(&[tens, ones]) as Nanos * SECOND;
     let [b'.' | b',', b'0'..=b'9', ..] = rest else { return (whole, rest) };
+    // An export has nine decimals.
+    if let Some((&eight, &[ninth @ b'0'..=b'9', ref rest @ ..])) = rest[1..].split_first_chunk()
+        && !matches!(rest, [b'0'..=b'9', ..])
+        && let Some(tens) = eight_digits(eight)
+    {
+        return (whole + (10 * tens + integer(&[ninth])) as Nanos, rest);
+    }
     let (fraction, rest) = split_digits(&rest[1..]);
     let tenths = &fraction[..fraction.len().min(10)];
     let tenths = integer(tenths) * 10_u64.pow(10 - tenths.len() as u32);
