@@ -185,10 +185,12 @@ impl Chain {
         &self.tuning.skipped
     }
 
-    /// The stages that get too few samples if no more come.
+    /// The stages that get too few samples if no more come. A scrap of under a second between two
+    /// gaps does not count, since it would fail the export of a whole day.
     pub fn starved(&self) -> impl Iterator<Item = SkippedStage> {
         let Tuning { rate_hz, ref frequencies, .. } = self.tuning;
-        frequencies.too_slow_for(self.taken, rate_hz).map(move |hz| {
+        let is_scrap = (self.taken as f64) < rate_hz;
+        frequencies.too_slow_for(self.taken, rate_hz).filter(move |_| !is_scrap).map(move |hz| {
             let seconds = significant(periodic::FEWEST_PERIODS / hz, 3);
             let needs = format!("{seconds} s without a gap, which some samples lack");
             SkippedStage { stage: FilterStage::Periodic(hz), rate_hz, needs }
